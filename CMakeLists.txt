@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+project(gridlock VERSION 0.1.0 LANGUAGES CXX)
+
+option(GRIDLOCK_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GRIDLOCK_WERROR "Treat warnings as errors" OFF)
+option(GRIDLOCK_PORTABLE "Link everything but glibc statically, for a binary that is copied to another machine" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${GRIDLOCK_WERROR}>:-Werror>)
+
+set(GRIDLOCK_FMT fmt::fmt)
+if(GRIDLOCK_PORTABLE)
+  set(Boost_USE_STATIC_LIBS ON)
+  set(GRIDLOCK_FMT fmt::fmt-header-only)
+  add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context fiber)
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(Threads REQUIRED)
+
+include(GNUInstallDirs)
+include(cmake/Layers.cmake)
+include(cmake/GridlockCardImage.cmake)
+
+add_subdirectory(model)
+add_subdirectory(sim)
+add_subdirectory(gpu)
+add_subdirectory(cli)
+include(cmake/Package.cmake)
+
+if(GRIDLOCK_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,11 @@
+find_package(CLI11 2.1 REQUIRED)
+
+add_library(gridlock_commands OBJECT arguments.cpp diff.cpp list.cpp main.cpp output.cpp replay.cpp run.cpp trace.cpp)
+gridlock_expose_folder(gridlock_commands)
+target_link_libraries(gridlock_commands PUBLIC gridlock_scenarios)
+target_link_libraries(gridlock_commands PRIVATE CLI11::CLI11)
+set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS GRIDLOCK_VERSION="${PROJECT_VERSION}")
+
+add_executable(gridlock_cli)
+target_link_libraries(gridlock_cli PRIVATE gridlock_commands)
+set_target_properties(gridlock_cli PROPERTIES OUTPUT_NAME gridlock)

@@ -1,0 +1,144 @@
+// The command line. CLI11 is slow to compile, so only this file sees it.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <limits>
+#include <map>
+#include <thread>
+
+#include "cli/commands.hpp"
+#include "gridlock/diff.hpp"
+
+namespace gridlock::cli {
+namespace {
+
+/// In decimal and in range. CLI11's own conversion would read "-1" as a huge number, and "010" as eight.
+template <class Number, class Target>
+CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target, Number least, const std::string& help) {
+  const auto assign = [&target, name, least](const std::string& text) {
+    Number number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (error != std::errc{} || end != text.data() + text.size() || number < least) {
+      throw CLI::ValidationError(name, "`" + text + "` is not a whole number from " + std::to_string(least) + " to " +
+                                           std::to_string(std::numeric_limits<Number>::max()));
+    }
+    target = number;
+  };
+  return command.add_option_function<std::string>(name, assign, help)->type_name("N");
+}
+
+template <class Value>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Value& target,
+                        const std::vector<std::pair<std::string, Value>>& choices, const std::string& help) {
+  std::vector<std::string> names(choices.size());
+  std::ranges::transform(choices, names.begin(), [](const auto& choice) { return choice.first; });
+  const auto assign = [&target, choices, names](const std::string& text) {
+    target = choices[static_cast<std::size_t>(std::ranges::find(names, text) - names.begin())].second;
+  };
+  return command.add_option_function<std::string>(name, assign, help)->check(CLI::IsMember(names))->type_name("NAME");
+}
+
+void add_timeout(CLI::App& command, Options& options) {
+  const auto assign = [&options](double seconds) { options.timeout = std::chrono::duration<double>(seconds); };
+  command.add_option_function<double>("--timeout", assign, "End as inconclusive after this long (default: 120)")->type_name("SECONDS");
+}
+
+void add_search_options(CLI::App& command, Options& options) {
+  options.jobs = std::max(std::thread::hardware_concurrency(), 1U);
+  add_number<std::uint64_t>(command, "--schedules", options.schedules, 1, "How many schedules to try (default: 200, fewer if they are long)");
+  add_number<std::uint64_t>(command, "--seed", options.seed, 0, "The same seed gives the same result (default: 1)");
+  add_choice<Strategy>(command, "--strategy", options.strategy,
+                       {{"mixed", Strategy::mixed}, {"round-robin", Strategy::round_robin}, {"random", Strategy::random}, {"pct", Strategy::pct}},
+                       "How schedules are chosen (default: mixed)");
+  add_number<unsigned>(command, "--jobs", options.jobs, 1, "Schedules to run at once (default: one for each core)");
+  add_number<std::uint64_t>(command, "--max-steps", options.max_steps, 1, "A schedule's budget (default: a million, and 1,000 a thread)");
+  add_timeout(command, options);
+}
+
+void add_set_option(CLI::App& command, std::vector<std::string>& assignments) {
+  command.add_option("--set", assignments, "Change a parameter, such as threads=96; `gridlock list --parameters` shows them")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_json_option(CLI::App& command, std::string& file) {
+  command.add_option("--json", file, "Also write the report as JSON")->type_name("FILE");
+}
+
+void add_steps_flag(CLI::App& command, Options& options) {
+  command.add_flag("--steps", options.steps, "Print the failing schedule step by step, or else the first");
+}
+
+CLI::App* add_run(CLI::App& app, RunCommand& run) {
+  CLI::App& command = *app.add_subcommand("run", "Check a scenario under many schedules");
+  command.add_option("target", run.target, "A scenario's name, from `gridlock list`")->required()->type_name("");
+  add_set_option(command, run.assignments);
+  add_search_options(command, run.options);
+  command.add_option_function<std::string>(
+             "--schedule", [&run](const std::string& text) { run.options.schedule = Schedule::parse(text); },
+             "Run this one schedule instead, such as \"t0*2 t1 b1.t0\"")
+      ->type_name("TURNS");
+  add_choice<Device>(command, "--device", run.options.device, {{"h100", Device::h100}, {"a100", Device::a100}},
+                     "The device whose limits and instructions hold (default: h100)");
+  add_number<unsigned>(command, "--resident-blocks", run.options.resident_blocks, 1, "Hold at most this many blocks at once");
+  add_steps_flag(command, run.options);
+  add_json_option(command, run.json_file);
+  command.add_option("--trace", run.trace_file, "Where to save a failing schedule (default: the scenario's name, with .trace)")->type_name("FILE");
+  add_choice<bool>(command, "--deny", run.options.deny_warnings, {{"warnings", true}}, "Count warnings as findings");
+  return &command;
+}
+
+CLI::App* add_replay(CLI::App& app, ReplayCommand& replay) {
+  CLI::App& command = *app.add_subcommand("replay", "Repeat a failing schedule exactly");
+  command.add_option("trace", replay.trace_file, "A file that `gridlock run` saved")->required()->type_name("");
+  add_steps_flag(command, replay.options);
+  add_json_option(command, replay.json_file);
+  add_timeout(command, replay.options);
+  return &command;
+}
+
+CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
+  CLI::App& command = *app.add_subcommand("diff", "Run scenarios on a card and on the simulator, and compare");
+  diff.runs = DiffOptions{}.runs;
+  CLI::Option* targets = command.add_option("targets", diff.targets, "Scenarios' names")->type_name("");
+  command.add_flag("--all", diff.all, "Every scenario")->excludes(targets);
+  CLI::Option* record = command.add_option("--record", diff.record_folder, "Save the card's results here")->type_name("DIR");
+  command.add_flag("--recorded", diff.recorded, "Use the shipped H100 recordings instead of a card")->excludes(record);
+  command.add_option("--recordings", diff.recordings_folder, "Use these recordings instead of a card")->type_name("DIR")->excludes(record);
+  add_number<unsigned>(command, "--runs", diff.runs, 1, "Runs on the card (default: " + std::to_string(diff.runs) + ")");
+  add_set_option(command, diff.assignments);
+  add_search_options(command, diff.options);
+  add_json_option(command, diff.json_file);
+  return &command;
+}
+
+}  // namespace
+
+Command parse_arguments(int count, const char* const* words) {
+  CLI::App app("gridlock runs GPU kernels on a CPU, picks their schedules, and explains each race, hang and misused barrier.", "gridlock");
+  app.set_version_flag("--version", "gridlock " GRIDLOCK_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("Exit status: 0 clean, 1 findings, 2 bad input or usage, 3 inconclusive, 4 an error in gridlock.");
+  RunCommand run;
+  ReplayCommand replay;
+  DiffCommand diff;
+  ListCommand list;
+  const CLI::App* run_command = add_run(app, run);
+  const CLI::App* replay_command = add_replay(app, replay);
+  const CLI::App* diff_command = add_diff(app, diff);
+  CLI::App* list_command = app.add_subcommand("list", "Show the scenarios, and the verdict that each gets");
+  list_command->add_flag("--parameters", list.parameters, "Also show what --set can change");
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? ExitStatus::clean : ExitStatus::bad_input;
+  }
+  if (run_command->parsed()) return run;
+  if (replay_command->parsed()) return replay;
+  if (diff_command->parsed()) return diff;
+  if (list_command->parsed()) return list;
+  std::cerr << app.help();
+  return ExitStatus::bad_input;
+}
+
+}  // namespace gridlock::cli

@@ -1,0 +1,44 @@
+// Standard error, where reports and progress go.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "cli/commands.hpp"
+#include "gridlock/report.hpp"
+
+namespace gridlock::cli {
+
+/// Only on a terminal, and not under NO_COLOR or TERM=dumb.
+bool uses_colour();
+
+ExitStatus exit_status_of(Verdict verdict);
+
+/// Prints the report, writes it to `json_file` unless that is empty, and returns the exit status.
+ExitStatus deliver(const Report& report, const std::string& replay, const std::string& json_file);
+
+/// `gridlock replay FILE`, quoted for a shell.
+std::string replay_command(const std::string& trace_file);
+
+/// Appears on a terminal once a run has taken half a second, and leaves nothing behind.
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::string label) : label_(std::move(label)) {}
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  /// `options` must not be used once this bar is gone.
+  Options attached_to(Options options);
+
+ private:
+  void show(std::uint64_t done, std::uint64_t total);
+
+  std::string label_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  bool shown_ = false;
+};
+
+}  // namespace gridlock::cli

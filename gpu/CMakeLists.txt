@@ -1,0 +1,19 @@
+add_library(gridlock_gpu STATIC
+  card/card.cpp card/driver.cpp compare/compare.cpp compare/diff.cpp compare/follow_order.cpp compare/recording.cpp)
+gridlock_expose_folder(gridlock_gpu)
+target_link_libraries(gridlock_gpu PUBLIC gridlock_sim ${CMAKE_DL_LIBS})
+
+add_library(gridlock_scenarios STATIC scenarios/families.cpp scenarios/scenario.cpp)
+target_link_libraries(gridlock_scenarios PUBLIC gridlock_gpu)
+foreach(family counter_barrier groups mbarrier primitives warp_reduce workgroup)
+  target_sources(gridlock_scenarios PRIVATE scenarios/${family}.cpp)
+  gridlock_add_card_image(gridlock_scenarios NAME ${family}_image SOURCE scenarios/${family}.cuh)
+endforeach()
+
+# Reports name built-in sources as the repository does, and quote them from the card images.
+target_compile_options(gridlock_scenarios PUBLIC
+  -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -fmacro-prefix-map=${PROJECT_BINARY_DIR}/layers/gpu/=)
+
+# `diff --recorded` looks beside the program, in the build tree as in an installation.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gridlock)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/recordings ${PROJECT_BINARY_DIR}/share/gridlock/recordings SYMBOLIC)

@@ -1,0 +1,38 @@
+// Runs a kernel on the first card, many times, with a bound on its time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "gpu/card/driver.hpp"
+#include "gridlock/diff.hpp"
+
+namespace gridlock::gpu {
+
+struct CardIdentity {
+  std::string name;
+  std::string driver;
+  unsigned compute_capability = 0;
+
+  bool operator==(const CardIdentity&) const = default;
+};
+
+/// The bytes of each of a call's buffers.
+using Contents = std::vector<std::vector<std::byte>>;
+
+struct CardResults {
+  std::map<Contents, std::uint64_t> outcomes;    ///< And how many runs ended with each.
+  std::map<std::string, std::uint64_t> errors;  ///< Runs that were refused, faulted or ran out of time.
+
+  bool operator==(const CardResults&) const = default;
+};
+
+// Both throw CardError.
+CardIdentity identify_card();
+CardResults run_on_card(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch, unsigned runs,
+                        std::uint64_t seed);
+
+}  // namespace gridlock::gpu

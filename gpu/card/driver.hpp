@@ -1,0 +1,50 @@
+// The CUDA driver, opened at run time so that one binary serves machines with and without a card.
+#pragma once
+
+#include <stdexcept>
+
+namespace gridlock::gpu {
+
+/// There is no usable card, or its driver failed.
+class CardError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The values that the driver API documents.
+namespace cu {
+using Result = int;
+using Handle = void*;
+using DevicePointer = unsigned long long;
+
+constexpr Result kSuccess = 0;
+constexpr Result kNotFound = 500;
+constexpr Result kNotReady = 600;
+constexpr Result kCooperativeLaunchTooLarge = 720;
+
+constexpr int kComputeCapabilityMajor = 75;
+constexpr int kComputeCapabilityMinor = 76;
+constexpr int kMaxDynamicSharedBytes = 8;
+constexpr unsigned kStreamNonBlocking = 1;
+}  // namespace cu
+
+/// Throws CardError if there is no driver, or it has no such function.
+void* driver_function(const char* name);
+
+/// The arguments must have exactly the types of the driver's prototype.
+template <class... Args>
+cu::Result try_driver(const char* name, Args... args) {
+  return reinterpret_cast<cu::Result (*)(Args...)>(driver_function(name))(args...);
+}
+
+const char* name_of_result(cu::Result result);
+
+/// Throws CardError unless `result` is success.
+void require_success(cu::Result result, const char* what);
+
+template <class... Args>
+void call_driver(const char* name, Args... args) {
+  require_success(try_driver(name, args...), name);
+}
+
+}  // namespace gridlock::gpu

@@ -1,0 +1,131 @@
+#include "gpu/compare/recording.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <limits>
+
+#include "sim/report/files.hpp"
+
+namespace gridlock::gpu {
+namespace {
+
+using sim::Json;
+using sim::whole_number;
+using Bytes = std::vector<std::byte>;
+
+constexpr sim::FileFormat kFormat{.kind = "recording", .version = 1};
+constexpr std::uint64_t kMostUnsigned = std::numeric_limits<std::uint32_t>::max();
+
+std::size_t word_count(std::size_t bytes) {
+  return (bytes + sizeof(std::uint32_t) - 1) / sizeof(std::uint32_t);
+}
+
+/// 32-bit words in one string, so that a reader can find a ticket and an indented file stays small.
+std::string words_of(const Bytes& bytes) {
+  std::vector<std::uint32_t> words(word_count(bytes.size()));
+  std::ranges::copy(bytes, std::as_writable_bytes(std::span(words)).begin());
+  return fmt::format("{}", fmt::join(words, ","));
+}
+
+Bytes bytes_of(const Json& text, std::size_t size) {
+  const std::string list = text.get<std::string>();
+  if (list.find_first_not_of("0123456789,") != std::string::npos) throw InputError("a buffer's words are not all whole numbers");
+  std::vector<std::uint32_t> words;
+  for (const Json& word : Json::parse('[' + list + ']')) {
+    words.push_back(static_cast<std::uint32_t>(whole_number(word, kMostUnsigned)));
+  }
+  if (words.size() != word_count(size)) throw InputError(fmt::format("a buffer of {} bytes has {} words", size, words.size()));
+  const auto bytes = std::as_bytes(std::span(words)).first(size);
+  return {bytes.begin(), bytes.end()};
+}
+
+/// Most buffers are the same in every run, so each distinct content is stored once, and outcomes refer to it.
+void add_results(Json& json, const CardResults& results, const detail::KernelCall& call) {
+  Json buffers = Json::array();
+  for (const detail::BufferHandle& buffer : call.buffers) {
+    buffers.push_back({{"name", buffer->name}, {"bytes", buffer->bytes.size()}, {"contents", Json::array()}});
+  }
+  std::vector<std::map<Bytes, std::size_t>> stored(buffers.size());
+  Json outcomes = Json::array();
+  for (const auto& [contents, runs] : results.outcomes) {
+    Json choices = Json::array();
+    for (std::size_t index = 0; index < contents.size(); ++index) {
+      const auto [entry, is_new] = stored[index].try_emplace(contents[index], stored[index].size());
+      if (is_new) buffers[index]["contents"].push_back(words_of(contents[index]));
+      choices.push_back(entry->second);
+    }
+    outcomes.push_back({{"runs", runs}, {"contents", choices}});
+  }
+  json.update({{"errors", results.errors}, {"buffers", buffers}, {"outcomes", outcomes}});
+}
+
+CardResults results_of(const Json& json) {
+  CardResults results;
+  for (const auto& [name, runs] : json.at("errors").get<std::map<std::string, Json>>()) {
+    results.errors[name] = whole_number(runs, kMostUnsigned);
+  }
+  std::vector<std::vector<Bytes>> stored;
+  for (const Json& buffer : json.at("buffers")) {
+    std::vector<Bytes>& contents = stored.emplace_back();
+    for (const Json& words : buffer.at("contents")) {
+      contents.push_back(bytes_of(words, whole_number(buffer.at("bytes"), kMostUnsigned)));
+    }
+  }
+  for (const Json& outcome : json.at("outcomes")) {
+    Contents contents;
+    for (const std::vector<Bytes>& choices : stored) {
+      const std::uint64_t choice = whole_number(outcome.at("contents").at(contents.size()), kMostUnsigned);
+      if (choice >= choices.size()) throw InputError("an outcome refers to a content that is not there");
+      contents.push_back(choices[choice]);
+    }
+    results.outcomes[contents] += whole_number(outcome.at("runs"), kMostUnsigned);
+  }
+  if (results.outcomes.empty() && results.errors.empty()) throw InputError("it holds no run");
+  return results;
+}
+
+std::string_view text_of(const Bytes& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace
+
+ProgramIdentity identify_program(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch) {
+  std::string inputs = fmt::format("{} {} {} {} {} {} {} {} {};", launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
+                                   launch.block.y, launch.block.z, launch.shared_bytes, launch.cooperative, launch.devices);
+  for (const detail::Argument& argument : call.arguments) {
+    inputs += argument.buffer ? fmt::format("buffer {};", *argument.buffer) : sim::checksum(text_of(argument.bytes));
+  }
+  for (const detail::BufferHandle& buffer : call.buffers) {
+    inputs += fmt::format("{} {};", buffer->bytes.size(), sim::checksum(text_of(buffer->bytes)));
+  }
+  return {.kernel = kernel.name, .source_hash = std::string(kernel.image.source_hash), .inputs_hash = sim::checksum(inputs)};
+}
+
+void save_recording(const std::filesystem::path& path, const Recording& recording, const detail::KernelCall& call) {
+  Json json{{"kind", kFormat.kind},
+            {"format", kFormat.version},
+            {"kernel", recording.program.kernel},
+            {"source_hash", recording.program.source_hash},
+            {"inputs_hash", recording.program.inputs_hash},
+            {"card", recording.card.name},
+            {"driver", recording.card.driver},
+            {"compute_capability", recording.card.compute_capability}};
+  add_results(json, recording.results, call);
+  sim::write_file(path, sim::json_text(json));
+}
+
+Recording load_recording(const std::filesystem::path& path) {
+  Recording recording;
+  sim::read_json_file(path, kFormat, [&](const Json& json) {
+    recording = {.program = {.kernel = json.at("kernel"), .source_hash = json.at("source_hash"), .inputs_hash = json.at("inputs_hash")},
+                 .card = {.name = json.at("card"),
+                          .driver = json.at("driver"),
+                          .compute_capability = static_cast<unsigned>(whole_number(json.at("compute_capability"), kMostUnsigned))},
+                 .results = results_of(json)};
+  });
+  return recording;
+}
+
+}  // namespace gridlock::gpu

@@ -1,0 +1,111 @@
+#include "gpu/scenarios/scenario.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+#include <utility>
+
+#include "gpu/scenarios/families.hpp"
+#include "sim/report/sources.hpp"
+
+namespace gridlock::scenarios {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t column = 1; column < row.size(); ++column) {
+      const std::size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
+      diagonal = std::exchange(row[column], std::min({replaced, row[column] + 1, row[column - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+void assign(const Scenario& scenario, std::string_view assignment, Settings& settings) {
+  const std::string_view name = assignment.substr(0, assignment.find('='));
+  const auto parameter = std::ranges::find(scenario.parameters, name, &Parameter::name);
+  if (parameter == scenario.parameters.end()) {
+    std::vector<std::string> names(scenario.parameters.size());
+    std::ranges::transform(scenario.parameters, names.begin(), &Parameter::name);
+    throw InputError(fmt::format("{} has no parameter `{}`; it has {}", scenario.name, name,
+                                 names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "))));
+  }
+  const std::string_view text = assignment.substr(std::min(name.size() + 1, assignment.size()));
+  unsigned value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end() || value < parameter->least || value > parameter->most) {
+    throw InputError(fmt::format("cannot set `{}`: in {}, {} is a whole number from {} to {}", assignment, scenario.name, name,
+                                 parameter->least, parameter->most));
+  }
+  settings[parameter->name] = value;
+}
+
+void quote_built_in_sources(const Program& program, Report& report) {
+  sim::quote_sources(report, [&](const std::string& file) -> std::optional<std::string> {
+    const auto found = std::ranges::find(program.kernel.image.sources, file, &SourceFile::name);
+    if (found == program.kernel.image.sources.end()) return std::nullopt;
+    return std::string(found->text);
+  });
+}
+
+}  // namespace
+
+const std::vector<Scenario>& all() {
+  static const std::vector<Scenario> scenarios = [] {
+    std::vector<Scenario> list;
+    for (const auto family : {counter_barrier_family, mbarrier_family, workgroup_family, warp_reduce_family, groups_family,
+                              primitives_family}) {
+      std::ranges::move(family(), std::back_inserter(list));
+    }
+    return list;
+  }();
+  return scenarios;
+}
+
+const Scenario& find(std::string_view name) {
+  constexpr std::size_t kLongestName = 80;
+  const auto found = std::ranges::find(all(), name, &Scenario::name);
+  if (found != all().end()) return *found;
+  name = name.substr(0, kLongestName);
+  // Half a name is a likelier slip than several wrong letters.
+  const auto distance = [&](const Scenario& scenario) {
+    return scenario.name.find(name) != std::string::npos ? 0 : edit_distance(name, scenario.name);
+  };
+  throw InputError(fmt::format("there is no scenario `{}`; the nearest is `{}`, and `gridlock list` shows them all", name,
+                               std::ranges::min_element(all(), {}, distance)->name));
+}
+
+Settings settings_for(const Scenario& scenario, const std::vector<std::string>& assignments) {
+  Settings settings;
+  for (const Parameter& parameter : scenario.parameters) {
+    settings[parameter.name] = parameter.value;
+  }
+  for (const std::string& assignment : assignments) {
+    assign(scenario, assignment, settings);
+  }
+  return settings;
+}
+
+Report check(const Program& program, Options options) {
+  options.invariant = program.invariant;
+  Report report = detail::check_call(program.call, program.launch, options);
+  quote_built_in_sources(program, report);
+  return report;
+}
+
+DiffReport diff(const Scenario& scenario, const Program& program, DiffOptions options) {
+  options.search.invariant = program.invariant;
+  options.schedule_dependent = program.schedule_dependent;
+  options.order = program.order;
+  options.run_if_faulty = scenario.fault_cannot_hang;
+  DiffReport report = detail::diff_call(program.call, program.kernel, program.launch, options);
+  quote_built_in_sources(program, report.simulation);
+  return report;
+}
+
+}  // namespace gridlock::scenarios

@@ -1,0 +1,112 @@
+// The calls from a kernel's fiber into the simulator. sim/fiber implements them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <source_location>
+#include <type_traits>
+
+#include "gridlock/detail/element.hpp"
+#include "gridlock/detail/opcodes.hpp"
+#include "gridlock/vocabulary.hpp"
+
+namespace gridlock {
+
+/// The line that reports name. A thin wrapper takes `Site site = {}` and passes it on, so its caller's line is named.
+struct Site {
+  std::source_location location;
+
+  constexpr Site(std::source_location caller = std::source_location::current()) : location(caller) {}
+};
+
+namespace detail {
+
+/// A pointer remembers the buffer or shared variable it came from, so no stray index can land in a neighbour.
+struct Address {
+  std::uint64_t region = 0;  ///< 0 is null.
+  std::int64_t offset = 0;
+
+  auto operator<=>(const Address&) const = default;
+};
+
+struct ThreadContext {
+  Dim3 thread_index;
+  Dim3 block_index;
+  Dim3 block_shape;
+  Dim3 grid_shape;
+  unsigned lane = 0;
+  unsigned device_rank = 0;
+  unsigned device_count = 1;
+  unsigned compute_capability = 0;
+};
+
+const ThreadContext& thread_context();
+
+Address buffer_address(std::size_t index);
+Address declare_shared(const char* name, Element element, std::size_t extent);
+Address dynamic_shared_address();
+Address grid_counter_address(Site site);
+
+void load(Address address, void* value, std::size_t size, std::size_t alignment, Site site);
+void store(Address address, const void* value, std::size_t size, std::size_t alignment, Site site);
+
+struct Semantics {
+  model::Order order = model::Order::relaxed;
+  model::Scope scope = model::Scope::device;
+};
+
+std::uint64_t strong_load(Address address, std::size_t size, Semantics semantics, Site site);
+void strong_store(Address address, std::size_t size, std::uint64_t value, Semantics semantics, Site site);
+std::uint64_t atomic(Address address, model::AtomicOp op, model::ValueType type, std::uint64_t operand,
+                     std::uint64_t expected, Semantics semantics, Site site);
+void fence(Semantics semantics, Site site);
+void proxy_fence(Site site);
+
+unsigned barrier(model::BarrierOp op, bool aligned, unsigned id, unsigned threads, bool vote, Site site);
+std::uint64_t collective(model::CollectiveOp op, model::ValueType type, unsigned mask, std::uint64_t value, Site site);
+std::uint64_t shuffle(model::CollectiveOp op, model::ValueType type, unsigned mask, std::uint64_t value,
+                      unsigned selector, int width, Site site);
+unsigned active_mask(Site site);
+
+std::uint64_t mbarrier(model::MbarrierOp op, Address address, std::uint64_t operand, Site site);
+unsigned mbarrier_pending_count(std::uint64_t token, Site site);
+void bulk_copy(Address target, Address source, unsigned bytes, Address barrier, Site site);
+
+void sleep(Site site);
+[[noreturn]] void trap(Site site);
+[[noreturn]] void fail_assertion(const char* condition, Site site);
+
+template <class T>
+std::uint64_t to_bits(T value) {
+  static_assert(sizeof(T) <= sizeof(std::uint64_t), "volatile, atomic and warp operations move at most 8 bytes");
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof(T));
+  return bits;
+}
+
+template <class T>
+T from_bits(std::uint64_t bits) {
+  static_assert(sizeof(T) <= sizeof(std::uint64_t), "volatile, atomic and warp operations move at most 8 bytes");
+  T value;
+  std::memcpy(&value, &bits, sizeof(T));
+  return value;
+}
+
+template <class T>
+constexpr model::ValueType value_type_of() {
+  using model::ValueType;
+  constexpr bool kWide = sizeof(T) == 8;
+  if constexpr (std::is_floating_point_v<T>) {
+    return kWide ? ValueType::f64 : ValueType::f32;
+  } else if constexpr (sizeof(T) == 2) {
+    return ValueType::u16;
+  } else if constexpr (std::is_signed_v<T>) {
+    return kWide ? ValueType::s64 : ValueType::s32;
+  } else {
+    return kWide ? ValueType::u64 : ValueType::u32;
+  }
+}
+
+}  // namespace detail
+}  // namespace gridlock

@@ -1,0 +1,13 @@
+// CUDA's words for a kernel that is written once. Under nvcc they are the real thing and `Ptr<T>` is `T*`; under any
+// other compiler they run on gridlock's simulator. docs/kernels.md lists them.
+#pragma once
+
+#ifdef __CUDACC__
+#include "gridlock/detail/card_words.cuh"
+#else
+#include "gridlock/detail/sim_atomics.hpp"
+#include "gridlock/detail/sim_barriers.hpp"
+#include "gridlock/detail/sim_pointer.hpp"
+#include "gridlock/detail/sim_thread.hpp"
+#include "gridlock/detail/sim_warp.hpp"
+#endif

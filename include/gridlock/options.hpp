@@ -1,0 +1,46 @@
+// How a check searches.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "gridlock/buffer.hpp"
+#include "gridlock/schedule.hpp"
+#include "gridlock/vocabulary.hpp"
+
+namespace gridlock {
+
+/// `mixed` runs round robin first, then random and PCT schedules in turn.
+enum class Strategy : std::uint8_t { mixed, round_robin, random, pct };
+
+/// Says what is wrong with the results of a finished run, or returns an empty string.
+using Invariant = std::function<std::string(const Outcome&)>;
+
+struct Options {
+  std::optional<std::uint64_t> schedules{};  ///< Default: 200, and fewer when one schedule is long.
+  std::uint64_t seed = 1;
+  Strategy strategy = Strategy::mixed;
+  std::optional<Schedule> schedule{};  ///< Run this one schedule instead of searching.
+  Invariant invariant{};               ///< With several jobs, it is called from several threads.
+  unsigned jobs = 1;
+
+  std::optional<std::uint64_t> max_steps{};  ///< For each schedule. Default: a million, and 1,000 a thread.
+  std::chrono::duration<double> timeout = std::chrono::seconds(120);
+
+  Device device = Device::h100;
+  std::optional<unsigned> resident_blocks{};  ///< Hold fewer blocks at once than the device would.
+  std::size_t stack_bytes = std::size_t{128} * 1024;
+
+  bool shrink = true;
+  bool steps = false;  ///< Fill `Report::steps`.
+  bool deny_warnings = false;
+
+  /// Called about ten times a second, on the caller's thread. `total` is 0 until it is known.
+  std::function<void(std::uint64_t done, std::uint64_t total)> on_progress{};
+};
+
+}  // namespace gridlock

@@ -1,0 +1,102 @@
+// What a check found.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gridlock/buffer.hpp"
+#include "gridlock/schedule.hpp"
+#include "gridlock/vocabulary.hpp"
+
+namespace gridlock {
+
+enum class Verdict : std::uint8_t { clean, findings, inconclusive };
+enum class FindingClass : std::uint8_t { race, hang, misuse, memory, assertion };
+
+struct Location {
+  std::string file{};
+  unsigned line = 0;
+
+  auto operator<=>(const Location&) const = default;
+};
+
+/// A source line, and what happened there.
+struct Note {
+  Location location{};
+  std::string source{};  ///< Empty if the file cannot be read.
+  std::string text{};
+  std::string remark{};  ///< Set on the line that is to blame.
+
+  bool operator==(const Note&) const = default;
+};
+
+/// The part that one thread, or one group of like threads, plays in a finding.
+struct Role {
+  std::string who{};
+  std::vector<Note> notes{};
+
+  bool operator==(const Role&) const = default;
+};
+
+/// One step in the chain that should have ordered two accesses. `from` and `to` are the numbers in the notes.
+struct Link {
+  unsigned from = 0;
+  unsigned to = 0;
+  bool holds = false;
+  std::string reason{};
+
+  bool operator==(const Link&) const = default;
+};
+
+struct Finding {
+  FindingClass kind = FindingClass::race;
+  std::string code{};  ///< docs/findings.md lists them.
+  std::string message{};
+  std::string fix{};
+  std::vector<Location> locations{};
+  std::vector<Role> roles{};
+  std::string why{};
+  std::vector<Link> links{};
+
+  bool operator==(const Finding&) const = default;
+};
+
+struct Report {
+  Verdict verdict = Verdict::clean;
+  bool proved = false;          ///< Sampling proves nothing, so this is false.
+  std::uint64_t schedules = 0;  ///< How many ran, up to the first that failed.
+  std::uint64_t seed = 0;
+  std::vector<Finding> findings{};
+  std::vector<Finding> warnings{};
+  std::vector<std::string> assumptions{};
+  std::optional<std::string> inconclusive_reason{};
+
+  // The rest describes one run: the one that failed, shrunk, or else the first.
+  Launch launch{};
+  Schedule schedule{};       ///< As `Options::schedule`, it repeats that run.
+  Schedule full_schedule{};  ///< The same run with every step spelled out.
+  std::uint64_t preemptions = 0;
+  std::vector<std::string> steps{};  ///< Filled if `Options::steps` is set.
+  Outcome outcome{};
+
+  [[nodiscard]] bool clean() const { return verdict == Verdict::clean; }
+};
+
+std::string_view to_string(Verdict verdict);
+std::string_view to_string(FindingClass kind);
+std::string to_string(const Launch& launch);
+
+/// The report as a person reads it, ending with how to replay a failure.
+std::string to_string(const Report& report);
+std::string to_json(const Report& report);
+
+std::ostream& operator<<(std::ostream& out, Verdict verdict);
+std::ostream& operator<<(std::ostream& out, FindingClass kind);
+std::ostream& operator<<(std::ostream& out, const Launch& launch);
+std::ostream& operator<<(std::ostream& out, const Report& report);
+
+}  // namespace gridlock

@@ -1,0 +1,41 @@
+// A schedule, spelled out as turns.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gridlock/vocabulary.hpp"
+
+namespace gridlock {
+
+/// One thread runs for a while, or one bulk copy lands. A thread's first step takes it to its first synchronizing
+/// operation; each later step performs one and runs on to the next.
+struct Turn {
+  ThreadId thread{};
+  std::uint64_t steps = 0;         ///< 0: until it waits, spins or exits.
+  unsigned choice = 0;             ///< For the first step. 1 fails a `try_wait`, or splits an `__activemask`.
+  std::optional<unsigned> copy{};  ///< Instead of a thread: the copy that was issued n-th, from 0.
+
+  bool operator==(const Turn&) const = default;
+};
+
+/// After the turns, the last thread goes on, and then each next one, until it waits, spins or exits.
+struct Schedule {
+  std::vector<Turn> turns{};
+  bool lenient = false;  ///< Skip a turn that cannot be taken. Otherwise it is an InputError.
+
+  /// Reads turns such as `t0*2 t1 b1.t0*1?1 copy0`: block (default 0), thread, steps, choice. Throws InputError.
+  static Schedule parse(std::string_view text);
+
+  bool operator==(const Schedule&) const = default;
+};
+
+/// The text that `Schedule::parse` reads.
+std::string to_string(const Schedule& schedule);
+std::ostream& operator<<(std::ostream& out, const Schedule& schedule);
+
+}  // namespace gridlock

@@ -1,0 +1,38 @@
+// What each atomic stores. PTX ISA, "atom" and "red". Values are bit patterns, zero-extended to 64 bits.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "gridlock/detail/opcodes.hpp"
+
+namespace gridlock::model {
+
+enum class Space : std::uint8_t { global, shared };
+
+constexpr unsigned size_of(ValueType type) {
+  switch (type) {
+    case ValueType::u16:
+    case ValueType::f16:
+    case ValueType::bf16: return 2;
+    case ValueType::u64:
+    case ValueType::s64:
+    case ValueType::f64: return 8;
+    default: return 4;
+  }
+}
+
+[[nodiscard]] bool is_less(ValueType type, std::uint64_t left, std::uint64_t right);
+
+struct AtomicUpdate {
+  AtomicOp op = AtomicOp::add;
+  ValueType type = ValueType::u32;
+  Space space = Space::global;
+  std::uint64_t operand = 0;
+  std::uint64_t expected = 0;  ///< For compare-and-swap.
+};
+
+/// The value that replaces `old`. Empty for a failed compare-and-swap, which is only a read and releases nothing.
+[[nodiscard]] std::optional<std::uint64_t> updated_value(const AtomicUpdate& update, std::uint64_t old);
+
+}  // namespace gridlock::model

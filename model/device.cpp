@@ -1,0 +1,76 @@
+#include "model/device.hpp"
+
+#include <algorithm>
+
+#include "model/geometry.hpp"
+
+namespace gridlock::model {
+namespace {
+
+// sm_80 and sm_90 agree on these.
+constexpr unsigned kBlocksPerMultiprocessor = 32;
+constexpr unsigned kWarpsPerMultiprocessor = 64;
+constexpr unsigned kRegisterPools = 4;
+constexpr unsigned kRegistersPerPool = 16384;
+constexpr unsigned kRegisterGranule = 8;
+constexpr unsigned kSharedGranule = 128;
+constexpr unsigned kReservedSharedBytes = 1024;
+
+constexpr std::uint64_t round_up(std::uint64_t value, unsigned granule) {
+  return (value + granule - 1) / granule * granule;
+}
+
+constexpr bool fits(Dim3 shape, Dim3 limit) {
+  return shape.x <= limit.x && shape.y <= limit.y && shape.z <= limit.z;
+}
+
+constexpr bool is_empty(Dim3 shape) {
+  return shape.x == 0 || shape.y == 0 || shape.z == 0;
+}
+
+}  // namespace
+
+DeviceLimits limits_of(Device device) {
+  if (device == Device::a100) {
+    return {.name = "a100",
+            .compute_capability = 80,
+            .multiprocessors = 108,
+            .shared_bytes_per_multiprocessor = 167936,
+            .shared_bytes_per_block = 166912};
+  }
+  return {.name = "h100",
+          .compute_capability = 90,
+          .multiprocessors = 132,
+          .shared_bytes_per_multiprocessor = 233472,
+          .shared_bytes_per_block = 232448};
+}
+
+std::optional<LaunchError> launch_error(const DeviceLimits& device, const Launch& launch) {
+  if (is_empty(launch.grid) || is_empty(launch.block) || launch.devices == 0) return LaunchError::empty;
+  if (!fits(launch.block, kMaxBlock) || launch.block.count() > kMaxThreadsPerBlock) return LaunchError::block_too_large;
+  if (!fits(launch.grid, kMaxGrid)) return LaunchError::grid_too_large;
+  if (launch.shared_bytes > device.shared_bytes_per_block) return LaunchError::too_much_shared_memory;
+  const BlockNeeds block{.threads = static_cast<unsigned>(launch.block.count()), .registers = launch.registers};
+  if (launch.registers > kMaxRegisters || blocks_per_multiprocessor(device, block) == 0) {
+    return LaunchError::too_many_registers;
+  }
+  if (launch.devices > 1 && !launch.cooperative) return LaunchError::several_devices_not_cooperative;
+  return std::nullopt;
+}
+
+unsigned blocks_per_multiprocessor(const DeviceLimits& device, BlockNeeds block) {
+  const unsigned warps = warp_count(block.threads);
+  // A warp takes its registers from one pool, so what is left over in each pool is lost.
+  const std::uint64_t registers_per_warp = kWarpSize * round_up(std::max(block.registers, 1U), kRegisterGranule);
+  const auto warps_by_registers = static_cast<unsigned>(kRegisterPools * (kRegistersPerPool / registers_per_warp));
+  const std::uint64_t shared_bytes = round_up(block.shared_bytes + kReservedSharedBytes, kSharedGranule);
+  const auto by_shared_memory = static_cast<unsigned>(device.shared_bytes_per_multiprocessor / shared_bytes);
+  return std::min(
+      {kBlocksPerMultiprocessor, kWarpsPerMultiprocessor / warps, warps_by_registers / warps, by_shared_memory});
+}
+
+unsigned resident_blocks(const DeviceLimits& device, BlockNeeds block) {
+  return device.multiprocessors * blocks_per_multiprocessor(device, block);
+}
+
+}  // namespace gridlock::model

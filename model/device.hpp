@@ -1,0 +1,51 @@
+// What a device allows, and how many blocks it holds at once.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "gridlock/vocabulary.hpp"
+
+namespace gridlock::model {
+
+constexpr unsigned kMaxThreadsPerBlock = 1024;
+constexpr Dim3 kMaxBlock{1024, 1024, 64};
+constexpr Dim3 kMaxGrid{2147483647, 65535, 65535};
+constexpr unsigned kMaxRegisters = 255;
+constexpr unsigned kMaxStaticSharedBytes = 48 * 1024;
+
+struct DeviceLimits {
+  std::string_view name;
+  unsigned compute_capability;  ///< 90 for sm_90.
+  unsigned multiprocessors;
+  unsigned shared_bytes_per_multiprocessor;
+  unsigned shared_bytes_per_block;  ///< After opting in.
+};
+
+[[nodiscard]] DeviceLimits limits_of(Device device);
+
+enum class LaunchError : std::uint8_t {
+  empty,
+  block_too_large,
+  grid_too_large,
+  too_much_shared_memory,
+  too_many_registers,
+  several_devices_not_cooperative,
+};
+
+/// Why the device refuses this launch outright, if it does.
+[[nodiscard]] std::optional<LaunchError> launch_error(const DeviceLimits& device, const Launch& launch);
+
+struct BlockNeeds {
+  unsigned threads = 1;
+  unsigned registers = 32;
+  std::uint64_t shared_bytes = 0;  ///< Static and dynamic together.
+};
+
+[[nodiscard]] unsigned blocks_per_multiprocessor(const DeviceLimits& device, BlockNeeds block);
+
+/// The blocks that one device holds at once. A cooperative grid may have no more.
+[[nodiscard]] unsigned resident_blocks(const DeviceLimits& device, BlockNeeds block);
+
+}  // namespace gridlock::model

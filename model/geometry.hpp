@@ -1,0 +1,47 @@
+// How threads are numbered, and grouped into warps. PTX ISA, "Thread Hierarchy".
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "gridlock/vocabulary.hpp"
+
+namespace gridlock::model {
+
+constexpr unsigned kWarpSize = 32;
+
+using LaneMask = std::uint32_t;
+constexpr LaneMask kAllLanes = 0xffffffffU;
+
+constexpr LaneMask lane_bit(unsigned lane) {
+  return LaneMask{1} << lane;
+}
+
+constexpr bool has_lane(LaneMask lanes, unsigned lane) {
+  return (lanes & lane_bit(lane)) != 0;
+}
+
+template <class Visit>
+constexpr void for_each_lane(LaneMask lanes, Visit visit) {
+  for (; lanes != 0; lanes &= lanes - 1) {
+    visit(static_cast<unsigned>(std::countr_zero(lanes)));
+  }
+}
+
+constexpr unsigned warp_count(unsigned threads) {
+  return (threads + kWarpSize - 1) / kWarpSize;
+}
+
+/// The lanes that exist in one warp of a block: all of them, except in a last, partial warp.
+constexpr LaneMask lanes_of_warp(unsigned threads, unsigned warp) {
+  const unsigned remaining = threads - (warp * kWarpSize);
+  return remaining >= kWarpSize ? kAllLanes : lane_bit(remaining) - 1;
+}
+
+/// Ranks run x first.
+constexpr Dim3 index_of_rank(Dim3 shape, unsigned rank) {
+  const unsigned row = rank / shape.x;
+  return {rank % shape.x, row % shape.y, row / shape.y};
+}
+
+}  // namespace gridlock::model

@@ -1,0 +1,49 @@
+// Scopes, moral strength, release and acquire. PTX ISA, "Memory Consistency Model".
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include "gridlock/detail/opcodes.hpp"
+
+namespace gridlock::model {
+
+constexpr std::size_t kScopeCount = 3;
+
+constexpr std::size_t index_of(Scope scope) {
+  return static_cast<std::size_t>(scope);
+}
+
+/// Where a thread runs. Blocks are numbered across all devices.
+struct Place {
+  unsigned device = 0;
+  unsigned block = 0;
+};
+
+/// The narrowest scope that holds both threads. A warp is not a scope.
+constexpr Scope common_scope(Place first, Place second) {
+  if (first.block == second.block) return Scope::block;
+  return first.device == second.device ? Scope::device : Scope::system;
+}
+
+/// Which block or device a scope means for a thread at `place`.
+constexpr unsigned scope_instance(Scope scope, Place place) {
+  if (scope == Scope::block) return place.block;
+  return scope == Scope::device ? place.device : 0;
+}
+
+/// "Morally strong operations": two strong operations on the same bytes, each with a scope that holds the other's
+/// thread. `apart` is the threads' common scope.
+constexpr bool morally_strong(Scope first, Scope second, Scope apart) {
+  return std::min(first, second) >= apart;
+}
+
+constexpr bool releases(Order order) {
+  return order == Order::release || order == Order::acq_rel || order == Order::seq_cst;
+}
+
+constexpr bool acquires(Order order) {
+  return order == Order::acquire || order == Order::acq_rel || order == Order::seq_cst;
+}
+
+}  // namespace gridlock::model

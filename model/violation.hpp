@@ -1,0 +1,71 @@
+// The rules that a kernel can break, and the result of a transition that may break one.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+namespace gridlock::model {
+
+enum class Violation : std::uint8_t {
+  null_pointer,
+  out_of_bounds,
+  misaligned,
+  uninitialised_read,
+  exchange_of_uninitialised,
+  stack_overflow,
+  host_crash,
+
+  failed_assertion,
+  trap,
+
+  not_a_cooperative_launch,
+  needs_sm90,
+
+  barrier_id_out_of_range,
+  barrier_count_invalid,
+  barrier_counts_differ,
+  barrier_reduction_mixed,
+  barrier_arrived_twice,
+  barrier_divergent,
+
+  lane_not_in_mask,
+  shuffle_width_invalid,
+  shuffle_from_missing_lane,
+
+  mbarrier_not_in_shared_memory,
+  mbarrier_not_initialised,
+  mbarrier_invalidated,
+  mbarrier_count_out_of_range,
+  mbarrier_too_many_arrivals,
+  mbarrier_bytes_out_of_range,
+  mbarrier_no_complete_completes,
+  mbarrier_parity_out_of_range,
+  mbarrier_token_has_no_count,
+  mbarrier_token_invalid,
+  mbarrier_ordinary_access,
+  mbarrier_retired_under_copy,
+  mbarrier_reinitialised,
+  mbarrier_phase_never_tested,
+  mbarrier_token_too_old,
+
+  copy_operands_invalid,
+  copy_outlives_block,
+};
+
+/// The next state, or the rule that the transition breaks.
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  constexpr Result(T value) : content_(value) {}
+  constexpr Result(Violation violation) : content_(violation) {}
+
+  [[nodiscard]] constexpr bool ok() const { return std::holds_alternative<T>(content_); }
+  [[nodiscard]] constexpr const T& value() const { return std::get<T>(content_); }
+  [[nodiscard]] constexpr Violation violation() const { return std::get<Violation>(content_); }
+  bool operator==(const Result&) const = default;
+
+ private:
+  std::variant<T, Violation> content_;
+};
+
+}  // namespace gridlock::model

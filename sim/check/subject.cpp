@@ -1,0 +1,96 @@
+#include "sim/check/subject.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+
+#include "gridlock/report.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+constexpr std::size_t kMinStackBytes = std::size_t{16} << 10;
+constexpr std::size_t kMaxStackBytes = std::size_t{64} << 20;
+
+std::string explain(model::LaunchError error, const model::DeviceLimits& device) {
+  using model::kMaxBlock;
+  using model::kMaxGrid;
+  switch (error) {
+    case model::LaunchError::empty: return "every dimension, and the number of devices, must be at least 1";
+    case model::LaunchError::block_too_large:
+      return fmt::format("a block has at most {} threads, within {}x{}x{}", model::kMaxThreadsPerBlock, kMaxBlock.x,
+                         kMaxBlock.y, kMaxBlock.z);
+    case model::LaunchError::grid_too_large:
+      return fmt::format("a grid is at most {}x{}x{} blocks", kMaxGrid.x, kMaxGrid.y, kMaxGrid.z);
+    case model::LaunchError::too_much_shared_memory:
+      return fmt::format("a block on the {} has at most {} bytes of shared memory", device.name,
+                         device.shared_bytes_per_block);
+    case model::LaunchError::too_many_registers:
+      return fmt::format("a thread has at most {} registers, and a block's must fit one multiprocessor", model::kMaxRegisters);
+    case model::LaunchError::several_devices_not_cooperative: return "a launch on several devices must be cooperative";
+  }
+  return {};
+}
+
+void require(bool condition, const std::string& message) {
+  if (!condition) throw InputError(message);
+}
+
+void validate(const Options& options) {
+  require(options.schedules != 0, "the number of schedules must be at least 1");
+  require(options.jobs != 0, "the number of jobs must be at least 1");
+  require(options.resident_blocks != 0, "the number of resident blocks must be at least 1");
+  require(options.timeout.count() > 0, "the timeout must be above 0");
+  require(options.max_steps != 0 && options.max_steps.value_or(1) <= kMaxSteps,
+          fmt::format("the step budget must be from 1 to {}", kMaxSteps));
+  require(options.stack_bytes >= kMinStackBytes && options.stack_bytes <= kMaxStackBytes,
+          fmt::format("a thread's stack must be from {} to {} bytes", kMinStackBytes, kMaxStackBytes));
+}
+
+}  // namespace
+
+void require_valid(const Launch& launch, Device target) {
+  const model::DeviceLimits device = model::limits_of(target);
+  if (const auto error = model::launch_error(device, launch)) {
+    throw InputError(fmt::format("cannot launch {}: {}", to_string(launch), explain(*error, device)));
+  }
+  if (launch.devices > kMaxDevices || launch.grid.count() > kMaxBlocks / launch.devices) {
+    throw InputError(fmt::format("cannot simulate {}: the limits are {} blocks in all and {} devices", to_string(launch),
+                                 kMaxBlocks, kMaxDevices));
+  }
+}
+
+Subject::Subject(const detail::KernelCall& kernel_call, const Launch& kernel_launch, const Options& search_options)
+    : call(kernel_call), launch(kernel_launch), options(search_options), device(model::limits_of(options.device)) {
+  require_valid(launch, options.device);
+  for (const detail::BufferHandle& buffer : call.buffers) {
+    require(buffer->bytes.size() <= kMaxRegionBytes, fmt::format("buffer `{}` is over the limit of 4 GiB", buffer->name));
+  }
+  validate(options);
+}
+
+Topology Subject::topology() const {
+  return {.blocks_per_device = static_cast<unsigned>(launch.grid.count()), .devices = launch.devices};
+}
+
+std::uint64_t Subject::max_steps() const {
+  return options.max_steps.value_or(std::min(1'000'000 + (1000 * threads()), kMaxSteps));
+}
+
+unsigned Subject::capacity(std::uint64_t static_shared_bytes) const {
+  const unsigned blocks = model::resident_blocks(device, {.threads = static_cast<unsigned>(launch.block.count()),
+                                                          .registers = launch.registers,
+                                                          .shared_bytes = launch.shared_bytes + static_shared_bytes});
+  return std::min(blocks, options.resident_blocks.value_or(blocks));
+}
+
+Machine Subject::machine(std::uint64_t static_shared_bytes) const {
+  return {.topology = topology(),
+          .threads_per_block = static_cast<unsigned>(launch.block.count()),
+          .resident_blocks = std::min(capacity(static_shared_bytes), topology().blocks_per_device) * launch.devices,
+          .dynamic_shared_bytes = launch.shared_bytes,
+          .compute_capability = device.compute_capability};
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,36 @@
+// What is being checked: a kernel and its launch on a device, found to be valid.
+#pragma once
+
+#include <cstdint>
+
+#include "gridlock/detail/kernel_call.hpp"
+#include "gridlock/options.hpp"
+#include "model/device.hpp"
+#include "sim/engine/state.hpp"
+
+namespace gridlock::sim {
+
+constexpr unsigned kMaxDevices = 64;
+
+/// Throws InputError for a launch that the device refuses, or that is past the simulator's limits.
+void require_valid(const Launch& launch, Device target);
+
+struct Subject {
+  /// Throws InputError for such a launch too, and for options out of range.
+  Subject(const detail::KernelCall& kernel_call, const Launch& kernel_launch, const Options& search_options);
+
+  const detail::KernelCall& call;
+  const Launch& launch;
+  const Options& options;
+  model::DeviceLimits device;
+
+  [[nodiscard]] Topology topology() const;
+  [[nodiscard]] std::uint64_t threads() const { return topology().blocks() * launch.block.count(); }
+  [[nodiscard]] std::uint64_t max_steps() const;
+
+  /// How many blocks one device holds, if each has this much static shared memory.
+  [[nodiscard]] unsigned capacity(std::uint64_t static_shared_bytes) const;
+  [[nodiscard]] Machine machine(std::uint64_t static_shared_bytes) const;
+};
+
+}  // namespace gridlock::sim

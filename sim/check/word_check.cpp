@@ -1,0 +1,219 @@
+#include "sim/check/word_check.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace gridlock::sim {
+namespace {
+
+/// Lists are pruned each time they double, which keeps the cost of an access constant on average.
+bool is_due_for_pruning(std::size_t size, std::size_t size_after_pruning) {
+  constexpr std::size_t kShortList = 8;
+  return size >= 2 * size_after_pruning + kShortList;
+}
+
+auto identity_of(const Record& record) {
+  const Tick copy_in_flight = record.tick >= kInFlight ? record.tick : 0;
+  return std::tuple(record.actor, record.bytes, record.strong_size, record.scope, copy_in_flight);
+}
+
+/// Of one actor's like accesses only the last matters: whatever races with an earlier one races with that too.
+void keep_last_of_each_actor(std::vector<Record>& records) {
+  std::ranges::sort(records, {}, [](const Record& record) { return std::pair(identity_of(record), ~record.tick); });
+  const auto repeated = std::ranges::unique(records, {}, identity_of);
+  records.erase(repeated.begin(), repeated.end());
+}
+
+bool is_evidence_for(const Observation& observation, const Record& write) {
+  return observation.read.same_location(write) && observation.chain_start <= write.tick &&
+         write.tick <= observation.read.tick;
+}
+
+/// Keeps, for each thread, its first read after each write that is still on record.
+void prune_observations(Crowd& crowd) {
+  std::vector<Tick> writes;
+  for (const Record& write : crowd.strong_writes.records) {
+    writes.push_back(write.tick);
+  }
+  std::ranges::sort(writes);
+  const auto writes_until = [&](Tick tick) { return std::ranges::upper_bound(writes, tick) - writes.begin(); };
+  std::erase_if(crowd.observations, [&](const Observation& each) {
+    return writes_until(each.read.tick) == writes_until(each.chain_start - 1);
+  });
+  const auto evidence = [&](const Observation& each) {
+    return std::tuple(each.read.actor, each.read.bytes, each.chain_start, writes_until(each.read.tick));
+  };
+  std::ranges::sort(crowd.observations, {}, [&](const auto& each) { return std::pair(evidence(each), each.read.tick); });
+  const auto repeated = std::ranges::unique(crowd.observations, {}, evidence);
+  crowd.observations.erase(repeated.begin(), repeated.end());
+  crowd.observations_after_pruning = crowd.observations.size();
+}
+
+}  // namespace
+
+void WordCheck::run(ShadowSpace& space, ShadowWord& word) {
+  if (word.crowd == 0) {
+    judge(word.write, nullptr);
+    if (record_.is_write()) judge(word.read, nullptr);
+    if (!remember_inline(word)) remember(space.crowd_of(word));
+    return;
+  }
+  Crowd& crowd = space.crowd_of(word);
+  judge_all(crowd.weak_writes, crowd);
+  if (record_.is_write()) judge_all(crowd.weak_reads, crowd);
+  if (!morally_strong_with_all(crowd.summary)) {
+    judge_all(crowd.strong_writes, crowd);
+    if (record_.is_write()) judge_all(crowd.strong_reads, crowd);
+  }
+  remember(crowd);
+}
+
+bool WordCheck::follows(const Record& earlier) const {
+  return earlier.actor == access_.thread || clock_.seen.knows(earlier.actor, earlier.tick);
+}
+
+// "Causality Order": a write also precedes whatever follows a morally strong read of it.
+bool WordCheck::follows_observer_of(const Record& write, const Crowd& crowd) const {
+  if (!write.is_strong() || !write.is_write()) return false;
+  return std::any_of(crowd.observations.rbegin(), crowd.observations.rend(),
+                     [&](const Observation& each) { return is_evidence_for(each, write) && follows(each.read); });
+}
+
+bool WordCheck::morally_strong_with(const Record& other) const {
+  return record_.is_strong() && record_.same_location(other) &&
+         model::morally_strong(record_.scope, other.scope, topology_.common_scope(record_.actor, other.actor));
+}
+
+bool WordCheck::morally_strong_with_all(const StrongSummary& summary) const {
+  if (summary.first.bytes == 0) return true;
+  const model::Scope apart = std::max(summary.spread, topology_.common_scope(record_.actor, summary.first.actor));
+  return summary.one_location && record_.same_location(summary.first) &&
+         model::morally_strong(record_.scope, summary.narrowest, apart);
+}
+
+/// Whether every access that conflicts with `earlier`, and is not morally strong with it, is so with this one too.
+bool WordCheck::conflicts_at_least_as_widely(const Record& earlier) const {
+  if ((earlier.bytes & ~record_.bytes) != 0 || (earlier.is_write() && !record_.is_write())) return false;
+  // A later copy needs a proxy fence after an ordinary read, but none after another copy's.
+  if (access_.copy && !record_.is_write() && block_of(earlier.actor) < topology_.blocks()) return false;
+  if (!record_.is_strong()) return true;
+  const model::Scope own = std::min(record_.scope, topology_.widest_scope());
+  return morally_strong_with(earlier) && own <= earlier.scope;
+}
+
+bool WordCheck::replaces(const Record& earlier) const {
+  if (earlier.bytes == 0) return true;
+  if (!conflicts_at_least_as_widely(earlier)) return false;
+  // If a weak write does not follow an earlier access, that race has just been reported.
+  return (record_.is_write() && !record_.is_strong()) || follows(earlier);
+}
+
+void WordCheck::judge(const Record& earlier, const Crowd* crowd) {
+  if (!record_.overlaps(earlier) || morally_strong_with(earlier)) return;
+  if (!follows(earlier) && (crowd == nullptr || !follows_observer_of(earlier, *crowd))) {
+    conflicts_.push_back({.earlier = earlier});
+  } else if (access_.copy && block_of(earlier.actor) < topology_.blocks() &&
+             !clock_.proxied.knows(earlier.actor, earlier.tick)) {
+    conflicts_.push_back({.earlier = earlier, .lacks_only_proxy_fence = true});
+  }
+}
+
+void WordCheck::judge_all(RecordList& list, const Crowd& crowd) {
+  constexpr std::size_t kWorthCaching = 8;
+  std::size_t index = 0;
+  if (list.records.size() >= kWorthCaching && !access_.copy) {
+    if (!list.known_to.is_same_tree(clock_.seen)) {
+      list.known_to = clock_.seen;
+      list.known_prefix = 0;
+    }
+    for (; list.known_prefix < list.records.size(); ++list.known_prefix) {
+      const Record& earlier = list.records[list.known_prefix];
+      if (!clock_.seen.knows(earlier.actor, earlier.tick)) break;
+    }
+    index = list.known_prefix;
+  }
+  for (; index < list.records.size(); ++index) {
+    judge(list.records[index], &crowd);
+  }
+}
+
+bool WordCheck::remember_inline(ShadowWord& word) const {
+  Record& own = record_.is_write() ? word.write : word.read;
+  if (record_.is_strong() || !replaces(own)) return false;
+  own = record_;
+  if (record_.is_write() && replaces(word.read)) word.read = {};
+  return true;
+}
+
+void WordCheck::remember(Crowd& crowd) const {
+  if (record_.is_strong()) {
+    remember_strong(crowd);
+    return;
+  }
+  if (record_.is_write()) {
+    for (RecordList* list : crowd.lists()) {
+      drop_replaced(*list);
+    }
+    std::erase_if(crowd.chains, [&](const Chain& chain) { return record_.overlaps(chain.newest); });
+    if (crowd.strong_writes.records.empty()) crowd.observations.clear();
+    if (crowd.strong_writes.records.empty() && crowd.strong_reads.records.empty()) crowd.summary = {};
+  }
+  append(record_.is_write() ? crowd.weak_writes : crowd.weak_reads);
+}
+
+void WordCheck::remember_strong(Crowd& crowd) const {
+  StrongSummary& summary = crowd.summary;
+  if (summary.first.bytes == 0) summary.first = record_;
+  summary.one_location = summary.one_location && record_.same_location(summary.first);
+  summary.narrowest = std::min(summary.narrowest, record_.scope);
+  summary.spread = std::max(summary.spread, topology_.common_scope(record_.actor, summary.first.actor));
+
+  const auto chain = std::ranges::find_if(crowd.chains, [&](const Chain& each) { return morally_strong_with(each.newest); });
+  const Chain* observed = record_.kind != AccessKind::write && chain != crowd.chains.end() ? &*chain : nullptr;
+  const Tick chain_start = observed != nullptr ? observed->start : 0;
+  if (record_.is_write()) {
+    extend_chain(crowd, observed);
+  } else {
+    append(crowd.strong_reads);
+  }
+  if (chain_start == 0) return;
+  crowd.observations.push_back({.read = record_, .chain_start = chain_start});
+  if (is_due_for_pruning(crowd.observations.size(), crowd.observations_after_pruning)) prune_observations(crowd);
+}
+
+void WordCheck::extend_chain(Crowd& crowd, const Chain* observed) const {
+  std::vector<Record>& writes = crowd.strong_writes.records;
+  // Whatever follows a read-modify-write follows the write that it read, so a million atomics leave one record.
+  if (observed != nullptr && !writes.empty() && writes.back().tick == observed->newest.tick &&
+      conflicts_at_least_as_widely(writes.back())) {
+    writes.pop_back();
+    crowd.strong_writes.known_prefix = 0;
+    if (writes.empty()) crowd.observations.clear();
+  }
+  const Chain extended{.newest = record_, .start = observed != nullptr ? observed->start : record_.tick};
+  std::erase_if(crowd.chains, [&](const Chain& chain) { return record_.overlaps(chain.newest); });
+  crowd.chains.push_back(extended);
+  append(crowd.strong_writes);
+}
+
+void WordCheck::append(RecordList& list) const {
+  std::vector<Record>& records = list.records;
+  if (is_due_for_pruning(records.size(), list.size_after_pruning)) {
+    drop_replaced(list);
+    keep_last_of_each_actor(records);
+    list.size_after_pruning = records.size();
+  }
+  if (!records.empty() && records.back().actor == record_.actor && replaces(records.back())) {
+    records.pop_back();
+    list.known_prefix = std::min(list.known_prefix, records.size());
+  }
+  records.push_back(record_);
+}
+
+void WordCheck::drop_replaced(RecordList& list) const {
+  std::erase_if(list.records, [&](const Record& earlier) { return replaces(earlier); });
+  list.size_after_pruning = std::min(list.size_after_pruning, list.records.size());
+  list.known_prefix = 0;
+}
+
+}  // namespace gridlock::sim

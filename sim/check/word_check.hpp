@@ -1,0 +1,49 @@
+// Judges one access against the history of one word, and adds it to that history.
+// PTX ISA, "Conflict and Data-races": conflicting accesses race unless they are morally strong or causally ordered.
+#pragma once
+
+#include <vector>
+
+#include "sim/check/shadow.hpp"
+#include "sim/engine/clock.hpp"
+
+namespace gridlock::sim {
+
+struct Conflict {
+  Record earlier;
+  bool lacks_only_proxy_fence = false;
+};
+
+class WordCheck {
+ public:
+  WordCheck(Topology topology, const Access& access, const Record& record, const Clock& clock,
+            std::vector<Conflict>& conflicts)
+      : topology_(topology), access_(access), record_(record), clock_(clock), conflicts_(conflicts) {}
+
+  void run(ShadowSpace& space, ShadowWord& word);
+
+ private:
+  [[nodiscard]] bool follows(const Record& earlier) const;
+  [[nodiscard]] bool follows_observer_of(const Record& write, const Crowd& crowd) const;
+  [[nodiscard]] bool morally_strong_with(const Record& other) const;
+  [[nodiscard]] bool morally_strong_with_all(const StrongSummary& summary) const;
+  [[nodiscard]] bool conflicts_at_least_as_widely(const Record& earlier) const;
+  [[nodiscard]] bool replaces(const Record& earlier) const;
+
+  void judge(const Record& earlier, const Crowd* crowd);
+  void judge_all(RecordList& list, const Crowd& crowd);
+  bool remember_inline(ShadowWord& word) const;
+  void remember(Crowd& crowd) const;
+  void remember_strong(Crowd& crowd) const;
+  void extend_chain(Crowd& crowd, const Chain* observed) const;
+  void append(RecordList& list) const;
+  void drop_replaced(RecordList& list) const;
+
+  Topology topology_;
+  const Access& access_;
+  const Record& record_;
+  const Clock& clock_;
+  std::vector<Conflict>& conflicts_;
+};
+
+}  // namespace gridlock::sim

@@ -1,0 +1,212 @@
+#include "sim/engine/clock_tree.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gridlock::sim {
+namespace {
+
+using NodePtr = boost::intrusive_ptr<ClockNode>;
+
+constexpr unsigned kFanOut = 8;
+constexpr unsigned kBlockLevel = 2;
+
+/// How many low bits of an ActorId a node of each level spans.
+constexpr std::array<unsigned, 11> kSpanBits{5, 8, kThreadBits, 13, 16, 19, 22, 25, 28, 31, 34};
+
+struct Leaf : ClockNode {
+  std::array<Tick, model::kWarpSize> ticks{};
+};
+
+struct Branch : ClockNode {
+  std::array<NodePtr, kFanOut> children{};
+};
+
+Leaf& as_leaf(ClockNode& node) {
+  return static_cast<Leaf&>(node);
+}
+
+Branch& as_branch(ClockNode& node) {
+  return static_cast<Branch&>(node);
+}
+
+bool spans(unsigned level, ActorId actor) {
+  return std::uint64_t{actor} >> kSpanBits[level] == 0;
+}
+
+unsigned child_index(unsigned level, ActorId actor) {
+  return (actor & ((std::uint64_t{1} << kSpanBits[level]) - 1)) >> kSpanBits[level - 1];
+}
+
+NodePtr new_node(unsigned level) {
+  ClockNode* node = level == 0 ? static_cast<ClockNode*>(new Leaf) : new Branch;
+  node->level = static_cast<std::uint8_t>(level);
+  return node;
+}
+
+NodePtr copy_of(ClockNode& node) {
+  ClockNode* copy = node.level == 0 ? static_cast<ClockNode*>(new Leaf(as_leaf(node))) : new Branch(as_branch(node));
+  copy->references = 0;
+  return copy;
+}
+
+/// A tree is only as tall as its highest actor needs, and is the first child of a taller one.
+void lift(NodePtr& root, unsigned level) {
+  while (root->level < level) {
+    NodePtr parent = new_node(root->level + 1);
+    parent->ceiling = root->ceiling;
+    as_branch(*parent).children[0] = std::move(root);
+    root = std::move(parent);
+  }
+}
+
+/// `node` is one of the operands if that one holds the other, and otherwise new, with no reference yet.
+struct Joined {
+  ClockNode* node = nullptr;
+  bool left_suffices = false;
+  bool right_suffices = false;
+};
+
+Joined either(ClockNode* left, ClockNode* right, bool left_suffices, bool right_suffices) {
+  return {.node = right_suffices ? right : left, .left_suffices = left_suffices, .right_suffices = right_suffices};
+}
+
+Joined fresh(ClockNode* node, const ClockNode& left, const ClockNode& right, Tag tag) {
+  node->level = left.level;
+  node->floor = std::max(left.floor, right.floor);
+  node->ceiling = std::max(left.ceiling, right.ceiling);
+  node->tag = tag;
+  return {.node = node};
+}
+
+Joined join_leaves(Leaf& left, Leaf& right, Tick floor, Tag tag) {
+  // Counting, rather than testing, lets the compiler vectorise the loop.
+  unsigned left_ahead = 0;
+  unsigned right_ahead = 0;
+  for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
+    left_ahead += left.ticks[lane] > std::max(right.ticks[lane], floor) ? 1 : 0;
+    right_ahead += right.ticks[lane] > std::max(left.ticks[lane], floor) ? 1 : 0;
+  }
+  if (left_ahead == 0 || right_ahead == 0) return either(&left, &right, right_ahead == 0, left_ahead == 0);
+  auto* leaf = new Leaf;
+  std::ranges::transform(left.ticks, right.ticks, leaf->ticks.begin(), [](Tick a, Tick b) { return std::max(a, b); });
+  return fresh(leaf, left, right, tag);
+}
+
+Joined join_nodes(ClockNode* left, ClockNode* right, Tick floor, Tag tag);
+
+Joined join_branches(Branch& left, Branch& right, Tick floor, Tag tag) {
+  const Tick below = std::max({floor, left.floor, right.floor});
+  bool left_suffices = std::max(left.floor, floor) == below;
+  bool right_suffices = std::max(right.floor, floor) == below;
+  std::array<ClockNode*, kFanOut> children{};
+  for (unsigned index = 0; index < kFanOut; ++index) {
+    children[index] = left.children[index].get();
+    if (left.children[index] == right.children[index]) continue;
+    const Joined child = join_nodes(children[index], right.children[index].get(), below, tag);
+    children[index] = child.node;
+    left_suffices = left_suffices && child.left_suffices;
+    right_suffices = right_suffices && child.right_suffices;
+  }
+  if (left_suffices || right_suffices) return either(&left, &right, left_suffices, right_suffices);
+  auto* branch = new Branch;
+  std::ranges::copy(children, branch->children.begin());
+  return fresh(branch, left, right, tag);
+}
+
+/// `floor` is the highest floor above these nodes in either tree.
+Joined join_nodes(ClockNode* left, ClockNode* right, Tick floor, Tag tag) {
+  const bool left_suffices = right == nullptr || right->ceiling <= std::max(floor, left != nullptr ? left->floor : 0);
+  const bool right_suffices = left == nullptr || left->ceiling <= std::max(floor, right != nullptr ? right->floor : 0);
+  if (left_suffices || right_suffices) return either(left, right, left_suffices, right_suffices);
+  if (left->tag.lineage != 0 && left->tag.lineage == right->tag.lineage) {
+    return either(left, right, left->tag.version >= right->tag.version, right->tag.version >= left->tag.version);
+  }
+  if (left->level == 0) return join_leaves(as_leaf(*left), as_leaf(*right), floor, tag);
+  return join_branches(as_branch(*left), as_branch(*right), floor, tag);
+}
+
+void hash_node(ClockNode* node, Hasher& hasher) {
+  hasher.add(node != nullptr);
+  if (node == nullptr) return;
+  hasher.add(node->level, node->floor);
+  if (node->level == 0) {
+    hasher.add_bytes(std::as_bytes(std::span(as_leaf(*node).ticks)));
+    return;
+  }
+  for (const NodePtr& child : as_branch(*node).children) {
+    hash_node(child.get(), hasher);
+  }
+}
+
+}  // namespace
+
+void destroy(ClockNode* node) {
+  if (node->level == 0) {
+    delete &as_leaf(*node);
+  } else {
+    delete &as_branch(*node);
+  }
+}
+
+bool ClockTree::knows(ActorId actor, Tick tick) const {
+  ClockNode* node = root_.get();
+  if (node == nullptr || !spans(node->level, actor)) return false;
+  while (node != nullptr && tick <= node->ceiling) {
+    if (tick <= node->floor) return true;
+    if (node->level == 0) return tick <= as_leaf(*node).ticks[lane_of(actor)];
+    node = as_branch(*node).children[child_index(node->level, actor)].get();
+  }
+  return false;
+}
+
+void ClockTree::join_different(const ClockTree& other, Tag tag) {
+  NodePtr right = other.root_;
+  if (!root_) {
+    root_ = std::move(right);
+    return;
+  }
+  lift(root_, right->level);
+  lift(right, root_->level);
+  root_ = join_nodes(root_.get(), right.get(), 0, tag).node;
+}
+
+/// Makes the path to a node this tree's own, copying only what is shared.
+ClockNode& ClockTree::editable_node(ActorId member, unsigned level, Tick tick, Tag tag) {
+  unsigned height = root_ ? std::max<unsigned>(level, root_->level) : level;
+  while (!spans(height, member)) {
+    ++height;
+  }
+  if (root_) lift(root_, height);
+  for (NodePtr* link = &root_;; --height) {
+    if (!*link) {
+      *link = new_node(height);
+    } else if ((*link)->references > 1) {
+      *link = copy_of(**link);
+    }
+    ClockNode& node = **link;
+    node.ceiling = std::max(node.ceiling, tick);
+    node.tag = tag;
+    if (height == level) return node;
+    link = &as_branch(node).children[child_index(height, member)];
+  }
+}
+
+void ClockTree::raise_lanes(ActorId member, model::LaneMask lanes, Tick tick, Tag tag) {
+  Leaf& leaf = as_leaf(editable_node(member, 0, tick, tag));
+  model::for_each_lane(lanes, [&](unsigned lane) { leaf.ticks[lane] = std::max(leaf.ticks[lane], tick); });
+}
+
+void ClockTree::raise_block(ActorId member, Tick tick, Tag tag) {
+  Branch& block = as_branch(editable_node(member, kBlockLevel, tick, tag));
+  block.floor = std::max(block.floor, tick);
+  for (NodePtr& child : block.children) {
+    if (child && child->ceiling <= block.floor) child.reset();
+  }
+}
+
+void ClockTree::hash_into(Hasher& hasher) const {
+  hash_node(root_.get(), hasher);
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,122 @@
+// Moves a State on by one step, by the rules in model/. It holds nothing between steps.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/engine/choice.hpp"
+#include "sim/engine/events.hpp"
+#include "sim/engine/front_end.hpp"
+#include "sim/engine/state.hpp"
+
+namespace gridlock::sim {
+
+class Engine {
+ public:
+  Engine(State& state, FrontEnd& front_end, Observer& observer, Chooser& chooser)
+      : state_(state), front_end_(front_end), observer_(observer), chooser_(chooser), logs_(observer.wants_events()) {}
+
+  /// Lands a copy, or performs a thread's pending operation and runs the thread on to its next.
+  void step(Slot slot);
+
+  /// Plain accesses, which a front end makes while it resumes `slot`. False: the thread has halted at a fault.
+  bool load(Slot slot, SiteId site, Address address, std::span<std::byte> value, std::size_t alignment);
+  bool store(Slot slot, SiteId site, Address address, std::span<const std::byte> value, std::size_t alignment);
+
+ private:
+  /// A resident thread, with its surroundings.
+  struct Lane {
+    Slot slot;
+    Thread& thread;
+    Block& block;
+
+    [[nodiscard]] Warp& warp() const { return block.warps[warp_of(thread.id)]; }
+    [[nodiscard]] Slot slot_of_lane(unsigned lane) const { return slot - lane_of(thread.id) + lane; }
+    [[nodiscard]] const Operands& operands() const { return thread.request.operands; }
+  };
+
+  // engine.cpp: steps, and a thread's life.
+  Lane lane_at(Slot slot) { return {.slot = slot, .thread = state_.threads[slot], .block = state_.block_at(slot)}; }
+  void perform_request(const Lane& lane);
+  void submit(const Lane& resumed, const Operation& operation);
+  void set_status(Slot slot, Status status);
+  void report(const Lane& lane, Fault fault);
+  void halt(const Lane& lane, const Fault& fault);
+  void log(const Lane& lane, Event event);
+  void retire_block(Slot member);
+  void perform(const Lane& lane, op::Start instruction);
+  void perform(const Lane& /*lane*/, op::Continue /*instruction*/) {}
+  void perform(const Lane& /*lane*/, op::Halted /*instruction*/) {}
+  void perform(const Lane& lane, op::Exit instruction);
+  void perform(const Lane& lane, op::Fail instruction);
+
+  // engine_memory.cpp: loads, stores, atomics and fences.
+  AddressSpace& space_of(Block& block, Address address) { return address.is_shared() ? block.shared : state_.global; }
+  Region* find_region(Block& block, Address address);
+  std::optional<Bytes> locate(const Lane& lane, SiteId site, Address address, std::size_t size, std::size_t alignment);
+  std::optional<Bytes> locate_data(const Lane& lane, SiteId site, Address address, std::size_t size,
+                                   std::size_t alignment);
+  void announce(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind, std::optional<model::Scope> scope);
+  void count_plain_access(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind);
+  bool require_defined(const Lane& lane, SiteId site, const Bytes& bytes);
+  bool write(Block& block, const Bytes& target, std::span<const std::byte> data);
+  StrongAccess strong_access(const Lane& lane, const Bytes& bytes, model::Order order, model::Scope scope) const;
+  bool write_strongly(const Lane& lane, const Bytes& target, const StrongAccess& access, AccessKind kind,
+                      std::uint64_t value);
+  void perform(const Lane& lane, op::Load instruction);
+  void perform(const Lane& lane, op::Store instruction);
+  void perform(const Lane& lane, op::Atomic instruction);
+  void perform(const Lane& lane, op::Fence instruction);
+  void perform(const Lane& lane, op::ProxyFence instruction);
+
+  // engine_spins.cpp: operations that change nothing, and the proof that a thread repeats them forever.
+  static void note_reading(const Lane& lane, const Bytes& bytes);
+  void polled(const Lane& lane, const Bytes& bytes);
+  void consider_parking(const Lane& lane, const Reading& poll);
+  void perform(const Lane& lane, op::Pause instruction);
+
+  // engine_meetings.cpp: lanes that wait for one another.
+  const Request& request_of(const Lane& member, model::LaneMask meeting) const;
+  std::size_t join_meeting(const Lane& lane);
+  void finish_meeting_if_complete(const Lane& member, std::size_t meeting);
+  void finish_meeting(const Lane& member, std::size_t meeting);
+  void finish_collective(const Lane& member, model::LaneMask lanes, op::Collective instruction);
+  Clock joint_clock(const Lane& member, model::LaneMask lanes) const;
+  void release(Slot slot, std::uint64_t result);
+  void settle_active_masks(const Lane& lane);
+  void perform(const Lane& lane, op::Collective instruction);
+  void perform(const Lane& lane, op::ActiveMask instruction);
+
+  // engine_barriers.cpp: warps that wait for one another.
+  void warp_arrives(const Lane& member, model::LaneMask lanes);
+  void complete_barrier_if_due(const Lane& member, BarrierState& barrier);
+  void perform(const Lane& lane, op::Barrier instruction);
+
+  // engine_mbarriers.cpp
+  bool require_sm90(const Lane& lane);
+  std::optional<Bytes> locate_mbarrier(const Lane& lane, Address address);
+  MbarrierState* live_mbarrier(const Lane& lane, const Bytes& word, AccessKind kind);
+  bool require_no_copy_on(const Lane& lane, const Bytes& word);
+  void init_mbarrier(const Lane& lane, const Bytes& word);
+  void inval_mbarrier(const Lane& lane, const Bytes& word);
+  void update_mbarrier(const Lane& lane, const Bytes& word, model::MbarrierOp op);
+  void test_mbarrier(const Lane& lane, const Bytes& word, model::MbarrierOp op);
+  bool set_counts(Block& block, const Bytes& word, MbarrierState& mbarrier, const model::Mbarrier& counts);
+  void perform(const Lane& lane, op::Mbarrier instruction);
+
+  // engine_copies.cpp
+  void land_copy(Slot slot);
+  void perform(const Lane& lane, op::BulkCopy instruction);
+
+  State& state_;
+  FrontEnd& front_end_;
+  Observer& observer_;
+  Chooser& chooser_;
+  bool logs_;
+  std::vector<Slot> woken_;
+};
+
+}  // namespace gridlock::sim

@@ -1,0 +1,168 @@
+// mbarrier objects. To the race check, `init` and `inval` are weak writes of the word and the rest are strong accesses,
+// so an operation that is not ordered after `init` is a race. The word holds the parity, so that waiters can park on it.
+#include <algorithm>
+
+#include "sim/engine/engine.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+using model::MbarrierOp;
+using model::Scope;
+using model::Violation;
+
+constexpr std::uint64_t kInvalidatedWord = ~std::uint64_t{0};
+
+std::span<const std::byte> bytes_of(const std::uint64_t& word) {
+  return std::as_bytes(std::span(&word, 1));
+}
+
+}  // namespace
+
+bool Engine::require_sm90(const Lane& lane) {
+  if (state_.machine.compute_capability >= 90) return true;
+  halt(lane, {.violation = Violation::needs_sm90, .value = state_.machine.compute_capability});
+  return false;
+}
+
+std::optional<Bytes> Engine::locate_mbarrier(const Lane& lane, Address address) {
+  const std::optional<Bytes> word = locate(lane, 0, address, model::kMbarrierBytes, model::kMbarrierBytes);
+  if (!word || address.is_shared()) return word;
+  halt(lane, {.violation = Violation::mbarrier_not_in_shared_memory, .address = address});
+  return std::nullopt;
+}
+
+MbarrierState* Engine::live_mbarrier(const Lane& lane, const Bytes& word, AccessKind kind) {
+  const auto found = lane.block.mbarriers.find(word.address.key());
+  if (found != lane.block.mbarriers.end()) return &found->second;
+  announce(lane, lane.thread.request.site, word, kind, Scope::block);
+  const bool invalidated = (word.any_flags() & flag::invalidated) != 0;
+  halt(lane, {.violation = invalidated ? Violation::mbarrier_invalidated : Violation::mbarrier_not_initialised,
+              .address = word.address});
+  return nullptr;
+}
+
+bool Engine::require_no_copy_on(const Lane& lane, const Bytes& word) {
+  const auto found = std::ranges::find_if(
+      lane.block.copies, [&](Slot slot) { return state_.copy_at(slot).request.operands.barrier == word.address; });
+  if (found == lane.block.copies.end()) return true;
+  const Access& write = state_.copy_at(*found).write;
+  halt(lane, {.violation = Violation::mbarrier_retired_under_copy,
+              .address = word.address,
+              .other = {{write.thread, write.site}}});
+  return false;
+}
+
+void Engine::perform(const Lane& lane, op::Mbarrier instruction) {
+  if (model::needs_sm90(instruction.op, lane.operands().value) && !require_sm90(lane)) return;
+  const std::optional<Bytes> word = locate_mbarrier(lane, lane.operands().address);
+  if (!word) return;
+  if (model::is_wait(instruction.op)) {
+    test_mbarrier(lane, *word, instruction.op);
+    return;
+  }
+  lane.thread.spin.reset();
+  if (instruction.op == MbarrierOp::init) {
+    init_mbarrier(lane, *word);
+  } else if (instruction.op == MbarrierOp::inval) {
+    inval_mbarrier(lane, *word);
+  } else {
+    update_mbarrier(lane, *word, instruction.op);
+  }
+}
+
+void Engine::init_mbarrier(const Lane& lane, const Bytes& word) {
+  const auto count = static_cast<std::uint32_t>(lane.operands().value);
+  const model::Result<model::Mbarrier> counts = model::init_mbarrier(count);
+  if (!counts.ok()) {
+    halt(lane, {.violation = counts.violation(), .address = word.address, .value = count});
+    return;
+  }
+  if (!require_no_copy_on(lane, word)) return;
+  if (lane.block.mbarriers.contains(word.address.key())) {
+    report(lane, {.violation = Violation::mbarrier_reinitialised, .warning = true, .address = word.address});
+  }
+  announce(lane, lane.thread.request.site, word, AccessKind::write, std::nullopt);
+  lane.block.shared.end_publications(word);
+  write(lane.block, word, bytes_of(0));
+  word.change_flags(flag::mbarrier, 0);
+  const Publications nothing{.writer = lane.thread.id, .size = model::kMbarrierBytes};
+  lane.block.mbarriers[word.address.key()] = {.counts = counts.value(), .open = nothing, .completed = nothing};
+  if (logs_) log(lane, {.mbarrier = counts.value()});
+}
+
+void Engine::inval_mbarrier(const Lane& lane, const Bytes& word) {
+  if (live_mbarrier(lane, word, AccessKind::write) == nullptr || !require_no_copy_on(lane, word)) return;
+  announce(lane, lane.thread.request.site, word, AccessKind::write, std::nullopt);
+  write(lane.block, word, bytes_of(kInvalidatedWord));
+  word.change_flags(flag::invalidated | flag::undefined, flag::mbarrier);
+  lane.block.mbarriers.erase(word.address.key());
+  if (logs_) log(lane, {});
+}
+
+bool Engine::set_counts(Block& block, const Bytes& word, MbarrierState& mbarrier, const model::Mbarrier& counts) {
+  const bool completes = counts.phase != mbarrier.counts.phase;
+  mbarrier.counts = counts;
+  if (!completes) return false;
+  mbarrier.completed = mbarrier.open;
+  mbarrier.last_phase_tested = false;
+  write(block, word, bytes_of(counts.phase & 1));
+  return true;
+}
+
+void Engine::update_mbarrier(const Lane& lane, const Bytes& word, MbarrierOp op) {
+  MbarrierState* mbarrier = live_mbarrier(lane, word, AccessKind::update);
+  if (mbarrier == nullptr) return;
+  announce(lane, lane.thread.request.site, word, AccessKind::update, Scope::block);
+  const auto operand = static_cast<std::uint32_t>(lane.operands().value);
+  const model::Mbarrier before = mbarrier->counts;
+  const model::Result<model::Mbarrier> after = model::update(before, op, operand);
+  if (!after.ok()) {
+    halt(lane, {.violation = after.violation(), .address = word.address, .value = operand, .mbarrier = before});
+    return;
+  }
+  if (model::is_arrival(op) && !std::exchange(mbarrier->last_phase_tested, true)) {
+    report(lane, {.violation = Violation::mbarrier_phase_never_tested,
+                  .warning = true,
+                  .address = word.address,
+                  .mbarrier = before});
+  }
+  const StrongAccess access = strong_access(lane, word, model::default_order(op), Scope::block);
+  state_.happens_before.write(lane.thread.knowledge, access, true, mbarrier->open);
+  lane.thread.result = model::encode_token(model::token_of(before, op));
+  const bool completed = set_counts(lane.block, word, *mbarrier, after.value());
+  if (logs_) log(lane, {.result = lane.thread.result, .mbarrier = after.value(), .completed_phase = completed});
+}
+
+void Engine::test_mbarrier(const Lane& lane, const Bytes& word, MbarrierOp op) {
+  MbarrierState* mbarrier = live_mbarrier(lane, word, AccessKind::read);
+  if (mbarrier == nullptr) return;
+  const std::uint64_t operand = lane.operands().value;
+  const model::Result<bool> passes = model::wait_passes(mbarrier->counts, op, operand);
+  if (!passes.ok()) {
+    halt(lane, {.violation = passes.violation(), .address = word.address, .value = operand});
+    return;
+  }
+  const bool spurious = passes.value() && model::may_fail_spuriously(op) && chooser_.choose(Choice::poll_fails, 2) == 1;
+  lane.thread.result = passes.value() && !spurious ? 1 : 0;
+  if (lane.thread.result == 1) {
+    mbarrier->last_phase_tested = true;
+    const StrongAccess access = strong_access(lane, word, model::default_order(op), Scope::block);
+    state_.happens_before.read(lane.thread.knowledge, access, &mbarrier->completed);
+    if (!model::waits_on_parity(op) && model::names_forgotten_phase(mbarrier->counts, model::decode_token(operand).value())) {
+      report(lane, {.violation = Violation::mbarrier_token_too_old,
+                    .warning = true,
+                    .address = word.address,
+                    .mbarrier = mbarrier->counts});
+    }
+  }
+  announce(lane, lane.thread.request.site, word, AccessKind::read, Scope::block);
+  if (spurious) {
+    lane.thread.spin.reset();  // The next poll may pass with nothing changed, so this one proves no spin.
+  } else {
+    polled(lane, word);
+  }
+  if (logs_) log(lane, {.result = lane.thread.result, .mbarrier = mbarrier->counts});
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,137 @@
+// Lanes of one warp that wait for one another: collectives, `__activemask`, and the first stage of a block barrier.
+#include <algorithm>
+#include <bit>
+
+#include "model/collective.hpp"
+#include "sim/engine/engine.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+using model::LaneMask;
+
+/// `__activemask` waits for nobody on a card, so here it waits only so long.
+constexpr unsigned kActiveMaskPatience = 4096;
+
+/// Lanes meet on an equal instruction and mask, whatever line they come from. Only `__activemask` goes by the line.
+bool can_meet(const Request& first, const Request& second) {
+  if (first.instruction.index() != second.instruction.index()) return false;
+  if (const auto* collective = first.as<op::Collective>()) return *collective == *second.as<op::Collective>();
+  if (const auto* barrier = first.as<op::Barrier>()) {
+    return barrier->op == second.as<op::Barrier>()->op && first.operands.value == second.operands.value &&
+           first.operands.extra == second.operands.extra;
+  }
+  return first.site == second.site;
+}
+
+}  // namespace
+
+const Request& Engine::request_of(const Lane& member, LaneMask meeting) const {
+  return state_.threads[member.slot_of_lane(std::countr_zero(meeting))].request;
+}
+
+std::size_t Engine::join_meeting(const Lane& lane) {
+  if (logs_) log(lane, {});
+  lane.thread.spin.reset();
+  set_status(lane.slot, Status::meeting);
+  std::vector<LaneMask>& meetings = lane.warp().meetings;
+  const auto found = std::ranges::find_if(
+      meetings, [&](LaneMask meeting) { return can_meet(request_of(lane, meeting), lane.thread.request); });
+  const auto index = static_cast<std::size_t>(found - meetings.begin());
+  if (index == meetings.size()) meetings.push_back(0);
+  meetings[index] |= model::lane_bit(lane_of(lane.thread.id));
+  return index;
+}
+
+void Engine::finish_meeting_if_complete(const Lane& member, std::size_t meeting) {
+  const LaneMask lanes = member.warp().meetings[meeting];
+  const auto* collective = request_of(member, lanes).as<op::Collective>();
+  const LaneMask named = collective != nullptr ? collective->mask : model::kAllLanes;
+  if (lanes == model::awaited_lanes(named, member.warp().live)) finish_meeting(member, meeting);
+}
+
+void Engine::finish_meeting(const Lane& member, std::size_t meeting) {
+  std::vector<LaneMask>& meetings = member.warp().meetings;
+  const LaneMask lanes = meetings[meeting];
+  meetings.erase(meetings.begin() + static_cast<std::ptrdiff_t>(meeting));
+  const Request& request = request_of(member, lanes);
+  if (const auto* collective = request.as<op::Collective>()) {
+    finish_collective(member, lanes, *collective);
+  } else if (request.as<op::Barrier>() != nullptr) {
+    warp_arrives(member, lanes);
+  } else {
+    model::for_each_lane(lanes, [&](unsigned lane) { release(member.slot_of_lane(lane), lanes); });
+  }
+}
+
+Clock Engine::joint_clock(const Lane& member, LaneMask lanes) const {
+  Clock joint;
+  model::for_each_lane(lanes, [&](unsigned lane) { joint.join(state_.threads[member.slot_of_lane(lane)].knowledge.clock); });
+  joint.seen.raise_lanes(member.thread.id, lanes, state_.now, {});
+  return joint;
+}
+
+void Engine::finish_collective(const Lane& member, LaneMask lanes, op::Collective instruction) {
+  const auto thread_at = [&](unsigned lane) -> Thread& { return state_.threads[member.slot_of_lane(lane)]; };
+  if (model::orders_memory(instruction.op)) {
+    const Clock joint = joint_clock(member, lanes);
+    model::for_each_lane(lanes, [&](unsigned lane) { thread_at(lane).knowledge.clock = joint; });
+  }
+  model::LaneValues values{};
+  model::for_each_lane(lanes, [&](unsigned lane) { values[lane] = thread_at(lane).request.operands.value; });
+  model::for_each_lane(lanes, [&](unsigned lane) {
+    const Slot slot = member.slot_of_lane(lane);
+    if (!model::is_shuffle(instruction.op)) {
+      release(slot, model::combine(instruction.op, instruction.type, lanes, values, lane));
+      return;
+    }
+    const std::uint64_t extra = thread_at(lane).request.operands.extra;
+    const unsigned source = model::shuffle_source(instruction.op, lane, static_cast<std::uint32_t>(extra),
+                                                  static_cast<std::uint32_t>(extra >> 32)).lane;
+    if (model::has_lane(lanes, source)) {
+      release(slot, values[source]);
+    } else {
+      halt(lane_at(slot), {.violation = model::Violation::shuffle_from_missing_lane, .value = source});
+    }
+  });
+}
+
+void Engine::release(Slot slot, std::uint64_t result) {
+  if (logs_) log(lane_at(slot), {.stage = Event::Stage::released, .result = result});
+  Thread& thread = state_.threads[slot];
+  thread.result = result;
+  thread.request.instruction = op::Continue{};
+  set_status(slot, Status::runnable);
+}
+
+void Engine::perform(const Lane& lane, op::Collective instruction) {
+  if (!model::has_lane(instruction.mask, lane_of(lane.thread.id))) {
+    halt(lane, {.violation = model::Violation::lane_not_in_mask, .value = instruction.mask});
+    return;
+  }
+  finish_meeting_if_complete(lane, join_meeting(lane));
+}
+
+void Engine::perform(const Lane& lane, op::ActiveMask /*instruction*/) {
+  const std::size_t meeting = join_meeting(lane);
+  Warp& warp = lane.warp();
+  if (warp.meetings[meeting] == warp.live || chooser_.choose(Choice::lane_split, 2) == 1) {
+    finish_meeting(lane, meeting);
+  } else if (warp.patience == 0) {
+    warp.patience = kActiveMaskPatience;
+  }
+}
+
+// Lanes at an `__activemask` go on once no other lane of their warp is on its way.
+void Engine::settle_active_masks(const Lane& lane) {
+  Warp& warp = lane.warp();
+  bool others_move = false;
+  model::for_each_lane(warp.live, [&](unsigned index) { others_move |= state_.runnable.contains(lane.slot_of_lane(index)); });
+  if (--warp.patience != 0 && others_move && !state_.last_actor_spins) return;
+  warp.patience = 0;
+  for (std::size_t meeting = warp.meetings.size(); meeting-- > 0;) {
+    if (request_of(lane, warp.meetings[meeting]).as<op::ActiveMask>() != nullptr) finish_meeting(lane, meeting);
+  }
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,41 @@
+// What runs a kernel's code. It knows nothing of what Operations mean.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "gridlock/report.hpp"
+#include "sim/engine/ids.hpp"
+#include "sim/engine/operation.hpp"
+
+namespace gridlock::sim {
+
+class Engine;
+
+struct Variable {
+  std::string name;
+  detail::Element element;
+  std::size_t bytes = 0;
+};
+
+class FrontEnd {
+ public:
+  virtual ~FrontEnd() = default;
+
+  /// Forgets every thread of the run before.
+  virtual void begin_run() = 0;
+
+  /// Gives a thread the result of its last operation, and runs it to its next. Its plain accesses go straight to
+  /// `engine`. The first call for a thread starts it.
+  virtual Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) = 0;
+
+  /// Equal for two moments only if the thread would go on in the same way from both.
+  [[nodiscard]] virtual std::uint64_t fingerprint(Slot slot) = 0;
+
+  [[nodiscard]] virtual std::optional<Variable> shared_variable(RegionId region) const = 0;
+  [[nodiscard]] virtual Location location_of(SiteId site) const = 0;
+};
+
+}  // namespace gridlock::sim

@@ -1,0 +1,94 @@
+// Release and acquire patterns, with scopes, on compact clocks. PTX ISA, "Memory synchronization".
+#pragma once
+
+#include <array>
+#include <boost/container/flat_map.hpp>
+#include <cstdint>
+#include <utility>
+
+#include "model/ordering.hpp"
+#include "sim/engine/clock.hpp"
+
+namespace gridlock::sim {
+
+template <class Key, class Value>
+using FlatMap = boost::container::flat_map<Key, Value>;
+
+/// A location, by `Address::key`, and a scope.
+using LocationScope = std::pair<std::uint64_t, model::Scope>;
+
+/// One thread's side of happens-before.
+struct Knowledge {
+  Clock clock;
+  std::array<Snapshot, model::kScopeCount> last_release_fence;  ///< Of at least each scope.
+  FlatMap<LocationScope, Snapshot> last_release_on;                ///< A later strong write there releases it again.
+  FlatMap<LocationScope, Clock> unacquired;                        ///< What strong reads saw, for a later acquire.
+
+  void hash_into(Hasher& hasher) const;
+};
+
+/// What a location's newest write releases, directly or through a chain of read-modify-writes.
+struct Publications {
+  ActorId writer = 0;
+  model::Scope scope = model::Scope::block;
+  std::uint8_t size = 0;
+
+  /// By scope and its instance: the releases from inside that block, device or system, of at least that scope. Wide
+  /// scopes sort first, so that a new block's entry goes at the end.
+  FlatMap<std::pair<int, unsigned>, Channel> channels{};
+
+  void hash_into(Hasher& hasher) const;
+};
+
+struct StrongAccess {
+  ActorId thread = 0;
+  Tick tick = 0;
+  std::uint64_t location = 0;
+  std::uint8_t size = 0;
+  model::Order order = model::Order::relaxed;
+  model::Scope scope = model::Scope::block;
+};
+
+class HappensBefore {
+ public:
+  HappensBefore() = default;
+  explicit HappensBefore(Topology topology) : topology_(topology), widest_(topology.widest_scope()) {}
+
+  /// `source` is null if the write that is read published nothing.
+  void read(Knowledge& reader, const StrongAccess& access, const Publications* source) const;
+
+  /// A read-modify-write calls `read` first, and passes on what it read. A store starts afresh.
+  void write(Knowledge& writer, const StrongAccess& access, bool is_update, Publications& target);
+
+  /// Whether `write` could leave anything to acquire. If not, a location needs no Publications.
+  [[nodiscard]] static bool may_publish(const Knowledge& writer, model::Order order);
+
+  void fence(Knowledge& knowledge, ActorId thread, Tick tick, model::Order order, model::Scope scope);
+  static void proxy_fence(Knowledge& knowledge, ActorId thread, Tick tick);
+
+  /// A copy's completion releases the copy's own accesses to the block of `issuer`, and nothing else.
+  void complete_copy(ActorId issuer, ActorId copy, Tick tick, Publications& target);
+
+  void hash_into(Hasher& hasher) const { sc_fences_.hash_into(hasher); }
+
+ private:
+  [[nodiscard]] bool observes(const StrongAccess& access, const Publications& source) const;
+  [[nodiscard]] std::pair<int, unsigned> channel_key(model::Scope scope, ActorId thread) const;
+  Channel& channel(Publications& publications, model::Scope scope, ActorId thread);
+  void order_sc_fence(Knowledge& knowledge, ActorId thread, Tick tick, model::Scope scope);
+
+  /// Visits `scope` and each narrower one, leaving out those that hold no more threads than the next.
+  template <class Visit>
+  void for_scopes_within(model::Scope scope, Visit visit) const {
+    for (auto level = static_cast<int>(std::min(scope, widest_)); level >= 0; --level) {
+      visit(static_cast<model::Scope>(level));
+    }
+  }
+
+  Topology topology_;
+  model::Scope widest_ = model::Scope::block;
+  Publications sc_fences_;
+  std::uint32_t channels_made_ = 0;
+};
+
+}  // namespace gridlock::sim

@@ -1,0 +1,38 @@
+// The 64-bit hash behind fingerprints. It decides only whether two states are the same, and is never stored.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace gridlock::sim {
+
+class Hasher {
+ public:
+  template <class... Values>
+  constexpr Hasher& add(Values... values) {
+    (mix(static_cast<std::uint64_t>(values)), ...);
+    return *this;
+  }
+
+  Hasher& add_bytes(std::span<const std::byte> bytes) {
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    return add(std::hash<std::string_view>{}(text));
+  }
+
+  [[nodiscard]] constexpr std::uint64_t value() const { return state_; }
+
+ private:
+  constexpr void mix(std::uint64_t word) {
+    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    state_ = (state_ ^ word) * kGoldenRatio;
+    state_ ^= state_ >> 32;
+    state_ = (state_ + 1) * kGoldenRatio;
+    state_ ^= state_ >> 29;
+  }
+
+  std::uint64_t state_ = 1;
+};
+
+}  // namespace gridlock::sim

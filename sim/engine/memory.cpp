@@ -1,0 +1,115 @@
+#include "sim/engine/memory.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace gridlock::sim {
+namespace {
+
+/// No strong access is larger, and each is aligned to its size.
+constexpr std::int64_t kGroupBytes = 8;
+
+std::int64_t group_start(const Bytes& bytes) {
+  return bytes.address.offset / kGroupBytes * kGroupBytes;
+}
+
+std::int64_t end_offset(const Bytes& bytes) {
+  return bytes.address.offset + std::ssize(bytes.data);
+}
+
+}  // namespace
+
+std::uint64_t Bytes::value() const {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, data.data(), data.size());
+  return bits;
+}
+
+Region& AddressSpace::add(RegionId id, std::vector<std::byte> bytes, bool defined) {
+  std::vector<std::uint8_t> flags(bytes.size(), defined ? 0 : flag::undefined);
+  return regions_.emplace_back(Region{.id = id, .bytes = std::move(bytes), .flags = std::move(flags)});
+}
+
+Region* AddressSpace::find(RegionId id) {
+  const auto found = std::ranges::find(regions_, id, &Region::id);
+  return found == regions_.end() ? nullptr : &*found;
+}
+
+Bytes AddressSpace::bytes_at(Address address, std::size_t size) {
+  Region& region = *find(address.region);
+  const auto offset = static_cast<std::size_t>(address.offset);
+  return {.address = address,
+          .data = std::span(region.bytes).subspan(offset, size),
+          .flags = std::span(region.flags).subspan(offset, size)};
+}
+
+bool AddressSpace::write(const Bytes& target, std::span<const std::byte> data, std::vector<Slot>& woken) {
+  const std::uint8_t flags = target.any_flags();
+  const bool changed = (flags & flag::undefined) != 0 || std::memcmp(target.data.data(), data.data(), data.size()) != 0;
+  if (!changed) return false;
+  std::memcpy(target.data.data(), data.data(), data.size());
+  if (flags == 0) return true;
+  target.change_flags(0, flag::undefined | flag::invalidated | flag::watched);
+  if ((flags & flag::watched) == 0) return true;
+  for (std::int64_t group = group_start(target); group < end_offset(target); group += kGroupBytes) {
+    const auto found = watchers_.find(target.address.at(group).key());
+    if (found == watchers_.end()) continue;
+    woken.insert(woken.end(), found->second.begin(), found->second.end());
+    found->second.clear();
+  }
+  return true;
+}
+
+void AddressSpace::watch(const Bytes& bytes, Slot watcher) {
+  bytes.change_flags(flag::watched, 0);
+  for (std::int64_t group = group_start(bytes); group < end_offset(bytes); group += kGroupBytes) {
+    watchers_[bytes.address.at(group).key()].push_back(watcher);
+  }
+}
+
+Publications* AddressSpace::find_publications(const Bytes& bytes) {
+  if ((bytes.flags.front() & flag::published) == 0) return nullptr;
+  const auto found = publications_.find(bytes.address.key());
+  return found != publications_.end() && found->second.size == bytes.data.size() ? &found->second : nullptr;
+}
+
+Publications& AddressSpace::make_publications(const Bytes& bytes) {
+  bytes.change_flags(flag::published, 0);
+  return publications_[bytes.address.key()];
+}
+
+void AddressSpace::end_publications(const Bytes& bytes) {
+  if ((bytes.any_flags() & flag::published) == 0) return;
+  for (std::int64_t start = group_start(bytes); start < end_offset(bytes); ++start) {
+    const auto found = publications_.find(bytes.address.at(start).key());
+    if (found == publications_.end() || start + found->second.size <= bytes.address.offset) continue;
+    bytes_at(bytes.address.at(start), found->second.size).change_flags(0, flag::published);
+    publications_.erase(found);
+  }
+}
+
+// Sums, because the order in which regions and locations were first touched is no part of the state.
+void AddressSpace::hash_contents_into(Hasher& hasher) const {
+  std::uint64_t sum = 0;
+  for (const Region& region : regions_) {
+    const auto undefined = std::ranges::count_if(region.flags, [](auto each) { return (each & flag::undefined) != 0; });
+    sum += Hasher().add(region.id, undefined).add_bytes(region.bytes).value();
+  }
+  hasher.add(sum);
+}
+
+void AddressSpace::hash_publications_into(Hasher& hasher) const {
+  std::uint64_t sum = 0;
+  for (const Region& region : regions_) {
+    sum += Hasher().add(region.id).add_bytes(std::as_bytes(std::span(region.flags))).value();
+  }
+  for (const auto& [key, publications] : publications_) {
+    Hasher one;
+    publications.hash_into(one.add(key));
+    sum += one.value();
+  }
+  hasher.add(sum);
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,83 @@
+// The bytes of global memory, or of one block's shared memory, and what is attached to them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/engine/happens_before.hpp"
+#include "sim/engine/hash.hpp"
+#include "sim/engine/ids.hpp"
+
+namespace gridlock::sim {
+
+/// One byte of these for each byte of memory keeps the common access away from every table.
+namespace flag {
+constexpr std::uint8_t undefined = 1;
+constexpr std::uint8_t published = 2;
+constexpr std::uint8_t watched = 4;
+constexpr std::uint8_t mbarrier = 8;
+constexpr std::uint8_t invalidated = 16;
+}  // namespace flag
+
+struct Region {
+  RegionId id = kNullRegion;
+  std::vector<std::byte> bytes;
+  std::vector<std::uint8_t> flags;
+};
+
+/// Bytes that are known to be in bounds.
+struct Bytes {
+  Address address{};
+  std::span<std::byte> data{};
+  std::span<std::uint8_t> flags{};
+
+  [[nodiscard]] std::uint8_t any_flags() const {
+    std::uint8_t all = 0;
+    for (const std::uint8_t each : flags) {
+      all |= each;
+    }
+    return all;
+  }
+
+  void change_flags(std::uint8_t set, std::uint8_t clear) const {
+    for (std::uint8_t& each : flags) {
+      each = (each & ~clear) | set;
+    }
+  }
+
+  /// Of at most 8 bytes.
+  [[nodiscard]] std::uint64_t value() const;
+};
+
+class AddressSpace {
+ public:
+  Region& add(RegionId id, std::vector<std::byte> bytes, bool defined);
+  [[nodiscard]] Region* find(RegionId id);
+  [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
+
+  /// `address` is in bounds.
+  [[nodiscard]] Bytes bytes_at(Address address, std::size_t size);
+
+  /// Stores `data`, and appends to `woken` the threads that watched a byte that changed. Returns whether any did.
+  bool write(const Bytes& target, std::span<const std::byte> data, std::vector<Slot>& woken);
+  void watch(const Bytes& bytes, Slot watcher);
+
+  [[nodiscard]] Publications* find_publications(const Bytes& bytes);
+  Publications& make_publications(const Bytes& bytes);
+
+  /// A write that is no part of a location's chain of strong writes ends what that chain released.
+  void end_publications(const Bytes& bytes);
+
+  void hash_contents_into(Hasher& hasher) const;
+  void hash_publications_into(Hasher& hasher) const;
+
+ private:
+  std::vector<Region> regions_;
+  std::unordered_map<std::uint64_t, Publications> publications_;
+  std::unordered_map<std::uint64_t, std::vector<Slot>> watchers_;  ///< By aligned group of 8 bytes.
+};
+
+}  // namespace gridlock::sim

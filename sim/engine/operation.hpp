@@ -1,0 +1,133 @@
+// What a front end asks of the engine. Every Operation is a point where threads can be switched.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <variant>
+
+#include "gridlock/detail/opcodes.hpp"
+#include "model/atomic.hpp"
+#include "model/geometry.hpp"
+#include "model/violation.hpp"
+#include "sim/engine/ids.hpp"
+
+namespace gridlock::sim {
+namespace op {
+
+/// A thread that has not run yet.
+struct Start {};
+
+/// The thread's last operation is over, and its result awaits it.
+struct Continue {};
+
+/// Lets others run during a long stretch of plain accesses. Uses `address`.
+struct Pause {};
+
+struct Exit {};
+
+/// The front end has found a fault in this thread.
+struct Fail {
+  model::Violation violation;
+  const char* text = nullptr;
+};
+
+/// The engine has already stopped this thread, at a plain access.
+struct Halted {};
+
+struct Load {
+  std::uint8_t size;
+  model::Order order;
+  model::Scope scope;
+};
+
+struct Store {
+  std::uint8_t size;
+  model::Order order;
+  model::Scope scope;
+};
+
+/// `value` is the operand, and `extra` what a compare-and-swap expects.
+struct Atomic {
+  model::AtomicOp op;
+  model::ValueType type;
+  model::Order order;
+  model::Scope scope;
+};
+
+struct Fence {
+  model::Order order;
+  model::Scope scope;
+};
+
+struct ProxyFence {};
+
+/// `value` is the barrier's number, and `extra` its count of threads.
+struct Barrier {
+  model::BarrierOp op;
+  bool aligned;
+  bool vote;
+};
+
+/// A shuffle's `extra` holds its selector, and its control above that.
+struct Collective {
+  model::CollectiveOp op;
+  model::ValueType type;
+  model::LaneMask mask;
+
+  bool operator==(const Collective&) const = default;
+};
+
+struct ActiveMask {};
+
+/// `value` is a count, a number of bytes, a token or a parity.
+struct Mbarrier {
+  model::MbarrierOp op;
+};
+
+/// Copies `value` bytes from `source` to `address`, and completes them on `barrier`.
+struct BulkCopy {};
+
+}  // namespace op
+
+using Instruction =
+    std::variant<op::Start, op::Continue, op::Pause, op::Exit, op::Fail, op::Halted, op::Load, op::Store, op::Atomic,
+                 op::Fence, op::ProxyFence, op::Barrier, op::Collective, op::ActiveMask, op::Mbarrier, op::BulkCopy>;
+
+struct Operands {
+  Address address{};
+  std::uint64_t value = 0;
+  std::uint64_t extra = 0;
+  Address source{};
+  Address barrier{};
+};
+
+inline model::AtomicUpdate update_of(const op::Atomic& atomic, const Operands& operands) {
+  return {.op = atomic.op,
+          .type = atomic.type,
+          .space = operands.address.is_shared() ? model::Space::shared : model::Space::global,
+          .operand = operands.value,
+          .expected = operands.extra};
+}
+
+/// One instruction, issued for some lanes of the resumed thread's warp. A fiber names its own lane. A front end that
+/// runs a converged warp names no lane until the last of the group is resumed, and then names them all.
+struct Operation {
+  Instruction instruction{};
+  SiteId site = 0;
+  model::LaneMask lanes = 0;
+  std::span<const Operands> operands{};  ///< One for each lane, lowest first. Valid until the next resume.
+};
+
+/// One lane's share of an Operation.
+struct Request {
+  Instruction instruction{};
+  SiteId site = 0;
+  Operands operands{};
+
+  template <class Kind>
+  [[nodiscard]] const Kind* as() const {
+    return std::get_if<Kind>(&instruction);
+  }
+};
+
+}  // namespace gridlock::sim

@@ -1,0 +1,45 @@
+#include "sim/explore/cycle_search.hpp"
+
+#include <bit>
+
+namespace gridlock::sim {
+
+CycleSearch::CycleSearch(const State& state, FrontEnd& front_end)
+    : state_(state), front_end_(front_end), next_start_(10'000 + (100 * state.threads.size())) {}
+
+void CycleSearch::begin() {
+  next_start_ = 2 * state_.steps;
+  end_ = state_.steps + (state_.steps / 4);
+  cursor_ = 0;
+  looks_ = 0;
+  last_look_ = state_.steps;
+}
+
+std::optional<Slot> CycleSearch::next_actor() {
+  const Slot slot = state_.runnable.next_from(cursor_);
+  // A look costs time in the number of threads, so it waits for as many steps, however few threads move.
+  if (slot < cursor_ && state_.steps - last_look_ >= state_.threads.size()) {
+    last_look_ = state_.steps;
+    if (is_back_at_saved_state()) return std::nullopt;
+  }
+  cursor_ = slot + 1;
+  return slot;
+}
+
+// Brent's method. Memory may be large, so it is hashed only when everything else is the same.
+bool CycleSearch::is_back_at_saved_state() {
+  Hasher threads;
+  threads.add(state_.control_hash());
+  for (Slot slot = 0; slot < state_.threads.size(); ++slot) {
+    threads.add(front_end_.fingerprint(slot));
+  }
+  if (looks_ != 0 && threads.value() == saved_threads_ && state_.memory_hash() == saved_memory_) return true;
+  if (std::has_single_bit(++looks_)) {
+    saved_threads_ = threads.value();
+    saved_memory_ = state_.memory_hash();
+    saved_tick_ = state_.now;
+  }
+  return false;
+}
+
+}  // namespace gridlock::sim

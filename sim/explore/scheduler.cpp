@@ -1,0 +1,160 @@
+#include "sim/explore/scheduler.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <queue>
+#include <utility>
+#include <vector>
+
+#include "sim/engine/hash.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+/// Counter-based, because the standard's distributions differ between libraries and a seed must not.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : seed_(seed) {}
+
+  void rewind() { drawn_ = 0; }
+  std::uint64_t below(std::uint64_t bound) { return Hasher().add(seed_, ++drawn_).value() % bound; }
+  bool one_in(std::uint64_t odds) { return below(odds) == 0; }
+
+ private:
+  std::uint64_t seed_;
+  std::uint64_t drawn_ = 0;
+};
+
+class RoundRobin final : public Scheduler {
+ public:
+  void begin_run() override {}
+  Slot next_actor(const State& state) override { return next_in_order(state); }
+};
+
+class Seeded : public Scheduler {
+ public:
+  explicit Seeded(std::uint64_t seed) : random_(seed) {}
+
+  void begin_run() override { random_.rewind(); }
+
+  unsigned choose(Choice /*kind*/, unsigned alternatives) override {
+    constexpr unsigned kOddsOfTheUnusual = 8;
+    return random_.one_in(kOddsOfTheUnusual) ? 1 + static_cast<unsigned>(random_.below(alternatives - 1)) : 0;
+  }
+
+ protected:
+  Random& random() { return random_; }
+  Slot any_runnable(const State& state) { return state.runnable[random_.below(state.runnable.size())]; }
+
+ private:
+  Random random_;
+};
+
+/// Picks uniformly, in bursts whose mean length is drawn once for the schedule.
+class RandomWalk final : public Seeded {
+ public:
+  using Seeded::Seeded;
+
+  void begin_run() override {
+    Seeded::begin_run();
+    mean_burst_ = std::uint64_t{1} << (2 * random().below(3));
+  }
+
+  Slot next_actor(const State& state) override {
+    const std::optional<Slot> last = state.last_actor;
+    if (last && state.runnable.contains(*last) && !state.last_actor_spins && !random().one_in(mean_burst_)) return *last;
+    return any_runnable(state);
+  }
+
+ private:
+  std::uint64_t mean_burst_ = 1;
+};
+
+/// Probabilistic concurrency testing (Burckhardt and others, ASPLOS 2010): the actor of highest priority runs, and at a
+/// few random steps drops below all others. A spinning actor drops too.
+class Pct final : public Seeded {
+ public:
+  Pct(std::uint64_t seed, std::uint64_t expected_steps) : Seeded(seed), expected_steps_(expected_steps) {}
+
+  void begin_run() override {
+    constexpr std::uint64_t kMostChangePoints = 3;
+    Seeded::begin_run();
+    actors_.clear();
+    queue_ = {};
+    lowest_ = 0;
+    turn_length_ = 0;
+    seen_steps_ = 0;
+    change_points_.resize(random().below(kMostChangePoints + 1));
+    std::ranges::generate(change_points_, [&] { return 1 + random().below(expected_steps_); });
+  }
+
+  Slot next_actor(const State& state) override {
+    // Strict priorities can starve a thread behind a loop that several others run together.
+    if (state.steps > (8 * expected_steps_) + kLongestTurn) return any_runnable(state);
+    admit_runnable(state);
+    if (state.last_actor && should_drop(state)) {
+      actors_[*state.last_actor].priority = --lowest_;
+      queue_.emplace(lowest_, *state.last_actor);
+    }
+    for (;; queue_.pop()) {
+      const auto [priority, slot] = queue_.top();
+      if (priority != actors_[slot].priority || !state.runnable.contains(slot)) continue;
+      turn_length_ = slot == state.last_actor ? turn_length_ + 1 : 1;
+      return slot;
+    }
+  }
+
+ private:
+  struct Actor {
+    std::uint64_t identity = 0;  ///< Slots are reused, and a newcomer gets a new priority.
+    std::int64_t priority = 0;
+  };
+
+  void admit(const State& state, Slot slot) {
+    if (slot >= actors_.size()) actors_.resize(slot + 1);
+    const std::uint64_t identity = 1 + std::uint64_t{state.is_copy(slot) ? state.copy_at(slot).number : state.threads[slot].id};
+    if (actors_[slot].identity != identity) {
+      actors_[slot] = {.identity = identity, .priority = 1 + static_cast<std::int64_t>(random().below(1ULL << 62))};
+    }
+    queue_.emplace(actors_[slot].priority, slot);
+  }
+
+  void admit_runnable(const State& state) {
+    const bool missed_steps = state.steps > std::exchange(seen_steps_, state.steps) + 1;
+    if (!missed_steps) {
+      std::ranges::for_each(state.runnable.recent(), [&](Slot slot) { admit(state, slot); });
+      return;
+    }
+    actors_.resize(state.threads.size() + state.copies.size());
+    for (std::size_t index = 0; index < state.runnable.size(); ++index) {
+      admit(state, state.runnable[index]);
+    }
+  }
+
+  [[nodiscard]] bool should_drop(const State& state) const {
+    return state.last_actor_spins || turn_length_ >= kLongestTurn ||
+           std::ranges::find(change_points_, state.steps) != change_points_.end();
+  }
+
+  std::uint64_t expected_steps_;
+  std::vector<std::uint64_t> change_points_;
+  std::vector<Actor> actors_;
+  std::priority_queue<std::pair<std::int64_t, Slot>> queue_;  ///< Stale entries are dropped as they reach the top.
+  std::int64_t lowest_ = 0;
+  std::uint64_t turn_length_ = 0;
+  std::uint64_t seen_steps_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> make_scheduler(Strategy strategy, std::uint64_t seed, std::uint64_t index,
+                                          std::uint64_t expected_steps) {
+  if (strategy == Strategy::mixed && index == 0) strategy = Strategy::round_robin;
+  if (strategy == Strategy::mixed) strategy = index % 2 == 1 ? Strategy::pct : Strategy::random;
+  const std::uint64_t own_seed = Hasher().add(seed, index).value();
+  if (strategy == Strategy::round_robin) return std::make_unique<RoundRobin>();
+  if (strategy == Strategy::random) return std::make_unique<RandomWalk>(own_seed);
+  return std::make_unique<Pct>(own_seed, std::max<std::uint64_t>(expected_steps, 1));
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,32 @@
+// Samples schedules, on several jobs, until one fails.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gridlock/report.hpp"
+#include "sim/check/subject.hpp"
+#include "sim/explore/scheduler.hpp"
+
+namespace gridlock::sim {
+
+/// The same for any number of jobs, unless time ran out: it speaks only of schedules up to the lowest that failed.
+struct SearchResult {
+  std::uint64_t schedules = 0;
+  std::optional<std::uint64_t> failing_schedule;
+  std::uint64_t first_steps = 0;
+  Outcome first_outcome;
+  std::vector<Finding> warnings;
+  std::optional<std::string> inconclusive_reason;
+};
+
+/// Rethrows what the kernel or the invariant throws, if no earlier schedule failed.
+SearchResult search(const Subject& subject);
+
+/// The scheduler that `search` used for a schedule.
+std::unique_ptr<Scheduler> scheduler_for(const Subject& subject, std::uint64_t index, std::uint64_t first_steps);
+
+}  // namespace gridlock::sim

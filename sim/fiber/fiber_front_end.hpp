@@ -1,0 +1,114 @@
+// Runs a C++ kernel, one fiber a thread.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "gridlock/detail/sim_calls.hpp"
+#include "sim/engine/front_end.hpp"
+#include "sim/fiber/fiber_pool.hpp"
+#include "sim/fiber/signals.hpp"
+#include "sim/fiber/site_table.hpp"
+
+namespace gridlock::sim {
+
+/// Thrown by `resume` when `kInterruptSignal` stopped a kernel that ran on without calling in.
+struct Interrupted {
+  Location last_seen;
+};
+
+struct FiberSetup {
+  std::function<void()> body;
+  Launch launch;
+  unsigned compute_capability = 90;
+  std::size_t stack_bytes = 0;
+};
+
+/// It takes over its OS thread, as FiberPool does. `resume` rethrows what the kernel throws.
+class FiberFrontEnd final : public FrontEnd {
+ public:
+  explicit FiberFrontEnd(FiberSetup setup);
+  FiberFrontEnd(const FiberFrontEnd&) = delete;
+  FiberFrontEnd& operator=(const FiberFrontEnd&) = delete;
+  ~FiberFrontEnd() override;
+
+  void begin_run() override;
+  Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override;
+  [[nodiscard]] std::uint64_t fingerprint(Slot slot) override;
+  [[nodiscard]] std::optional<Variable> shared_variable(RegionId region) const override;
+  [[nodiscard]] Location location_of(SiteId site) const override { return sites_.location_of(site); }
+
+  /// An overflow ran into other fibers' stacks. Nothing may run on this OS thread again, not even its exit.
+  [[nodiscard]] bool is_wrecked() const { return wrecked_; }
+
+  // The rest is called from a kernel's fiber.
+  static bool is_running_kernel();
+  static FiberFrontEnd& current();
+  [[nodiscard]] const detail::ThreadContext& context() const { return running_->context; }
+  [[nodiscard]] const Launch& launch() const { return setup_.launch; }
+
+  std::uint64_t issue(const Instruction& instruction, const Operands& operands, Site site);
+  void load(Address address, std::span<std::byte> value, std::size_t alignment, Site site);
+  void store(Address address, std::span<const std::byte> value, std::size_t alignment, Site site);
+  void sleep(Site site);
+  [[noreturn]] void fail(model::Violation violation, std::uint64_t value, const char* text, Site site);
+  [[noreturn]] void fail_assert(const char* condition, const char* file, unsigned line);
+
+  /// Runs simulator code that takes locks or allocates, where no signal may abandon it.
+  template <class Work>
+  auto outside_kernel(Work work) {
+    leave_kernel();
+    const auto result = work();
+    in_kernel_ = true;
+    return result;
+  }
+
+ private:
+  struct KernelThread {
+    Fiber* fiber = nullptr;
+    const std::byte* stack_top = nullptr;     ///< Where the kernel's frames begin.
+    const std::byte* stack_bottom = nullptr;  ///< Where they end while it is suspended.
+    SiteId last_site = 0;
+    unsigned accesses_since_switch = 0;
+    unsigned scrubs_left = 0;
+    detail::ThreadContext context{};
+  };
+
+  static void on_signal(int signal, const void* address);
+  void start(KernelThread& thread, ActorId id);
+  void run_kernel();
+  void leave_kernel();
+  void count_access(Address address, SiteId site);
+  template <class Access>
+  void access(Address address, Site site, Access perform);
+  void switch_out(const Instruction& instruction, SiteId site);
+  void suspend_with_registers_on_stack();
+  [[noreturn]] void stop(const Instruction& instruction, SiteId site);
+
+  FiberSetup setup_;
+  SignalScope signals_;
+  SiteTable sites_;
+  std::unique_ptr<FiberPool> pool_;
+  std::vector<KernelThread> threads_;
+  bool wrecked_ = false;
+
+  // The exchange between `resume` and the running fiber.
+  Engine* engine_ = nullptr;
+  KernelThread* running_ = nullptr;
+  Slot running_slot_ = 0;
+  std::uint64_t result_ = 0;
+  Operation operation_;
+  Operands operands_;
+  std::exception_ptr exception_;
+  volatile bool in_kernel_ = false;
+  volatile int caught_signal_ = 0;
+  const void* volatile signal_address_ = nullptr;
+};
+
+}  // namespace gridlock::sim

@@ -1,0 +1,142 @@
+// Names for threads, memory and lines.
+#include "sim/report/context.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+namespace gridlock::sim {
+namespace {
+
+std::string rank_and_index(unsigned rank, Dim3 shape) {
+  if (shape.y == 1 && shape.z == 1) return std::to_string(rank);
+  const Dim3 index = model::index_of_rank(shape, rank);
+  return fmt::format("{} ({},{},{})", rank, index.x, index.y, index.z);
+}
+
+/// "1-3, 7, 9-12", cut off after a few ranges.
+std::string ranges_of(const std::vector<unsigned>& sorted) {
+  constexpr unsigned kMostRanges = 4;
+  std::string text;
+  unsigned ranges = 0;
+  for (auto first = sorted.begin(); first != sorted.end(); ++ranges) {
+    if (ranges == kMostRanges) return text + ", ...";
+    auto last = std::adjacent_find(first, sorted.end(), [](unsigned a, unsigned b) { return b != a + 1; });
+    if (last == sorted.end()) --last;
+    text += fmt::format("{}{}", ranges == 0 ? "" : ", ", *first);
+    if (last != first) text += fmt::format("-{}", *last);
+    first = last + 1;
+  }
+  return text;
+}
+
+std::vector<unsigned> distinct(std::span<const ActorId> actors, unsigned (*part)(ActorId)) {
+  std::vector<unsigned> values(actors.size());
+  std::ranges::transform(actors, values.begin(), part);
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+}  // namespace
+
+std::string Context::line(SiteId site) const {
+  const Location where = location(site);
+  return fmt::format("{}:{}", where.file.substr(where.file.rfind('/') + 1), where.line);
+}
+
+Note Context::note(SiteId site, std::string text, std::string remark) const {
+  return {.location = location(site), .text = std::move(text), .remark = std::move(remark)};
+}
+
+std::string Context::thread(ActorId actor) const {
+  const Launch& launch = subject.launch;
+  const unsigned device = subject.topology().place_of(actor).device;
+  return fmt::format("{}block {}, thread {}", launch.devices > 1 ? fmt::format("device {}, ", device) : "",
+                     launch.devices > 1 ? std::to_string(block_of(actor)) : rank_and_index(block_of(actor), launch.grid),
+                     rank_and_index(rank_of(actor), launch.block));
+}
+
+std::string Context::threads(std::span<const ActorId> actors) const {
+  if (actors.size() == 1) return thread(actors.front());
+  const std::vector<unsigned> blocks = distinct(actors, block_of);
+  const std::vector<unsigned> ranks = distinct(actors, rank_of);
+  const std::string in_blocks = fmt::format("block{} {}", blocks.size() > 1 ? "s" : "", ranges_of(blocks));
+  if (blocks.size() * ranks.size() != actors.size()) return fmt::format("{} threads of {}", actors.size(), in_blocks);
+  return fmt::format("{}, thread{} {}", in_blocks, ranks.size() > 1 ? "s" : "", ranges_of(ranks));
+}
+
+Variable variable_of(const Subject& subject, const FrontEnd& front_end, RegionId region) {
+  if (region == kGridCounters) {
+    return {.name = "grid barrier", .element = detail::element_of<unsigned>(), .bytes = subject.launch.devices * sizeof(unsigned)};
+  }
+  if (region == kDynamicShared) return {.name = "dynamic shared", .element = {}, .bytes = subject.launch.shared_bytes};
+  if (region >= kFirstBuffer && region - kFirstBuffer < subject.call.buffers.size()) {
+    const detail::BufferData& buffer = *subject.call.buffers[region - kFirstBuffer];
+    return {.name = buffer.name, .element = buffer.element, .bytes = buffer.bytes.size()};
+  }
+  return front_end.shared_variable(region).value_or(Variable{.name = "null", .element = {}});
+}
+
+std::string Context::element(Address address) const {
+  const Variable found = variable(address.region);
+  const auto size = static_cast<std::int64_t>(found.element.size);
+  if (address.region == kDynamicShared) return fmt::format("byte {} of dynamic shared memory", address.offset);
+  if (address.offset % size != 0) return fmt::format("byte {} of `{}`", address.offset, found.name);
+  if (address.offset == 0 && found.bytes == found.element.size) return fmt::format("`{}`", found.name);
+  return fmt::format("`{}[{}]`", found.name, address.offset / size);
+}
+
+std::string Context::value(Address address, std::uint64_t size, std::uint64_t bits) const {
+  return value_text(variable(address.region).element, size, bits);
+}
+
+std::string value_text(detail::Element type, std::uint64_t size, std::uint64_t bits) {
+  using Kind = detail::Element::Kind;
+  if (size > sizeof(bits)) return counted(size, "byte");
+  const std::uint64_t unused_bits = 64 - (8 * size);
+  switch (type.size == size ? type.kind : Kind::other) {
+    case Kind::unsigned_integer: return std::to_string(bits);
+    case Kind::signed_integer: return std::to_string(static_cast<std::int64_t>(bits << unused_bits) >> unused_bits);
+    case Kind::floating:
+      return size == sizeof(float) ? fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(bits)))
+                                   : fmt::format("{}", std::bit_cast<double>(bits));
+    case Kind::other: break;
+  }
+  return fmt::format("{:#x}", bits);
+}
+
+std::string describe(const model::Mbarrier& counts) {
+  const std::string bytes = counts.tx != 0 ? fmt::format(", {} bytes pending", counts.tx) : "";
+  return fmt::format("phase {}, {} of {} arrivals pending{}", counts.phase, counts.pending, counts.expected, bytes);
+}
+
+std::string_view name_of(model::Scope scope) {
+  constexpr std::array<std::string_view, model::kScopeCount> kNames{"block", "device", "system"};
+  return kNames[model::index_of(scope)];
+}
+
+std::string_view fence_call(model::Scope scope) {
+  constexpr std::array<std::string_view, model::kScopeCount> kCalls{"__threadfence_block()", "__threadfence()",
+                                                                       "__threadfence_system()"};
+  return kCalls[model::index_of(scope)];
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+Finding with_locations(Finding finding) {
+  for (const Role& role : finding.roles) {
+    for (const Note& note : role.notes) {
+      const bool is_new = std::ranges::find(finding.locations, note.location) == finding.locations.end();
+      if (is_new && note.location.line != 0) finding.locations.push_back(note.location);
+    }
+  }
+  return finding;
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,63 @@
+// A run, with what it takes to put its threads, memory and operations into words.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "gridlock/report.hpp"
+#include "sim/check/run.hpp"
+#include "sim/check/subject.hpp"
+#include "sim/engine/front_end.hpp"
+
+namespace gridlock::sim {
+
+Variable variable_of(const Subject& subject, const FrontEnd& front_end, RegionId region);
+
+/// `bits` as the array's own type if `size` is that of an element, and otherwise in hex.
+std::string value_text(detail::Element type, std::uint64_t size, std::uint64_t bits);
+
+struct Context {
+  const Subject& subject;
+  const FrontEnd& front_end;
+  const Run& run;
+
+  [[nodiscard]] Location location(SiteId site) const { return front_end.location_of(site); }
+
+  /// `file:line`, without the directories.
+  [[nodiscard]] std::string line(SiteId site) const;
+  [[nodiscard]] Note note(SiteId site, std::string text, std::string remark = {}) const;
+
+  /// "block 0, thread 5", with the indices too if the block has several dimensions.
+  [[nodiscard]] std::string thread(ActorId actor) const;
+
+  /// "block 0, threads 1-31", or a count and a few examples. `actors` is sorted and not empty.
+  [[nodiscard]] std::string threads(std::span<const ActorId> actors) const;
+
+  [[nodiscard]] Variable variable(RegionId region) const { return variable_of(subject, front_end, region); }
+
+  /// "`data[3]`".
+  [[nodiscard]] std::string element(Address address) const;
+  [[nodiscard]] std::string value(Address address, std::uint64_t size, std::uint64_t bits) const;
+
+  /// What a request asks for, such as "atomicInc on `counter[0]`".
+  [[nodiscard]] std::string operation(const Request& request) const;
+
+  /// That, and how it turned out.
+  [[nodiscard]] std::string event(const Event& event) const;
+};
+
+std::string describe(const model::Mbarrier& counts);
+std::string_view name_of(model::Scope scope);
+
+/// The CUDA call that fences at this scope.
+std::string_view fence_call(model::Scope scope);
+
+/// "1 thread", "2 threads".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// Lists the distinct locations of a finding's notes.
+Finding with_locations(Finding finding);
+
+}  // namespace gridlock::sim

@@ -1,0 +1,10 @@
+// Broken rules as findings.
+#pragma once
+
+#include "sim/report/context.hpp"
+
+namespace gridlock::sim {
+
+Finding fault_finding(const Context& context, const Fault& fault);
+
+}  // namespace gridlock::sim

@@ -1,0 +1,101 @@
+#include "sim/report/files.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <boost/crc.hpp>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+
+namespace gridlock::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_error() {
+  return std::generic_category().message(errno);
+}
+
+bool write_directly(const fs::path& path, std::string_view text) {
+  std::ofstream out(path, std::ios::binary);
+  out << text;
+  out.close();
+  return !out.fail();
+}
+
+/// Without the library's prefix, such as "[json.exception.parse_error.101] ".
+std::string_view reason_of(const Json::exception& error) {
+  constexpr std::size_t kLongestReason = 200;
+  const std::string_view what = error.what();
+  return what.substr(what.find("] ") + 2, kLongestReason);
+}
+
+Json parse(const fs::path& path) {
+  std::error_code error;
+  const std::uintmax_t bytes = fs::file_size(path, error);
+  if (error) throw InputError(error.message());
+  if (bytes > kMaxFileBytes) throw InputError(fmt::format("it is over the limit of {} MiB", kMaxFileBytes >> 20));
+  std::ifstream in(path, std::ios::binary);
+  if (!in) throw InputError(last_error());
+  return Json::parse(in, [](int depth, Json::parse_event_t /*event*/, const Json& /*value*/) {
+    if (depth > kMaxNesting) throw InputError(fmt::format("it is nested more than {} deep", kMaxNesting));
+    return true;
+  });
+}
+
+}  // namespace
+
+void write_file(const fs::path& path, std::string_view text) {
+  const auto failure = [&](const std::string& reason) { return InputError(fmt::format("cannot write {}: {}", path.string(), reason)); };
+  std::error_code error;
+  // A device or a pipe, such as /dev/stdout, must not be replaced.
+  if (const fs::file_status status = fs::status(path, error); fs::exists(status) && !fs::is_regular_file(status)) {
+    if (!write_directly(path, text)) throw failure(last_error());
+    return;
+  }
+  const fs::path target = fs::weakly_canonical(path, error);
+  if (error) throw failure(error.message());
+  const fs::path partial = target.parent_path() / fmt::format(".gridlock-{}.partial", gettid());
+  if (write_directly(partial, text)) {
+    fs::rename(partial, target, error);
+  } else {
+    error.assign(errno, std::generic_category());
+  }
+  if (!error) return;
+  const std::string reason = error.message();
+  fs::remove(partial, error);
+  throw failure(reason);
+}
+
+void read_json_file(const fs::path& path, FileFormat format, const std::function<void(const Json&)>& read) {
+  const auto failure = [&](std::string_view reason) {
+    return InputError(fmt::format("{}: cannot read this {}: {}", path.string(), format.kind, reason));
+  };
+  try {
+    const Json json = parse(path);
+    if (!json.is_object() || json.value("kind", "") != format.kind) throw InputError(fmt::format("it is not a gridlock {}", format.kind));
+    if (json.at("format") != format.version) {
+      throw InputError(fmt::format("it has format {}, and this gridlock reads format {}", json.at("format").dump(), format.version));
+    }
+    read(json);
+  } catch (const Json::exception& error) {
+    throw failure(reason_of(error));
+  } catch (const InputError& error) {
+    throw failure(error.what());
+  }
+}
+
+std::uint64_t whole_number(const Json& value, std::uint64_t most) {
+  if (value.is_number_unsigned() && value.get<std::uint64_t>() <= most) return value.get<std::uint64_t>();
+  throw InputError(fmt::format("{:.40} is not a whole number from 0 to {}", value.dump(), most));
+}
+
+std::string checksum(std::string_view bytes) {
+  constexpr std::uint64_t kEcmaPolynomial = 0x42f0e1eba9ea3693;
+  boost::crc_optimal<64, kEcmaPolynomial, ~std::uint64_t{0}, ~std::uint64_t{0}, true, true> crc;
+  crc.process_bytes(bytes.data(), bytes.size());
+  return fmt::format("{:016x}", crc.checksum());
+}
+
+}  // namespace gridlock::sim

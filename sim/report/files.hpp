@@ -1,0 +1,35 @@
+// Reads and writes the JSON files that users keep: reports, traces and recordings.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "sim/report/json.hpp"
+
+namespace gridlock::sim {
+
+constexpr std::uintmax_t kMaxFileBytes = std::uintmax_t{256} << 20;
+constexpr int kMaxNesting = 32;
+
+/// Writes beside the file and then renames, so that a failure leaves the old file whole. Throws InputError.
+void write_file(const std::filesystem::path& path, std::string_view text);
+
+struct FileFormat {
+  std::string_view kind;  ///< "trace", as the file's `kind` key and in messages.
+  int version = 1;
+};
+
+/// Calls `read` with the file's content. Throws InputError that names the file, for whatever is wrong with it or
+/// whatever `read` misses in it.
+void read_json_file(const std::filesystem::path& path, FileFormat format, const std::function<void(const Json&)>& read);
+
+/// A whole number from 0 to `most`. JSON's own conversions would wrap a negative one and cut a fraction.
+std::uint64_t whole_number(const Json& value, std::uint64_t most);
+
+/// CRC-64, as 16 hex digits. It is stored in files, so it must never change.
+std::string checksum(std::string_view bytes);
+
+}  // namespace gridlock::sim

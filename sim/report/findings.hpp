@@ -1,0 +1,21 @@
+// Everything that is reported about one run.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/report/context.hpp"
+
+namespace gridlock::sim {
+
+/// These need the run's events.
+std::vector<Finding> findings_of(const Context& context);
+
+std::vector<Finding> warnings_of(const Context& context);
+std::optional<std::string> inconclusive_reason(const Context& context);
+
+/// Appends the candidates whose code and first line are not yet in `known`, and returns them.
+std::vector<Finding> add_new(std::vector<Finding>& known, const std::vector<Finding>& candidates);
+
+}  // namespace gridlock::sim

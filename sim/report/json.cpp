@@ -1,0 +1,75 @@
+#include "sim/report/json.hpp"
+
+namespace gridlock {
+namespace sim {
+namespace {
+
+constexpr int kReportFormat = 1;
+
+Json json_of(const Location& location) {
+  return {{"file", location.file}, {"line", location.line}};
+}
+
+Json json_of(const Link& link) {
+  return {{"from", link.from}, {"to", link.to}, {"holds", link.holds}, {"reason", link.reason}};
+}
+
+Json json_of(const Note& note) {
+  Json json = json_of(note.location);
+  json.update({{"source", note.source}, {"text", note.text}, {"remark", note.remark}});
+  return json;
+}
+
+Json json_of(const Role& role);
+Json json_of(const Finding& finding);
+
+template <class Item>
+Json array_of(const std::vector<Item>& items) {
+  Json array = Json::array();
+  for (const Item& item : items) {
+    array.push_back(json_of(item));
+  }
+  return array;
+}
+
+Json json_of(const Role& role) {
+  return {{"who", role.who}, {"notes", array_of(role.notes)}};
+}
+
+Json json_of(const Finding& finding) {
+  return {{"class", to_string(finding.kind)},
+          {"code", finding.code},
+          {"message", finding.message},
+          {"fix", finding.fix},
+          {"locations", array_of(finding.locations)},
+          {"roles", array_of(finding.roles)},
+          {"why", finding.why},
+          {"links", array_of(finding.links)}};
+}
+
+}  // namespace
+
+Json json_of(const Report& report) {
+  return {{"format", kReportFormat},
+          {"verdict", to_string(report.verdict)},
+          {"proved", report.proved},
+          {"schedules", report.schedules},
+          {"seed", report.seed},
+          {"findings", array_of(report.findings)},
+          {"warnings", array_of(report.warnings)},
+          {"assumptions", report.assumptions},
+          {"inconclusive_reason", report.inconclusive_reason ? Json(*report.inconclusive_reason) : Json()},
+          {"schedule", report.findings.empty() ? Json() : Json(to_string(report.schedule))}};
+}
+
+std::string json_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace sim
+
+std::string to_json(const Report& report) {
+  return sim::json_text(sim::json_of(report));
+}
+
+}  // namespace gridlock

@@ -1,0 +1,36 @@
+// The two accesses of a race, found again in the run's events.
+#pragma once
+
+#include <string>
+
+#include "sim/report/context.hpp"
+
+namespace gridlock::sim {
+
+struct Side {
+  ActorId thread = 0;  ///< For a copy, its issuer.
+  Tick tick = 0;       ///< For a copy, when it was issued.
+  SiteId site = 0;
+  bool writes = false;
+  bool is_copy = false;
+  std::optional<model::Scope> scope{};
+  const Event* event = nullptr;  ///< Null if the access halted its thread, or the history was cut off.
+  std::string action{};
+};
+
+struct RaceSides {
+  Side earlier;
+  Side later;
+};
+
+RaceSides sides_of(const Context& context, const Race& race);
+
+/// The last event of a side's thread before its access, or the first after it, that could have ordered anything.
+const Event* synchronization_before(const Context& context, const Side& side);
+const Event* synchronization_after(const Context& context, const Side& side);
+
+/// A race's finding, with its message but no diagnosis yet.
+Finding race_heading(const Context& context, const Race& race, const RaceSides& sides);
+std::string role_of(const Context& context, const Side& side);
+
+}  // namespace gridlock::sim

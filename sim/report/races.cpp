@@ -1,0 +1,167 @@
+#include "sim/report/races.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/report/race_chain.hpp"
+#include "sim/report/race_sides.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+struct Cause {
+  std::string code;
+  std::string reason;
+  std::string fix;
+};
+
+bool is_mbarrier(const Side& side, model::MbarrierOp op) {
+  const auto* mbarrier = side.event != nullptr ? side.event->request.as<op::Mbarrier>() : nullptr;
+  return mbarrier != nullptr && mbarrier->op == op;
+}
+
+/// Causes that no chain of synchronization explains better.
+std::optional<Cause> direct_cause(const Context& context, const Race& race, const RaceSides& sides) {
+  const std::string earlier = context.line(sides.earlier.site);
+  const std::string later = context.line(sides.later.site);
+  if (race.lacks_only_proxy_fence) {
+    return Cause{"missing-proxy-fence", "they are ordered, but a copy uses the async proxy and no proxy fence lies between them",
+                 fmt::format("add `fence_proxy_async();` on the way from {} to {}", earlier, later)};
+  }
+  if (sides.earlier.is_copy) {
+    return Cause{"copy-not-awaited", "no wait that passed comes between the copy's completion and (2); no barrier or fence completes a copy",
+                 fmt::format("before {}, wait for the phase of the mbarrier that counts this copy's bytes", later)};
+  }
+  if (is_mbarrier(sides.earlier, model::MbarrierOp::init) || is_mbarrier(sides.later, model::MbarrierOp::init)) {
+    return Cause{"mbarrier-init-not-published", "`init` orders nothing by itself, and no barrier separates it from the other access",
+                 "put `__syncthreads();` after `init`, and before it too if the memory was in use"};
+  }
+  if (!sides.earlier.scope || !sides.later.scope) return std::nullopt;
+  const model::Scope needed = context.subject.topology().common_scope(sides.earlier.thread, sides.later.thread);
+  if (model::morally_strong(*sides.earlier.scope, *sides.later.scope, needed)) {
+    return Cause{"mixed-size-atomics", "both are strong, but of different sizes, so they are not atomic with each other",
+                 "access these bytes with one size only"};
+  }
+  const bool earlier_is_narrow = *sides.earlier.scope < needed;
+  return Cause{"narrow-scope", fmt::format("both are strong, but only {} scope holds both threads", name_of(needed)),
+               fmt::format("give the operation at {} {} scope", earlier_is_narrow ? earlier : later, name_of(needed))};
+}
+
+bool passed_a_wait(const Event* event) {
+  const auto* mbarrier = event != nullptr ? event->request.as<op::Mbarrier>() : nullptr;
+  return mbarrier != nullptr && model::is_wait(mbarrier->op) && event->result != 0;
+}
+
+Cause cause_without_chain(const Context& context, const RaceSides& sides) {
+  const ActorId first = sides.earlier.thread;
+  const ActorId second = sides.later.thread;
+  const std::string between = fmt::format("between {} and {}", context.line(sides.earlier.site), context.line(sides.later.site));
+  const bool one_line = context.location(sides.earlier.site) == context.location(sides.later.site);
+  const std::string_view own_element = "give each thread its own element, or use an atomic";
+  if (!context.run.history.complete) {
+    return {"unsynchronized", "nothing orders them; the run is too long to say what came closest", "check a smaller launch to see which link is broken"};
+  }
+  if (const Event* wait = synchronization_before(context, sides.later); passed_a_wait(wait)) {
+    return {"wrong-phase", "the wait before (2) passed, but on a phase that holds no arrival from after (1)",
+            fmt::format("at {}, wait for the phase that the first thread arrives in after (1); a parity must flip with each phase", context.line(wait->request.site))};
+  }
+  if (block_of(first) != block_of(second)) {
+    return {"unsynchronized", "the threads are in different blocks, and nothing that the first did afterwards reaches the second",
+            one_line ? std::string(own_element)
+                     : fmt::format("{}, hand over with a release and an acquire, or with a grid barrier; `__syncthreads` orders one block only", between)};
+  }
+  if (warp_of(first) == warp_of(second)) {
+    const std::string_view barrier = context.subject.launch.block.count() > model::kWarpSize
+                                         ? "`__syncwarp();`, or `__syncthreads();` if other warps take part,"
+                                         : "`__syncwarp();`";
+    return {"missing-barrier", "no barrier comes between them; a warp's lanes are not in lockstep, and shuffles and votes order nothing",
+            one_line ? std::string(own_element) : fmt::format("put {} {}", barrier, between)};
+  }
+  return {"missing-barrier", "no barrier comes between them",
+          one_line ? std::string(own_element) : fmt::format("put `__syncthreads();` {}", between)};
+}
+
+Finding with_cause(const Context& context, const RaceSides& sides, Finding finding, Cause cause) {
+  Role earlier{.who = role_of(context, sides.earlier), .notes = {context.note(sides.earlier.site, "(1) " + sides.earlier.action)}};
+  Role later{.who = role_of(context, sides.later), .notes = {context.note(sides.later.site, "(2) " + sides.later.action)}};
+  if (const Event* next = synchronization_after(context, sides.earlier)) {
+    earlier.notes.push_back(context.note(next->request.site, "next: " + context.event(*next)));
+  }
+  if (const Event* last = synchronization_before(context, sides.later)) {
+    later.notes.insert(later.notes.begin(), context.note(last->request.site, "before: " + context.event(*last)));
+  }
+  finding.code = std::move(cause.code);
+  finding.fix = std::move(cause.fix);
+  finding.roles = {std::move(earlier), std::move(later)};
+  finding.why = "one of them writes, so they must be ordered";
+  finding.links = {{.from = 1, .to = 2, .holds = false, .reason = std::move(cause.reason)}};
+  return finding;
+}
+
+struct Diagnosis {
+  Finding finding;
+  const Race* race = nullptr;
+  SiteId culprit = 0;
+};
+
+Diagnosis diagnose(const Context& context, const Race& race) {
+  const RaceSides sides = sides_of(context, race);
+  const Finding heading = race_heading(context, race, sides);
+  if (std::optional<Cause> cause = direct_cause(context, race, sides)) {
+    return {.finding = with_cause(context, sides, heading, std::move(*cause)), .race = &race};
+  }
+  if (std::optional<ChainDiagnosis> chain = diagnose_by_chain(context, sides, heading)) {
+    return {.finding = std::move(chain->finding), .race = &race, .culprit = chain->culprit};
+  }
+  return {.finding = with_cause(context, sides, heading, cause_without_chain(context, sides)), .race = &race};
+}
+
+/// The same broken link, or the same variable and an access in common.
+bool has_same_cause(const Diagnosis& first, const Diagnosis& second) {
+  if (first.culprit != 0 && first.culprit == second.culprit && first.finding.code == second.finding.code) return true;
+  const auto involves = [&](SiteId site) { return first.race->earlier.site == site || first.race->later.site == site; };
+  return first.race->address.region == second.race->address.region &&
+         (involves(second.race->earlier.site) || involves(second.race->later.site));
+}
+
+void fold_into(const Context& context, Diagnosis& kept, const Race& race) {
+  for (const SiteId site : {race.earlier.site, race.later.site}) {
+    Finding& finding = kept.finding;
+    if (std::ranges::find(finding.locations, context.location(site)) != finding.locations.end()) continue;
+    if (finding.roles.back().who != "also") finding.roles.push_back({.who = "also"});
+    finding.roles.back().notes.push_back(context.note(site, fmt::format("races on {} too", context.element(race.address))));
+    finding.locations.push_back(context.location(site));
+  }
+}
+
+std::vector<Finding> report_races(const Context& context, bool warnings) {
+  std::vector<Diagnosis> kept;
+  for (const Race& race : context.run.checker.races()) {
+    if (race.is_warning() != warnings) continue;
+    Diagnosis diagnosis = diagnose(context, race);
+    diagnosis.finding = with_locations(std::move(diagnosis.finding));
+    const auto same = std::ranges::find_if(kept, [&](const Diagnosis& each) { return has_same_cause(each, diagnosis); });
+    if (same == kept.end()) {
+      kept.push_back(std::move(diagnosis));
+    } else {
+      fold_into(context, *same, race);
+    }
+  }
+  std::vector<Finding> findings(kept.size());
+  std::ranges::transform(kept, findings.begin(), &Diagnosis::finding);
+  return findings;
+}
+
+}  // namespace
+
+std::vector<Finding> race_findings(const Context& context) {
+  return report_races(context, false);
+}
+
+std::vector<Finding> race_warnings(const Context& context) {
+  return report_races(context, true);
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,233 @@
+#include "sim/report/route.hpp"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "model/collective.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+using model::Order;
+
+Order order_of(const Event& event) {
+  if (const auto* mbarrier = event.request.as<op::Mbarrier>()) return model::default_order(mbarrier->op);
+  return std::visit(
+      [](const auto& instruction) {
+        if constexpr (requires { instruction.order; }) return instruction.order;
+        return Order::acq_rel;
+      },
+      event.request.instruction);
+}
+
+const Event* wider(const Event* first, const Event* second) {
+  if (first == nullptr || second == nullptr) return first != nullptr ? first : second;
+  return scope_of(*first) > scope_of(*second) ? first : second;
+}
+
+auto cost_of(const Route& route) {
+  return std::pair(broken_links(route), route.size());
+}
+
+/// A route to a thread, and the widest release fence that the thread has run since.
+struct Reach {
+  Route route{};
+  const Event* release = nullptr;
+};
+
+/// A route whose last hop has been sent, and waits in a location or a barrier to be received.
+using Signal = std::optional<Route>;
+
+class RouteFinder {
+ public:
+  RouteFinder(Topology topology, const std::function<bool(ActorId)>& is_origin) : topology_(topology), is_origin_(is_origin) {}
+
+  void follow(const Event& event) {
+    const Request& request = event.request;
+    const auto* collective = request.as<op::Collective>();
+    if (event.stage == Event::Stage::accessed) {
+      if (event.stored) locations_.erase(place_of(event));
+    } else if (request.as<op::Fence>() != nullptr) {
+      fence(event);
+    } else if (request.as<op::Barrier>() != nullptr) {
+      meet(event, meetings_[{block_of(event.thread), request.operands.value, 0}]);
+    } else if (collective != nullptr && model::orders_memory(collective->op)) {
+      meet(event, meetings_[{block_of(event.thread), warp_of(event.thread), collective->mask}]);
+    } else if (request.as<op::Mbarrier>() != nullptr || event.stage == Event::Stage::landed) {
+      use_mbarrier(event);
+    } else if (request.as<op::Load>() != nullptr || request.as<op::Store>() != nullptr || request.as<op::Atomic>() != nullptr) {
+      use_location(event);
+    }
+  }
+
+  std::unordered_map<ActorId, Route> routes() {
+    std::unordered_map<ActorId, Route> found;
+    for (auto& [actor, thread] : threads_) {
+      if (const Reach* reach = best_of(thread)) found[actor] = reach->route;
+    }
+    return found;
+  }
+
+ private:
+  struct ThreadReach {
+    std::optional<Reach> acquired;
+    std::optional<Reach> unacquired;  ///< A later fence may still mend its last link.
+  };
+
+  struct Meeting {
+    Signal signal;
+    bool is_over = false;
+  };
+
+  using Place = std::pair<unsigned, Address>;
+
+  static Place place_of(const Event& event) {
+    const Operands& operands = event.request.operands;
+    const Address address = event.stage == Event::Stage::landed ? operands.barrier : operands.address;
+    return {address.is_shared() ? block_of(event.thread) : 0, address};
+  }
+
+  ThreadReach& reach_of(ActorId actor) {
+    const auto [entry, is_new] = threads_.try_emplace(actor);
+    if (is_new && is_origin_(actor)) entry->second.acquired = Reach{};
+    return entry->second;
+  }
+
+  static const Reach* best_of(const ThreadReach& thread) {
+    if (!thread.unacquired) return thread.acquired ? &*thread.acquired : nullptr;
+    const bool acquired_is_best = thread.acquired && cost_of(thread.acquired->route) <= cost_of(thread.unacquired->route);
+    return acquired_is_best ? &*thread.acquired : &*thread.unacquired;
+  }
+
+  static void offer(std::optional<Reach>& held, Route route) {
+    if (!held || cost_of(route) < cost_of(held->route)) held = Reach{.route = std::move(route)};
+  }
+
+  /// Before it is received, a hop's only link that can be judged is whether it has a release at all.
+  static auto signal_cost(const Route& route) {
+    const Route before(route.begin(), route.end() - 1);
+    const Event* release = route.back().release;
+    const int width = release != nullptr ? static_cast<int>(scope_of(*release)) : -1;
+    return std::tuple(broken_links(before) + (release == nullptr ? 1 : 0), -width, route.size());
+  }
+
+  void send(const Event& event, Signal& signal) {
+    const Reach* reach = best_of(reach_of(event.thread));
+    if (reach == nullptr) return;
+    Route route = reach->route;
+    route.push_back({.release = wider(reach->release, model::releases(order_of(event)) ? &event : nullptr), .send = &event});
+    if (!signal || signal_cost(route) < signal_cost(*signal)) signal = std::move(route);
+  }
+
+  void receive(const Event& event, const Signal& signal) {
+    if (!signal || signal->back().send->thread == event.thread) return;
+    Route route = *signal;
+    Hop& hop = route.back();
+    hop.receive = &event;
+    hop.acquire = model::acquires(order_of(event)) ? &event : nullptr;
+    hop.needed = topology_.common_scope(hop.send->thread, event.thread);
+    ThreadReach& thread = reach_of(event.thread);
+    std::optional<Reach>& held = hop.acquires() ? thread.acquired : thread.unacquired;
+    offer(held, std::move(route));
+  }
+
+  void fence(const Event& event) {
+    ThreadReach& thread = reach_of(event.thread);
+    if (thread.unacquired && model::acquires(order_of(event))) {
+      Hop& hop = thread.unacquired->route.back();
+      hop.acquire = wider(&event, hop.acquire);
+      if (hop.acquires()) offer(thread.acquired, std::exchange(thread.unacquired, std::nullopt).value_or(Reach{}).route);
+    }
+    if (!model::releases(order_of(event))) return;
+    for (std::optional<Reach>* reach : {&thread.acquired, &thread.unacquired}) {
+      if (*reach) (*reach)->release = wider((*reach)->release, &event);
+    }
+  }
+
+  void meet(const Event& event, Meeting& meeting) {
+    const auto* barrier = event.request.as<op::Barrier>();
+    if (event.stage == Event::Stage::performed) {
+      if (meeting.is_over) meeting = {};
+      send(event, meeting.signal);
+    } else if (barrier == nullptr || barrier->op != model::BarrierOp::arrive) {
+      meeting.is_over = true;
+      receive(event, meeting.signal);
+    }
+  }
+
+  void use_location(const Event& event) {
+    Signal& signal = locations_[place_of(event)];
+    if (event.request.as<op::Store>() != nullptr) signal.reset();
+    receive(event, signal);
+    if (event.stored) send(event, signal);
+  }
+
+  void use_mbarrier(const Event& event) {
+    const auto* mbarrier = event.request.as<op::Mbarrier>();
+    const Place place = place_of(event);
+    if (mbarrier != nullptr && model::is_wait(mbarrier->op)) {
+      if (event.result != 0) receive(event, completed_phases_[place]);
+    } else if (mbarrier != nullptr && mbarrier->op == model::MbarrierOp::init) {
+      locations_.erase(place);
+      completed_phases_.erase(place);
+    } else if (mbarrier != nullptr && model::is_arrival(mbarrier->op)) {
+      send(event, locations_[place]);
+    }
+    if (event.completed_phase) completed_phases_[place] = locations_[place];
+  }
+
+  Topology topology_;
+  const std::function<bool(ActorId)>& is_origin_;
+  std::unordered_map<ActorId, ThreadReach> threads_;
+  std::map<Place, Signal> locations_;
+  std::map<Place, Signal> completed_phases_;
+  std::map<std::tuple<unsigned, std::uint64_t, model::LaneMask>, Meeting> meetings_;
+};
+
+}  // namespace
+
+model::Scope scope_of(const Event& event) {
+  return std::visit(
+      [](const auto& instruction) {
+        if constexpr (requires { instruction.scope; }) return instruction.scope;
+        return model::Scope::block;
+      },
+      event.request.instruction);
+}
+
+bool Hop::releases() const {
+  return release != nullptr && scope_of(*release) >= needed;
+}
+
+bool Hop::is_observed() const {
+  return model::morally_strong(scope_of(*send), scope_of(*receive), needed);
+}
+
+bool Hop::acquires() const {
+  return acquire != nullptr && scope_of(*acquire) >= needed;
+}
+
+unsigned Hop::broken_links() const {
+  return (releases() ? 0 : 1) + (is_observed() ? 0 : 1) + (acquires() ? 0 : 1);
+}
+
+unsigned broken_links(const Route& route) {
+  unsigned broken = 0;
+  for (const Hop& hop : route) {
+    broken += hop.broken_links();
+  }
+  return broken;
+}
+
+std::unordered_map<ActorId, Route> find_routes(const std::deque<Event>& events, Topology topology,
+                                               const std::function<bool(ActorId)>& is_origin, Tick first, Tick end) {
+  RouteFinder finder(topology, is_origin);
+  for (auto event = std::ranges::lower_bound(events, first, {}, &Event::tick); event != events.end() && event->tick < end; ++event) {
+    finder.follow(*event);
+  }
+  return finder.routes();
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,55 @@
+#include "sim/report/sources.hpp"
+
+#include <algorithm>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+namespace gridlock::sim {
+namespace {
+
+/// Without its indentation or its line ending, and with spaces for tabs.
+std::string line_of(const std::string& text, unsigned number) {
+  constexpr std::string_view kSpace = " \t\r";
+  std::istringstream lines(text);
+  std::string line;
+  for (unsigned index = 0; index < number; ++index) {
+    if (!std::getline(lines, line)) return {};
+  }
+  line.erase(line.find_last_not_of(kSpace) + 1);
+  line.erase(0, line.find_first_not_of(kSpace));
+  std::ranges::replace(line, '\t', ' ');
+  return line;
+}
+
+void quote(Finding& finding, const SourceReader& read, std::map<std::string, std::optional<std::string>>& files) {
+  for (Role& role : finding.roles) {
+    for (Note& note : role.notes) {
+      const auto [file, is_new] = files.try_emplace(note.location.file);
+      std::optional<std::string>& text = file->second;
+      if (is_new) text = read(note.location.file);
+      if (text) note.source = line_of(*text, note.location.line);
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> read_source_file(const std::string& file) {
+  const std::ifstream in(file, std::ios::binary);
+  if (!in) return std::nullopt;
+  std::ostringstream text;
+  text << in.rdbuf();
+  return text.str();
+}
+
+void quote_sources(Report& report, const SourceReader& read) {
+  std::map<std::string, std::optional<std::string>> files;
+  for (std::vector<Finding>* findings : {&report.findings, &report.warnings}) {
+    for (Finding& finding : *findings) {
+      quote(finding, read, files);
+    }
+  }
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,19 @@
+// Puts the text of each line that a report names into it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "gridlock/report.hpp"
+
+namespace gridlock::sim {
+
+using SourceReader = std::function<std::optional<std::string>(const std::string& file)>;
+
+std::optional<std::string> read_source_file(const std::string& file);
+
+/// Leaves alone the notes of files that `read` does not have.
+void quote_sources(Report& report, const SourceReader& read);
+
+}  // namespace gridlock::sim

@@ -1,0 +1,25 @@
+#include "sim/report/steps.hpp"
+
+#include <fmt/core.h>
+
+namespace gridlock::sim {
+
+std::vector<std::string> steps_of(const Context& context) {
+  const History& history = context.run.history;
+  std::vector<std::string> lines;
+  Tick last_step = 0;
+  for (const Event& event : history.events) {
+    const Tick step = (event.tick + 1) / 2;
+    const std::string number = step != std::exchange(last_step, step) ? std::to_string(step) : "";
+    Turn actor{.thread = thread_of(event.thread)};
+    if (event.stage == Event::Stage::landed) actor.copy = static_cast<unsigned>(event.result);
+    const bool has_line = event.request.site != 0 && event.request.as<op::Exit>() == nullptr;
+    lines.push_back(fmt::format("{:>6}  {:<9} {:<26} {}{}", number, to_string(Schedule{.turns = {actor}}),
+                                has_line ? context.line(event.request.site) : "", context.event(event),
+                                event.parked ? "; it spins until that changes" : ""));
+  }
+  if (!history.complete) lines.push_back(fmt::format("(only the first {} events are shown)", History::kMaxEvents));
+  return lines;
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,159 @@
+#include "sim/report/text.hpp"
+
+#include <fmt/color.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <ostream>
+
+#include "sim/report/context.hpp"
+
+namespace gridlock {
+namespace sim {
+namespace {
+
+using Colour = fmt::terminal_color;
+
+class TextWriter {
+ public:
+  explicit TextWriter(const TextStyle& style) : style_(style) {}
+
+  std::string write(const Report& report) {
+    for (const std::string& step : report.steps) {
+      text_ += step + '\n';
+    }
+    if (!report.steps.empty()) text_ += '\n';
+    for (const Finding& warning : report.warnings) {
+      add_finding(warning, paint("warning", Colour::yellow));
+    }
+    for (const Finding& finding : report.findings) {
+      add_finding(finding, paint("error", Colour::red));
+    }
+    if (!report.findings.empty() && !style_.replay.empty()) add_paragraph("replay", style_.replay);
+    add_verdict(report);
+    return std::move(text_);
+  }
+
+ private:
+  [[nodiscard]] std::string paint(std::string_view text, Colour colour) const {
+    return style_.colour ? fmt::format(fmt::emphasis::bold | fmt::fg(colour), "{}", text) : std::string(text);
+  }
+
+  void add_paragraph(std::string_view label, std::string_view body) {
+    text_ += paint(label, Colour::cyan) + ": ";
+    for (const char character : body) {
+      text_ += character;
+      if (character == '\n') text_.append(label.size() + 2, ' ');
+    }
+    text_ += "\n\n";
+  }
+
+  void add_role(const Role& role) {
+    text_ += fmt::format("  {}\n", role.who);
+    const std::string gutter = paint("      |", Colour::blue);
+    std::string_view file;
+    for (const Note& note : role.notes) {
+      if (note.location.file != std::exchange(file, note.location.file)) {
+        text_ += fmt::format("{} {}:{}\n", paint("    -->", Colour::blue), file, note.location.line);
+      }
+      text_ += fmt::format("{} {}\n", paint(fmt::format("{:>5} |", note.location.line), Colour::blue), note.source);
+      if (!note.text.empty()) text_ += fmt::format("{}   {}\n", gutter, paint(note.text, Colour::cyan));
+      if (!note.remark.empty()) text_ += fmt::format("{}   {}\n", gutter, paint("^^^ " + note.remark, Colour::red));
+    }
+    text_ += '\n';
+  }
+
+  void add_finding(const Finding& finding, std::string_view severity) {
+    text_ += fmt::format("{}[{}]: {}\n\n", severity, finding.code, finding.message);
+    for (const Role& role : finding.roles) {
+      add_role(role);
+    }
+    if (!finding.why.empty()) text_ += fmt::format("{}: {}\n", paint("why", Colour::cyan), finding.why);
+    for (const Link& link : finding.links) {
+      text_ += fmt::format("  ({}) -> ({})  {}  {}\n", link.from, link.to,
+                           link.holds ? paint("holds ", Colour::green) : paint("BROKEN", Colour::red), link.reason);
+    }
+    if (!finding.why.empty()) text_ += '\n';
+    add_paragraph("fix", finding.fix);
+  }
+
+  void add_verdict(const Report& report) {
+    const std::string search = fmt::format("{} of {}, seed {}", counted(report.schedules, "schedule"), to_string(report.launch), report.seed);
+    const std::string warnings = report.warnings.empty() ? "" : "; " + counted(report.warnings.size(), "warning");
+    if (report.verdict == Verdict::findings) {
+      text_ += fmt::format("{} after {}; the schedule shown has {}{}\n", paint(counted(report.findings.size(), "finding"), Colour::red),
+                           search, counted(report.preemptions, "preemption"), warnings);
+    } else if (report.verdict == Verdict::inconclusive) {
+      text_ += fmt::format("{}: {} (after {}){}\n", paint("inconclusive", Colour::yellow), report.inconclusive_reason.value_or(""), search, warnings);
+    } else {
+      text_ += fmt::format("{}: no finding in {}{}\n", paint("clean", Colour::green), search, warnings);
+    }
+  }
+
+  const TextStyle& style_;
+  std::string text_;
+};
+
+std::string shape_of(Dim3 shape) {
+  if (shape.y == 1 && shape.z == 1) return std::to_string(shape.x);
+  return fmt::format("{{{}, {}, {}}}", shape.x, shape.y, shape.z);
+}
+
+/// Long schedules are repeated by their seed, which is shorter to type.
+std::string replay_in_code(const Report& report) {
+  constexpr std::size_t kMostTurns = 200;
+  if (report.schedule.turns.size() > kMostTurns) return fmt::format("check again with `.seed = {}`, or with `.schedule = report.schedule`", report.seed);
+  return fmt::format("check with launch `{}` and `.schedule = gridlock::Schedule::parse(\"{}\")`; add `.steps = true` to watch it",
+                     to_string(report.launch), to_string(report.schedule));
+}
+
+}  // namespace
+
+std::string render_text(const Report& report, const TextStyle& style) {
+  return TextWriter(style).write(report);
+}
+
+}  // namespace sim
+
+std::string_view to_string(Verdict verdict) {
+  constexpr std::array<std::string_view, 3> kNames{"clean", "findings", "inconclusive"};
+  return kNames.at(static_cast<std::size_t>(verdict));
+}
+
+std::string_view to_string(FindingClass kind) {
+  constexpr std::array<std::string_view, 5> kNames{"race", "hang", "misuse", "memory", "assertion"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+// As it is written in C++, so that it can be pasted into a test.
+std::string to_string(const Launch& launch) {
+  std::string text = fmt::format("{{.grid = {}, .block = {}", sim::shape_of(launch.grid), sim::shape_of(launch.block));
+  if (launch.shared_bytes != 0) text += fmt::format(", .shared_bytes = {}", launch.shared_bytes);
+  if (launch.cooperative) text += ", .cooperative = true";
+  if (launch.devices != 1) text += fmt::format(", .devices = {}", launch.devices);
+  if (launch.registers != Launch{}.registers) text += fmt::format(", .registers = {}", launch.registers);
+  return text + '}';
+}
+
+std::string to_string(const Report& report) {
+  return sim::render_text(report, {.replay = sim::replay_in_code(report)});
+}
+
+std::ostream& operator<<(std::ostream& out, Verdict verdict) {
+  return out << to_string(verdict);
+}
+
+std::ostream& operator<<(std::ostream& out, FindingClass kind) {
+  return out << to_string(kind);
+}
+
+std::ostream& operator<<(std::ostream& out, const Launch& launch) {
+  return out << to_string(launch);
+}
+
+std::ostream& operator<<(std::ostream& out, const Report& report) {
+  return out << '\n' << to_string(report);
+}
+
+}  // namespace gridlock

@@ -1,0 +1,208 @@
+#include "sim/report/waits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "model/collective.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+/// Each group costs a pass over the history, and a reader needs only a few.
+constexpr std::size_t kMostGroups = 12;
+
+/// Whether the event is an access to the bytes at `address` as `thread` sees them.
+bool touches(const Event& event, ActorId thread, Address address) {
+  const Operands& operands = event.request.operands;
+  const Address target = event.stage == Event::Stage::landed ? operands.barrier : operands.address;
+  return target == address && (!address.is_shared() || block_of(event.thread) == block_of(thread));
+}
+
+class WaitReader {
+ public:
+  WaitReader(const Context& context, Wait& wait)
+      : context_(context),
+        state_(context.run.state),
+        wait_(wait),
+        thread_(*wait.example),
+        slot_(static_cast<Slot>(wait.example - state_.threads.data())),
+        block_(state_.block_at(slot_)) {}
+
+  void read() {
+    if (thread_.status != Status::parked) {
+      read_meeting();
+    } else if (thread_.request.as<op::Mbarrier>() != nullptr) {
+      read_mbarrier();
+    } else {
+      read_spin();
+    }
+  }
+
+ private:
+  /// The events on `address` since the thread last did anything but poll here.
+  [[nodiscard]] std::vector<const Event*> events_while_waiting(Address address) const {
+    std::vector<const Event*> found;
+    for (const Event& event : context_.run.history.events) {
+      const bool own = event.thread == thread_.id && event.stage != Event::Stage::landed;
+      const bool passed = event.request.as<op::Mbarrier>() != nullptr && event.result != 0;
+      const bool is_poll = event.request.site == thread_.request.site && !passed;
+      if (own && !is_poll && (touches(event, thread_.id, address) || event.stage == Event::Stage::released)) found.clear();
+      if (!own && touches(event, thread_.id, address)) found.push_back(&event);
+    }
+    return found;
+  }
+
+  void read_mbarrier() {
+    const Address address = thread_.request.operands.address;
+    const model::Mbarrier& counts = block_.mbarriers.at(address.key()).counts;
+    wait_.text = fmt::format("repeats {}: {}", context_.operation(thread_.request), describe(counts));
+    std::vector<const Event*> completions = events_while_waiting(address);
+    std::erase_if(completions, [](const Event* event) { return !event->completed_phase; });
+    const auto token = model::decode_token(thread_.request.operands.value);
+    if (token.ok() ? model::names_forgotten_phase(counts, token.value()) : completions.size() >= 2) {
+      wait_.kind = WaitKind::lapped;
+      wait_.remark = "its phase completed, but so did the next, which brought the same parity back";
+      wait_.evidence.assign(completions.end() - std::min<std::ptrdiff_t>(std::ssize(completions), 2), completions.end());
+    } else if (counts.pending == 0) {
+      wait_.kind = WaitKind::missing_bytes;
+      wait_.remark = fmt::format("every arrival is in, and no copy is in flight, but {} bytes {}", std::abs(counts.tx),
+                                 counts.tx > 0 ? "that were expected never came" : "came that were never expected");
+      add_byte_counts(address, counts.phase);
+    } else {
+      wait_.kind = WaitKind::missing_arrivals;
+      wait_.remark = fmt::format("no thread is left that will make the last {}", counted(counts.pending, "arrival"));
+    }
+  }
+
+  void add_byte_counts(Address address, std::int64_t phase) {
+    std::int64_t bytes = 0;
+    for (const Event& event : context_.run.history.events) {
+      if (!touches(event, thread_.id, address) || !event.mbarrier || event.mbarrier->phase != phase) continue;
+      if (std::exchange(bytes, event.mbarrier->tx) != event.mbarrier->tx) wait_.evidence.push_back(&event);
+    }
+  }
+
+  void read_spin() {
+    const std::vector<Reading>& readings = thread_.spin.readings();
+    wait_.kind = WaitKind::spin;
+    wait_.text = "spins";
+    for (const Reading& reading : readings) {
+      if (reading.size == 0) continue;
+      wait_.text += fmt::format("{} {} is {}", wait_.text == "spins" ? " while" : " and", context_.element(reading.address),
+                                context_.value(reading.address, reading.size, reading.value));
+    }
+    const Address address = thread_.request.operands.address;
+    const auto polled = std::ranges::find(readings, address, &Reading::address);
+    wait_.remark = "no thread that can still run will change what it reads";
+    if (polled == readings.end()) return;
+    std::vector<const Event*> writes = events_while_waiting(address);
+    std::erase_if(writes, [](const Event* event) { return !event->stored; });
+    if (writes.empty()) return;
+    wait_.evidence = {writes.back()};
+    if (const std::string unseen = unseen_values(writes, *polled); !unseen.empty()) {
+      wait_.kind = WaitKind::missed_value;
+      wait_.remark += fmt::format("; it never saw {}", unseen);
+    }
+  }
+
+  /// The values that came and went between the thread's polls.
+  [[nodiscard]] std::string unseen_values(const std::vector<const Event*>& writes, const Reading& polled) const {
+    constexpr std::size_t kMostValues = 6;
+    std::vector<std::uint64_t> seen{polled.value};
+    for (const Event& event : context_.run.history.events) {
+      const bool own_poll = event.thread == thread_.id && event.request.site == thread_.request.site;
+      if (own_poll && event.tick >= writes.front()->tick) seen.push_back(event.result);
+    }
+    std::vector<std::uint64_t> unseen;
+    for (auto write = writes.rbegin(); write != writes.rend() && unseen.size() <= kMostValues; ++write) {
+      const std::uint64_t value = (*write)->stored.value_or(0);
+      if (std::ranges::find(seen, value) != seen.end()) continue;
+      seen.push_back(value);
+      unseen.insert(unseen.begin(), value);
+    }
+    std::string text;
+    for (const std::uint64_t value : unseen) {
+      const bool is_cut = text.empty() && unseen.size() > kMostValues;
+      text += (text.empty() ? "" : ", ") + (is_cut ? "..." : context_.value(polled.address, polled.size, value));
+    }
+    return text;
+  }
+
+  /// The live threads of the block for which `is_missing(warp, lane)` holds.
+  template <class Predicate>
+  [[nodiscard]] std::vector<ActorId> missing_threads(Predicate is_missing) const {
+    std::vector<ActorId> missing;
+    for (unsigned rank = 0; rank < state_.machine.threads_per_block; ++rank) {
+      const Thread& other = state_.threads[slot_ - rank_of(thread_.id) + rank];
+      if (other.status != Status::exited && is_missing(warp_of(other.id), lane_of(other.id))) missing.push_back(other.id);
+    }
+    return missing;
+  }
+
+  void read_meeting() {
+    const Request& request = thread_.request;
+    const auto* collective = request.as<op::Collective>();
+    wait_.kind = collective != nullptr ? WaitKind::collective : WaitKind::barrier;
+    const model::Barrier counts = collective != nullptr ? model::Barrier{} : block_.barriers.at(request.operands.value).counts;
+    model::LaneMask awaited = collective != nullptr ? collective->mask : model::kAllLanes;
+    for (const model::LaneMask meeting : block_.warps[warp_of(thread_.id)].meetings) {
+      if (model::has_lane(meeting, lane_of(thread_.id))) awaited &= ~meeting;
+    }
+    const std::vector<ActorId> missing = missing_threads([&](unsigned warp, unsigned lane) {
+      if (thread_.status == Status::at_barrier) return !model::has_lane(counts.arrived, warp) && !waits_here(warp, lane);
+      return warp == warp_of(thread_.id) && model::has_lane(awaited, lane);
+    });
+    wait_.text = "waits at " + context_.operation(request);
+    if (thread_.status == Status::at_barrier && counts.expected_threads != 0) {
+      wait_.text += fmt::format(", where {} of {} have arrived", std::popcount(counts.arrived), counted(counts.expected_threads / model::kWarpSize, "warp"));
+    }
+    wait_.remark = missing.empty() ? "no other warp is left; an exit is no arrival at a counted barrier"
+                                   : "still missing: " + context_.threads(missing);
+  }
+
+  [[nodiscard]] bool waits_here(unsigned warp, unsigned lane) const {
+    const Request& request = state_.threads[slot_ - rank_of(thread_.id) + (warp * model::kWarpSize) + lane].request;
+    return request.as<op::Barrier>() != nullptr && request.operands.value == thread_.request.operands.value;
+  }
+
+  const Context& context_;
+  const State& state_;
+  Wait& wait_;
+  const Thread& thread_;
+  Slot slot_;
+  const Block& block_;
+};
+
+auto likeness_of(const Thread& thread) {
+  const Request& request = thread.request;
+  const auto* collective = request.as<op::Collective>();
+  const bool operand_matters = request.as<op::Mbarrier>() != nullptr || request.as<op::Barrier>() != nullptr;
+  return std::tuple(request.site, request.operands.address.region, operand_matters ? request.operands.value : 0,
+                    collective != nullptr ? collective->mask : 0);
+}
+
+}  // namespace
+
+std::vector<Wait> waits_of(const Context& context) {
+  std::vector<Wait> waits;
+  std::map<decltype(likeness_of(Thread{})), std::size_t> groups;
+  for (const Thread& thread : context.run.state.threads) {
+    if (thread.status == Status::exited) continue;
+    const auto [group, is_new] = groups.try_emplace(likeness_of(thread), waits.size());
+    if (is_new) waits.push_back({.example = &thread});
+    waits[group->second].threads.push_back(thread.id);
+  }
+  std::ranges::stable_partition(waits, [](const Wait& wait) { return wait.example->status == Status::parked; });
+  waits.resize(std::min(waits.size(), kMostGroups));
+  for (Wait& wait : waits) {
+    std::ranges::sort(wait.threads);
+    WaitReader(context, wait).read();
+  }
+  std::ranges::stable_sort(waits, {}, &Wait::kind);
+  return waits;
+}
+
+}  // namespace gridlock::sim

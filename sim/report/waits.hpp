@@ -1,0 +1,27 @@
+// What each group of like threads waits for, in a launch that is stuck.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/report/context.hpp"
+
+namespace gridlock::sim {
+
+/// In the order of blame: threads at a barrier usually wait only because another thread is stuck elsewhere.
+enum class WaitKind : std::uint8_t { lapped, missing_bytes, missing_arrivals, missed_value, spin, collective, barrier };
+
+struct Wait {
+  WaitKind kind = WaitKind::barrier;
+  const Thread* example = nullptr;
+  std::vector<ActorId> threads{};
+  std::string text{};
+  std::string remark{};
+  std::vector<const Event*> evidence{};  ///< What other threads last did to the awaited object.
+};
+
+/// Most to blame first.
+std::vector<Wait> waits_of(const Context& context);
+
+}  // namespace gridlock::sim
