@@ -14,7 +14,8 @@ namespace {
 
 /// In decimal and in range. CLI11's own conversion would read "-1" as a huge number, and "010" as eight.
 template <class Number, class Target>
-CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target, Number least, const std::string& help) {
+CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target, Number least,
+                        const std::string& help) {
   const auto assign = [&target, name, least](const std::string& text) {
     Number number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
@@ -40,23 +41,31 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Value& targe
 
 void add_timeout(CLI::App& command, Options& options) {
   const auto assign = [&options](double seconds) { options.timeout = std::chrono::duration<double>(seconds); };
-  command.add_option_function<double>("--timeout", assign, "End as inconclusive after this long (default: 120)")->type_name("SECONDS");
+  command.add_option_function<double>("--timeout", assign, "End as inconclusive after this long (default: 120)")
+      ->type_name("SECONDS");
 }
 
 void add_search_options(CLI::App& command, Options& options) {
   options.jobs = std::max(std::thread::hardware_concurrency(), 1U);
-  add_number<std::uint64_t>(command, "--schedules", options.schedules, 1, "How many schedules to try (default: 200, fewer if they are long)");
+  add_number<std::uint64_t>(command, "--schedules", options.schedules, 1,
+                            "How many schedules to try (default: 200, fewer if they are long)");
   add_number<std::uint64_t>(command, "--seed", options.seed, 0, "The same seed gives the same result (default: 1)");
   add_choice<Strategy>(command, "--strategy", options.strategy,
-                       {{"mixed", Strategy::mixed}, {"round-robin", Strategy::round_robin}, {"random", Strategy::random}, {"pct", Strategy::pct}},
+                       {{"mixed", Strategy::mixed},
+                        {"round-robin", Strategy::round_robin},
+                        {"random", Strategy::random},
+                        {"pct", Strategy::pct}},
                        "How schedules are chosen (default: mixed)");
   add_number<unsigned>(command, "--jobs", options.jobs, 1, "Schedules to run at once (default: one for each core)");
-  add_number<std::uint64_t>(command, "--max-steps", options.max_steps, 1, "A schedule's budget (default: a million, and 1,000 a thread)");
+  add_number<std::uint64_t>(command, "--max-steps", options.max_steps, 1,
+                            "A schedule's budget (default: a million, and 1,000 a thread)");
   add_timeout(command, options);
 }
 
 void add_set_option(CLI::App& command, std::vector<std::string>& assignments) {
-  command.add_option("--set", assignments, "Change a parameter, such as threads=96; `gridlock list --parameters` shows them")
+  command
+      .add_option("--set", assignments,
+                  "Change a parameter, such as threads=96; `gridlock list --parameters` shows them")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
 }
@@ -74,16 +83,21 @@ CLI::App* add_run(CLI::App& app, RunCommand& run) {
   command.add_option("target", run.target, "A scenario's name, from `gridlock list`")->required()->type_name("");
   add_set_option(command, run.assignments);
   add_search_options(command, run.options);
-  command.add_option_function<std::string>(
-             "--schedule", [&run](const std::string& text) { run.options.schedule = Schedule::parse(text); },
-             "Run this one schedule instead, such as \"t0*2 t1 b1.t0\"")
+  command
+      .add_option_function<std::string>(
+          "--schedule", [&run](const std::string& text) { run.options.schedule = Schedule::parse(text); },
+          "Run this one schedule instead, such as \"t0*2 t1 b1.t0\"")
       ->type_name("TURNS");
   add_choice<Device>(command, "--device", run.options.device, {{"h100", Device::h100}, {"a100", Device::a100}},
                      "The device whose limits and instructions hold (default: h100)");
-  add_number<unsigned>(command, "--resident-blocks", run.options.resident_blocks, 1, "Hold at most this many blocks at once");
+  add_number<unsigned>(command, "--resident-blocks", run.options.resident_blocks, 1,
+                       "Hold at most this many blocks at once");
   add_steps_flag(command, run.options);
   add_json_option(command, run.json_file);
-  command.add_option("--trace", run.trace_file, "Where to save a failing schedule (default: the scenario's name, with .trace)")->type_name("FILE");
+  command
+      .add_option("--trace", run.trace_file,
+                  "Where to save a failing schedule (default: the scenario's name, with .trace)")
+      ->type_name("FILE");
   add_choice<bool>(command, "--deny", run.options.deny_warnings, {{"warnings", true}}, "Count warnings as findings");
   return &command;
 }
@@ -102,10 +116,14 @@ CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
   diff.runs = DiffOptions{}.runs;
   CLI::Option* targets = command.add_option("targets", diff.targets, "Scenarios' names")->type_name("");
   command.add_flag("--all", diff.all, "Every scenario")->excludes(targets);
-  CLI::Option* record = command.add_option("--record", diff.record_folder, "Save the card's results here")->type_name("DIR");
+  CLI::Option* record =
+      command.add_option("--record", diff.record_folder, "Save the card's results here")->type_name("DIR");
   command.add_flag("--recorded", diff.recorded, "Use the shipped H100 recordings instead of a card")->excludes(record);
-  command.add_option("--recordings", diff.recordings_folder, "Use these recordings instead of a card")->type_name("DIR")->excludes(record);
-  add_number<unsigned>(command, "--runs", diff.runs, 1, "Runs on the card (default: " + std::to_string(diff.runs) + ")");
+  command.add_option("--recordings", diff.recordings_folder, "Use these recordings instead of a card")
+      ->type_name("DIR")
+      ->excludes(record);
+  add_number<unsigned>(command, "--runs", diff.runs, 1,
+                       "Runs on the card (default: " + std::to_string(diff.runs) + ")");
   add_set_option(command, diff.assignments);
   add_search_options(command, diff.options);
   add_json_option(command, diff.json_file);
@@ -115,7 +133,9 @@ CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
 }  // namespace
 
 Command parse_arguments(int count, const char* const* words) {
-  CLI::App app("gridlock runs GPU kernels on a CPU, picks their schedules, and explains each race, hang and misused barrier.", "gridlock");
+  CLI::App app(
+      "gridlock runs GPU kernels on a CPU, picks their schedules, and explains each race, hang and misused barrier.",
+      "gridlock");
   app.set_version_flag("--version", "gridlock " GRIDLOCK_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 clean, 1 findings, 2 bad input or usage, 3 inconclusive, 4 an error in gridlock.");

@@ -38,10 +38,13 @@ std::vector<Target> targets_of(const DiffCommand& command) {
 /// Empty if the card is to be used.
 fs::path recordings_folder(const DiffCommand& command) {
   if (command.recordings_folder.empty()) {
-    return command.recorded ? fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/gridlock/recordings" : "";
+    return command.recorded
+               ? fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/gridlock/recordings"
+               : "";
   }
   std::error_code error;
-  if (!fs::is_directory(command.recordings_folder, error)) throw InputError(command.recordings_folder + " is not a folder of recordings");
+  if (!fs::is_directory(command.recordings_folder, error))
+    throw InputError(command.recordings_folder + " is not a folder of recordings");
   return command.recordings_folder;
 }
 
@@ -63,10 +66,11 @@ class Table {
     } else if (row.agreement == Agreement::faulty && row.runs == 0) {
       row.agreement = Agreement::skipped;
     } else if (row.agreement == Agreement::disagree) {
-      report_.findings.push_back({.kind = FindingClass::assertion,
-                                  .code = "disagreement",
-                                  .message = fmt::format("{}: {}", scenario.name, row.detail),
-                                  .fix = "the card is the judge: find the rule in the model that gives another result"});
+      report_.findings.push_back(
+          {.kind = FindingClass::assertion,
+           .code = "disagreement",
+           .message = fmt::format("{}: {}", scenario.name, row.detail),
+           .fix = "the card is the judge: find the rule in the model that gives another result"});
     } else if (row.agreement == Agreement::inconclusive) {
       give_up(fmt::format("{}: {}", scenario.name, row.detail));
     }
@@ -94,8 +98,9 @@ class Table {
     if (report_.inconclusive_reason) report_.verdict = Verdict::inconclusive;
     if (!report_.findings.empty()) report_.verdict = Verdict::findings;
     if (!rows_.empty()) {
-      std::cerr << fmt::format("\n{} compared, {} disagree; {} faulty, {} skipped, {} inconclusive\n", compared, counts_[Agreement::disagree],
-                               counts_[Agreement::faulty], counts_[Agreement::skipped], counts_[Agreement::inconclusive]);
+      std::cerr << fmt::format("\n{} compared, {} disagree; {} faulty, {} skipped, {} inconclusive\n", compared,
+                               counts_[Agreement::disagree], counts_[Agreement::faulty], counts_[Agreement::skipped],
+                               counts_[Agreement::inconclusive]);
     }
     if (report_.inconclusive_reason) std::cerr << "inconclusive: " << *report_.inconclusive_reason << '\n';
     sim::Json json = sim::json_of(report_);
@@ -110,8 +115,10 @@ class Table {
     if (!row.card.empty() && row.card != std::exchange(card_, row.card)) std::cerr << "card: " << card_ << "\n\n";
     Colour colour = row.agrees() ? Colour::green : Colour::yellow;
     if (row.agreement == Agreement::disagree || is_unexpected) colour = Colour::red;
-    const std::string result = fmt::format(uses_colour() ? fmt::fg(colour) : fmt::text_style(), "{:<9}", to_string(row.agreement));
-    const std::string runs = row.runs != 0 && row.agreement != Agreement::faulty ? fmt::format("{} runs: ", row.runs) : "";
+    const std::string result =
+        fmt::format(uses_colour() ? fmt::fg(colour) : fmt::text_style(), "{:<9}", to_string(row.agreement));
+    const std::string runs =
+        row.runs != 0 && row.agreement != Agreement::faulty ? fmt::format("{} runs: ", row.runs) : "";
     std::cerr << fmt::format("{:<32} {} {}{}\n", scenario.name, result, runs, row.detail);
   }
 
@@ -130,7 +137,9 @@ ExitStatus execute(const DiffCommand& command) {
   try {
     if (recordings.empty()) gpu::identify_card();
   } catch (const gpu::CardError& error) {
-    table.give_up(fmt::format("there is no card to compare with: {}. Pass --recorded to compare with the shipped H100 recordings", error.what()));
+    table.give_up(
+        fmt::format("there is no card to compare with: {}. Pass --recorded to compare with the shipped H100 recordings",
+                    error.what()));
     return table.finish(command.json_file);
   }
   std::error_code error;
@@ -141,7 +150,8 @@ ExitStatus execute(const DiffCommand& command) {
     std::optional<ProgressBar> progress(scenario->name);
     DiffOptions options{.search = progress->attached_to(command.options), .runs = command.runs};
     if (!recordings.empty()) options.recorded = recordings / recording_name(scenario->name);
-    if (!command.record_folder.empty()) options.record = fs::path(command.record_folder) / recording_name(scenario->name);
+    if (!command.record_folder.empty())
+      options.record = fs::path(command.record_folder) / recording_name(scenario->name);
     const DiffReport row = scenarios::diff(*scenario, program, options);
     progress.reset();
     table.add(*scenario, row);

@@ -15,7 +15,8 @@ ExitStatus execute(const ListCommand& command) {
     fmt::print("{:<32} {:<20} {}\n", scenario.name, verdict, scenario.summary);
     if (!command.parameters) continue;
     for (const scenarios::Parameter& parameter : scenario.parameters) {
-      fmt::print("    {:<28} {} to {}\n", fmt::format("{}={}", parameter.name, parameter.value), parameter.least, parameter.most);
+      fmt::print("    {:<28} {} to {}\n", fmt::format("{}={}", parameter.name, parameter.value), parameter.least,
+                 parameter.most);
     }
   }
   return ExitStatus::clean;

@@ -44,7 +44,9 @@ ExitStatus deliver(const Report& report, const std::string& replay, const std::s
 
 std::string replay_command(const std::string& trace_file) {
   const std::string word = trace_file.starts_with('-') ? "./" + trace_file : trace_file;
-  const auto is_plain = [](unsigned char each) { return std::isalnum(each) != 0 || std::string_view("-_./").find(static_cast<char>(each)) != std::string_view::npos; };
+  const auto is_plain = [](unsigned char each) {
+    return std::isalnum(each) != 0 || std::string_view("-_./").find(static_cast<char>(each)) != std::string_view::npos;
+  };
   if (std::ranges::all_of(word, is_plain)) return "gridlock replay " + word;
   std::string quoted;
   for (const char each : word) {
@@ -69,7 +71,8 @@ void ProgressBar::show(std::uint64_t done, std::uint64_t total) {
   shown_ = true;
   const std::size_t filled = total == 0 ? 0 : kWidth * std::min(done, total) / total;
   const std::string count = total == 0 ? "first schedule" : fmt::format("{}/{} schedules", done, total);
-  std::cerr << fmt::format("{}{} [{:<{}}] {}, {:.0f} s", kClearLine, label_, std::string(filled, '#'), kWidth, count, elapsed.count());
+  std::cerr << fmt::format("{}{} [{:<{}}] {}, {:.0f} s", kClearLine, label_, std::string(filled, '#'), kWidth, count,
+                           elapsed.count());
 }
 
 }  // namespace gridlock::cli

@@ -12,7 +12,8 @@ Report replay(const Trace& trace, const Options& requested) {
   const scenarios::Scenario& scenario = scenarios::find(trace.target);
   const scenarios::Program program = scenario.build(scenarios::settings_for(scenario, trace.assignments));
   if (gpu::identify_program(program.call, program.kernel, program.launch) != trace.program) {
-    throw InputError(fmt::format("{} has changed since this trace was saved; run it again for a new one", trace.target));
+    throw InputError(
+        fmt::format("{} has changed since this trace was saved; run it again for a new one", trace.target));
   }
   Options options = trace.options;
   options.steps = requested.steps;
@@ -20,7 +21,8 @@ Report replay(const Trace& trace, const Options& requested) {
   Report report = scenarios::check(program, ProgressBar(scenario.name).attached_to(options));
   if (report.clean()) {
     report.verdict = Verdict::inconclusive;
-    report.inconclusive_reason = fmt::format("the schedule was followed, but it did not lead to {}", fmt::join(trace.finding_codes, ", "));
+    report.inconclusive_reason =
+        fmt::format("the schedule was followed, but it did not lead to {}", fmt::join(trace.finding_codes, ", "));
   }
   return report;
 }

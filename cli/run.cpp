@@ -11,7 +11,8 @@
 namespace gridlock::cli {
 namespace {
 
-Trace trace_of(const RunCommand& command, const scenarios::Settings& settings, const scenarios::Program& program, const Report& report) {
+Trace trace_of(const RunCommand& command, const scenarios::Settings& settings, const scenarios::Program& program,
+               const Report& report) {
   Trace trace{.target = command.target,
               .assignments = {},
               .program = gpu::identify_program(program.call, program.kernel, program.launch),

@@ -61,17 +61,20 @@ void save_trace(const std::filesystem::path& path, const Trace& trace) {
 Trace load_trace(const std::filesystem::path& path) {
   Trace trace;
   sim::read_json_file(path, kFormat, [&](const Json& json) {
-    if (json.at("checksum") != checksum_of(json)) throw InputError("it is damaged: its content does not match its checksum");
-    trace = {.target = json.at("target"),
-             .assignments = json.at("set"),
-             .program = {.kernel = json.at("kernel"), .source_hash = json.at("source_hash"), .inputs_hash = json.at("inputs_hash")},
-             .options = {.seed = sim::whole_number(json.at("seed"), std::numeric_limits<std::uint64_t>::max()),
-                         .schedule = Schedule::parse(json.at("schedule").get<std::string>()),
-                         .max_steps = optional_number<std::uint64_t>(json.at("max_steps")),
-                         .device = device_named(json.at("device")),
-                         .resident_blocks = optional_number<unsigned>(json.at("resident_blocks")),
-                         .deny_warnings = json.at("deny_warnings")},
-             .finding_codes = json.at("findings")};
+    if (json.at("checksum") != checksum_of(json))
+      throw InputError("it is damaged: its content does not match its checksum");
+    trace.target = json.at("target");
+    trace.assignments = json.at("set");
+    trace.program = {
+        .kernel = json.at("kernel"), .source_hash = json.at("source_hash"), .inputs_hash = json.at("inputs_hash")};
+    trace.finding_codes = json.at("findings");
+    Options& options = trace.options;
+    options.seed = sim::whole_number(json.at("seed"), std::numeric_limits<std::uint64_t>::max());
+    options.schedule = Schedule::parse(json.at("schedule").get<std::string>());
+    options.max_steps = optional_number<std::uint64_t>(json.at("max_steps"));
+    options.device = device_named(json.at("device"));
+    options.resident_blocks = optional_number<unsigned>(json.at("resident_blocks"));
+    options.deny_warnings = json.at("deny_warnings");
   });
   return trace;
 }

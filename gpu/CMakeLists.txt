@@ -1,5 +1,5 @@
 add_library(gridlock_gpu STATIC
-  card/card.cpp card/driver.cpp compare/compare.cpp compare/diff.cpp compare/follow_order.cpp compare/recording.cpp)
+  card/card.cpp card/child_process.cpp card/driver.cpp compare/compare.cpp compare/diff.cpp compare/follow_order.cpp compare/recording.cpp)
 gridlock_expose_folder(gridlock_gpu)
 target_link_libraries(gridlock_gpu PUBLIC gridlock_sim ${CMAKE_DL_LIBS})
 
@@ -7,7 +7,7 @@ add_library(gridlock_scenarios STATIC scenarios/families.cpp scenarios/scenario.
 target_link_libraries(gridlock_scenarios PUBLIC gridlock_gpu)
 foreach(family counter_barrier groups mbarrier primitives warp_reduce workgroup)
   target_sources(gridlock_scenarios PRIVATE scenarios/${family}.cpp)
-  gridlock_add_card_image(gridlock_scenarios NAME ${family}_image SOURCE scenarios/${family}.cuh)
+  gridlock_add_card_image(gridlock_scenarios NAME ${family}_image SOURCE scenarios/${family}_kernels.cuh)
 endforeach()
 
 # Reports name built-in sources as the repository does, and quote them from the card images.

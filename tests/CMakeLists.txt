@@ -1,0 +1,62 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(benchmark REQUIRED)
+include(GoogleTest)
+
+add_executable(gridlock_tests
+  cli/commands_test.cpp
+  gpu/diff_test.cpp
+  gpu/protocols_test.cpp
+  gpu/scenarios_test.cpp
+  model/mbarrier_test.cpp
+  model/rules_test.cpp
+  sim/clocks_test.cpp
+  sim/engine_test.cpp
+  sim/faults_test.cpp
+  sim/hangs_test.cpp
+  sim/kernel_words_test.cpp
+  sim/races_test.cpp
+  sim/schedules_test.cpp
+  sim/survival_test.cpp)
+gridlock_expose_folder(gridlock_tests)
+target_link_libraries(gridlock_tests PRIVATE
+  gridlock_scenarios gridlock::gtest gridlock::rapidcheck GTest::gtest_main)
+target_compile_definitions(gridlock_tests PRIVATE
+  GRIDLOCK_PROGRAM="$<TARGET_FILE:gridlock_cli>"
+  GRIDLOCK_WRONG_RULE_PROGRAM="$<TARGET_FILE:gridlock_wrong_rule>"
+  GRIDLOCK_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Optimising the test frameworks' templates takes longer than it saves.
+target_compile_options(gridlock_tests PRIVATE -Og)
+add_dependencies(gridlock_tests gridlock_cli gridlock_wrong_rule)
+gtest_discover_tests(gridlock_tests
+  DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600)
+
+# The program again, with one rule of the model changed: atomicInc wraps one late. This object comes before the
+# model's own at link time, so the shipped code needs no switch.
+set(rule_file ${PROJECT_SOURCE_DIR}/model/atomic.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rule_file})
+file(READ ${rule_file} right_rules)
+string(REPLACE "old >= operand ? 0" "old > operand ? 0" wrong_rules "${right_rules}")
+file(CONFIGURE OUTPUT wrong_atomic.cpp CONTENT "${wrong_rules}" @ONLY)
+add_executable(gridlock_wrong_rule ${CMAKE_CURRENT_BINARY_DIR}/wrong_atomic.cpp)
+target_link_libraries(gridlock_wrong_rule PRIVATE gridlock_commands)
+
+add_executable(gridlock_bench bench/steps.cpp)
+target_link_libraries(gridlock_bench PRIVATE gridlock_scenarios benchmark::benchmark)
+
+if(GRIDLOCK_NVCC_WORKS)
+  add_test(NAME Protocols.CompileInAPlainCudaProject
+    COMMAND ${GRIDLOCK_NVCC} -std=c++17 -arch=sm_80 -Werror all-warnings -I${PROJECT_SOURCE_DIR}/include
+      -c ${CMAKE_CURRENT_SOURCE_DIR}/gpu/plain_cuda_project.cu -o plain_cuda_project.o)
+endif()
+
+# Each of these must fail to compile, with this in the message.
+foreach(case "LATE_LOAD;convert|qualifiers|viable|bind" "RAW_SHARED;GL_SHARED" "RAW_POINTER;pass a Buffer")
+  list(GET case 0 name)
+  list(GET case 1 message)
+  add_test(NAME KernelWords.Refuse.${name}
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${name} -I${PROJECT_SOURCE_DIR}/include
+      ${CMAKE_CURRENT_SOURCE_DIR}/sim/refused_kernels.cpp)
+  set_tests_properties(KernelWords.Refuse.${name} PROPERTIES PASS_REGULAR_EXPRESSION "error.*(${message})")
+endforeach()

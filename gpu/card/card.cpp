@@ -7,57 +7,48 @@
 #include <optional>
 #include <thread>
 
+#include "gpu/card/child_process.hpp"
+
 namespace gridlock::gpu {
 namespace {
 
 using namespace std::chrono_literals;
+using sim::Json;
 using Clock = std::chrono::steady_clock;
 
 constexpr int kFirstCard = 0;
 constexpr std::chrono::nanoseconds kTimeAllowed = 2s;
 
-/// A fault ends its context, and a new one takes most of a second, so a kernel that faults is not run on and on.
+/// An error ends its process, and a new one takes most of a second, so a kernel that fails is not run on and on.
 constexpr unsigned kMostErrors = 3;
 
 int first_device() {
-  call_driver("cuInit", 0U);
+  const cu::Result started = try_driver("cuInit", 0U);
+  if (started == cu::kNotInitialized)
+    throw CardError("this process has used CUDA itself; call `diff` before it does, or from another");
+  require_success(started, "cuInit");
   int device = 0;
   call_driver("cuDeviceGet", &device, kFirstCard);
   return device;
 }
 
-/// A context of our own, so that a fault leaves the program's primary context alone. It frees all that it holds.
-class Context {
- public:
-  Context() { call_driver("cuCtxCreate_v2", &handle_, 0U, first_device()); }
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
-  ~Context() {
-    if (handle_ != nullptr) destroy_(handle_);
-  }
-
-  /// Destroying a context waits for its kernels.
-  void abandon() { handle_ = nullptr; }
-
- private:
-  cu::Result (*destroy_)(cu::Handle) = reinterpret_cast<cu::Result (*)(cu::Handle)>(driver_function("cuCtxDestroy_v2"));
-  cu::Handle handle_ = nullptr;
-};
-
+/// Lives in a child process, whose exit frees all that it holds.
 class LoadedKernel {
  public:
-  LoadedKernel(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch) : call_(call), launch_(launch) {
+  LoadedKernel(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch)
+      : call_(call), launch_(launch) {
+    cu::Handle context = nullptr;
+    call_driver("cuDevicePrimaryCtxRetain", &context, first_device());
+    call_driver("cuCtxSetCurrent", context);
     cu::Handle module = nullptr;
     const std::string code(kernel.image.code);  // The copy is aligned, as the driver needs.
     call_driver("cuModuleLoadData", &module, static_cast<const void*>(code.data()));
     const cu::Result found = try_driver("cuModuleGetFunction", &function_, module, kernel.name.c_str());
-    if (found == cu::kNotFound) throw InputError(fmt::format("the card image has no `extern \"C\"` kernel named `{}`", kernel.name));
+    if (found == cu::kNotFound)
+      throw InputError(fmt::format("the card image has no `extern \"C\"` kernel named `{}`", kernel.name));
     require_success(found, "cuModuleGetFunction");
-    call_driver("cuModuleGetFunction", &abort_, module, "gridlock_abort");
     call_driver("cuModuleGetGlobal_v2", &control_, static_cast<std::size_t*>(nullptr), module, "gridlock_control");
     call_driver("cuFuncSetAttribute", function_, cu::kMaxDynamicSharedBytes, static_cast<int>(launch.shared_bytes));
-    call_driver("cuStreamCreate", &stream_, cu::kStreamNonBlocking);
-    call_driver("cuStreamCreate", &abort_stream_, cu::kStreamNonBlocking);
     for (const detail::BufferHandle& buffer : call.buffers) {
       call_driver("cuMemAlloc_v2", &buffers_.emplace_back(), std::max<std::size_t>(buffer->bytes.size(), 1));
     }
@@ -70,22 +61,23 @@ class LoadedKernel {
     for (std::size_t index = 0; index < buffers_.size(); ++index) {
       upload(buffers_[index], call_.buffers[index]->bytes);
     }
-    call_driver("cuCtxSynchronize");
     const Clock::time_point start = Clock::now();
     const cu::Result launched = launch();
     if (launched == cu::kCooperativeLaunchTooLarge) return name_of_result(launched);
     require_success(launched, "launch");
-    cu::Result result = wait_until(start + (2 * kTimeAllowed));
-    if (result == cu::kNotReady) result = abort_kernel();
+    // A kernel's own polls trap when its time is up. One that waits in another way ends with this process.
+    const cu::Result result = wait_until(start + (2 * kTimeAllowed));
     if (result == cu::kSuccess) return std::nullopt;
     return Clock::now() - start >= kTimeAllowed ? "timeout" : name_of_result(result);
   }
 
-  [[nodiscard]] Contents download() const {
-    Contents contents;
+  [[nodiscard]] Json download() const {
+    Json contents = Json::array();
     for (std::size_t index = 0; index < buffers_.size(); ++index) {
-      std::vector<std::byte>& bytes = contents.emplace_back(call_.buffers[index]->bytes.size());
-      if (!bytes.empty()) call_driver("cuMemcpyDtoH_v2", static_cast<void*>(bytes.data()), buffers_[index], bytes.size());
+      std::vector<std::uint8_t> bytes(call_.buffers[index]->bytes.size());
+      if (!bytes.empty())
+        call_driver("cuMemcpyDtoH_v2", static_cast<void*>(bytes.data()), buffers_[index], bytes.size());
+      contents.push_back(Json::binary(std::move(bytes)));
     }
     return contents;
   }
@@ -95,52 +87,37 @@ class LoadedKernel {
     if (!bytes.empty()) call_driver("cuMemcpyHtoD_v2", target, static_cast<const void*>(bytes.data()), bytes.size());
   }
 
-  static cu::Result launch_plainly(cu::Handle function, const Launch& shape, cu::Handle stream, const void** arguments) {
-    return try_driver("cuLaunchKernel", function, shape.grid.x, shape.grid.y, shape.grid.z, shape.block.x, shape.block.y,
-                      shape.block.z, shape.shared_bytes, stream, arguments, static_cast<void**>(nullptr));
-  }
-
   cu::Result launch() {
     std::vector<const void*> arguments;
     arguments.reserve(call_.arguments.size());
     for (const detail::Argument& argument : call_.arguments) {
-      arguments.push_back(argument.buffer ? static_cast<const void*>(&buffers_[*argument.buffer]) : argument.bytes.data());
+      arguments.push_back(argument.buffer ? static_cast<const void*>(&buffers_[*argument.buffer])
+                                          : argument.bytes.data());
     }
-    if (!launch_.cooperative) return launch_plainly(function_, launch_, stream_, arguments.data());
-    return try_driver("cuLaunchCooperativeKernel", function_, launch_.grid.x, launch_.grid.y, launch_.grid.z, launch_.block.x,
-                      launch_.block.y, launch_.block.z, launch_.shared_bytes, stream_, arguments.data());
+    const auto launch_with = [&](const char* name, auto... extra) {
+      return try_driver(name, function_, launch_.grid.x, launch_.grid.y, launch_.grid.z, launch_.block.x,
+                        launch_.block.y, launch_.block.z, launch_.shared_bytes, cu::kDefaultStream, arguments.data(),
+                        extra...);
+    };
+    if (launch_.cooperative) return launch_with("cuLaunchCooperativeKernel");
+    return launch_with("cuLaunchKernel", static_cast<void**>(nullptr));
   }
 
-  [[nodiscard]] cu::Result wait_until(Clock::time_point deadline) const {
+  static cu::Result wait_until(Clock::time_point deadline) {
     for (;; std::this_thread::sleep_for(20us)) {
-      const cu::Result result = try_driver("cuStreamQuery", stream_);
+      const cu::Result result = try_driver("cuStreamQuery", cu::kDefaultStream);
       if (result != cu::kNotReady || Clock::now() > deadline) return result;
     }
   }
 
-  // A kernel's own waits trap when its time is up. This is for the ones that cannot, such as a block barrier.
-  cu::Result abort_kernel() {
-    launch_plainly(abort_, {}, abort_stream_, nullptr);
-    const cu::Result result = wait_until(Clock::now() + (2 * kTimeAllowed));
-    if (result != cu::kNotReady) return result;
-    context_.abandon();
-    throw CardError("the kernel is past its time and could not be stopped; it will end with this process");
-  }
-
   const detail::KernelCall& call_;
   const Launch& launch_;
-  Context context_;
   cu::Handle function_ = nullptr;
-  cu::Handle abort_ = nullptr;
-  cu::Handle stream_ = nullptr;
-  cu::Handle abort_stream_ = nullptr;
   cu::DevicePointer control_ = 0;
   std::vector<cu::DevicePointer> buffers_;
 };
 
-}  // namespace
-
-CardIdentity identify_card() {
+Json query_card() {
   const int device = first_device();
   std::array<char, 256> name{};
   int major = 0;
@@ -150,25 +127,55 @@ CardIdentity identify_card() {
   call_driver("cuDeviceGetAttribute", &major, cu::kComputeCapabilityMajor, device);
   call_driver("cuDeviceGetAttribute", &minor, cu::kComputeCapabilityMinor, device);
   call_driver("cuDriverGetVersion", &version);
-  if (major < 8) throw CardError(fmt::format("the {} is sm_{}{}, and gridlock needs sm_80 or later", name.data(), major, minor));
-  return {.name = name.data(),
-          .driver = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10),
-          .compute_capability = static_cast<unsigned>((10 * major) + minor)};
+  if (major < 8)
+    throw CardError(fmt::format("the {} is sm_{}{}, and gridlock needs sm_80 or later", name.data(), major, minor));
+  return {{"name", name.data()},
+          {"driver", fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10)},
+          {"compute_capability", (10 * major) + minor}};
+}
+
+/// One entry for each run, up to the first that fails: its buffers, or its error's name.
+Json run_until_error(LoadedKernel kernel, std::uint64_t first_seed, unsigned runs) {
+  Json entries = Json::array();
+  for (unsigned run = 0; run < runs; ++run) {
+    const std::optional<std::string> error = kernel.run(first_seed + run);
+    entries.push_back(error ? Json(*error) : kernel.download());
+    if (error) break;
+  }
+  return entries;
+}
+
+Contents contents_of(const Json& entry) {
+  Contents contents;
+  for (const Json& buffer : entry) {
+    const auto bytes = std::as_bytes(std::span(buffer.get_binary()));
+    contents.emplace_back(bytes.begin(), bytes.end());
+  }
+  return contents;
+}
+
+}  // namespace
+
+CardIdentity identify_card() {
+  static const Json card = in_child_process(query_card);
+  return {.name = card["name"], .driver = card["driver"], .compute_capability = card["compute_capability"]};
 }
 
 CardResults run_on_card(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch, unsigned runs,
                         std::uint64_t seed) {
   CardResults results;
-  std::optional<LoadedKernel> loaded;
-  unsigned errors = 0;
-  for (unsigned run = 0; run < runs && errors < kMostErrors; ++run) {
-    if (!loaded) loaded.emplace(call, kernel, launch);
-    if (const std::optional<std::string> error = loaded->run((seed * runs) + run)) {
-      ++results.errors[*error];
-      ++errors;
-      loaded.reset();
-    } else {
-      ++results.outcomes[loaded->download()];
+  for (unsigned done = 0, errors = 0; done < runs && errors < kMostErrors;) {
+    const auto work = [&] {
+      return run_until_error(LoadedKernel(call, kernel, launch), (seed * runs) + done, runs - done);
+    };
+    for (const Json& entry : in_child_process(work)) {
+      ++done;
+      if (entry.is_string()) {
+        ++results.errors[entry];
+        ++errors;
+      } else {
+        ++results.outcomes[contents_of(entry)];
+      }
     }
   }
   return results;

@@ -24,7 +24,7 @@ struct CardIdentity {
 using Contents = std::vector<std::vector<std::byte>>;
 
 struct CardResults {
-  std::map<Contents, std::uint64_t> outcomes;    ///< And how many runs ended with each.
+  std::map<Contents, std::uint64_t> outcomes;   ///< And how many runs ended with each.
   std::map<std::string, std::uint64_t> errors;  ///< Runs that were refused, faulted or ran out of time.
 
   bool operator==(const CardResults&) const = default;

@@ -19,7 +19,8 @@ const char* name_of_result(cu::Result result) {
 }
 
 void require_success(cu::Result result, const char* what) {
-  if (result != cu::kSuccess) throw CardError(fmt::format("the driver's {} failed with {}", what, name_of_result(result)));
+  if (result != cu::kSuccess)
+    throw CardError(fmt::format("the driver's {} failed with {}", what, name_of_result(result)));
 }
 
 }  // namespace gridlock::gpu

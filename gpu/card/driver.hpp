@@ -18,6 +18,7 @@ using Handle = void*;
 using DevicePointer = unsigned long long;
 
 constexpr Result kSuccess = 0;
+constexpr Result kNotInitialized = 3;
 constexpr Result kNotFound = 500;
 constexpr Result kNotReady = 600;
 constexpr Result kCooperativeLaunchTooLarge = 720;
@@ -25,7 +26,7 @@ constexpr Result kCooperativeLaunchTooLarge = 720;
 constexpr int kComputeCapabilityMajor = 75;
 constexpr int kComputeCapabilityMinor = 76;
 constexpr int kMaxDynamicSharedBytes = 8;
-constexpr unsigned kStreamNonBlocking = 1;
+constexpr void* kDefaultStream = nullptr;
 }  // namespace cu
 
 /// Throws CardError if there is no driver, or it has no such function.

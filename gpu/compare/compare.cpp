@@ -21,22 +21,28 @@ std::string broken_invariant(const sim::Subject& subject, const Outcome& outcome
   return subject.options.invariant ? subject.options.invariant(outcome) : "";
 }
 
-Judgement replay_order(sim::Simulator& simulator, const AtomicOrder& order, const Outcome& on_card, const sim::Deadline& deadline) {
+Judgement replay_order(sim::Simulator& simulator, const AtomicOrder& order, const Outcome& on_card,
+                       const sim::Deadline& deadline) {
   FollowOrder follower(simulator, order);
   try {
     const sim::Run run = simulator.run(follower, sim::Logging::nothing, [&] { return deadline.has_passed(); });
-    if (run.failed()) return {Agreement::disagree, "in the card's order, the simulator has a finding that its own schedules missed"};
-    if (run.ending != sim::Ending::finished) return {Agreement::inconclusive, "a budget ran out while replaying the card's order"};
-    const std::string difference = first_difference(simulator.subject(), on_card, sim::outcome_of(simulator.subject(), run.state), {});
+    if (run.failed())
+      return {Agreement::disagree, "in the card's order, the simulator has a finding that its own schedules missed"};
+    if (run.ending != sim::Ending::finished)
+      return {Agreement::inconclusive, "a budget ran out while replaying the card's order"};
+    const std::string difference =
+        first_difference(simulator.subject(), on_card, sim::outcome_of(simulator.subject(), run.state), {});
     if (difference.empty()) return {};
     return {Agreement::disagree, "in the same order, the card and the simulator differ: " + difference};
   } catch (const OrderImpossible& impossible) {
-    return {Agreement::disagree, fmt::format("the simulator can follow only {} of the {} changes of `{}` in the card's order",
-                                             impossible.position, order.threads.size(), order.variable)};
+    return {Agreement::disagree,
+            fmt::format("the simulator can follow only {} of the {} changes of `{}` in the card's order",
+                        impossible.position, order.threads.size(), order.variable)};
   }
 }
 
-Judgement replay_orders(const sim::Subject& subject, const DiffOptions& options, const CardResults& results, DiffReport& report) {
+Judgement replay_orders(const sim::Subject& subject, const DiffOptions& options, const CardResults& results,
+                        DiffReport& report) {
   Judgement judgement;
   const sim::Deadline deadline(subject.options.timeout);
   sim::run_on_simulator_threads(subject, 1, deadline, [&](sim::Simulator& simulator, unsigned /*job*/) {
@@ -50,24 +56,29 @@ Judgement replay_orders(const sim::Subject& subject, const DiffOptions& options,
   return judgement;
 }
 
-Judgement judge_correct(const sim::Subject& subject, const DiffOptions& options, const CardResults& results, DiffReport& report) {
+Judgement judge_correct(const sim::Subject& subject, const DiffOptions& options, const CardResults& results,
+                        DiffReport& report) {
   if (!results.errors.empty()) {
-    return {Agreement::disagree, fmt::format("the simulator finds nothing wrong, but the card ended with {}", results.errors.begin()->first)};
+    return {Agreement::disagree, fmt::format("the simulator finds nothing wrong, but the card ended with {}",
+                                             results.errors.begin()->first)};
   }
   for (const auto& [contents, runs] : results.outcomes) {
     const Outcome on_card(subject.call.buffers, contents);
-    const std::string difference = first_difference(subject, on_card, report.simulation.outcome, options.schedule_dependent);
+    const std::string difference =
+        first_difference(subject, on_card, report.simulation.outcome, options.schedule_dependent);
     if (!difference.empty()) return {Agreement::disagree, "the card and the simulator differ: " + difference};
     const std::string complaint = broken_invariant(subject, on_card);
     if (!complaint.empty()) return {Agreement::disagree, "the card's results break the invariant: " + complaint};
   }
   if (options.order) {
     Judgement judgement = replay_orders(subject, options, results, report);
-    if (judgement.detail.empty()) judgement.detail = sim::counted(report.orders_replayed, "order") + " of the card's replayed, bit-equal";
+    if (judgement.detail.empty())
+      judgement.detail = sim::counted(report.orders_replayed, "order") + " of the card's replayed, bit-equal";
     return judgement;
   }
   if (options.schedule_dependent.empty()) return {.detail = "bit-equal"};
-  return {.detail = fmt::format("the invariant holds in {}; the rest is bit-equal", sim::counted(results.outcomes.size(), "outcome"))};
+  return {.detail = fmt::format("the invariant holds in {}; the rest is bit-equal",
+                                sim::counted(results.outcomes.size(), "outcome"))};
 }
 
 /// A fault may do anything on a card, or nothing, so this only counts.
@@ -80,8 +91,9 @@ Judgement count_faults(const sim::Subject& subject, const CardResults& results, 
   for (const auto& [contents, runs] : results.outcomes) {
     if (!broken_invariant(subject, Outcome(subject.call.buffers, contents)).empty()) report.runs_showing_fault += runs;
   }
-  return {Agreement::faulty, fmt::format("{}: the card showed it in {} of {}{}", report.simulation.findings.front().code,
-                                         report.runs_showing_fault, sim::counted(report.runs, "run"), errors)};
+  return {Agreement::faulty,
+          fmt::format("{}: the card showed it in {} of {}{}", report.simulation.findings.front().code,
+                      report.runs_showing_fault, sim::counted(report.runs, "run"), errors)};
 }
 
 }  // namespace
@@ -113,7 +125,8 @@ void compare(const sim::Subject& subject, const DiffOptions& options, const Card
   for (const auto& [name, runs] : results.errors) {
     report.runs += runs;
   }
-  const Judgement judgement = report.simulation.clean() ? judge_correct(subject, options, results, report) : count_faults(subject, results, report);
+  const Judgement judgement = report.simulation.clean() ? judge_correct(subject, options, results, report)
+                                                        : count_faults(subject, results, report);
   report.agreement = judgement.agreement;
   report.detail = judgement.detail;
 }

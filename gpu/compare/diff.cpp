@@ -23,10 +23,12 @@ class Diff {
   DiffReport run() {
     validate();
     if (launch_.devices > 1) {
-      return ended(Agreement::skipped, "CUDA 13 has dropped cooperative launches on several devices, so only the simulator runs this");
+      return ended(Agreement::skipped,
+                   "CUDA 13 has dropped cooperative launches on several devices, so only the simulator runs this");
     }
     try {
-      std::optional<Recording> recording = options_.recorded ? existing_recording(*options_.recorded) : blank_recording();
+      std::optional<Recording> recording =
+          options_.recorded ? existing_recording(*options_.recorded) : blank_recording();
       return run_with(recording);
     } catch (const CardError& error) {
       return ended(Agreement::inconclusive, error.what());
@@ -37,7 +39,8 @@ class Diff {
   void validate() const {
     sim::require_valid(launch_, Device::h100);
     if (options_.runs == 0) throw InputError("the number of runs must be at least 1");
-    if (options_.record && options_.recorded) throw InputError("a recording comes only from a card, not from another recording");
+    if (options_.record && options_.recorded)
+      throw InputError("a recording comes only from a card, not from another recording");
     if (!options_.schedule_dependent.empty() && !options_.order && !search_.invariant) {
       throw InputError("buffers that depend on the schedule need an invariant or an order to be judged by");
     }
@@ -68,23 +71,32 @@ class Diff {
 
   DiffReport run_with(std::optional<Recording>& recording) {
     if (recording) {
-      report_.card = fmt::format("{} (sm_{}, {})", recording->card.name, recording->card.compute_capability, recording->card.driver);
+      report_.card = fmt::format("{} (sm_{}, {})", recording->card.name, recording->card.compute_capability,
+                                 recording->card.driver);
       search_.device = recording->card.compute_capability >= 90 ? Device::h100 : Device::a100;
     }
     const sim::Subject subject(call_, launch_, search_);
     const std::string unstable = simulate(subject);
     const Report& simulation = report_.simulation;
-    if (simulation.verdict == Verdict::inconclusive) return ended(Agreement::inconclusive, simulation.inconclusive_reason.value_or(""));
-    if (has_finding([](const Finding& finding) { return finding.code == "needs-sm90"; })) return ended(Agreement::skipped, "it needs sm_90");
-    if (!simulation.clean() && (!options_.run_if_faulty || has_finding([](const Finding& each) { return each.kind == FindingClass::hang; }))) {
-      return ended(Agreement::faulty, simulation.findings.front().code + ": it could hang a card, so it was not launched");
+    if (simulation.verdict == Verdict::inconclusive)
+      return ended(Agreement::inconclusive, simulation.inconclusive_reason.value_or(""));
+    if (has_finding([](const Finding& finding) { return finding.code == "needs-sm90"; }))
+      return ended(Agreement::skipped, "it needs sm_90");
+    if (!simulation.clean() &&
+        (!options_.run_if_faulty || has_finding([](const Finding& each) { return each.kind == FindingClass::hang; }))) {
+      return ended(Agreement::faulty,
+                   simulation.findings.front().code + ": it could hang a card, so it was not launched");
     }
     if (simulation.clean() && !unstable.empty()) {
-      return ended(Agreement::inconclusive, fmt::format("{} on two schedules; name that buffer in `schedule_dependent`", unstable));
+      return ended(Agreement::inconclusive,
+                   fmt::format("{} on two schedules; name that buffer in `schedule_dependent`", unstable));
     }
-    if (!recording) return ended(Agreement::inconclusive, fmt::format("there is no recording {}", options_.recorded.value_or("").string()));
+    if (!recording)
+      return ended(Agreement::inconclusive,
+                   fmt::format("there is no recording {}", options_.recorded.value_or("").string()));
     if (options_.recorded) {
-      if (const std::string reason = staleness(*recording); !reason.empty()) return ended(Agreement::inconclusive, reason);
+      if (const std::string reason = staleness(*recording); !reason.empty())
+        return ended(Agreement::inconclusive, reason);
     } else {
       recording->results = run_on_card(call_, kernel_, launch_, options_.runs, search_.seed);
       if (options_.record) save_recording(*options_.record, *recording, call_);
@@ -119,12 +131,16 @@ class Diff {
     if (recording.program.kernel != program.kernel || recording.program.source_hash != program.source_hash) {
       return "the recording is stale: the source has changed since; record it again on a card";
     }
-    if (recording.program.inputs_hash != program.inputs_hash) return "the recording is stale: it is of another launch or other arguments";
+    if (recording.program.inputs_hash != program.inputs_hash)
+      return "the recording is stale: it is of another launch or other arguments";
     const auto has_our_sizes = [&](const auto& outcome) {
-      return std::ranges::equal(outcome.first, call_.buffers, [](const auto& bytes, const auto& buffer) { return bytes.size() == buffer->bytes.size(); });
+      return std::ranges::equal(outcome.first, call_.buffers, [](const auto& bytes, const auto& buffer) {
+        return bytes.size() == buffer->bytes.size();
+      });
     };
     if (!std::ranges::all_of(recording.results.outcomes, has_our_sizes)) {
-      throw InputError(fmt::format("{}: this recording is damaged: its buffers are not the program's", options_.recorded.value_or("").string()));
+      throw InputError(fmt::format("{}: this recording is damaged: its buffers are not the program's",
+                                   options_.recorded.value_or("").string()));
     }
     return {};
   }
@@ -140,7 +156,8 @@ class Diff {
 }  // namespace
 }  // namespace gpu
 
-DiffReport detail::diff_call(const KernelCall& call, const CardKernel& kernel, const Launch& launch, const DiffOptions& options) {
+DiffReport detail::diff_call(const KernelCall& call, const CardKernel& kernel, const Launch& launch,
+                             const DiffOptions& options) {
   return gpu::Diff(call, kernel, launch, options).run();
 }
 

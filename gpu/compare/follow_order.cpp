@@ -16,10 +16,12 @@ bool FollowOrder::changes_variable(const State& state, Slot slot) const {
   const sim::Request& request = state.threads[slot].request;
   const auto* atomic = request.as<sim::op::Atomic>();
   const sim::Address address = request.operands.address;
-  if (atomic == nullptr || sim::variable_of(simulator_.subject(), simulator_.front_end(), address.region).name != order_.variable) {
+  if (atomic == nullptr ||
+      sim::variable_of(simulator_.subject(), simulator_.front_end(), address.region).name != order_.variable) {
     return false;
   }
-  const std::vector<sim::Region>& regions = (address.is_shared() ? state.block_at(slot).shared : state.global).regions();
+  const std::vector<sim::Region>& regions =
+      (address.is_shared() ? state.block_at(slot).shared : state.global).regions();
   const auto region = std::ranges::find(regions, address.region, &sim::Region::id);
   const unsigned size = model::size_of(atomic->type);
   if (region == regions.end() || address.offset < 0 || address.offset + size > std::ssize(region->bytes)) return false;

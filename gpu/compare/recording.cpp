@@ -30,12 +30,14 @@ std::string words_of(const Bytes& bytes) {
 
 Bytes bytes_of(const Json& text, std::size_t size) {
   const std::string list = text.get<std::string>();
-  if (list.find_first_not_of("0123456789,") != std::string::npos) throw InputError("a buffer's words are not all whole numbers");
+  if (list.find_first_not_of("0123456789,") != std::string::npos)
+    throw InputError("a buffer's words are not all whole numbers");
   std::vector<std::uint32_t> words;
   for (const Json& word : Json::parse('[' + list + ']')) {
     words.push_back(static_cast<std::uint32_t>(whole_number(word, kMostUnsigned)));
   }
-  if (words.size() != word_count(size)) throw InputError(fmt::format("a buffer of {} bytes has {} words", size, words.size()));
+  if (words.size() != word_count(size))
+    throw InputError(fmt::format("a buffer of {} bytes has {} words", size, words.size()));
   const auto bytes = std::as_bytes(std::span(words)).first(size);
   return {bytes.begin(), bytes.end()};
 }
@@ -46,13 +48,13 @@ void add_results(Json& json, const CardResults& results, const detail::KernelCal
   for (const detail::BufferHandle& buffer : call.buffers) {
     buffers.push_back({{"name", buffer->name}, {"bytes", buffer->bytes.size()}, {"contents", Json::array()}});
   }
-  std::vector<std::map<Bytes, std::size_t>> stored(buffers.size());
+  std::vector<std::map<std::string, std::size_t>> stored(buffers.size());
   Json outcomes = Json::array();
   for (const auto& [contents, runs] : results.outcomes) {
     Json choices = Json::array();
     for (std::size_t index = 0; index < contents.size(); ++index) {
-      const auto [entry, is_new] = stored[index].try_emplace(contents[index], stored[index].size());
-      if (is_new) buffers[index]["contents"].push_back(words_of(contents[index]));
+      const auto [entry, is_new] = stored[index].try_emplace(words_of(contents[index]), stored[index].size());
+      if (is_new) buffers[index]["contents"].push_back(entry->first);
       choices.push_back(entry->second);
     }
     outcomes.push_back({{"runs", runs}, {"contents", choices}});
@@ -92,15 +94,18 @@ std::string_view text_of(const Bytes& bytes) {
 }  // namespace
 
 ProgramIdentity identify_program(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch) {
-  std::string inputs = fmt::format("{} {} {} {} {} {} {} {} {};", launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
-                                   launch.block.y, launch.block.z, launch.shared_bytes, launch.cooperative, launch.devices);
+  std::string inputs =
+      fmt::format("{} {} {} {} {} {} {} {} {};", launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
+                  launch.block.y, launch.block.z, launch.shared_bytes, launch.cooperative, launch.devices);
   for (const detail::Argument& argument : call.arguments) {
     inputs += argument.buffer ? fmt::format("buffer {};", *argument.buffer) : sim::checksum(text_of(argument.bytes));
   }
   for (const detail::BufferHandle& buffer : call.buffers) {
     inputs += fmt::format("{} {};", buffer->bytes.size(), sim::checksum(text_of(buffer->bytes)));
   }
-  return {.kernel = kernel.name, .source_hash = std::string(kernel.image.source_hash), .inputs_hash = sim::checksum(inputs)};
+  return {.kernel = kernel.name,
+          .source_hash = std::string(kernel.image.source_hash),
+          .inputs_hash = sim::checksum(inputs)};
 }
 
 void save_recording(const std::filesystem::path& path, const Recording& recording, const detail::KernelCall& call) {
@@ -119,10 +124,13 @@ void save_recording(const std::filesystem::path& path, const Recording& recordin
 Recording load_recording(const std::filesystem::path& path) {
   Recording recording;
   sim::read_json_file(path, kFormat, [&](const Json& json) {
-    recording = {.program = {.kernel = json.at("kernel"), .source_hash = json.at("source_hash"), .inputs_hash = json.at("inputs_hash")},
+    recording = {.program = {.kernel = json.at("kernel"),
+                             .source_hash = json.at("source_hash"),
+                             .inputs_hash = json.at("inputs_hash")},
                  .card = {.name = json.at("card"),
                           .driver = json.at("driver"),
-                          .compute_capability = static_cast<unsigned>(whole_number(json.at("compute_capability"), kMostUnsigned))},
+                          .compute_capability =
+                              static_cast<unsigned>(whole_number(json.at("compute_capability"), kMostUnsigned))},
                  .results = results_of(json)};
   });
   return recording;

@@ -1,9 +1,8 @@
-#include "gpu/scenarios/counter_barrier.cuh"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "gpu/scenarios/counter_barrier_kernels.cuh"
 #include "gpu/scenarios/families.hpp"
 
 extern const gridlock::CardImage counter_barrier_image;
@@ -30,11 +29,13 @@ struct Ring {
       const unsigned round = entry / threads;
       const unsigned place = taken[entry] - first_ticket(round);
       if (place >= threads || is_taken[(round * threads) + place]) {
-        return fmt::format("thread {} holds ticket {} in round {}, which is taken or not of that round", entry % threads, taken[entry], round);
+        return fmt::format("thread {} holds ticket {} in round {}, which is taken or not of that round",
+                           entry % threads, taken[entry], round);
       }
       is_taken[(round * threads) + place] = true;
     }
-    return first_mismatch(outcome, received, [&](unsigned entry) { return (entry / threads * threads) + ((entry + 1) % threads) + 1; });
+    return first_mismatch(outcome, received,
+                          [&](unsigned entry) { return (entry / threads * threads) + ((entry + 1) % threads) + 1; });
   }
 
   [[nodiscard]] AtomicOrder order(const Outcome& outcome) const {
@@ -65,12 +66,13 @@ Program build(CounterFault fault, const Settings& settings) {
                   .start = rounds_to_wrap == 0 ? 0 : limit - (rounds_to_wrap * threads),
                   .tickets = {"tickets", entries},
                   .received = {"received", entries}};
-  return {.call = detail::bind_kernel(counter_barrier_ring, fault, bits, ring.start, rounds, ring.tickets, ring.received),
-          .kernel = {counter_barrier_image, "counter_barrier_ring"},
-          .launch = launch,
-          .invariant = [ring](const Outcome& outcome) { return ring.complaint(outcome); },
-          .schedule_dependent = {"tickets"},
-          .order = [ring](const Outcome& outcome) { return ring.order(outcome); }};
+  return {
+      .call = detail::bind_kernel(counter_barrier_ring, fault, bits, ring.start, rounds, ring.tickets, ring.received),
+      .kernel = {counter_barrier_image, "counter_barrier_ring"},
+      .launch = launch,
+      .invariant = [ring](const Outcome& outcome) { return ring.complaint(outcome); },
+      .schedule_dependent = {"tickets"},
+      .order = [ring](const Outcome& outcome) { return ring.order(outcome); }};
 }
 
 /// `wrap_after` starts the counter that many rounds below its limit; 0 starts it at 0.
@@ -87,11 +89,28 @@ std::vector<Scenario> counter_barrier_family() {
   const auto with = [](CounterFault fault) { return std::bind_front(build, fault); };
   return {
       {"counter-barrier/correct", "a fence follows the loop", parameters(64, 0), with(CounterFault::none)},
-      {"counter-barrier/wraparound", "the counter starts two rounds below its limit", parameters(96, 2), with(CounterFault::none)},
-      {"counter-barrier/as-published", "no fence follows the loop", parameters(64, 0), with(CounterFault::no_fence_after_wait), {race}, true},
-      {"counter-barrier/no-wrap-check", "the loop ignores the ticket, across a wrap", parameters(64, 2), with(CounterFault::no_wrap_check), {hang}},
-      {"counter-barrier/one-round-limit", "the counter wraps every round", parameters(64, 0), with(CounterFault::one_round_limit), {hang}},
-      {"counter-barrier/plain-add", "atomicAdd overflows at 2^32, in the middle of a round", parameters(96, 2), with(CounterFault::plain_add),
+      {"counter-barrier/wraparound", "the counter starts two rounds below its limit", parameters(96, 2),
+       with(CounterFault::none)},
+      {"counter-barrier/as-published",
+       "no fence follows the loop",
+       parameters(64, 0),
+       with(CounterFault::no_fence_after_wait),
+       {race},
+       true},
+      {"counter-barrier/no-wrap-check",
+       "the loop ignores the ticket, across a wrap",
+       parameters(64, 2),
+       with(CounterFault::no_wrap_check),
+       {hang}},
+      {"counter-barrier/one-round-limit",
+       "the counter wraps every round",
+       parameters(64, 0),
+       with(CounterFault::one_round_limit),
+       {hang}},
+      {"counter-barrier/plain-add",
+       "atomicAdd overflows at 2^32, in the middle of a round",
+       parameters(96, 2),
+       with(CounterFault::plain_add),
        {assertion, race, hang}},
   };
 }

@@ -26,7 +26,8 @@ Launch validated(const Launch& launch) {
 
 std::size_t result_count(std::uint64_t count) {
   constexpr std::uint64_t kMostResults = std::uint64_t{1} << 26;
-  if (count > kMostResults) throw InputError(fmt::format("these parameters give {} results; the limit is {}", count, kMostResults));
+  if (count > kMostResults)
+    throw InputError(fmt::format("these parameters give {} results; the limit is {}", count, kMostResults));
   return count;
 }
 
@@ -35,7 +36,8 @@ std::string first_mismatch(const Outcome& outcome, const Buffer<unsigned>& buffe
   const std::vector<unsigned> values = outcome[buffer];
   for (unsigned index = 0; index < values.size(); ++index) {
     const auto wanted = static_cast<unsigned>(expected(index));
-    if (values[index] != wanted) return fmt::format("`{}[{}]` is {}, not {}", buffer.name(), index, values[index], wanted);
+    if (values[index] != wanted)
+      return fmt::format("`{}[{}]` is {}, not {}", buffer.name(), index, values[index], wanted);
   }
   return {};
 }

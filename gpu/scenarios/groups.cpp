@@ -1,11 +1,10 @@
-#include "gpu/scenarios/groups.cuh"
-
 #include <fmt/core.h>
 
 #include <array>
 #include <bit>
 
 #include "gpu/scenarios/families.hpp"
+#include "gpu/scenarios/groups_kernels.cuh"
 #include "model/geometry.hpp"
 
 extern const gridlock::CardImage groups_image;
@@ -40,7 +39,8 @@ Program build_ranks(const Settings& settings) {
 }
 
 /// Which lanes come together is up to the machine, so groups and tickets are judged by this and never by equality.
-std::string ticket_complaint(const std::vector<unsigned>& groups, const std::vector<unsigned>& tickets, unsigned issued) {
+std::string ticket_complaint(const std::vector<unsigned>& groups, const std::vector<unsigned>& tickets,
+                             unsigned issued) {
   std::vector<bool> is_taken(issued);
   unsigned takers = 0;
   for (unsigned self = 0; self < tickets.size(); ++self) {
@@ -69,18 +69,23 @@ Program build_lane_masks(const Settings& settings) {
   return {.call = detail::bind_kernel(group_lane_masks, lanes, issued, groups, tickets),
           .kernel = {groups_image, "group_lane_masks"},
           .launch = {.block = threads},
-          .invariant = [=](const Outcome& outcome) { return ticket_complaint(outcome[groups], outcome[tickets], outcome[issued][0]); },
+          .invariant =
+              [=](const Outcome& outcome) {
+                return ticket_complaint(outcome[groups], outcome[tickets], outcome[issued][0]);
+              },
           .schedule_dependent = {"groups", "tickets"}};
 }
 
 Invariant values_moved(const Buffer<unsigned>& values, std::uint64_t distance, unsigned rounds) {
   return [=](const Outcome& outcome) {
-    return first_mismatch(outcome, values, [&](unsigned self) { return ((self + rounds * distance) % values.size()) + rounds; });
+    return first_mismatch(outcome, values,
+                          [&](unsigned self) { return ((self + rounds * distance) % values.size()) + rounds; });
   };
 }
 
 Launch cooperative_launch(const Settings& settings, unsigned devices) {
-  return validated({.grid = settings.at("blocks"), .block = settings.at("threads"), .cooperative = true, .devices = devices});
+  return validated(
+      {.grid = settings.at("blocks"), .block = settings.at("threads"), .cooperative = true, .devices = devices});
 }
 
 Program build_grid_sync(GridFault fault, const Settings& settings) {
@@ -121,9 +126,23 @@ std::vector<Scenario> groups_family() {
       {"groups/lane-masks", "the active lanes share one increment", {threads_parameter(96)}, build_lane_masks},
       {"groups/grid-sync", "values pass between blocks", small, grid_sync(GridFault::none)},
       {"groups/multi-grid", "values pass between two devices", devices, build_multi_grid},
-      {"groups/divergent-grid-sync", "one block skips the grid barrier", small, grid_sync(GridFault::one_block_skips), {hang, misuse}},
-      {"groups/too-many-blocks", "a cooperative launch that does not fit", grid_parameters(265, 1024), grid_sync(GridFault::none), {misuse}, true},
-      {"groups/abort", "one thread traps while the others wait", small, grid_sync(GridFault::one_thread_aborts), {assertion}, true},
+      {"groups/divergent-grid-sync",
+       "one block skips the grid barrier",
+       small,
+       grid_sync(GridFault::one_block_skips),
+       {hang, misuse}},
+      {"groups/too-many-blocks",
+       "a cooperative launch that does not fit",
+       grid_parameters(265, 1024),
+       grid_sync(GridFault::none),
+       {misuse},
+       true},
+      {"groups/abort",
+       "one thread traps while the others wait",
+       small,
+       grid_sync(GridFault::one_thread_aborts),
+       {assertion},
+       true},
   };
 }
 

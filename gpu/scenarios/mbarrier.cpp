@@ -1,8 +1,7 @@
-#include "gpu/scenarios/mbarrier.cuh"
-
 #include <numeric>
 
 #include "gpu/scenarios/families.hpp"
+#include "gpu/scenarios/mbarrier_kernels.cuh"
 
 extern const gridlock::CardImage mbarrier_image;
 
@@ -60,10 +59,11 @@ struct Tiles {
 Program build_transactions(unsigned surplus_bytes, const Settings& settings) {
   const unsigned threads = settings.at("threads");
   const Tiles tiles(threads, settings.at("tiles"));
-  return {.call = detail::bind_kernel(mbarrier_transactions, surplus_bytes, settings.at("tiles"), tiles.input, tiles.sums),
-          .kernel = {mbarrier_image, "mbarrier_transactions"},
-          .launch = {.block = threads, .shared_bytes = kBytesPerThread * threads},
-          .invariant = tiles};
+  return {
+      .call = detail::bind_kernel(mbarrier_transactions, surplus_bytes, settings.at("tiles"), tiles.input, tiles.sums),
+      .kernel = {mbarrier_image, "mbarrier_transactions"},
+      .launch = {.block = threads, .shared_bytes = kBytesPerThread * threads},
+      .invariant = tiles};
 }
 
 Program build_pipeline(const Settings& settings) {
@@ -85,15 +85,37 @@ std::vector<Scenario> mbarrier_family() {
   const std::vector<Parameter> pipeline{threads_parameter(65, 2), {"stages", 2, 1, kMaxStages}, {"tiles", 6, 1, 10000}};
   const auto on_parity = [](PhaseFault fault) { return std::bind_front(build_phases, fault, false); };
   return {
-      {"mbarrier/token", "several phases, waiting on tokens", phases, std::bind_front(build_phases, PhaseFault::none, true)},
+      {"mbarrier/token", "several phases, waiting on tokens", phases,
+       std::bind_front(build_phases, PhaseFault::none, true)},
       {"mbarrier/parity", "several phases, waiting on parity", phases, on_parity(PhaseFault::none)},
       {"mbarrier/transactions", "a bulk copy completes each phase", tiles, std::bind_front(build_transactions, 0)},
       {"mbarrier/pipeline", "a producer and consumers on a ring of full and empty barriers", pipeline, build_pipeline},
-      {"mbarrier/stale-parity", "the parity is never flipped", phases, on_parity(PhaseFault::stale_parity), {race, hang, misuse}},
-      {"mbarrier/lapped", "a waiter that does not arrive can fall two phases behind", phases, on_parity(PhaseFault::lapped), {hang, misuse}},
-      {"mbarrier/missing-bytes", "more bytes are expected than copied", tiles, std::bind_front(build_transactions, 16), {hang}},
-      {"mbarrier/init-not-published", "no block barrier follows init", phases, on_parity(PhaseFault::init_not_published), {race, misuse}},
-      {"mbarrier/use-after-inval", "a thread arrives after inval", phases, on_parity(PhaseFault::use_after_inval), {misuse}, true},
+      {"mbarrier/stale-parity",
+       "the parity is never flipped",
+       phases,
+       on_parity(PhaseFault::stale_parity),
+       {race, hang, misuse}},
+      {"mbarrier/lapped",
+       "a waiter that does not arrive can fall two phases behind",
+       phases,
+       on_parity(PhaseFault::lapped),
+       {hang, misuse}},
+      {"mbarrier/missing-bytes",
+       "more bytes are expected than copied",
+       tiles,
+       std::bind_front(build_transactions, 16),
+       {hang}},
+      {"mbarrier/init-not-published",
+       "no block barrier follows init",
+       phases,
+       on_parity(PhaseFault::init_not_published),
+       {race, misuse}},
+      {"mbarrier/use-after-inval",
+       "a thread arrives after inval",
+       phases,
+       on_parity(PhaseFault::use_after_inval),
+       {misuse},
+       true},
   };
 }
 

@@ -39,8 +39,8 @@ void assign(const Scenario& scenario, std::string_view assignment, Settings& set
   unsigned value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc{} || end != text.end() || value < parameter->least || value > parameter->most) {
-    throw InputError(fmt::format("cannot set `{}`: in {}, {} is a whole number from {} to {}", assignment, scenario.name, name,
-                                 parameter->least, parameter->most));
+    throw InputError(fmt::format("cannot set `{}`: in {}, {} is a whole number from {} to {}", assignment,
+                                 scenario.name, name, parameter->least, parameter->most));
   }
   settings[parameter->name] = value;
 }
@@ -58,8 +58,8 @@ void quote_built_in_sources(const Program& program, Report& report) {
 const std::vector<Scenario>& all() {
   static const std::vector<Scenario> scenarios = [] {
     std::vector<Scenario> list;
-    for (const auto family : {counter_barrier_family, mbarrier_family, workgroup_family, warp_reduce_family, groups_family,
-                              primitives_family}) {
+    for (const auto family : {counter_barrier_family, mbarrier_family, workgroup_family, warp_reduce_family,
+                              groups_family, primitives_family}) {
       std::ranges::move(family(), std::back_inserter(list));
     }
     return list;
@@ -76,8 +76,8 @@ const Scenario& find(std::string_view name) {
   const auto distance = [&](const Scenario& scenario) {
     return scenario.name.find(name) != std::string::npos ? 0 : edit_distance(name, scenario.name);
   };
-  throw InputError(fmt::format("there is no scenario `{}`; the nearest is `{}`, and `gridlock list` shows them all", name,
-                               std::ranges::min_element(all(), {}, distance)->name));
+  throw InputError(fmt::format("there is no scenario `{}`; the nearest is `{}`, and `gridlock list` shows them all",
+                               name, std::ranges::min_element(all(), {}, distance)->name));
 }
 
 Settings settings_for(const Scenario& scenario, const std::vector<std::string>& assignments) {

@@ -1,10 +1,9 @@
-#include "gpu/scenarios/warp_reduce.cuh"
-
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include "gpu/scenarios/families.hpp"
+#include "gpu/scenarios/warp_reduce_kernels.cuh"
 
 extern const gridlock::CardImage warp_reduce_image;
 
@@ -14,7 +13,8 @@ namespace {
 /// Inputs for some calls of a reduction, and the check that x = 0 ends with each row's sum.
 template <class T>
 struct Rows {
-  Rows(Dim3 shape, unsigned calls) : block(shape), input("input", values(calls * block.count())), output("output", input.size()) {}
+  Rows(Dim3 shape, unsigned calls)
+      : block(shape), input("input", values(calls * block.count())), output("output", input.size()) {}
 
   /// As floats these are no multiples of a power of two, so a sum's last bits depend on the order of the additions.
   static std::vector<T> values(std::size_t count) {
@@ -34,7 +34,8 @@ struct Rows {
       for (unsigned entry = first; entry < first + block.x; ++entry) {
         sum += contributes(entry % block.count()) ? terms[entry] : 0;
       }
-      if (std::abs(totals[first] - sum) > kTolerance * sum) return fmt::format("`output[{}]` is {}, not {}", first, totals[first], sum);
+      if (std::abs(totals[first] - sum) > kTolerance * sum)
+        return fmt::format("`output[{}]` is {}, not {}", first, totals[first], sum);
     }
     return {};
   }
@@ -79,10 +80,20 @@ std::vector<Scenario> warp_reduce_family() {
   return {
       {"warp-reduce/single", "one warp, with some predicates false", {{"y", 1, 1, 32}}, build_single},
       {"warp-reduce/block", "a 3-D block of floats, reduced twice", block_parameters({64, 2, 2}), floats(true)},
-      {"warp-reduce/on-counter-barrier", "the counter barrier serves as its barrier", block_parameters(96), build_on_counter_barrier},
-      {"warp-reduce/no-first-barrier", "reduced twice without the first barrier", block_parameters({64, 2, 2}), floats(false), {race}, true},
-      {"warp-reduce/partial-warp", "x is 48, so a shuffle reads a lane that does not exist", block_parameters(48), floats(true),
-       {misuse, memory}, true},
+      {"warp-reduce/on-counter-barrier", "the counter barrier serves as its barrier", block_parameters(96),
+       build_on_counter_barrier},
+      {"warp-reduce/no-first-barrier",
+       "reduced twice without the first barrier",
+       block_parameters({64, 2, 2}),
+       floats(false),
+       {race},
+       true},
+      {"warp-reduce/partial-warp",
+       "x is 48, so a shuffle reads a lane that does not exist",
+       block_parameters(48),
+       floats(true),
+       {misuse, memory},
+       true},
   };
 }
 

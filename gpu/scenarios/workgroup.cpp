@@ -1,10 +1,9 @@
-#include "gpu/scenarios/workgroup.cuh"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "gpu/scenarios/families.hpp"
+#include "gpu/scenarios/workgroup_kernels.cuh"
 
 extern const gridlock::CardImage workgroup_image;
 
@@ -12,7 +11,8 @@ namespace gridlock::scenarios {
 namespace {
 
 Launch launch_from(const Settings& settings) {
-  return validated({.grid = settings.at("blocks"), .block = settings.at("threads"), .shared_bytes = settings.at("shared")});
+  return validated(
+      {.grid = settings.at("blocks"), .block = settings.at("threads"), .shared_bytes = settings.at("shared")});
 }
 
 Program build_counter(WorkgroupFault fault, const Settings& settings) {
@@ -25,8 +25,9 @@ Program build_counter(WorkgroupFault fault, const Settings& settings) {
       const std::uint64_t terms = (entry / threads) + 1;
       return (terms * (entry % threads + 1)) + (terms * (terms - 1) / 2 * threads);
     };
-    return first_complaint({first_mismatch(outcome, sums, sum_at),
-                            first_mismatch(outcome, read_back, [&](unsigned thread) { return sum_at(threads + thread); })});
+    return first_complaint(
+        {first_mismatch(outcome, sums, sum_at),
+         first_mismatch(outcome, read_back, [&](unsigned thread) { return sum_at(threads + thread); })});
   };
   return {.call = detail::bind_kernel(workgroup_counter, fault, Buffer<unsigned>("finished", 1), sums, read_back),
           .kernel = {workgroup_image, "workgroup_counter"},
@@ -73,11 +74,11 @@ struct Turns {
 Program build_lock(WorkgroupFault fault, const Settings& settings) {
   const Launch launch = launch_from(settings);
   const unsigned rounds = settings.at("rounds");
-  const Turns turns{
-                    .rounds = rounds,
+  const Turns turns{.rounds = rounds,
                     .holders = {"holders", result_count(1 + (launch.grid.count() * rounds))},
                     .digests = {"digests", launch.block.x}};
-  return {.call = detail::bind_kernel(workgroup_lock, fault, rounds, Buffer<unsigned>("lock", 1), turns.holders, turns.digests),
+  return {.call = detail::bind_kernel(workgroup_lock, fault, rounds, Buffer<unsigned>("lock", 1), turns.holders,
+                                      turns.digests),
           .kernel = {workgroup_image, "workgroup_lock"},
           .launch = launch,
           .invariant = [turns](const Outcome& outcome) { return turns.complaint(outcome); },
@@ -104,10 +105,18 @@ std::vector<Scenario> workgroup_family() {
       {"workgroup/counter", "blocks hand partial sums on in order", small, counter(Fault::none)},
       {"workgroup/lock", "blocks take turns under a lock", with_rounds, lock(Fault::none)},
       {"workgroup/as-published", "there are no fences", small, counter(Fault::no_fences), {race}, true},
-      {"workgroup/early-release", "no barrier comes before the release", with_rounds, lock(Fault::early_release), {race}, true},
+      {"workgroup/early-release",
+       "no barrier comes before the release",
+       with_rounds,
+       lock(Fault::early_release),
+       {race},
+       true},
       {"workgroup/overshoot", "an equality wait on a counter that moves on", small, counter(Fault::overshoot), {hang}},
-      {"workgroup/not-resident", "the first block waits for the last, which cannot start", parameters(140, 32, 120000),
-       counter(Fault::reverse_order), {hang}},
+      {"workgroup/not-resident",
+       "the first block waits for the last, which cannot start",
+       parameters(140, 32, 120000),
+       counter(Fault::reverse_order),
+       {hang}},
   };
 }
 

@@ -34,7 +34,8 @@ class Buffer {
 
  public:
   /// Zeroed. Reports use `name`.
-  Buffer(std::string name, std::size_t count) : Buffer(std::move(name), std::vector<std::byte>(count * sizeof(T)), true) {}
+  Buffer(std::string name, std::size_t count)
+      : Buffer(std::move(name), std::vector<std::byte>(count * sizeof(T)), true) {}
 
   Buffer(std::string name, const std::vector<T>& values) : Buffer(std::move(name), bytes_of(values), true) {}
 

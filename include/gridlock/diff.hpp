@@ -78,7 +78,8 @@ std::ostream& operator<<(std::ostream& out, const DiffReport& report);
 
 namespace detail {
 
-DiffReport diff_call(const KernelCall& call, const CardKernel& kernel, const Launch& launch, const DiffOptions& options);
+DiffReport diff_call(const KernelCall& call, const CardKernel& kernel, const Launch& launch,
+                     const DiffOptions& options);
 
 }  // namespace detail
 

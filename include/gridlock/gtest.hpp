@@ -30,7 +30,8 @@ MATCHER(IsClean, negation ? "is not clean" : "is clean") {
 
 /// `wanted` is a FindingClass, or a code such as "missing-acquire".
 MATCHER_P(HasFinding, wanted, "") {
-  return std::ranges::any_of(arg.findings, [&](const Finding& finding) { return detail::is_described_by(finding, wanted); });
+  return std::ranges::any_of(arg.findings,
+                             [&](const Finding& finding) { return detail::is_described_by(finding, wanted); });
 }
 
 // NOLINTEND(readability-identifier-naming, misc-unused-parameters)

@@ -4,6 +4,12 @@
 
 #include <rapidcheck.h>
 
+#if __has_include(<gtest/gtest.h>) && __has_include(<rapidcheck/gtest.h>)
+#include <gtest/gtest.h>
+// This must follow GoogleTest.
+#include <rapidcheck/gtest.h>
+#endif
+
 #include <algorithm>
 #include <cstdint>
 #include <utility>
@@ -12,9 +18,9 @@
 #include "gridlock/check.hpp"
 
 /// Fails the property, with the whole report, unless the report is clean.
-#define GL_RC_ASSERT_CLEAN(...)                                         \
-  do {                                                                  \
-    const ::gridlock::Report& gl_report = (__VA_ARGS__);                \
+#define GL_RC_ASSERT_CLEAN(...)                                        \
+  do {                                                                 \
+    const ::gridlock::Report& gl_report = (__VA_ARGS__);               \
     if (!gl_report.clean()) RC_FAIL(::gridlock::to_string(gl_report)); \
   } while (false)
 
@@ -42,8 +48,8 @@ inline std::vector<Dim3> smaller_shapes(Dim3 shape, unsigned least, unsigned uni
   }
   if (shape.y != 1 || shape.z != 1) shapes.emplace_back(count * unit);
   // A fault may need the other dimensions, so each also shrinks by itself.
-  for (const Dim3 smaller : {Dim3(unit, shape.y, shape.z), Dim3(shape.x - unit, shape.y, shape.z), Dim3(shape.x, shape.y - 1, shape.z),
-                             Dim3(shape.x, shape.y, shape.z - 1)}) {
+  for (const Dim3 smaller : {Dim3(unit, shape.y, shape.z), Dim3(shape.x - unit, shape.y, shape.z),
+                             Dim3(shape.x, shape.y - 1, shape.z), Dim3(shape.x, shape.y, shape.z - 1)}) {
     const bool has_depth = smaller.y != 1 || smaller.z != 1;
     if (has_depth && smaller != shape && smaller.count() >= std::uint64_t{least} * unit) shapes.push_back(smaller);
   }
@@ -85,7 +91,9 @@ inline rc::Gen<Dim3> shape(unsigned least_count, unsigned most_count, unsigned d
 /// Every number of threads within the limits is equally likely.
 inline rc::Gen<Launch> launch(const LaunchLimits& limits = {}) {
   return rc::gen::apply(
-      [limits](Dim3 grid, Dim3 block) { return Launch{.grid = grid, .block = block, .cooperative = limits.cooperative}; },
+      [limits](Dim3 grid, Dim3 block) {
+        return Launch{.grid = grid, .block = block, .cooperative = limits.cooperative};
+      },
       detail::shape(limits.min_blocks, limits.max_blocks, limits.dimensions, 1),
       detail::shape(limits.min_threads, limits.max_threads, limits.dimensions, limits.x_multiple));
 }

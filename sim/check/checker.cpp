@@ -71,7 +71,9 @@ void Checker::add(const Race& race) {
 }
 
 void Checker::on_fault(const Fault& fault) {
-  const auto is_alike = [&](const Fault& known) { return known.violation == fault.violation && known.site == fault.site; };
+  const auto is_alike = [&](const Fault& known) {
+    return known.violation == fault.violation && known.site == fault.site;
+  };
   if (std::ranges::any_of(faults_, is_alike)) return;
   faults_.push_back(fault);
   failed_ = failed_ || !fault.warning;
@@ -79,8 +81,8 @@ void Checker::on_fault(const Fault& fault) {
 
 bool Checker::may_follow_from_race(const Fault& fault) const {
   using model::Violation;
-  const bool saw_nothing = fault.violation == Violation::uninitialised_read ||
-                           fault.violation == Violation::mbarrier_not_initialised;
+  const bool saw_nothing =
+      fault.violation == Violation::uninitialised_read || fault.violation == Violation::mbarrier_not_initialised;
   const bool saw_wrong_value = fault.violation == Violation::failed_assertion || fault.violation == Violation::trap;
   return std::ranges::any_of(races_, [&](const Race& race) {
     if (race.is_warning()) return false;

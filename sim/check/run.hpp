@@ -16,8 +16,8 @@ enum class Ending : std::uint8_t {
   finished,
   does_not_fit,  ///< A cooperative grid that is too large never starts.
   stuck,
-  livelock,      ///< The whole launch came back to a state, with every thread that could move having moved.
-  cut_short,     ///< Well past a finding.
+  livelock,   ///< The whole launch came back to a state, with every thread that could move having moved.
+  cut_short,  ///< Well past a finding.
   out_of_steps,
   out_of_time,
 };
@@ -37,9 +37,9 @@ struct Run {
   State state;
   Checker checker;
   Ending ending = Ending::finished;
-  Tick cycle_start = 0;                     ///< Of a livelock.
-  std::optional<Location> runaway{};        ///< Where a thread that was interrupted was last seen.
-  std::uint64_t static_shared_bytes = 0;    ///< What residency was computed with.
+  Tick cycle_start = 0;                   ///< Of a livelock.
+  std::optional<Location> runaway{};      ///< Where a thread that was interrupted was last seen.
+  std::uint64_t static_shared_bytes = 0;  ///< What residency was computed with.
   std::string broken_invariant{};
   History history{};
 

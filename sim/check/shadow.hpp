@@ -71,7 +71,9 @@ struct Crowd {
   std::vector<Observation> observations;
   std::size_t observations_after_pruning = 0;
 
-  [[nodiscard]] std::array<RecordList*, 4> lists() { return {&weak_writes, &weak_reads, &strong_writes, &strong_reads}; }
+  [[nodiscard]] std::array<RecordList*, 4> lists() {
+    return {&weak_writes, &weak_reads, &strong_writes, &strong_reads};
+  }
 };
 
 /// Most words need only these two weak records.

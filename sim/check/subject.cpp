@@ -27,7 +27,8 @@ std::string explain(model::LaunchError error, const model::DeviceLimits& device)
       return fmt::format("a block on the {} has at most {} bytes of shared memory", device.name,
                          device.shared_bytes_per_block);
     case model::LaunchError::too_many_registers:
-      return fmt::format("a thread has at most {} registers, and a block's must fit one multiprocessor", model::kMaxRegisters);
+      return fmt::format("a thread has at most {} registers, and a block's must fit one multiprocessor",
+                         model::kMaxRegisters);
     case model::LaunchError::several_devices_not_cooperative: return "a launch on several devices must be cooperative";
   }
   return {};
@@ -56,8 +57,8 @@ void require_valid(const Launch& launch, Device target) {
     throw InputError(fmt::format("cannot launch {}: {}", to_string(launch), explain(*error, device)));
   }
   if (launch.devices > kMaxDevices || launch.grid.count() > kMaxBlocks / launch.devices) {
-    throw InputError(fmt::format("cannot simulate {}: the limits are {} blocks in all and {} devices", to_string(launch),
-                                 kMaxBlocks, kMaxDevices));
+    throw InputError(fmt::format("cannot simulate {}: the limits are {} blocks in all and {} devices",
+                                 to_string(launch), kMaxBlocks, kMaxDevices));
   }
 }
 
@@ -65,7 +66,8 @@ Subject::Subject(const detail::KernelCall& kernel_call, const Launch& kernel_lau
     : call(kernel_call), launch(kernel_launch), options(search_options), device(model::limits_of(options.device)) {
   require_valid(launch, options.device);
   for (const detail::BufferHandle& buffer : call.buffers) {
-    require(buffer->bytes.size() <= kMaxRegionBytes, fmt::format("buffer `{}` is over the limit of 4 GiB", buffer->name));
+    require(buffer->bytes.size() <= kMaxRegionBytes,
+            fmt::format("buffer `{}` is over the limit of 4 GiB", buffer->name));
   }
   validate(options);
 }

@@ -43,7 +43,8 @@ void prune_observations(Crowd& crowd) {
   const auto evidence = [&](const Observation& each) {
     return std::tuple(each.read.actor, each.read.bytes, each.chain_start, writes_until(each.read.tick));
   };
-  std::ranges::sort(crowd.observations, {}, [&](const auto& each) { return std::pair(evidence(each), each.read.tick); });
+  std::ranges::sort(crowd.observations, {},
+                    [&](const auto& each) { return std::pair(evidence(each), each.read.tick); });
   const auto repeated = std::ranges::unique(crowd.observations, {}, evidence);
   crowd.observations.erase(repeated.begin(), repeated.end());
   crowd.observations_after_pruning = crowd.observations.size();
@@ -168,7 +169,8 @@ void WordCheck::remember_strong(Crowd& crowd) const {
   summary.narrowest = std::min(summary.narrowest, record_.scope);
   summary.spread = std::max(summary.spread, topology_.common_scope(record_.actor, summary.first.actor));
 
-  const auto chain = std::ranges::find_if(crowd.chains, [&](const Chain& each) { return morally_strong_with(each.newest); });
+  const auto chain =
+      std::ranges::find_if(crowd.chains, [&](const Chain& each) { return morally_strong_with(each.newest); });
   const Chain* observed = record_.kind != AccessKind::write && chain != crowd.chains.end() ? &*chain : nullptr;
   const Tick chain_start = observed != nullptr ? observed->start : 0;
   if (record_.is_write()) {

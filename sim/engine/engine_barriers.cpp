@@ -9,7 +9,8 @@ using model::LaneMask;
 
 void Engine::perform(const Lane& lane, op::Barrier instruction) {
   const Request& request = lane.thread.request;
-  if (const auto violation = model::barrier_operand_violation(instruction.op, request.operands.value, request.operands.extra)) {
+  if (const auto violation =
+          model::barrier_operand_violation(instruction.op, request.operands.value, request.operands.extra)) {
     const bool bad_id = *violation == model::Violation::barrier_id_out_of_range;
     halt(lane, {.violation = *violation, .value = bad_id ? request.operands.value : request.operands.extra});
     return;

@@ -13,7 +13,8 @@ void Engine::perform(const Lane& lane, op::BulkCopy /*instruction*/) {
   const Request& request = lane.thread.request;
   const Operands& operands = request.operands;
   const std::uint64_t size = operands.value;
-  if (size == 0 || size % model::kBulkCopyGranule != 0 || !operands.address.is_shared() || operands.source.is_shared()) {
+  if (size == 0 || size % model::kBulkCopyGranule != 0 || !operands.address.is_shared() ||
+      operands.source.is_shared()) {
     halt(lane, {.violation = Violation::copy_operands_invalid, .value = size});
     return;
   }
@@ -84,7 +85,8 @@ void Engine::land_copy(Slot slot) {
     return;
   }
   state_.happens_before.complete_copy(copy.write.thread, copy.write.copy.value_or(0), state_.now, mbarrier.open);
-  const bool completed = set_counts(block, block.shared.bytes_at(barrier, model::kMbarrierBytes), mbarrier, counts.value());
+  const bool completed =
+      set_counts(block, block.shared.bytes_at(barrier, model::kMbarrierBytes), mbarrier, counts.value());
   if (!logs_) return;
   observer_.on_event({.stage = Event::Stage::landed,
                       .thread = copy.write.thread,

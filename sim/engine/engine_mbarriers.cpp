@@ -1,5 +1,6 @@
 // mbarrier objects. To the race check, `init` and `inval` are weak writes of the word and the rest are strong accesses,
-// so an operation that is not ordered after `init` is a race. The word holds the parity, so that waiters can park on it.
+// so an operation that is not ordered after `init` is a race. The word holds the parity, so that waiters can park on
+// it.
 #include <algorithm>
 
 #include "sim/engine/engine.hpp"
@@ -149,7 +150,8 @@ void Engine::test_mbarrier(const Lane& lane, const Bytes& word, MbarrierOp op) {
     mbarrier->last_phase_tested = true;
     const StrongAccess access = strong_access(lane, word, model::default_order(op), Scope::block);
     state_.happens_before.read(lane.thread.knowledge, access, &mbarrier->completed);
-    if (!model::waits_on_parity(op) && model::names_forgotten_phase(mbarrier->counts, model::decode_token(operand).value())) {
+    if (!model::waits_on_parity(op) &&
+        model::names_forgotten_phase(mbarrier->counts, model::decode_token(operand).value())) {
       report(lane, {.violation = Violation::mbarrier_token_too_old,
                     .warning = true,
                     .address = word.address,

@@ -66,7 +66,8 @@ void Engine::finish_meeting(const Lane& member, std::size_t meeting) {
 
 Clock Engine::joint_clock(const Lane& member, LaneMask lanes) const {
   Clock joint;
-  model::for_each_lane(lanes, [&](unsigned lane) { joint.join(state_.threads[member.slot_of_lane(lane)].knowledge.clock); });
+  model::for_each_lane(lanes,
+                       [&](unsigned lane) { joint.join(state_.threads[member.slot_of_lane(lane)].knowledge.clock); });
   joint.seen.raise_lanes(member.thread.id, lanes, state_.now, {});
   return joint;
 }
@@ -87,7 +88,8 @@ void Engine::finish_collective(const Lane& member, LaneMask lanes, op::Collectiv
     }
     const std::uint64_t extra = thread_at(lane).request.operands.extra;
     const unsigned source = model::shuffle_source(instruction.op, lane, static_cast<std::uint32_t>(extra),
-                                                  static_cast<std::uint32_t>(extra >> 32)).lane;
+                                                  static_cast<std::uint32_t>(extra >> 32))
+                                .lane;
     if (model::has_lane(lanes, source)) {
       release(slot, values[source]);
     } else {
@@ -126,7 +128,8 @@ void Engine::perform(const Lane& lane, op::ActiveMask /*instruction*/) {
 void Engine::settle_active_masks(const Lane& lane) {
   Warp& warp = lane.warp();
   bool others_move = false;
-  model::for_each_lane(warp.live, [&](unsigned index) { others_move |= state_.runnable.contains(lane.slot_of_lane(index)); });
+  model::for_each_lane(warp.live,
+                       [&](unsigned index) { others_move |= state_.runnable.contains(lane.slot_of_lane(index)); });
   if (--warp.patience != 0 && others_move && !state_.last_actor_spins) return;
   warp.patience = 0;
   for (std::size_t meeting = warp.meetings.size(); meeting-- > 0;) {

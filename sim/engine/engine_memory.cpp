@@ -34,7 +34,8 @@ std::optional<Bytes> Engine::locate(const Lane& lane, SiteId site, Address addre
   Region* region = find_region(lane.block, address);
   if (region == nullptr) return refuse(Violation::null_pointer, size);
   const auto offset = static_cast<std::size_t>(address.offset);
-  if (size > region->bytes.size() || offset > region->bytes.size() - size) return refuse(Violation::out_of_bounds, size);
+  if (size > region->bytes.size() || offset > region->bytes.size() - size)
+    return refuse(Violation::out_of_bounds, size);
   if ((offset & (alignment - 1)) != 0) return refuse(Violation::misaligned, alignment);
   return Bytes{.address = address,
                .data = std::span(region->bytes).subspan(offset, size),
@@ -131,7 +132,8 @@ bool Engine::write_strongly(const Lane& lane, const Bytes& target, const StrongA
   Publications* publications = space.find_publications(target);
   if (publications == nullptr) {
     space.end_publications(target);
-    if (HappensBefore::may_publish(lane.thread.knowledge, access.order)) publications = &space.make_publications(target);
+    if (HappensBefore::may_publish(lane.thread.knowledge, access.order))
+      publications = &space.make_publications(target);
   }
   if (publications != nullptr) {
     state_.happens_before.write(lane.thread.knowledge, access, kind == AccessKind::update, *publications);
@@ -143,7 +145,8 @@ bool Engine::write_strongly(const Lane& lane, const Bytes& target, const StrongA
 
 void Engine::perform(const Lane& lane, op::Load instruction) {
   const SiteId site = lane.thread.request.site;
-  const std::optional<Bytes> source = locate_data(lane, site, lane.operands().address, instruction.size, instruction.size);
+  const std::optional<Bytes> source =
+      locate_data(lane, site, lane.operands().address, instruction.size, instruction.size);
   if (!source) return;
   state_.happens_before.read(lane.thread.knowledge, strong_access(lane, *source, instruction.order, instruction.scope),
                              space_of(lane.block, source->address).find_publications(*source));

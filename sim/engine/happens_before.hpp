@@ -21,8 +21,8 @@ using LocationScope = std::pair<std::uint64_t, model::Scope>;
 struct Knowledge {
   Clock clock;
   std::array<Snapshot, model::kScopeCount> last_release_fence;  ///< Of at least each scope.
-  FlatMap<LocationScope, Snapshot> last_release_on;                ///< A later strong write there releases it again.
-  FlatMap<LocationScope, Clock> unacquired;                        ///< What strong reads saw, for a later acquire.
+  FlatMap<LocationScope, Snapshot> last_release_on;             ///< A later strong write there releases it again.
+  FlatMap<LocationScope, Clock> unacquired;                     ///< What strong reads saw, for a later acquire.
 
   void hash_into(Hasher& hasher) const;
 };

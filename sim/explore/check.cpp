@@ -19,9 +19,11 @@ namespace {
 
 std::vector<std::string> assumptions_of(const Subject& subject) {
   const unsigned capacity = subject.capacity(0);
-  return {"volatile and atomic loads return the newest store, so a stale value between relaxed operations is not tried",
-          fmt::format("the {} holds at most {} of these blocks at once, with {} registers a thread, and starts them in index order",
-                      subject.device.name, capacity, subject.launch.registers)};
+  return {
+      "volatile and atomic loads return the newest store, so a stale value between relaxed operations is not tried",
+      fmt::format(
+          "the {} holds at most {} of these blocks at once, with {} registers a thread, and starts them in index order",
+          subject.device.name, capacity, subject.launch.registers)};
 }
 
 /// An overflow can wreck the simulator, and a runaway thread costs the whole timeout, so neither is run again.
@@ -78,7 +80,9 @@ Report detail::check_call(const KernelCall& call, const Launch& launch, const Op
     report.verdict = Verdict::findings;
     report.inconclusive_reason.reset();
   } else if (result.failing_schedule && !report.inconclusive_reason) {
-    report.inconclusive_reason = "a schedule failed, but not when it was run again: does the kernel or the invariant change anything on the host?";
+    report.inconclusive_reason =
+        "a schedule failed, but not when it was run again: does the kernel or the invariant change anything on the "
+        "host?";
   }
   if (report.inconclusive_reason) report.verdict = Verdict::inconclusive;
   sim::quote_sources(report, sim::read_source_file);
@@ -87,7 +91,8 @@ Report detail::check_call(const KernelCall& call, const Launch& launch, const Op
 
 const std::vector<std::byte>& Outcome::bytes_of(const detail::BufferHandle& buffer) const {
   const auto found = std::ranges::find(buffers_, buffer);
-  if (found == buffers_.end()) throw InputError(fmt::format("buffer `{}` was not an argument of this run", buffer->name));
+  if (found == buffers_.end())
+    throw InputError(fmt::format("buffer `{}` was not an argument of this run", buffer->name));
   return contents_[static_cast<std::size_t>(found - buffers_.begin())];
 }
 

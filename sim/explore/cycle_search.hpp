@@ -9,8 +9,8 @@
 
 namespace gridlock::sim {
 
-/// Takes over a long run for a while, at doubling intervals. It steps every runnable actor once a round, so if the whole
-/// launch is in the same state after two rounds, what lies between is a fair cycle.
+/// Takes over a long run for a while, at doubling intervals. It steps every runnable actor once a round, so if the
+/// whole launch is in the same state after two rounds, what lies between is a fair cycle.
 class CycleSearch {
  public:
   CycleSearch(const State& state, FrontEnd& front_end);

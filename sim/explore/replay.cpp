@@ -44,8 +44,8 @@ bool Replay::can_step(const State& state, const Turn& turn, std::optional<Slot> 
 
 void Replay::refuse(const State& state, std::optional<Slot> slot) const {
   const Turn& turn = script_.turns[turn_];
-  throw ScheduleError(fmt::format("cannot take step {} of turn {} of the schedule, `{}`: {}", steps_taken_ + 1, turn_ + 1,
-                                  to_string(Schedule{.turns = {turn}}), obstacle(state, turn, slot)));
+  throw ScheduleError(fmt::format("cannot take step {} of turn {} of the schedule, `{}`: {}", steps_taken_ + 1,
+                                  turn_ + 1, to_string(Schedule{.turns = {turn}}), obstacle(state, turn, slot)));
 }
 
 std::optional<Slot> Replay::next_scripted(const State& state) {

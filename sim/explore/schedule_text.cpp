@@ -43,8 +43,9 @@ Schedule Schedule::parse(std::string_view text) {
     const std::string_view word = text.substr(start, text.find_first_of(kSpace, start) - start);
     const std::optional<Turn> turn = parse_turn(word);
     if (!turn) {
-      throw InputError(fmt::format("turn {} of the schedule, `{}`, is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE] or copyN",
-                                   schedule.turns.size() + 1, word.substr(0, kLongestQuote)));
+      throw InputError(
+          fmt::format("turn {} of the schedule, `{}`, is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE] or copyN",
+                      schedule.turns.size() + 1, word.substr(0, kLongestQuote)));
     }
     schedule.turns.push_back(*turn);
     start = text.find_first_not_of(kSpace, start + word.size());

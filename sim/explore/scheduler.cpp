@@ -62,7 +62,8 @@ class RandomWalk final : public Seeded {
 
   Slot next_actor(const State& state) override {
     const std::optional<Slot> last = state.last_actor;
-    if (last && state.runnable.contains(*last) && !state.last_actor_spins && !random().one_in(mean_burst_)) return *last;
+    if (last && state.runnable.contains(*last) && !state.last_actor_spins && !random().one_in(mean_burst_))
+      return *last;
     return any_runnable(state);
   }
 
@@ -112,7 +113,8 @@ class Pct final : public Seeded {
 
   void admit(const State& state, Slot slot) {
     if (slot >= actors_.size()) actors_.resize(slot + 1);
-    const std::uint64_t identity = 1 + std::uint64_t{state.is_copy(slot) ? state.copy_at(slot).number : state.threads[slot].id};
+    const std::uint64_t identity =
+        1 + std::uint64_t{state.is_copy(slot) ? state.copy_at(slot).number : state.threads[slot].id};
     if (actors_[slot].identity != identity) {
       actors_[slot] = {.identity = identity, .priority = 1 + static_cast<std::int64_t>(random().below(1ULL << 62))};
     }

@@ -40,7 +40,8 @@ unsigned affordable_jobs(const Subject& subject) {
     bytes += kBytesPerBufferByte * buffer->bytes.size();
   }
   const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return static_cast<unsigned>(std::clamp<std::uint64_t>(memory / 2 / bytes, 1, std::min(subject.options.jobs, kMaxJobs)));
+  return static_cast<unsigned>(
+      std::clamp<std::uint64_t>(memory / 2 / bytes, 1, std::min(subject.options.jobs, kMaxJobs)));
 }
 
 class Search {
@@ -81,7 +82,8 @@ class Search {
     bool fails = false;
     try {
       const StopCondition should_stop = [&] { return failing_ < index || deadline_.has_passed(); };
-      const Run run = simulator.run(*scheduler_for(subject_, index, result_.first_steps), Logging::nothing, should_stop);
+      const Run run =
+          simulator.run(*scheduler_for(subject_, index, result_.first_steps), Logging::nothing, should_stop);
       if (index == 0) plan_from(run);
       fails = run.failed() || (subject_.options.deny_warnings && run.has_remarks());
       const Context context{subject_, simulator.front_end(), run};

@@ -1,6 +1,7 @@
 #include "sim/explore/shrink.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -11,9 +12,10 @@
 namespace gridlock::sim {
 namespace {
 
-constexpr std::uint64_t kStepBudget = 1'500'000;
-constexpr std::uint64_t kLeastStepsCharged = 500;
+constexpr std::uint64_t kStepBudget = 4'000'000;
+constexpr std::uint64_t kLeastStepsCharged = 1000;
 constexpr std::size_t kFewThreads = 6;
+constexpr std::size_t kSomeThreads = 32;
 constexpr std::uint64_t kEarlySteps = 24;
 
 using Turns = std::vector<Turn>;
@@ -54,6 +56,18 @@ Turns merged(const Turns& turns) {
   return result;
 }
 
+Turns without(Turns turns, std::size_t begin, std::size_t end) {
+  turns.erase(turns.begin() + static_cast<std::ptrdiff_t>(begin), turns.begin() + static_cast<std::ptrdiff_t>(end));
+  return turns;
+}
+
+Turns unbounded(Turns turns, std::size_t begin, std::size_t end) {
+  for (std::size_t index = begin; index < end; ++index) {
+    turns[index].steps = 0;
+  }
+  return turns;
+}
+
 class Shrinker {
  public:
   Shrinker(Simulator& simulator, const Run& failure, const StopCondition& should_stop)
@@ -64,10 +78,10 @@ class Shrinker {
         best_cost_(cost_of(failure, best_)) {}
 
   Schedule run() {
-    attempt({});
+    if (!attempt({})) try_each_thread_first();
     for (Cost before{}; before != best_cost_ && has_budget();) {
       before = best_cost_;
-      remove_chunks();
+      simplify_chunks();
       remove_actors();
       simplify_turns();
       try_short_schedules();
@@ -89,11 +103,13 @@ class Shrinker {
   [[nodiscard]] bool has_budget() const { return spent_ < kStepBudget && !best_.empty(); }
 
   bool attempt(const Turns& turns) {
-    if (!has_budget()) return false;
+    if (!has_budget() || turns == best_) return false;
     const Schedule candidate{.turns = merged(turns), .lenient = true};
     Replay replay(candidate);
     const Run run = simulator_.run(replay, Logging::choices, should_stop_);
-    spent_ += run.ending == Ending::out_of_time ? kStepBudget : std::max(run.state.steps + run.state.plain_accesses, kLeastStepsCharged);
+    spent_ += run.ending == Ending::out_of_time
+                  ? kStepBudget
+                  : std::max(run.state.steps + run.state.plain_accesses, kLeastStepsCharged);
     const Cost cost = cost_of(run, replay.followed().turns);
     const Symptoms symptoms = symptoms_of(run, simulator_.subject().options.deny_warnings);
     if (cost >= best_cost_ || !std::ranges::includes(symptoms, symptoms_)) return false;
@@ -102,14 +118,23 @@ class Shrinker {
     return true;
   }
 
-  void remove_chunks() {
-    for (std::size_t size = std::bit_floor(best_.size()); size > 0 && has_budget(); size /= 2) {
-      for (std::size_t end = best_.size(); end > 0 && has_budget(); end = std::min(end - std::min(end, size), best_.size())) {
-        Turns candidate = best_;
-        const auto last = candidate.begin() + static_cast<std::ptrdiff_t>(end);
-        candidate.erase(last - static_cast<std::ptrdiff_t>(std::min(end, size)), last);
-        attempt(candidate);
+  /// Drops runs of turns, or lets each of them go on until its thread waits: long runs first, and from the end.
+  void simplify_chunks() {
+    for (std::size_t size = std::bit_ceil(best_.size()); size > 0 && has_budget(); size /= 2) {
+      for (std::size_t end = best_.size(); end > 0 && has_budget();) {
+        const std::size_t begin = end - std::min(end, size);
+        if (!attempt(without(best_, begin, end))) attempt(unbounded(best_, begin, end));
+        end = std::min(begin, best_.size());
       }
+    }
+  }
+
+  /// Often it is enough that the right thread goes first.
+  void try_each_thread_first() {
+    const Turns turns = best_;
+    std::set<ActorId> tried;
+    for (auto turn = turns.rbegin(); turn != turns.rend() && tried.size() < kSomeThreads; ++turn) {
+      if (tried.insert(actor_of(turn->thread)).second && attempt({{.thread = turn->thread}})) return;
     }
   }
 
@@ -121,18 +146,17 @@ class Shrinker {
     }
   }
 
-  /// Lets each turn run on, drops its choice, and pulls it up to its thread's turn before.
+  /// Drops each turn's choice, and pulls the turn up to its thread's turn before.
   void simplify_turns() {
     for (std::size_t index = 0; index < best_.size() && has_budget(); ++index) {
       const Turn turn = best_[index];
       Turns candidate = best_;
-      candidate[index].steps = 0;
-      if (turn.steps != 0 && attempt(candidate)) continue;
-      candidate[index] = {.thread = turn.thread, .steps = turn.steps, .copy = turn.copy};
+      candidate[index].choice = 0;
       if (turn.choice != 0 && attempt(candidate)) continue;
       candidate[index] = turn;
       const auto position = candidate.rend() - static_cast<std::ptrdiff_t>(index) - 1;
-      const auto earlier = std::find_if(position + 1, candidate.rend(), [&](const Turn& each) { return same_actor(each, turn); });
+      const auto earlier =
+          std::find_if(position + 1, candidate.rend(), [&](const Turn& each) { return same_actor(each, turn); });
       if (earlier == candidate.rend()) continue;
       std::rotate(position, position + 1, earlier);
       attempt(candidate);
@@ -143,9 +167,11 @@ class Shrinker {
   void try_short_schedules() {
     std::vector<ThreadId> threads;
     for (const Turn& turn : best_) {
-      if (threads.size() < kFewThreads && std::ranges::find(threads, turn.thread) == threads.end()) threads.push_back(turn.thread);
+      if (threads.size() < kFewThreads && std::ranges::find(threads, turn.thread) == threads.end())
+        threads.push_back(turn.thread);
     }
-    for (std::uint64_t steps = 0; steps <= kEarlySteps && std::get<0>(best_cost_) > std::min<std::uint64_t>(steps, 1); ++steps) {
+    for (std::uint64_t steps = 0; steps <= kEarlySteps && std::get<0>(best_cost_) > std::min<std::uint64_t>(steps, 1);
+         ++steps) {
       for (const ThreadId first : threads) {
         for (const ThreadId second : threads) {
           attempt({{.thread = first, .steps = steps}, {.thread = second}});

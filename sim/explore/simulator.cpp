@@ -44,7 +44,8 @@ class Driver final : public Chooser {
     std::optional<std::uint64_t> last_step;
     while (!state.runnable.empty()) {
       // After a finding the run goes on for a while, since others that are independent of it may follow.
-      if (!last_step && run_.checker.failed()) last_step = (2 * state.steps) + (16 * state.threads.size()) + kLongestTurn;
+      if (!last_step && run_.checker.failed())
+        last_step = (2 * state.steps) + (16 * state.threads.size()) + kLongestTurn;
       if (last_step && state.steps >= *last_step) return Ending::cut_short;
       if (state.steps >= max_steps) return Ending::out_of_steps;
       if (state.steps % kStepsBetweenStopChecks == 0 && should_stop()) return Ending::out_of_time;
@@ -127,9 +128,9 @@ Run Simulator::run(Scheduler& scheduler, Logging logging, const StopCondition& s
     Run run = run_once(scheduler, logging, should_stop, assumed);
     const std::uint64_t touched = std::max(assumed, run.state.most_static_shared_bytes);
     if (touched > model::kMaxStaticSharedBytes || subject_.capacity(touched) == 0) {
-      throw InputError(fmt::format("cannot launch {}: a block has {} bytes of static shared memory; the limits are {}, and {} with the dynamic",
-                                   to_string(subject_.launch), touched, model::kMaxStaticSharedBytes,
-                                   subject_.device.shared_bytes_per_block));
+      throw InputError(fmt::format(
+          "cannot launch {}: a block has {} bytes of static shared memory; the limits are {}, and {} with the dynamic",
+          to_string(subject_.launch), touched, model::kMaxStaticSharedBytes, subject_.device.shared_bytes_per_block));
     }
     const bool same_room = subject_.machine(touched).resident_blocks == subject_.machine(assumed).resident_blocks;
     if (same_room || front_end_.is_wrecked()) return run;
@@ -152,7 +153,8 @@ Run Simulator::run_once(Scheduler& scheduler, Logging logging, const StopConditi
   scheduler.begin_run();
   EventLog event_log(run.checker, run.history);
   Driver driver(run, front_end_, scheduler, logging != Logging::nothing);
-  Engine engine(run.state, front_end_, logging == Logging::events ? static_cast<Observer&>(event_log) : run.checker, driver);
+  Engine engine(run.state, front_end_, logging == Logging::events ? static_cast<Observer&>(event_log) : run.checker,
+                driver);
   try {
     run.ending = driver.drive(engine, subject_.max_steps(), should_stop);
   } catch (const Interrupted& interrupted) {

@@ -28,7 +28,8 @@ class Simulator {
   [[nodiscard]] const FiberFrontEnd& front_end() const { return front_end_; }
 
  private:
-  Run run_once(Scheduler& scheduler, Logging logging, const StopCondition& should_stop, std::uint64_t static_shared_bytes);
+  Run run_once(Scheduler& scheduler, Logging logging, const StopCondition& should_stop,
+               std::uint64_t static_shared_bytes);
 
   const Subject& subject_;
   FiberFrontEnd front_end_;

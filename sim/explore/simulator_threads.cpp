@@ -38,13 +38,14 @@ void job_main(const Subject& subject, const SimulatorWork& work, unsigned job, s
 
 }  // namespace
 
-void run_on_simulator_threads(const Subject& subject, unsigned jobs, const Deadline& deadline, const SimulatorWork& work,
-                              const std::function<void()>& while_waiting) {
+void run_on_simulator_threads(const Subject& subject, unsigned jobs, const Deadline& deadline,
+                              const SimulatorWork& work, const std::function<void()>& while_waiting) {
   std::vector<std::pair<std::jthread, std::future<Ended>>> threads;
   for (unsigned job = 0; job < jobs; ++job) {
     std::promise<Ended> promise;
     std::future<Ended> future = promise.get_future();
-    threads.emplace_back(std::jthread(job_main, std::cref(subject), std::cref(work), job, std::move(promise)), std::move(future));
+    threads.emplace_back(std::jthread(job_main, std::cref(subject), std::cref(work), job, std::move(promise)),
+                         std::move(future));
   }
   std::exception_ptr first_exception;
   for (auto& [thread, future] : threads) {

@@ -103,7 +103,8 @@ Operation FiberFrontEnd::resume(Engine& engine, Slot slot, ActorId thread, std::
     operation_.instruction = op::Fail{.violation = model::Violation::stack_overflow};
   }
   if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
-  if (std::holds_alternative<op::Exit>(operation_.instruction)) pool_->release(*std::exchange(running_->fiber, nullptr));
+  if (std::holds_alternative<op::Exit>(operation_.instruction))
+    pool_->release(*std::exchange(running_->fiber, nullptr));
   return operation_;
 }
 

@@ -16,7 +16,8 @@ using sim::FiberFrontEnd;
 sim::Address lowered(Address address) {
   // A pointer that was loaded from overwritten memory can name any region.
   const bool is_region = std::in_range<sim::RegionId>(address.region);
-  return {.region = is_region ? static_cast<sim::RegionId>(address.region) : sim::kNullRegion, .offset = address.offset};
+  return {.region = is_region ? static_cast<sim::RegionId>(address.region) : sim::kNullRegion,
+          .offset = address.offset};
 }
 
 std::uint64_t issue(const sim::Instruction& instruction, const sim::Operands& operands, Site site) {
@@ -101,7 +102,8 @@ std::uint64_t collective(model::CollectiveOp op, model::ValueType type, unsigned
 std::uint64_t shuffle(model::CollectiveOp op, model::ValueType type, unsigned mask, std::uint64_t value,
                       unsigned selector, int width, Site site) {
   const std::uint64_t control = value_or_fail(model::shuffle_control(op, width), width, site);
-  return issue(op::Collective{.op = op, .type = type, .mask = mask}, {.value = value, .extra = control << 32 | selector}, site);
+  return issue(op::Collective{.op = op, .type = type, .mask = mask},
+               {.value = value, .extra = control << 32 | selector}, site);
 }
 
 unsigned active_mask(Site site) {
@@ -117,7 +119,8 @@ unsigned mbarrier_pending_count(std::uint64_t token, Site site) {
 }
 
 void bulk_copy(Address target, Address source, unsigned bytes, Address barrier, Site site) {
-  issue(op::BulkCopy{}, {.address = lowered(target), .value = bytes, .source = lowered(source), .barrier = lowered(barrier)}, site);
+  issue(op::BulkCopy{},
+        {.address = lowered(target), .value = bytes, .source = lowered(source), .barrier = lowered(barrier)}, site);
 }
 
 void sleep(Site site) {

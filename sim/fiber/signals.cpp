@@ -37,7 +37,7 @@ SignalScope::SignalScope(SignalHook hook) : handler_stack_(kHandlerStackBytes) {
   thread_hook = hook;
   const std::scoped_lock lock(installation);
   if (scopes++ != 0) return;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = handle;
   // The hook leaves by a jump that does not restore the signal mask, so the signal must not be blocked.
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;

@@ -55,9 +55,10 @@ Note Context::note(SiteId site, std::string text, std::string remark) const {
 std::string Context::thread(ActorId actor) const {
   const Launch& launch = subject.launch;
   const unsigned device = subject.topology().place_of(actor).device;
-  return fmt::format("{}block {}, thread {}", launch.devices > 1 ? fmt::format("device {}, ", device) : "",
-                     launch.devices > 1 ? std::to_string(block_of(actor)) : rank_and_index(block_of(actor), launch.grid),
-                     rank_and_index(rank_of(actor), launch.block));
+  return fmt::format(
+      "{}block {}, thread {}", launch.devices > 1 ? fmt::format("device {}, ", device) : "",
+      launch.devices > 1 ? std::to_string(block_of(actor)) : rank_and_index(block_of(actor), launch.grid),
+      rank_and_index(rank_of(actor), launch.block));
 }
 
 std::string Context::threads(std::span<const ActorId> actors) const {
@@ -71,7 +72,9 @@ std::string Context::threads(std::span<const ActorId> actors) const {
 
 Variable variable_of(const Subject& subject, const FrontEnd& front_end, RegionId region) {
   if (region == kGridCounters) {
-    return {.name = "grid barrier", .element = detail::element_of<unsigned>(), .bytes = subject.launch.devices * sizeof(unsigned)};
+    return {.name = "grid barrier",
+            .element = detail::element_of<unsigned>(),
+            .bytes = subject.launch.devices * sizeof(unsigned)};
   }
   if (region == kDynamicShared) return {.name = "dynamic shared", .element = {}, .bytes = subject.launch.shared_bytes};
   if (region >= kFirstBuffer && region - kFirstBuffer < subject.call.buffers.size()) {
@@ -121,7 +124,7 @@ std::string_view name_of(model::Scope scope) {
 
 std::string_view fence_call(model::Scope scope) {
   constexpr std::array<std::string_view, model::kScopeCount> kCalls{"__threadfence_block()", "__threadfence()",
-                                                                       "__threadfence_system()"};
+                                                                    "__threadfence_system()"};
   return kCalls[model::index_of(scope)];
 }
 

@@ -24,7 +24,8 @@ struct Wording {
 constexpr auto kWordings = std::to_array<Wording>({
     {Violation::null_pointer, Class::memory, "null-pointer", "access through a null or invalid pointer",
      "point it into a Buffer or a shared variable"},
-    {Violation::out_of_bounds, Class::memory, "out-of-bounds", "access of {value} bytes at {element}, outside its {extent}",
+    {Violation::out_of_bounds, Class::memory, "out-of-bounds",
+     "access of {value} bytes at {element}, outside its {extent}",
      "check the index against the size, or make the array larger"},
     {Violation::misaligned, Class::memory, "misaligned", "access at {element} is not aligned to {value} bytes",
      "start it at a multiple of {value} bytes"},
@@ -42,75 +43,92 @@ constexpr auto kWordings = std::to_array<Wording>({
     {Violation::trap, Class::assertion, "trap", "a thread traps, which ends the whole launch",
      "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how it gets here"},
 
-    {Violation::not_a_cooperative_launch, Class::misuse, "not-cooperative", "a grid barrier in a launch that is not cooperative",
+    {Violation::not_a_cooperative_launch, Class::misuse, "not-cooperative",
+     "a grid barrier in a launch that is not cooperative",
      "launch it cooperatively, so that all blocks are resident at once"},
     {Violation::needs_sm90, Class::misuse, "needs-sm90", "this operation needs sm_90, but the device is sm_{value}",
      "on sm_80, arrive one at a time, poll with `test_wait`, and use neither byte counts nor bulk copies"},
 
-    {Violation::barrier_id_out_of_range, Class::misuse, "barrier-id", "a block has no barrier {value}", "use a barrier from 0 to 15"},
+    {Violation::barrier_id_out_of_range, Class::misuse, "barrier-id", "a block has no barrier {value}",
+     "use a barrier from 0 to 15"},
     {Violation::barrier_count_invalid, Class::misuse, "barrier-count", "a barrier cannot count {value} threads",
      "count a multiple of 32; an arrival that does not wait needs a count above 0"},
-    {Violation::barrier_counts_differ, Class::misuse, "barrier-counts-differ", "warps meet at barrier {value} with different counts",
+    {Violation::barrier_counts_differ, Class::misuse, "barrier-counts-differ",
+     "warps meet at barrier {value} with different counts",
      "give every warp the same count, and unrelated groups barriers of their own", "arrived first"},
     {Violation::barrier_reduction_mixed, Class::misuse, "barrier-reduction-mixed",
      "a reduction meets a plain arrival at barrier {value}", "make every warp reduce, or none", "arrived first"},
-    {Violation::barrier_arrived_twice, Class::misuse, "barrier-arrived-twice", "a warp arrives at barrier {value} again before it completes",
+    {Violation::barrier_arrived_twice, Class::misuse, "barrier-arrived-twice",
+     "a warp arrives at barrier {value} again before it completes",
      "make the warp wait, on a second barrier, until the first has completed", "arrived first"},
-    {Violation::barrier_divergent, Class::misuse, "divergent-barrier", "lanes of one warp are at different barrier instructions",
+    {Violation::barrier_divergent, Class::misuse, "divergent-barrier",
+     "lanes of one warp are at different barrier instructions",
      "move the barrier out of the branch, or use the unaligned `barrier_sync` in both places", "waits here"},
 
-    {Violation::lane_not_in_mask, Class::misuse, "lane-not-in-mask", "lane {lane} calls a collective with mask {value:#010x}, which leaves it out",
+    {Violation::lane_not_in_mask, Class::misuse, "lane-not-in-mask",
+     "lane {lane} calls a collective with mask {value:#010x}, which leaves it out",
      "name the caller in the mask, or keep it from calling"},
-    {Violation::shuffle_width_invalid, Class::misuse, "shuffle-width", "a shuffle has width {value}", "use a power of two up to 32"},
+    {Violation::shuffle_width_invalid, Class::misuse, "shuffle-width", "a shuffle has width {value}",
+     "use a power of two up to 32"},
     {Violation::shuffle_from_missing_lane, Class::memory, "shuffle-from-missing-lane",
-     "lane {lane} shuffles from lane {value}, which does not exist, has exited or is not in the mask, so the value is undefined",
-     "launch whole warps and keep every source lane in the shuffle, or give it a width that stays among the lanes present"},
+     "lane {lane} shuffles from lane {value}, which does not exist, has exited or is not in the mask, so the value is "
+     "undefined",
+     "launch whole warps and keep every source lane in the shuffle, or give it a width that stays among the lanes "
+     "present"},
 
-    {Violation::mbarrier_not_in_shared_memory, Class::misuse, "mbarrier-not-shared", "mbarrier {element} is in global memory",
-     "declare it in shared memory"},
-    {Violation::mbarrier_not_initialised, Class::misuse, "mbarrier-not-initialised", "mbarrier {element} is used before its `init`",
-     "let one thread `init` it, then `__syncthreads();`"},
-    {Violation::mbarrier_invalidated, Class::misuse, "mbarrier-use-after-inval", "mbarrier {element} is used after its `inval`",
+    {Violation::mbarrier_not_in_shared_memory, Class::misuse, "mbarrier-not-shared",
+     "mbarrier {element} is in global memory", "declare it in shared memory"},
+    {Violation::mbarrier_not_initialised, Class::misuse, "mbarrier-not-initialised",
+     "mbarrier {element} is used before its `init`", "let one thread `init` it, then `__syncthreads();`"},
+    {Violation::mbarrier_invalidated, Class::misuse, "mbarrier-use-after-inval",
+     "mbarrier {element} is used after its `inval`",
      "`inval` it only once every thread is done with it, or `init` it again"},
-    {Violation::mbarrier_count_out_of_range, Class::misuse, "mbarrier-count", "mbarrier {element} is given a count of {value}",
-     "use a count from 1 to 1048575"},
+    {Violation::mbarrier_count_out_of_range, Class::misuse, "mbarrier-count",
+     "mbarrier {element} is given a count of {value}", "use a count from 1 to 1048575"},
     {Violation::mbarrier_too_many_arrivals, Class::misuse, "mbarrier-too-many-arrivals",
      "an arrival of {value} is more than mbarrier {element} has pending ({counts})",
      "match the count of `init` to the arrivals of one phase, and wait for a phase before arriving in the next"},
-    {Violation::mbarrier_bytes_out_of_range, Class::misuse, "mbarrier-bytes", "{value} bytes take the count of mbarrier {element} out of range ({counts})",
+    {Violation::mbarrier_bytes_out_of_range, Class::misuse, "mbarrier-bytes",
+     "{value} bytes take the count of mbarrier {element} out of range ({counts})",
      "keep the bytes of one phase within 1048575"},
     {Violation::mbarrier_no_complete_completes, Class::misuse, "mbarrier-no-complete",
      "a `.noComplete` arrival completes mbarrier {element} ({counts})", "make the last arrival of a phase a plain one"},
-    {Violation::mbarrier_parity_out_of_range, Class::misuse, "mbarrier-parity", "a wait on mbarrier {element} names parity {value}",
-     "pass `phase & 1`"},
-    {Violation::mbarrier_token_has_no_count, Class::misuse, "mbarrier-pending-count", "`pending_count` of a token that holds no count",
-     "take the token from a `.noComplete` arrival"},
-    {Violation::mbarrier_token_invalid, Class::misuse, "mbarrier-token", "{value:#x} is not a token that an arrival returned",
-     "pass the result of an arrival, or wait on a parity"},
-    {Violation::mbarrier_ordinary_access, Class::misuse, "mbarrier-ordinary-access", "an ordinary access to {element}, which is a live mbarrier",
+    {Violation::mbarrier_parity_out_of_range, Class::misuse, "mbarrier-parity",
+     "a wait on mbarrier {element} names parity {value}", "pass `phase & 1`"},
+    {Violation::mbarrier_token_has_no_count, Class::misuse, "mbarrier-pending-count",
+     "`pending_count` of a token that holds no count", "take the token from a `.noComplete` arrival"},
+    {Violation::mbarrier_token_invalid, Class::misuse, "mbarrier-token",
+     "{value:#x} is not a token that an arrival returned", "pass the result of an arrival, or wait on a parity"},
+    {Violation::mbarrier_ordinary_access, Class::misuse, "mbarrier-ordinary-access",
+     "an ordinary access to {element}, which is a live mbarrier",
      "`inval` the mbarrier before its memory is used for anything else"},
     {Violation::mbarrier_retired_under_copy, Class::misuse, "mbarrier-retired-under-copy",
-     "mbarrier {element} is invalidated or initialised again while a copy will still signal it", "wait for the copy's phase first",
-     "issued the copy"},
-    {Violation::mbarrier_reinitialised, Class::misuse, "mbarrier-reinitialised", "mbarrier {element} is initialised again without `inval`",
+     "mbarrier {element} is invalidated or initialised again while a copy will still signal it",
+     "wait for the copy's phase first", "issued the copy"},
+    {Violation::mbarrier_reinitialised, Class::misuse, "mbarrier-reinitialised",
+     "mbarrier {element} is initialised again without `inval`",
      "`inval` it first; cards forgive this, but the manual does not"},
     {Violation::mbarrier_phase_never_tested, Class::misuse, "mbarrier-phase-never-tested",
      "an arrival on mbarrier {element} ({counts}) comes before any wait has seen the last phase complete",
      "wait for each phase before arriving in the next; otherwise a slow waiter can be lapped"},
     {Violation::mbarrier_token_too_old, Class::misuse, "mbarrier-token-too-old",
-     "a wait on mbarrier {element} ({counts}) passes on a token from three or more phases ago, only because its parity fits",
+     "a wait on mbarrier {element} ({counts}) passes on a token from three or more phases ago, only because its parity "
+     "fits",
      "wait on a token before the next phase can complete"},
 
-    {Violation::copy_operands_invalid, Class::misuse, "copy-operands", "a bulk copy of {value} bytes has invalid operands",
+    {Violation::copy_operands_invalid, Class::misuse, "copy-operands",
+     "a bulk copy of {value} bytes has invalid operands",
      "copy a multiple of 16 bytes, above 0, from global to shared memory"},
-    {Violation::copy_outlives_block, Class::misuse, "copy-outlives-block", "the block exits while a copy to {element} is in flight",
+    {Violation::copy_outlives_block, Class::misuse, "copy-outlives-block",
+     "the block exits while a copy to {element} is in flight",
      "keep one thread waiting on the copy's mbarrier until it lands"},
 });
 
 std::string fill_in(std::string_view text, const Context& context, const Fault& fault) {
   const Address address = fault.address.value_or(Address{});
   const Variable variable = context.variable(address.region);
-  const std::string extent = variable.element.size > 1 ? counted(variable.bytes / variable.element.size, "element") : counted(variable.bytes, "byte");
+  const std::string extent = variable.element.size > 1 ? counted(variable.bytes / variable.element.size, "element")
+                                                       : counted(variable.bytes, "byte");
   return fmt::format(fmt::runtime(text), fmt::arg("element", context.element(address)), fmt::arg("extent", extent),
                      fmt::arg("value", fault.value), fmt::arg("text", fault.text != nullptr ? fault.text : ""),
                      fmt::arg("counts", describe(fault.mbarrier.value_or(model::Mbarrier{}))),
@@ -126,13 +144,15 @@ std::optional<Role> invalidation(const Context& context, const Fault& fault) {
            event.request.as<op::Mbarrier>() != nullptr && event.request.operands.address == fault.address;
   });
   if (found == events.rend()) return std::nullopt;
-  return Role{.who = context.thread(found->thread), .notes = {context.note(found->request.site, context.event(*found))}};
+  return Role{.who = context.thread(found->thread),
+              .notes = {context.note(found->request.site, context.event(*found))}};
 }
 
 }  // namespace
 
 Finding fault_finding(const Context& context, const Fault& fault) {
-  const Wording& wording = kWordings.at(std::ranges::find(kWordings, fault.violation, &Wording::violation) - kWordings.begin());
+  const Wording& wording =
+      kWordings.at(std::ranges::find(kWordings, fault.violation, &Wording::violation) - kWordings.begin());
   // A crash happens in the kernel's own code, so only the last line that called in is known.
   const bool is_placed = fault.violation != Violation::stack_overflow && fault.violation != Violation::host_crash;
   Finding finding{.kind = wording.kind,

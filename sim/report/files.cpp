@@ -47,7 +47,9 @@ Json parse(const fs::path& path) {
 }  // namespace
 
 void write_file(const fs::path& path, std::string_view text) {
-  const auto failure = [&](const std::string& reason) { return InputError(fmt::format("cannot write {}: {}", path.string(), reason)); };
+  const auto failure = [&](const std::string& reason) {
+    return InputError(fmt::format("cannot write {}: {}", path.string(), reason));
+  };
   std::error_code error;
   // A device or a pipe, such as /dev/stdout, must not be replaced.
   if (const fs::file_status status = fs::status(path, error); fs::exists(status) && !fs::is_regular_file(status)) {
@@ -74,9 +76,11 @@ void read_json_file(const fs::path& path, FileFormat format, const std::function
   };
   try {
     const Json json = parse(path);
-    if (!json.is_object() || json.value("kind", "") != format.kind) throw InputError(fmt::format("it is not a gridlock {}", format.kind));
+    if (!json.is_object() || json.value("kind", "") != format.kind)
+      throw InputError(fmt::format("it is not a gridlock {}", format.kind));
     if (json.at("format") != format.version) {
-      throw InputError(fmt::format("it has format {}, and this gridlock reads format {}", json.at("format").dump(), format.version));
+      throw InputError(
+          fmt::format("it has format {}, and this gridlock reads format {}", json.at("format").dump(), format.version));
     }
     read(json);
   } catch (const Json::exception& error) {

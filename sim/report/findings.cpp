@@ -14,17 +14,21 @@ namespace {
 Finding does_not_fit(const Context& context) {
   const Subject& subject = context.subject;
   const unsigned capacity = subject.capacity(context.run.static_shared_bytes);
-  return {.kind = FindingClass::misuse,
-          .code = "cooperative-launch-too-large",
-          .message = fmt::format("a cooperative launch needs all {} blocks resident, but the {} holds {} of them",
-                                 subject.launch.grid.count(), subject.device.name, capacity),
-          .fix = fmt::format("launch at most {} and loop over the work, or use fewer threads, registers or bytes of shared memory a block",
-                             counted(capacity, "block")),
-          .why = "a card refuses this launch with cudaErrorCooperativeLaunchTooLarge"};
+  return {
+      .kind = FindingClass::misuse,
+      .code = "cooperative-launch-too-large",
+      .message = fmt::format("a cooperative launch needs all {} blocks resident, but the {} holds {} of them",
+                             subject.launch.grid.count(), subject.device.name, capacity),
+      .fix = fmt::format(
+          "launch at most {} and loop over the work, or use fewer threads, registers or bytes of shared memory a block",
+          counted(capacity, "block")),
+      .why = "a card refuses this launch with cudaErrorCooperativeLaunchTooLarge"};
 }
 
 bool is_same_fault(const Finding& first, const Finding& second) {
-  const auto first_line = [](const Finding& finding) { return finding.locations.empty() ? Location{} : finding.locations.front(); };
+  const auto first_line = [](const Finding& finding) {
+    return finding.locations.empty() ? Location{} : finding.locations.front();
+  };
   return first.code == second.code && first_line(first) == first_line(second);
 }
 
@@ -53,10 +57,12 @@ std::vector<Finding> findings_of(const Context& context) {
   if (run.ending == Ending::does_not_fit) return {does_not_fit(context)};
   if (run.hangs()) return {hang_finding(context)};
   if (!run.broken_invariant.empty()) {
-    return {{.kind = FindingClass::assertion,
-             .code = "broken-invariant",
-             .message = "the results break the invariant: " + run.broken_invariant,
-             .fix = "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how they come about"}};
+    return {
+        {.kind = FindingClass::assertion,
+         .code = "broken-invariant",
+         .message = "the results break the invariant: " + run.broken_invariant,
+         .fix =
+             "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how they come about"}};
   }
   std::vector<Finding> findings = race_findings(context);
   const std::vector<Fault>& faults = run.checker.faults();
@@ -79,8 +85,11 @@ std::optional<std::string> inconclusive_reason(const Context& context) {
   const Run& run = context.run;
   const double seconds = context.subject.options.timeout.count();
   if (run.runaway) {
-    const std::string where = run.runaway->line != 0 ? fmt::format("{}:{}", run.runaway->file, run.runaway->line) : "its start";
-    return fmt::format("the timeout of {} s passed while a thread ran on from {} without touching memory or synchronizing", seconds, where);
+    const std::string where =
+        run.runaway->line != 0 ? fmt::format("{}:{}", run.runaway->file, run.runaway->line) : "its start";
+    return fmt::format(
+        "the timeout of {} s passed while a thread ran on from {} without touching memory or synchronizing", seconds,
+        where);
   }
   if (run.ending == Ending::out_of_time) return fmt::format("the timeout of {} s passed", seconds);
   if (run.ending != Ending::out_of_steps) return std::nullopt;
@@ -88,7 +97,8 @@ std::optional<std::string> inconclusive_reason(const Context& context) {
   std::string reason = fmt::format("a schedule used up its budget of {}", counted(run.state.steps, "step"));
   if (run.state.is_copy(slot) || run.state.threads[slot].request.site == 0) return reason;
   const Thread& thread = run.state.threads[slot];
-  return fmt::format("{}, with {} still running at {}", reason, context.thread(thread.id), context.line(thread.request.site));
+  return fmt::format("{}, with {} still running at {}", reason, context.thread(thread.id),
+                     context.line(thread.request.site));
 }
 
 }  // namespace gridlock::sim

@@ -20,13 +20,20 @@ struct Wording {
 // In the order of WaitKind.
 constexpr auto kWordings = std::to_array<Wording>({
     {"mbarrier-lapped", "a waiter has fallen two phases behind its mbarrier",
-     "keep the next phase from completing until every waiter has seen this one: count the waiters among the arrivals, or hand back on a second mbarrier"},
-    {"mbarrier-missing-bytes", "an mbarrier's bytes never add up", "expect exactly the bytes that the phase's copies bring"},
+     "keep the next phase from completing until every waiter has seen this one: count the waiters among the arrivals, "
+     "or hand back on a second mbarrier"},
+    {"mbarrier-missing-bytes", "an mbarrier's bytes never add up",
+     "expect exactly the bytes that the phase's copies bring"},
     {"mbarrier-missing-arrivals", "an mbarrier's phase never gets all its arrivals",
      "match the count of `init` to the arrivals of one phase, and wait for the phase that they arrive in"},
+    {"endless-spin", "a loop does not notice that its counter has wrapped",
+     "leave the loop on a wrap too, and wrap at no less than two rounds, so that a slow thread can tell the next round "
+     "from its own"},
     {"endless-spin", "a loop waits for a value that never comes, or that came and went",
-     "if it waits for a value that it never saw, test a condition that stays true once it is true; otherwise find the thread that should have made the last change"},
-    {"endless-spin", "a loop waits for a change that never comes", "make sure that every thread that should write it gets there, on every path"},
+     "if it waits for a value that it never saw, test a condition that stays true once it is true; otherwise find the "
+     "thread that should have made the last change"},
+    {"endless-spin", "a loop waits for a change that never comes",
+     "make sure that every thread that should write it gets there, on every path"},
     {"collective-never-completes", "a warp collective waits for lanes that never come",
      "make every lane in the mask call the same collective with the same mask, or name only the lanes that do"},
     {"barrier-never-completes", "a barrier waits for threads that never come",
@@ -41,13 +48,16 @@ void add_exited(const Context& context, Finding& finding) {
     if (event.request.as<op::Exit>() != nullptr) exited.push_back(event.thread);
   }
   std::ranges::sort(exited);
-  if (!exited.empty() && context.run.history.complete) finding.roles.push_back({.who = "exited: " + context.threads(exited)});
+  if (!exited.empty() && context.run.history.complete)
+    finding.roles.push_back({.who = "exited: " + context.threads(exited)});
   const unsigned blocks = state.machine.topology.blocks();
   if (state.blocks_started == blocks) return;
-  const std::string unstarted = state.blocks_started + 1 == blocks ? fmt::format("block {}", blocks - 1)
-                                                                   : fmt::format("blocks {}-{}", state.blocks_started, blocks - 1);
-  finding.roles.push_back({.who = fmt::format("not started: {}; the device holds {} at once, and none of those can exit",
-                                              unstarted, counted(state.machine.resident_blocks, "block"))});
+  const std::string unstarted = state.blocks_started + 1 == blocks
+                                    ? fmt::format("block {}", blocks - 1)
+                                    : fmt::format("blocks {}-{}", state.blocks_started, blocks - 1);
+  finding.roles.push_back(
+      {.who = fmt::format("not started: {}; the device holds {} at once, and none of those can exit", unstarted,
+                          counted(state.machine.resident_blocks, "block"))});
 }
 
 void add_evidence(const Context& context, const Wait& wait, Finding& finding) {
@@ -67,8 +77,10 @@ Finding stuck_finding(const Context& context) {
   Wording wording = kWordings.at(static_cast<std::size_t>(cause.kind));
   const bool spins_on_global = cause.example->status == Status::parked && !request.operands.address.is_shared();
   if (spins_on_global && state.blocks_started < state.machine.topology.blocks()) {
-    wording = {"block-not-resident", "every resident block waits, so the blocks that they may be waiting for cannot start",
-               "wait only for blocks that have started, for instance by taking tickets; or launch cooperatively, with no more blocks than fit"};
+    wording = {"block-not-resident",
+               "every resident block waits, so the blocks that they may be waiting for cannot start",
+               "wait only for blocks that have started, for instance by taking tickets; or launch cooperatively, with "
+               "no more blocks than fit"};
   }
   Finding finding{.kind = FindingClass::hang,
                   .code = std::string(wording.code),
@@ -77,7 +89,8 @@ Finding stuck_finding(const Context& context) {
                   .why = "no thread can move, and each loop is proved to repeat itself until what it reads changes"};
   if (cause.example->status != Status::parked) finding.why = "no thread can move";
   for (const Wait& wait : waits) {
-    const std::string example = wait.threads.size() > 1 ? fmt::format("; shown for {}", context.thread(wait.example->id)) : "";
+    const std::string example =
+        wait.threads.size() > 1 ? fmt::format("; shown for {}", context.thread(wait.example->id)) : "";
     finding.roles.push_back({.who = fmt::format("waiting: {}{}", context.threads(wait.threads), example),
                              .notes = {context.note(wait.example->request.site, wait.text, wait.remark)}});
   }
@@ -101,18 +114,22 @@ Finding livelock_finding(const Context& context) {
   }
   const State& state = context.run.state;
   const SiteId site = state.threads[std::min<std::size_t>(state.runnable[0], state.threads.size() - 1)].request.site;
-  Finding finding{.kind = FindingClass::hang,
-                  .code = "livelock",
-                  .message = fmt::format("hang: threads keep running but never finish, at {}", context.line(site)),
-                  .fix = "give the loop a way out that does not depend on luck: let one thread win, or make the awaited change happen",
-                  .locations = {context.location(site)},
-                  .why = fmt::format("after {} in which every thread that could move did, the whole launch was in the same state again",
-                                     counted((state.now - context.run.cycle_start) / 2, "step"))};
+  Finding finding{
+      .kind = FindingClass::hang,
+      .code = "livelock",
+      .message = fmt::format("hang: threads keep running but never finish, at {}", context.line(site)),
+      .fix =
+          "give the loop a way out that does not depend on luck: let one thread win, or make the awaited change happen",
+      .locations = {context.location(site)},
+      .why = fmt::format(
+          "after {} in which every thread that could move did, the whole launch was in the same state again",
+          counted((state.now - context.run.cycle_start) / 2, "step"))};
   for (const auto& [locations, threads] : groups) {
     if (finding.roles.size() == kMostGroups) break;
     Role& role = finding.roles.emplace_back(Role{.who = "looping: " + context.threads(threads)});
     for (const auto& [location, event] : lines_of_thread[threads.front()]) {
-      if (role.notes.size() < kMostLines) role.notes.push_back(context.note(event->request.site, context.event(*event)));
+      if (role.notes.size() < kMostLines)
+        role.notes.push_back(context.note(event->request.site, context.event(*event)));
     }
   }
   return finding;

@@ -19,9 +19,9 @@ constexpr std::array kCollectives{"__syncwarp",        "__shfl_sync",       "__s
                                   "__uni_sync",        "__match_any_sync",  "__match_all_sync",  "__reduce_add_sync",
                                   "__reduce_min_sync", "__reduce_max_sync", "__reduce_and_sync", "__reduce_or_sync",
                                   "__reduce_xor_sync"};
-constexpr std::array kMbarrierOps{"init",        "inval",            "arrive",    "arrive.noComplete",
-                                  "arrive_drop", "arrive.expect_tx", "expect_tx", "complete_tx",
-                                  "test_wait",   "test_wait",        "try_wait",  "try_wait"};
+constexpr std::array kMbarrierOps{
+    "init",      "inval",       "arrive",    "arrive.noComplete", "arrive_drop", "arrive.expect_tx",
+    "expect_tx", "complete_tx", "test_wait", "test_wait",         "try_wait",    "try_wait"};
 
 template <class Names, class Enum>
 const char* name_in(const Names& names, Enum value) {
@@ -77,12 +77,15 @@ struct Wording {
     return fmt::format("{} on {}{}", name_in(kAtomics, atomic.op), target(), detail);
   }
 
-  std::string operator()(op::Fence fence) const { return fmt::format("fence ({})", semantics(fence.order, fence.scope)); }
+  std::string operator()(op::Fence fence) const {
+    return fmt::format("fence ({})", semantics(fence.order, fence.scope));
+  }
 
   std::string operator()(op::Barrier barrier) const {
     if (operands.value == 0 && operands.extra == 0) return "the block barrier";
     const std::string count = operands.extra != 0 ? fmt::format(" for {} threads", operands.extra) : "";
-    return fmt::format("barrier {}{}{}", operands.value, count, barrier.op == model::BarrierOp::arrive ? ", without waiting" : "");
+    return fmt::format("barrier {}{}{}", operands.value, count,
+                       barrier.op == model::BarrierOp::arrive ? ", without waiting" : "");
   }
 
   std::string operator()(op::Collective collective) const {
@@ -90,11 +93,13 @@ struct Wording {
   }
 
   std::string operator()(op::Mbarrier mbarrier) const {
-    return fmt::format("{}{} on {}", name_in(kMbarrierOps, mbarrier.op), mbarrier_operand(mbarrier.op, operands.value), target());
+    return fmt::format("{}{} on {}", name_in(kMbarrierOps, mbarrier.op), mbarrier_operand(mbarrier.op, operands.value),
+                       target());
   }
 
   std::string operator()(op::BulkCopy /*instruction*/) const {
-    return fmt::format("bulk copy of {} bytes from {} to {}", operands.value, context.element(operands.source), target());
+    return fmt::format("bulk copy of {} bytes from {} to {}", operands.value, context.element(operands.source),
+                       target());
   }
 };
 
@@ -102,7 +107,8 @@ std::string memory_result(const Context& context, const Event& event) {
   const Address address = event.request.operands.address;
   const auto value = [&](unsigned size, std::uint64_t bits) { return context.value(address, size, bits); };
   if (const auto* load = event.request.as<op::Load>()) return " reads " + value(load->size, event.result);
-  if (const auto* store = event.request.as<op::Store>()) return " writes " + value(store->size, event.request.operands.value);
+  if (const auto* store = event.request.as<op::Store>())
+    return " writes " + value(store->size, event.request.operands.value);
   const auto* atomic = event.request.as<op::Atomic>();
   if (atomic == nullptr) return {};
   const unsigned size = model::size_of(atomic->type);
@@ -140,13 +146,17 @@ std::string Context::event(const Event& event) const {
                          value(request.operands.address, request.operands.extra, event.result),
                          event.stored ? "to" : "from", element(request.operands.address));
     case Event::Stage::released: return fmt::format("leaves {}{}", operation(request), meeting_result(event));
-    case Event::Stage::landed: return fmt::format("copy {} lands on {}{}", event.result, element(request.operands.barrier), mbarrier_result(event));
+    case Event::Stage::landed:
+      return fmt::format("copy {} lands on {}{}", event.result, element(request.operands.barrier),
+                         mbarrier_result(event));
     case Event::Stage::performed: break;
   }
-  if (request.as<op::Barrier>() != nullptr || request.as<op::Collective>() != nullptr || request.as<op::ActiveMask>() != nullptr) {
+  if (request.as<op::Barrier>() != nullptr || request.as<op::Collective>() != nullptr ||
+      request.as<op::ActiveMask>() != nullptr) {
     return "arrives at " + operation(request);
   }
-  if (request.as<op::BulkCopy>() != nullptr) return fmt::format("issues copy {}, a {}", event.result, operation(request));
+  if (request.as<op::BulkCopy>() != nullptr)
+    return fmt::format("issues copy {}, a {}", event.result, operation(request));
   return operation(request) + memory_result(*this, event) + mbarrier_result(event);
 }
 

@@ -37,11 +37,15 @@ std::optional<Route> route_from_nearby(const Context& context, const RaceSides& 
       since_last_barrier = event.tick + 1;
     }
   }
-  const auto is_origin = [&](ActorId actor) { return across_blocks ? block_of(actor) == block_of(origin) : actor == origin; };
-  std::optional<Route> route = route_to(
-      find_routes(events, context.subject.topology(), is_origin, since_last_barrier, sides.later.tick), sides.later.thread);
+  const auto is_origin = [&](ActorId actor) {
+    return across_blocks ? block_of(actor) == block_of(origin) : actor == origin;
+  };
+  std::optional<Route> route =
+      route_to(find_routes(events, context.subject.topology(), is_origin, since_last_barrier, sides.later.tick),
+               sides.later.thread);
   // An earlier round of a reusable barrier was never meant for this access.
-  const bool by_flag = route && !route->front().is_barrier() && route->front().send->request.as<op::Mbarrier>() == nullptr;
+  const bool by_flag =
+      route && !route->front().is_barrier() && route->front().send->request.as<op::Mbarrier>() == nullptr;
   return by_flag && broken_links(*route) == 0 ? route : std::nullopt;
 }
 
@@ -59,7 +63,8 @@ class ChainWriter {
     if (!same_thread) {
       add_link(false, "they are different threads of one block, and no barrier passes on what the first acquired");
       blame("missing-barrier", *route.back().receive, "acquires for this thread alone",
-            fmt::format("put `__syncthreads();` between {} and {}", line(*route.back().receive), context_.line(sides_.later.site)));
+            fmt::format("put `__syncthreads();` between {} and {}", line(*route.back().receive),
+                        context_.line(sides_.later.site)));
     } else if (route.back().is_barrier()) {
       add_link(true, "program order");
     }
@@ -112,7 +117,8 @@ class ChainWriter {
     if (finding.fix.find(fix) == std::string::npos) finding.fix += (finding.fix.empty() ? "" : ";\nand ") + fix;
     const Location location = context_.location(event.request.site);
     std::vector<Note>& notes = finding.roles.back().notes;
-    const auto note = std::find_if(notes.rbegin(), notes.rend(), [&](const Note& each) { return each.location == location; });
+    const auto note =
+        std::find_if(notes.rbegin(), notes.rend(), [&](const Note& each) { return each.location == location; });
     if (note != notes.rend()) note->remark = remark;
   }
 
@@ -139,14 +145,24 @@ class ChainWriter {
     add_release(hop, is_first);
     const Event& narrower = scope_of(*hop.send) < scope_of(*hop.receive) ? *hop.send : *hop.receive;
     if (hop.is_observed()) {
-      add_link(true, fmt::format("({}) saw the effect of ({}), and their scopes hold both threads", notes_ + 1, notes_));
+      add_link(true,
+               fmt::format("({}) saw the effect of ({}), and their scopes hold both threads", notes_ + 1, notes_));
     } else {
-      add_link(false, too_narrow(fmt::format("({})", &narrower == hop.send ? notes_ : notes_ + 1), narrower, hop.needed));
+      add_link(false,
+               too_narrow(fmt::format("({})", &narrower == hop.send ? notes_ : notes_ + 1), narrower, hop.needed));
       if (&narrower == hop.send) blame_scope(narrower, hop.needed);
     }
     add_event(*hop.receive);
     if (!hop.is_observed() && &narrower == hop.receive) blame_scope(narrower, hop.needed);
     add_acquire(hop);
+  }
+
+  /// Whether the same line signals again after the earlier access, as a barrier does each round.
+  [[nodiscard]] bool signals_again(const Event& send) const {
+    return std::ranges::any_of(context_.run.history.events, [&](const Event& event) {
+      return event.thread == send.thread && event.request.site == send.request.site &&
+             event.tick > sides_.earlier.tick && &event != &send;
+    });
   }
 
   void add_release(const Hop& hop, bool is_first) {
@@ -168,9 +184,16 @@ class ChainWriter {
     add_fence(hop.release, &send);
     add_event(send);
     if (other_thread) {
-      blame("missing-barrier", start, "releases for this thread alone", fmt::format("put `__syncthreads();` between {} and {}", access, line(start)));
+      blame("missing-barrier", start, "releases for this thread alone",
+            fmt::format("put `__syncthreads();` between {} and {}", access, line(start)));
+    } else if (too_early && signals_again(send)) {
+      blame("wait-ends-early", start, "releases before (1); the next signal was not awaited",
+            fmt::format(
+                "make the wait at {} last until the signal that follows {}: check its condition, across a wrap too",
+                line(*hop.receive), access));
     } else if (too_early) {
-      blame("early-release", start, "releases before (1)", fmt::format("move {} before the release at {}, or synchronize again after it", access, line(start)));
+      blame("early-release", start, "releases before (1)",
+            fmt::format("move {} before the release at {}, or synchronize again after it", access, line(start)));
     } else if (hop.release == nullptr) {
       blame("missing-release", send, "signals, but releases nothing",
             fmt::format("add `{};` before {}, or make that operation a release", fence_call(hop.needed), line(send)));

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "model/collective.hpp"
+
 namespace gridlock::sim {
 namespace {
 
@@ -18,7 +20,8 @@ const Event* first_event(const Context& context, Tick from, Predicate matches) {
 const Event* issue_of_copy(const Context& context, Tick tick) {
   std::uint64_t number = tick - kInFlight;
   if (tick < kInFlight) {
-    const Event* landing = first_event(context, tick, [](const Event& event) { return event.stage == Event::Stage::landed; });
+    const Event* landing =
+        first_event(context, tick, [](const Event& event) { return event.stage == Event::Stage::landed; });
     if (landing == nullptr) return nullptr;
     number = landing->result;
   }
@@ -35,7 +38,8 @@ Side completed(const Context& context, Side side, Address address) {
       const Operands& operands = event.request.operands;
       const bool plain = event.stage == Event::Stage::accessed;
       const std::int64_t into = address.offset - operands.address.offset;
-      const bool covers = operands.address.region == address.region && into >= 0 && into < static_cast<std::int64_t>(operands.extra);
+      const bool covers =
+          operands.address.region == address.region && into >= 0 && into < static_cast<std::int64_t>(operands.extra);
       const bool same_access = !plain || (covers && event.stored.has_value() == side.writes);
       return event.tick > side.tick || (event.thread == side.thread && event.request.site == side.site && same_access);
     });
@@ -53,6 +57,8 @@ Side completed(const Context& context, Side side, Address address) {
 
 bool synchronizes(const Event& event, const Side& side) {
   const Request& request = event.request;
+  const auto* collective = request.as<op::Collective>();
+  if (collective != nullptr && !model::orders_memory(collective->op) && !side.shares_warp) return false;
   const bool is_other = event.stage == Event::Stage::accessed || request.as<op::Start>() != nullptr ||
                         request.as<op::Exit>() != nullptr || request.as<op::Pause>() != nullptr;
   return event.thread == side.thread && !is_other && &event != side.event;
@@ -62,17 +68,20 @@ bool synchronizes(const Event& event, const Side& side) {
 
 RaceSides sides_of(const Context& context, const Race& race) {
   const Record& record = race.earlier;
+  const bool one_warp = record.actor / model::kWarpSize == race.later.thread / model::kWarpSize;
   const Side earlier{.thread = record.actor,
                      .tick = record.tick,
                      .site = record.site,
                      .writes = record.is_write(),
                      .is_copy = block_of(record.actor) >= context.subject.topology().blocks(),
+                     .shares_warp = one_warp,
                      .scope = record.is_strong() ? std::optional(record.scope) : std::nullopt};
   const Side later{.thread = race.later.thread,
                    .tick = race.later.tick,
                    .site = race.later.site,
                    .writes = race.later.kind != AccessKind::read,
                    .is_copy = race.later.copy.has_value(),
+                   .shares_warp = one_warp,
                    .scope = race.later.scope};
   return {.earlier = completed(context, earlier, race.address), .later = completed(context, later, race.address)};
 }

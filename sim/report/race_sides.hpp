@@ -13,6 +13,7 @@ struct Side {
   SiteId site = 0;
   bool writes = false;
   bool is_copy = false;
+  bool shares_warp = false;  ///< With the other side, so that a shuffle may have been taken for a barrier.
   std::optional<model::Scope> scope{};
   const Event* event = nullptr;  ///< Null if the access halted its thread, or the history was cut off.
   std::string action{};

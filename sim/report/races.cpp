@@ -27,21 +27,26 @@ std::optional<Cause> direct_cause(const Context& context, const Race& race, cons
   const std::string earlier = context.line(sides.earlier.site);
   const std::string later = context.line(sides.later.site);
   if (race.lacks_only_proxy_fence) {
-    return Cause{"missing-proxy-fence", "they are ordered, but a copy uses the async proxy and no proxy fence lies between them",
+    return Cause{"missing-proxy-fence",
+                 "they are ordered, but a copy uses the async proxy and no proxy fence lies between them",
                  fmt::format("add `fence_proxy_async();` on the way from {} to {}", earlier, later)};
   }
   if (sides.earlier.is_copy) {
-    return Cause{"copy-not-awaited", "no wait that passed comes between the copy's completion and (2); no barrier or fence completes a copy",
-                 fmt::format("before {}, wait for the phase of the mbarrier that counts this copy's bytes", later)};
+    return Cause{
+        "copy-not-awaited",
+        "no wait that passed comes between the copy's completion and (2); no barrier or fence completes a copy",
+        fmt::format("before {}, wait for the phase of the mbarrier that counts this copy's bytes", later)};
   }
   if (is_mbarrier(sides.earlier, model::MbarrierOp::init) || is_mbarrier(sides.later, model::MbarrierOp::init)) {
-    return Cause{"mbarrier-init-not-published", "`init` orders nothing by itself, and no barrier separates it from the other access",
+    return Cause{"mbarrier-init-not-published",
+                 "`init` orders nothing by itself, and no barrier separates it from the other access",
                  "put `__syncthreads();` after `init`, and before it too if the memory was in use"};
   }
   if (!sides.earlier.scope || !sides.later.scope) return std::nullopt;
   const model::Scope needed = context.subject.topology().common_scope(sides.earlier.thread, sides.later.thread);
   if (model::morally_strong(*sides.earlier.scope, *sides.later.scope, needed)) {
-    return Cause{"mixed-size-atomics", "both are strong, but of different sizes, so they are not atomic with each other",
+    return Cause{"mixed-size-atomics",
+                 "both are strong, but of different sizes, so they are not atomic with each other",
                  "access these bytes with one size only"};
   }
   const bool earlier_is_narrow = *sides.earlier.scope < needed;
@@ -57,26 +62,35 @@ bool passed_a_wait(const Event* event) {
 Cause cause_without_chain(const Context& context, const RaceSides& sides) {
   const ActorId first = sides.earlier.thread;
   const ActorId second = sides.later.thread;
-  const std::string between = fmt::format("between {} and {}", context.line(sides.earlier.site), context.line(sides.later.site));
+  const std::string between =
+      fmt::format("between {} and {}", context.line(sides.earlier.site), context.line(sides.later.site));
   const bool one_line = context.location(sides.earlier.site) == context.location(sides.later.site);
   const std::string_view own_element = "give each thread its own element, or use an atomic";
   if (!context.run.history.complete) {
-    return {"unsynchronized", "nothing orders them; the run is too long to say what came closest", "check a smaller launch to see which link is broken"};
+    return {"unsynchronized", "nothing orders them; the run is too long to say what came closest",
+            "check a smaller launch to see which link is broken"};
   }
   if (const Event* wait = synchronization_before(context, sides.later); passed_a_wait(wait)) {
-    return {"wrong-phase", "the wait before (2) passed, but on a phase that holds no arrival from after (1)",
-            fmt::format("at {}, wait for the phase that the first thread arrives in after (1); a parity must flip with each phase", context.line(wait->request.site))};
+    return {
+        "wrong-phase", "the wait before (2) passed, but on a phase that holds no arrival from after (1)",
+        fmt::format(
+            "at {}, wait for the phase that the first thread arrives in after (1); a parity must flip with each phase",
+            context.line(wait->request.site))};
   }
   if (block_of(first) != block_of(second)) {
-    return {"unsynchronized", "the threads are in different blocks, and nothing that the first did afterwards reaches the second",
+    return {"unsynchronized",
+            "the threads are in different blocks, and nothing that the first did afterwards reaches the second",
             one_line ? std::string(own_element)
-                     : fmt::format("{}, hand over with a release and an acquire, or with a grid barrier; `__syncthreads` orders one block only", between)};
+                     : fmt::format("{}, hand over with a release and an acquire, or with a grid barrier; "
+                                   "`__syncthreads` orders one block only",
+                                   between)};
   }
   if (warp_of(first) == warp_of(second)) {
     const std::string_view barrier = context.subject.launch.block.count() > model::kWarpSize
                                          ? "`__syncwarp();`, or `__syncthreads();` if other warps take part,"
                                          : "`__syncwarp();`";
-    return {"missing-barrier", "no barrier comes between them; a warp's lanes are not in lockstep, and shuffles and votes order nothing",
+    return {"missing-barrier",
+            "no barrier comes between them; a warp's lanes are not in lockstep, and shuffles and votes order nothing",
             one_line ? std::string(own_element) : fmt::format("put {} {}", barrier, between)};
   }
   return {"missing-barrier", "no barrier comes between them",
@@ -84,8 +98,10 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
 }
 
 Finding with_cause(const Context& context, const RaceSides& sides, Finding finding, Cause cause) {
-  Role earlier{.who = role_of(context, sides.earlier), .notes = {context.note(sides.earlier.site, "(1) " + sides.earlier.action)}};
-  Role later{.who = role_of(context, sides.later), .notes = {context.note(sides.later.site, "(2) " + sides.later.action)}};
+  Role earlier{.who = role_of(context, sides.earlier),
+               .notes = {context.note(sides.earlier.site, "(1) " + sides.earlier.action)}};
+  Role later{.who = role_of(context, sides.later),
+             .notes = {context.note(sides.later.site, "(2) " + sides.later.action)}};
   if (const Event* next = synchronization_after(context, sides.earlier)) {
     earlier.notes.push_back(context.note(next->request.site, "next: " + context.event(*next)));
   }
@@ -131,7 +147,8 @@ void fold_into(const Context& context, Diagnosis& kept, const Race& race) {
     Finding& finding = kept.finding;
     if (std::ranges::find(finding.locations, context.location(site)) != finding.locations.end()) continue;
     if (finding.roles.back().who != "also") finding.roles.push_back({.who = "also"});
-    finding.roles.back().notes.push_back(context.note(site, fmt::format("races on {} too", context.element(race.address))));
+    finding.roles.back().notes.push_back(
+        context.note(site, fmt::format("races on {} too", context.element(race.address))));
     finding.locations.push_back(context.location(site));
   }
 }
@@ -142,7 +159,8 @@ std::vector<Finding> report_races(const Context& context, bool warnings) {
     if (race.is_warning() != warnings) continue;
     Diagnosis diagnosis = diagnose(context, race);
     diagnosis.finding = with_locations(std::move(diagnosis.finding));
-    const auto same = std::ranges::find_if(kept, [&](const Diagnosis& each) { return has_same_cause(each, diagnosis); });
+    const auto same =
+        std::ranges::find_if(kept, [&](const Diagnosis& each) { return has_same_cause(each, diagnosis); });
     if (same == kept.end()) {
       kept.push_back(std::move(diagnosis));
     } else {

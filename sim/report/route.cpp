@@ -42,7 +42,8 @@ using Signal = std::optional<Route>;
 
 class RouteFinder {
  public:
-  RouteFinder(Topology topology, const std::function<bool(ActorId)>& is_origin) : topology_(topology), is_origin_(is_origin) {}
+  RouteFinder(Topology topology, const std::function<bool(ActorId)>& is_origin)
+      : topology_(topology), is_origin_(is_origin) {}
 
   void follow(const Event& event) {
     const Request& request = event.request;
@@ -57,7 +58,8 @@ class RouteFinder {
       meet(event, meetings_[{block_of(event.thread), warp_of(event.thread), collective->mask}]);
     } else if (request.as<op::Mbarrier>() != nullptr || event.stage == Event::Stage::landed) {
       use_mbarrier(event);
-    } else if (request.as<op::Load>() != nullptr || request.as<op::Store>() != nullptr || request.as<op::Atomic>() != nullptr) {
+    } else if (request.as<op::Load>() != nullptr || request.as<op::Store>() != nullptr ||
+               request.as<op::Atomic>() != nullptr) {
       use_location(event);
     }
   }
@@ -97,7 +99,8 @@ class RouteFinder {
 
   static const Reach* best_of(const ThreadReach& thread) {
     if (!thread.unacquired) return thread.acquired ? &*thread.acquired : nullptr;
-    const bool acquired_is_best = thread.acquired && cost_of(thread.acquired->route) <= cost_of(thread.unacquired->route);
+    const bool acquired_is_best =
+        thread.acquired && cost_of(thread.acquired->route) <= cost_of(thread.unacquired->route);
     return acquired_is_best ? &*thread.acquired : &*thread.unacquired;
   }
 
@@ -117,7 +120,8 @@ class RouteFinder {
     const Reach* reach = best_of(reach_of(event.thread));
     if (reach == nullptr) return;
     Route route = reach->route;
-    route.push_back({.release = wider(reach->release, model::releases(order_of(event)) ? &event : nullptr), .send = &event});
+    route.push_back(
+        {.release = wider(reach->release, model::releases(order_of(event)) ? &event : nullptr), .send = &event});
     if (!signal || signal_cost(route) < signal_cost(*signal)) signal = std::move(route);
   }
 
@@ -138,7 +142,8 @@ class RouteFinder {
     if (thread.unacquired && model::acquires(order_of(event))) {
       Hop& hop = thread.unacquired->route.back();
       hop.acquire = wider(&event, hop.acquire);
-      if (hop.acquires()) offer(thread.acquired, std::exchange(thread.unacquired, std::nullopt).value_or(Reach{}).route);
+      if (hop.acquires())
+        offer(thread.acquired, std::exchange(thread.unacquired, std::nullopt).value_or(Reach{}).route);
     }
     if (!model::releases(order_of(event))) return;
     for (std::optional<Reach>* reach : {&thread.acquired, &thread.unacquired}) {
@@ -224,7 +229,8 @@ unsigned broken_links(const Route& route) {
 std::unordered_map<ActorId, Route> find_routes(const std::deque<Event>& events, Topology topology,
                                                const std::function<bool(ActorId)>& is_origin, Tick first, Tick end) {
   RouteFinder finder(topology, is_origin);
-  for (auto event = std::ranges::lower_bound(events, first, {}, &Event::tick); event != events.end() && event->tick < end; ++event) {
+  for (auto event = std::ranges::lower_bound(events, first, {}, &Event::tick);
+       event != events.end() && event->tick < end; ++event) {
     finder.follow(*event);
   }
   return finder.routes();

@@ -79,13 +79,16 @@ class TextWriter {
   }
 
   void add_verdict(const Report& report) {
-    const std::string search = fmt::format("{} of {}, seed {}", counted(report.schedules, "schedule"), to_string(report.launch), report.seed);
+    const std::string search =
+        fmt::format("{} of {}, seed {}", counted(report.schedules, "schedule"), to_string(report.launch), report.seed);
     const std::string warnings = report.warnings.empty() ? "" : "; " + counted(report.warnings.size(), "warning");
     if (report.verdict == Verdict::findings) {
-      text_ += fmt::format("{} after {}; the schedule shown has {}{}\n", paint(counted(report.findings.size(), "finding"), Colour::red),
-                           search, counted(report.preemptions, "preemption"), warnings);
+      text_ += fmt::format("{} after {}; the schedule shown has {}{}\n",
+                           paint(counted(report.findings.size(), "finding"), Colour::red), search,
+                           counted(report.preemptions, "preemption"), warnings);
     } else if (report.verdict == Verdict::inconclusive) {
-      text_ += fmt::format("{}: {} (after {}){}\n", paint("inconclusive", Colour::yellow), report.inconclusive_reason.value_or(""), search, warnings);
+      text_ += fmt::format("{}: {} (after {}){}\n", paint("inconclusive", Colour::yellow),
+                           report.inconclusive_reason.value_or(""), search, warnings);
     } else {
       text_ += fmt::format("{}: no finding in {}{}\n", paint("clean", Colour::green), search, warnings);
     }
@@ -103,9 +106,11 @@ std::string shape_of(Dim3 shape) {
 /// Long schedules are repeated by their seed, which is shorter to type.
 std::string replay_in_code(const Report& report) {
   constexpr std::size_t kMostTurns = 200;
-  if (report.schedule.turns.size() > kMostTurns) return fmt::format("check again with `.seed = {}`, or with `.schedule = report.schedule`", report.seed);
-  return fmt::format("check with launch `{}` and `.schedule = gridlock::Schedule::parse(\"{}\")`; add `.steps = true` to watch it",
-                     to_string(report.launch), to_string(report.schedule));
+  if (report.schedule.turns.size() > kMostTurns)
+    return fmt::format("check again with `.seed = {}`, or with `.schedule = report.schedule`", report.seed);
+  return fmt::format(
+      "check with launch `{}` and `.schedule = gridlock::Schedule::parse(\"{}\")`; add `.steps = true` to watch it",
+      to_string(report.launch), to_string(report.schedule));
 }
 
 }  // namespace

@@ -21,6 +21,11 @@ bool touches(const Event& event, ActorId thread, Address address) {
   return target == address && (!address.is_shared() || block_of(event.thread) == block_of(thread));
 }
 
+bool wraps(const Event& event) {
+  const auto* atomic = event.request.as<op::Atomic>();
+  return atomic != nullptr && atomic->op == model::AtomicOp::inc && event.stored == 0;
+}
+
 class WaitReader {
  public:
   WaitReader(const Context& context, Wait& wait)
@@ -49,7 +54,8 @@ class WaitReader {
       const bool own = event.thread == thread_.id && event.stage != Event::Stage::landed;
       const bool passed = event.request.as<op::Mbarrier>() != nullptr && event.result != 0;
       const bool is_poll = event.request.site == thread_.request.site && !passed;
-      if (own && !is_poll && (touches(event, thread_.id, address) || event.stage == Event::Stage::released)) found.clear();
+      if (own && !is_poll && (touches(event, thread_.id, address) || event.stage == Event::Stage::released))
+        found.clear();
       if (!own && touches(event, thread_.id, address)) found.push_back(&event);
     }
     return found;
@@ -65,7 +71,8 @@ class WaitReader {
     if (token.ok() ? model::names_forgotten_phase(counts, token.value()) : completions.size() >= 2) {
       wait_.kind = WaitKind::lapped;
       wait_.remark = "its phase completed, but so did the next, which brought the same parity back";
-      wait_.evidence.assign(completions.end() - std::min<std::ptrdiff_t>(std::ssize(completions), 2), completions.end());
+      wait_.evidence.assign(completions.end() - std::min<std::ptrdiff_t>(std::ssize(completions), 2),
+                            completions.end());
     } else if (counts.pending == 0) {
       wait_.kind = WaitKind::missing_bytes;
       wait_.remark = fmt::format("every arrival is in, and no copy is in flight, but {} bytes {}", std::abs(counts.tx),
@@ -91,8 +98,9 @@ class WaitReader {
     wait_.text = "spins";
     for (const Reading& reading : readings) {
       if (reading.size == 0) continue;
-      wait_.text += fmt::format("{} {} is {}", wait_.text == "spins" ? " while" : " and", context_.element(reading.address),
-                                context_.value(reading.address, reading.size, reading.value));
+      wait_.text +=
+          fmt::format("{} {} is {}", wait_.text == "spins" ? " while" : " and", context_.element(reading.address),
+                      context_.value(reading.address, reading.size, reading.value));
     }
     const Address address = thread_.request.operands.address;
     const auto polled = std::ranges::find(readings, address, &Reading::address);
@@ -102,10 +110,28 @@ class WaitReader {
     std::erase_if(writes, [](const Event* event) { return !event->stored; });
     if (writes.empty()) return;
     wait_.evidence = {writes.back()};
-    if (const std::string unseen = unseen_values(writes, *polled); !unseen.empty()) {
+    const auto wrap = std::find_if(writes.rbegin(), writes.rend(), [](const Event* event) { return wraps(*event); });
+    if (wrap != writes.rend()) {
+      wait_.kind = WaitKind::wrapped;
+      wait_.remark += "; the counter wrapped while it waited";
+      if (*wrap != writes.back()) wait_.evidence.insert(wait_.evidence.begin(), *wrap);
+    } else if (const std::optional<unsigned> block = absentee(address)) {
+      wait_.remark += fmt::format("; block {} exited without ever touching it", *block);
+    } else if (const std::string unseen = unseen_values(writes, *polled); !unseen.empty()) {
       wait_.kind = WaitKind::missed_value;
       wait_.remark += fmt::format("; it never saw {}", unseen);
     }
+  }
+
+  [[nodiscard]] std::optional<unsigned> absentee(Address address) const {
+    if (address.is_shared() || !context_.run.history.complete) return std::nullopt;
+    std::vector<bool> took_part(state_.blocks_started);
+    for (const Event& event : context_.run.history.events) {
+      if (touches(event, thread_.id, address)) took_part[block_of(event.thread)] = true;
+    }
+    const auto found = std::find(took_part.begin(), took_part.end(), false);
+    const auto block = static_cast<unsigned>(found - took_part.begin());
+    return found != took_part.end() && !state_.place_of_block.contains(block) ? std::optional(block) : std::nullopt;
   }
 
   /// The values that came and went between the thread's polls.
@@ -137,7 +163,8 @@ class WaitReader {
     std::vector<ActorId> missing;
     for (unsigned rank = 0; rank < state_.machine.threads_per_block; ++rank) {
       const Thread& other = state_.threads[slot_ - rank_of(thread_.id) + rank];
-      if (other.status != Status::exited && is_missing(warp_of(other.id), lane_of(other.id))) missing.push_back(other.id);
+      if (other.status != Status::exited && is_missing(warp_of(other.id), lane_of(other.id)))
+        missing.push_back(other.id);
     }
     return missing;
   }
@@ -146,18 +173,20 @@ class WaitReader {
     const Request& request = thread_.request;
     const auto* collective = request.as<op::Collective>();
     wait_.kind = collective != nullptr ? WaitKind::collective : WaitKind::barrier;
-    const model::Barrier counts = collective != nullptr ? model::Barrier{} : block_.barriers.at(request.operands.value).counts;
+    const model::Barrier counts =
+        collective != nullptr ? model::Barrier{} : block_.barriers.at(request.operands.value).counts;
     model::LaneMask awaited = collective != nullptr ? collective->mask : model::kAllLanes;
     for (const model::LaneMask meeting : block_.warps[warp_of(thread_.id)].meetings) {
       if (model::has_lane(meeting, lane_of(thread_.id))) awaited &= ~meeting;
     }
     const std::vector<ActorId> missing = missing_threads([&](unsigned warp, unsigned lane) {
-      if (thread_.status == Status::at_barrier) return !model::has_lane(counts.arrived, warp) && !waits_here(warp, lane);
-      return warp == warp_of(thread_.id) && model::has_lane(awaited, lane);
+      if (warp == warp_of(thread_.id) && thread_.status == Status::meeting) return model::has_lane(awaited, lane);
+      return collective == nullptr && !model::has_lane(counts.arrived, warp) && !waits_here(warp, lane);
     });
     wait_.text = "waits at " + context_.operation(request);
     if (thread_.status == Status::at_barrier && counts.expected_threads != 0) {
-      wait_.text += fmt::format(", where {} of {} have arrived", std::popcount(counts.arrived), counted(counts.expected_threads / model::kWarpSize, "warp"));
+      wait_.text += fmt::format(", where {} of {} have arrived", std::popcount(counts.arrived),
+                                counted(counts.expected_threads / model::kWarpSize, "warp"));
     }
     wait_.remark = missing.empty() ? "no other warp is left; an exit is no arrival at a counted barrier"
                                    : "still missing: " + context_.threads(missing);

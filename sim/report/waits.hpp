@@ -10,7 +10,16 @@
 namespace gridlock::sim {
 
 /// In the order of blame: threads at a barrier usually wait only because another thread is stuck elsewhere.
-enum class WaitKind : std::uint8_t { lapped, missing_bytes, missing_arrivals, missed_value, spin, collective, barrier };
+enum class WaitKind : std::uint8_t {
+  lapped,
+  missing_bytes,
+  missing_arrivals,
+  wrapped,
+  missed_value,
+  spin,
+  collective,
+  barrier
+};
 
 struct Wait {
   WaitKind kind = WaitKind::barrier;

@@ -7,11 +7,6 @@ extern "C" {
 
 /// The host writes these before each run: a seed, the time allowed in nanoseconds, and 0 for the start time.
 __device__ volatile std::uint64_t gridlock_control[3];
-
-/// The host launches this beside a kernel that is past its time and never paces. A trap ends both.
-__global__ void gridlock_abort() {
-  __trap();
-}
 }
 
 namespace gridlock::detail {

@@ -95,13 +95,11 @@ __device__ __forceinline__ unsigned* grid_counter(Site = {}) {
     asm volatile(instruction " %0, %1;" : : "r"(id), "r"(threads) : "memory"); \
   }
 
-__device__ __forceinline__ void bar_sync(unsigned id, unsigned threads = 0, Site = {}) {
-  GL_BARRIER("bar.sync", id, threads)
-}
+__device__ __forceinline__ void bar_sync(unsigned id, unsigned threads = 0,
+                                         Site = {}){GL_BARRIER("bar.sync", id, threads)}
 
-__device__ __forceinline__ void barrier_sync(unsigned id = 0, unsigned threads = 0, Site = {}) {
-  GL_BARRIER("barrier.sync", id, threads)
-}
+__device__ __forceinline__
+    void barrier_sync(unsigned id = 0, unsigned threads = 0, Site = {}){GL_BARRIER("barrier.sync", id, threads)}
 #undef GL_BARRIER
 
 __device__ __forceinline__ void bar_arrive(unsigned id, unsigned threads, Site = {}) {
@@ -109,10 +107,10 @@ __device__ __forceinline__ void bar_arrive(unsigned id, unsigned threads, Site =
   asm volatile("bar.arrive %0, %1;" : : "r"(id), "r"(threads) : "memory");
 }
 
-#define GL_REDUCE(instruction, count, finish)                                                      \
+#define GL_REDUCE(instruction, count, finish)                                                          \
   asm volatile("{ .reg .pred p, q; setp.ne.u32 p, %3, 0; " instruction ", %1, " count "p; " finish "}" \
-               : "=r"(result)                                                                      \
-               : "r"(id), "r"(threads), "r"(static_cast<unsigned>(vote))                           \
+               : "=r"(result)                                                                          \
+               : "r"(id), "r"(threads), "r"(static_cast<unsigned>(vote))                               \
                : "memory")
 #define GL_DEFINE_BARRIER_REDUCTION(Result, name, instruction, finish)                          \
   __device__ __forceinline__ Result name(unsigned id, unsigned threads, bool vote, Site = {}) { \
@@ -156,7 +154,8 @@ GL_DEFINE_ARRIVAL(mbarrier_arrive, "mbarrier.arrive")
 GL_DEFINE_ARRIVAL(mbarrier_arrive_drop, "mbarrier.arrive_drop")
 #undef GL_DEFINE_ARRIVAL
 
-__device__ __forceinline__ std::uint64_t mbarrier_arrive_no_complete(std::uint64_t* barrier, unsigned count, Site = {}) {
+__device__ __forceinline__ std::uint64_t mbarrier_arrive_no_complete(std::uint64_t* barrier, unsigned count,
+                                                                     Site = {}) {
   std::uint64_t token;
   asm volatile("mbarrier.arrive.noComplete.shared.b64 %0, [%1], %2;" : GL_ARRIVAL_OPERANDS(count));
   return token;
@@ -171,22 +170,23 @@ __device__ __forceinline__ std::uint64_t mbarrier_arrive_expect_tx(std::uint64_t
 #undef GL_ARRIVAL_OPERANDS
 
 __device__ __forceinline__ void mbarrier_expect_tx(std::uint64_t* barrier, unsigned bytes, Site = {}) {
-  GL_SM90_ASM("mbarrier.expect_tx.shared.b64 [%0], %1;" : : "r"(detail::shared_address(barrier)), "r"(bytes) : "memory");
+  GL_SM90_ASM("mbarrier.expect_tx.shared.b64 [%0], %1;" : : "r"(detail::shared_address(barrier)),
+              "r"(bytes) : "memory");
 }
 
 __device__ __forceinline__ void mbarrier_complete_tx(std::uint64_t* barrier, unsigned bytes, Site = {}) {
-  GL_SM90_ASM("mbarrier.complete_tx.shared.b64 [%0], %1;" : : "r"(detail::shared_address(barrier)), "r"(bytes) : "memory");
+  GL_SM90_ASM("mbarrier.complete_tx.shared.b64 [%0], %1;" : : "r"(detail::shared_address(barrier)),
+              "r"(bytes) : "memory");
 }
 
-#define GL_DEFINE_WAIT(name, emit, instruction, Phase, constraint)                                    \
-  __device__ __forceinline__ bool name(std::uint64_t* barrier, Phase phase, Site = {}) {              \
-    GL_PACE();                                                                                        \
-    unsigned passed = 0;                                                                              \
-    emit("{ .reg .pred p; " instruction ".shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"            \
-         : "=r"(passed)                                                                               \
-         : "r"(detail::shared_address(barrier)), constraint(phase)                                    \
-         : "memory");                                                                                 \
-    return passed != 0;                                                                               \
+#define GL_DEFINE_WAIT(name, emit, instruction, Phase, constraint)                                                 \
+  __device__ __forceinline__ bool name(std::uint64_t* barrier, Phase phase, Site = {}) {                           \
+    GL_PACE();                                                                                                     \
+    unsigned passed = 0;                                                                                           \
+    emit("{ .reg .pred p; " instruction                                                                            \
+         ".shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }" : "=r"(passed) : "r"(detail::shared_address(barrier)), \
+         constraint(phase) : "memory");                                                                            \
+    return passed != 0;                                                                                            \
   }
 GL_DEFINE_WAIT(mbarrier_test_wait, asm volatile, "mbarrier.test_wait", std::uint64_t, "l")
 GL_DEFINE_WAIT(mbarrier_test_wait_parity, asm volatile, "mbarrier.test_wait.parity", unsigned, "r")
@@ -204,11 +204,9 @@ template <class Target, class Source>
 __device__ __forceinline__ void cp_async_bulk(Target* target, Source* source, unsigned bytes, std::uint64_t* barrier,
                                               Site = {}) {
   GL_PACE();
-  GL_SM90_ASM("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
-              :
-              : "r"(detail::shared_address(target)), "l"(__cvta_generic_to_global(source)), "r"(bytes),
-                "r"(detail::shared_address(barrier))
-              : "memory");
+  GL_SM90_ASM("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" : : "r"(
+                  detail::shared_address(target)),
+              "l"(__cvta_generic_to_global(source)), "r"(bytes), "r"(detail::shared_address(barrier)) : "memory");
 }
 
 __device__ __forceinline__ void fence_proxy_async(Site = {}) {

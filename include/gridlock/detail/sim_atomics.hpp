@@ -37,29 +37,29 @@ T negated(T value) {
 }  // namespace gridlock::detail
 
 // The built-in atomics are all relaxed. `operand` is an expression in the parameter `value`.
-#define GL_DEFINE_ATOMIC(name, Types, op, operand, within)                                            \
-  template <gridlock::detail::Types T>                                                                \
-  T name(gridlock::Ptr<T> target, std::type_identity_t<T> value, gridlock::Site site = {}) {          \
-    return gridlock::detail::update<T>(target, gridlock::model::AtomicOp::op, operand, T{},           \
-                                       {.scope = gridlock::model::Scope::within}, site);              \
+#define GL_DEFINE_ATOMIC(name, Types, op, operand, within)                                   \
+  template <gridlock::detail::Types T>                                                       \
+  T name(gridlock::Ptr<T> target, std::type_identity_t<T> value, gridlock::Site site = {}) { \
+    return gridlock::detail::update<T>(target, gridlock::model::AtomicOp::op, operand, T{},  \
+                                       {.scope = gridlock::model::Scope::within}, site);     \
   }
 
-#define GL_DEFINE_ATOMICS(suffix, within)                                                             \
-  GL_DEFINE_ATOMIC(atomicAdd##suffix, AtomicNumber, add, value, within)                               \
-  GL_DEFINE_ATOMIC(atomicSub##suffix, AtomicInteger, add, gridlock::detail::negated(value), within)   \
-  GL_DEFINE_ATOMIC(atomicExch##suffix, AtomicNumber, exchange, value, within)                         \
-  GL_DEFINE_ATOMIC(atomicMin##suffix, AtomicInteger, min, value, within)                              \
-  GL_DEFINE_ATOMIC(atomicMax##suffix, AtomicInteger, max, value, within)                              \
-  GL_DEFINE_ATOMIC(atomicInc##suffix, AtomicCounter, inc, value, within)                              \
-  GL_DEFINE_ATOMIC(atomicDec##suffix, AtomicCounter, dec, value, within)                              \
-  GL_DEFINE_ATOMIC(atomicAnd##suffix, AtomicInteger, bit_and, value, within)                          \
-  GL_DEFINE_ATOMIC(atomicOr##suffix, AtomicInteger, bit_or, value, within)                            \
-  GL_DEFINE_ATOMIC(atomicXor##suffix, AtomicInteger, bit_xor, value, within)                          \
-  template <gridlock::detail::AtomicBits T>                                                           \
-  T atomicCAS##suffix(gridlock::Ptr<T> target, std::type_identity_t<T> expected,                      \
-                      std::type_identity_t<T> value, gridlock::Site site = {}) {                      \
-    return gridlock::detail::update<T>(target, gridlock::model::AtomicOp::compare_and_swap, value,    \
-                                       expected, {.scope = gridlock::model::Scope::within}, site);    \
+#define GL_DEFINE_ATOMICS(suffix, within)                                                                       \
+  GL_DEFINE_ATOMIC(atomicAdd##suffix, AtomicNumber, add, value, within)                                         \
+  GL_DEFINE_ATOMIC(atomicSub##suffix, AtomicInteger, add, gridlock::detail::negated(value), within)             \
+  GL_DEFINE_ATOMIC(atomicExch##suffix, AtomicNumber, exchange, value, within)                                   \
+  GL_DEFINE_ATOMIC(atomicMin##suffix, AtomicInteger, min, value, within)                                        \
+  GL_DEFINE_ATOMIC(atomicMax##suffix, AtomicInteger, max, value, within)                                        \
+  GL_DEFINE_ATOMIC(atomicInc##suffix, AtomicCounter, inc, value, within)                                        \
+  GL_DEFINE_ATOMIC(atomicDec##suffix, AtomicCounter, dec, value, within)                                        \
+  GL_DEFINE_ATOMIC(atomicAnd##suffix, AtomicInteger, bit_and, value, within)                                    \
+  GL_DEFINE_ATOMIC(atomicOr##suffix, AtomicInteger, bit_or, value, within)                                      \
+  GL_DEFINE_ATOMIC(atomicXor##suffix, AtomicInteger, bit_xor, value, within)                                    \
+  template <gridlock::detail::AtomicBits T>                                                                     \
+  T atomicCAS##suffix(gridlock::Ptr<T> target, std::type_identity_t<T> expected, std::type_identity_t<T> value, \
+                      gridlock::Site site = {}) {                                                               \
+    return gridlock::detail::update<T>(target, gridlock::model::AtomicOp::compare_and_swap, value, expected,    \
+                                       {.scope = gridlock::model::Scope::within}, site);                        \
   }
 
 GL_DEFINE_ATOMICS(, device)
@@ -105,11 +105,11 @@ class atomic_ref {
     gridlock::detail::strong_store(target_.address(), sizeof(T), gridlock::detail::to_bits(value), semantics, site);
   }
 
-#define GL_DEFINE_FETCH(name, op, operand, Types)                                    \
-  T name(T value, memory_order order = memory_order_seq_cst, Site site = {}) const   \
-    requires gridlock::detail::Types<T>                                              \
-  {                                                                                  \
-    return update(Op::op, operand, T{}, order, site);                                \
+#define GL_DEFINE_FETCH(name, op, operand, Types)                                  \
+  T name(T value, memory_order order = memory_order_seq_cst, Site site = {}) const \
+    requires gridlock::detail::Types<T>                                            \
+  {                                                                                \
+    return update(Op::op, operand, T{}, order, site);                              \
   }
   GL_DEFINE_FETCH(exchange, exchange, value, AtomicNumber)
   GL_DEFINE_FETCH(fetch_add, add, value, AtomicNumber)

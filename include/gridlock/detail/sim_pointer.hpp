@@ -67,13 +67,13 @@ class Ref {
   Value operator=(Ref&& other) && { return write(other.read()); }
   // NOLINTEND(misc-unconventional-assign-operator, performance-noexcept-move-constructor)
 
-#define GL_DEFINE_UPDATE(assign)                                  \
-  template <class Source>                                         \
-  Value operator assign(Source&& source)&& {                      \
-    const auto operand = value_of(std::forward<Source>(source));  \
-    Value value = read();                                         \
-    value assign operand;                                         \
-    return write(value);                                          \
+#define GL_DEFINE_UPDATE(assign)                                 \
+  template <class Source>                                        \
+  Value operator assign(Source&& source)&& {                     \
+    const auto operand = value_of(std::forward<Source>(source)); \
+    Value value = read();                                        \
+    value assign operand;                                        \
+    return write(value);                                         \
   }
   GL_DEFINE_UPDATE(+=)
   GL_DEFINE_UPDATE(-=)
@@ -199,5 +199,6 @@ Ptr<T> dynamic_shared() {
 }  // namespace gridlock
 
 /// Stands for `__shared__ T name[extent]`, in a function or at namespace scope.
-#define GL_SHARED(T, name, extent) \
-  static const ::gridlock::Ptr<T> name(::gridlock::detail::declare_shared(#name, ::gridlock::detail::element_of<T>(), std::size_t{(extent)}))
+#define GL_SHARED(T, name, extent)      \
+  static const ::gridlock::Ptr<T> name( \
+      ::gridlock::detail::declare_shared(#name, ::gridlock::detail::element_of<T>(), std::size_t{(extent)}))

@@ -36,10 +36,10 @@ T reduced(model::CollectiveOp op, unsigned mask, T value, Site site) {
 
 }  // namespace gridlock::detail
 
-#define GL_DEFINE_SHUFFLE(name, op)                                                                        \
-  template <class Source>                                                                                  \
-  auto name(unsigned mask, Source&& value, unsigned selector, int width = 32, gridlock::Site site = {}) {  \
-    const auto own = gridlock::detail::promoted(std::forward<Source>(value));                              \
+#define GL_DEFINE_SHUFFLE(name, op)                                                                         \
+  template <class Source>                                                                                   \
+  auto name(unsigned mask, Source&& value, unsigned selector, int width = 32, gridlock::Site site = {}) {   \
+    const auto own = gridlock::detail::promoted(std::forward<Source>(value));                               \
     return gridlock::detail::shuffled(gridlock::model::CollectiveOp::op, mask, own, selector, width, site); \
   }
 GL_DEFINE_SHUFFLE(__shfl_sync, shuffle_index)
@@ -48,8 +48,8 @@ GL_DEFINE_SHUFFLE(__shfl_down_sync, shuffle_down)
 GL_DEFINE_SHUFFLE(__shfl_xor_sync, shuffle_xor)
 #undef GL_DEFINE_SHUFFLE
 
-#define GL_DEFINE_VOTE(Result, name, op)                                                                          \
-  inline Result name(unsigned mask, int predicate, gridlock::Site site = {}) {                                    \
+#define GL_DEFINE_VOTE(Result, name, op)                                                                             \
+  inline Result name(unsigned mask, int predicate, gridlock::Site site = {}) {                                       \
     return static_cast<Result>(gridlock::detail::matched(gridlock::model::CollectiveOp::op, mask, predicate, site)); \
   }
 GL_DEFINE_VOTE(unsigned, __ballot_sync, ballot)

@@ -12,7 +12,9 @@ struct ThreadBlock {
   static __device__ void sync(Site site = {}) { barrier_sync(0, 0, site); }
 
   static __device__ unsigned size() { return blockDim.x * blockDim.y * blockDim.z; }
-  static __device__ unsigned thread_rank() { return threadIdx.x + (blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)); }
+  static __device__ unsigned thread_rank() {
+    return threadIdx.x + (blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z));
+  }
   static __device__ dim3 group_index() { return {blockIdx.x, blockIdx.y, blockIdx.z}; }
   static __device__ dim3 thread_index() { return {threadIdx.x, threadIdx.y, threadIdx.z}; }
   static __device__ dim3 group_dim() { return {blockDim.x, blockDim.y, blockDim.z}; }
@@ -37,7 +39,8 @@ __device__ void sync_blocks(Ptr<unsigned> counter, unsigned blocks, bool first, 
 struct Grid {
   /// Needs a cooperative launch.
   static __device__ void sync(Site site = {}) {
-    sync_blocks<cuda::thread_scope_device>(grid_counter(site), static_cast<unsigned>(blocks()), block_rank() == 0, site);
+    sync_blocks<cuda::thread_scope_device>(grid_counter(site), static_cast<unsigned>(blocks()), block_rank() == 0,
+                                           site);
   }
 
   static __device__ std::uint64_t blocks() { return std::uint64_t{gridDim.x} * gridDim.y * gridDim.z; }
@@ -45,7 +48,9 @@ struct Grid {
     return blockIdx.x + (gridDim.x * (blockIdx.y + std::uint64_t{gridDim.y} * blockIdx.z));
   }
   static __device__ std::uint64_t size() { return blocks() * ThreadBlock::size(); }
-  static __device__ std::uint64_t thread_rank() { return (block_rank() * ThreadBlock::size()) + ThreadBlock::thread_rank(); }
+  static __device__ std::uint64_t thread_rank() {
+    return (block_rank() * ThreadBlock::size()) + ThreadBlock::thread_rank();
+  }
   static __device__ dim3 group_dim() { return {gridDim.x, gridDim.y, gridDim.z}; }
 };
 
@@ -118,7 +123,8 @@ __device__ inline LaneGroup coalesced_threads() {
 /// The caller's aligned run of `Size` lanes.
 template <unsigned Size>
 __device__ LaneGroup tiled_partition() {
-  static_assert(Size >= 1 && Size <= kWarpSize && (Size & (Size - 1)) == 0, "a tile is a power of two of up to 32 lanes");
+  static_assert(Size >= 1 && Size <= kWarpSize && (Size & (Size - 1)) == 0,
+                "a tile is a power of two of up to 32 lanes");
   return LaneGroup(kFullWarp >> (kWarpSize - Size) << (lane_id() / Size * Size));
 }
 

@@ -34,7 +34,8 @@ class Mbarrier {
 
   /// Returns once the current phase has the other parity. Phases start at 0.
   __device__ void wait_parity(unsigned parity, Site site = {}) const {
-    while (!(has_try_wait() ? mbarrier_try_wait_parity(word_, parity, site) : mbarrier_test_wait_parity(word_, parity, site))) {
+    while (!(has_try_wait() ? mbarrier_try_wait_parity(word_, parity, site)
+                            : mbarrier_test_wait_parity(word_, parity, site))) {
       pause();
     }
   }

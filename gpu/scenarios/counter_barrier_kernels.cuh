@@ -18,7 +18,8 @@ struct CounterRules {
 GL_SHARED(unsigned, counter, 1);
 
 template <CounterFault Fault>
-__device__ void pass_round_ring(unsigned bits, unsigned start, unsigned rounds, Ptr<unsigned> tickets, Ptr<unsigned> received) {
+__device__ void pass_round_ring(unsigned bits, unsigned start, unsigned rounds, Ptr<unsigned> tickets,
+                                Ptr<unsigned> received) {
   // Two boards, so that one barrier a round is enough.
   GL_SHARED(unsigned, boards, 2 * 1024);
   const unsigned threads = protocols::ThreadBlock::size();
@@ -39,7 +40,9 @@ extern "C" __global__ void counter_barrier_ring(CounterFault fault, unsigned bit
   using Fault = CounterFault;
   switch (fault) {
     case Fault::none: pass_round_ring<Fault::none>(bits, start, rounds, tickets, received); break;
-    case Fault::no_fence_after_wait: pass_round_ring<Fault::no_fence_after_wait>(bits, start, rounds, tickets, received); break;
+    case Fault::no_fence_after_wait:
+      pass_round_ring<Fault::no_fence_after_wait>(bits, start, rounds, tickets, received);
+      break;
     case Fault::no_wrap_check: pass_round_ring<Fault::no_wrap_check>(bits, start, rounds, tickets, received); break;
     case Fault::one_round_limit: pass_round_ring<Fault::one_round_limit>(bits, start, rounds, tickets, received); break;
     case Fault::plain_add: pass_round_ring<Fault::plain_add>(bits, start, rounds, tickets, received); break;

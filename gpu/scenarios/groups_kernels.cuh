@@ -32,7 +32,8 @@ __host__ __device__ inline bool takes_ticket(unsigned rank) {
 }
 
 /// Some threads take tickets, with one atomic for each group of lanes that happen to come together.
-extern "C" __global__ void group_lane_masks(Ptr<unsigned> lanes, Ptr<unsigned> issued, Ptr<unsigned> groups, Ptr<unsigned> tickets) {
+extern "C" __global__ void group_lane_masks(Ptr<unsigned> lanes, Ptr<unsigned> issued, Ptr<unsigned> groups,
+                                            Ptr<unsigned> tickets) {
   const unsigned self = threadIdx.x;
   const protocols::LaneGroup tile = protocols::tiled_partition<8>();
   const Ptr<unsigned> row = lanes + (4 * self);
@@ -64,7 +65,8 @@ __device__ void pass_along(const Group& group, std::uint64_t distance, unsigned 
 
 enum class GridFault : unsigned char { none, one_block_skips, one_thread_aborts };
 
-extern "C" __global__ void __launch_bounds__(1024, 2) group_grid_sync(GridFault fault, unsigned rounds, Ptr<unsigned> values) {
+extern "C" __global__ void __launch_bounds__(1024, 2)
+    group_grid_sync(GridFault fault, unsigned rounds, Ptr<unsigned> values) {
   if (fault == GridFault::one_block_skips && Grid::block_rank() == Grid::blocks() - 1) return;
   if (fault == GridFault::one_thread_aborts && Grid::thread_rank() == Grid::size() - 1) protocols::abort_launch();
   pass_along(Grid{}, ThreadBlock::size(), rounds, values);

@@ -72,7 +72,8 @@ extern "C" __global__ void mbarrier_transactions(unsigned surplus_bytes, unsigne
 constexpr unsigned kMaxStages = 8;
 
 /// The last thread fills a ring of stages with bulk copies, and the others add each tile up as above.
-extern "C" __global__ void mbarrier_pipeline(unsigned stages, unsigned tiles, Ptr<const unsigned> input, Ptr<unsigned> sums) {
+extern "C" __global__ void mbarrier_pipeline(unsigned stages, unsigned tiles, Ptr<const unsigned> input,
+                                             Ptr<unsigned> sums) {
   GL_SHARED(std::uint64_t, full, kMaxStages);
   GL_SHARED(std::uint64_t, empty, kMaxStages);
   const unsigned consumers = blockDim.x - 1;

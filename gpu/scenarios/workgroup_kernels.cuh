@@ -17,7 +17,8 @@ struct WithEarlyRelease : protocols::WorkgroupBarrierRules {
 
 /// Each block adds to the sums of the block before it. The first then reads back what the second made of its own.
 template <class Rules>
-__device__ void hand_sums_on(WorkgroupFault fault, Ptr<unsigned> finished, Ptr<unsigned> sums, Ptr<unsigned> read_back) {
+__device__ void hand_sums_on(WorkgroupFault fault, Ptr<unsigned> finished, Ptr<unsigned> sums,
+                             Ptr<unsigned> read_back) {
   const protocols::WorkgroupBarrier<Rules> barrier(finished);
   const unsigned turn = fault == WorkgroupFault::reverse_order ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
   const unsigned entry = (turn * blockDim.x) + threadIdx.x;
@@ -58,8 +59,8 @@ __device__ void take_turns(unsigned rounds, Ptr<unsigned> lock, Ptr<unsigned> ho
   }
 }
 
-extern "C" __global__ void workgroup_lock(WorkgroupFault fault, unsigned rounds, Ptr<unsigned> lock, Ptr<unsigned> holders,
-                                          Ptr<unsigned> digests) {
+extern "C" __global__ void workgroup_lock(WorkgroupFault fault, unsigned rounds, Ptr<unsigned> lock,
+                                          Ptr<unsigned> holders, Ptr<unsigned> digests) {
   if (fault == WorkgroupFault::early_release) {
     take_turns<WithEarlyRelease>(rounds, lock, holders, digests);
   } else {

@@ -30,7 +30,8 @@ __device__ void try_atomic(Row<unsigned>& row, Ptr<unsigned> cell, unsigned old,
 }
 
 /// Each thread tries every atomic on its own pair of edge values, in global and then in shared memory.
-extern "C" __global__ void primitive_atomics(unsigned edge_count, Ptr<const unsigned> edges, Ptr<unsigned> cells, Ptr<unsigned> table) {
+extern "C" __global__ void primitive_atomics(unsigned edge_count, Ptr<const unsigned> edges, Ptr<unsigned> cells,
+                                             Ptr<unsigned> table) {
   GL_SHARED(unsigned, shared_cells, 1024);
   const unsigned old = edges[threadIdx.x / edge_count];
   const unsigned value = edges[threadIdx.x % edge_count];

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.22)
+project(own_barrier LANGUAGES CXX)
+
+find_package(gridlock REQUIRED)
+
+add_executable(barrier_test barrier_test.cpp)
+target_link_libraries(barrier_test PRIVATE gridlock::gtest gridlock::rapidcheck GTest::gtest_main)
+
+enable_testing()
+add_test(NAME barrier_test COMMAND barrier_test)

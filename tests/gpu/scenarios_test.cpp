@@ -1,0 +1,63 @@
+#include "gpu/scenarios/scenario.hpp"
+#include "tests/support.hpp"
+
+namespace gridlock::scenarios {
+namespace {
+
+using namespace testing_support;
+
+constexpr std::uint64_t kSeeds = 20;
+
+std::vector<std::string> names(bool faulty) {
+  std::vector<std::string> found;
+  for (const Scenario& scenario : all()) {
+    if (scenario.expected.empty() != faulty) found.push_back(scenario.name);
+  }
+  return found;
+}
+
+std::string test_name(const testing::TestParamInfo<std::string>& info) {
+  std::string name = info.param;
+  std::ranges::replace_if(name, [](char each) { return each == '/' || each == '-'; }, '_');
+  return name;
+}
+
+class ByName : public testing::TestWithParam<std::string> {
+ protected:
+  const Scenario& scenario_ = find(GetParam());
+  Program program_ = scenario_.build(settings_for(scenario_, {}));
+};
+
+using CorrectScenario = ByName;
+using FaultyScenario = ByName;
+
+TEST_P(CorrectScenario, NeverAlarmsOrWarns) {
+  for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
+    ASSERT_THAT(check(program_, {.schedules = 9, .seed = seed}), IsSpotless());
+  }
+}
+
+TEST_P(FaultyScenario, IsOneFindingOfItsClassUnderEverySeed) {
+  for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
+    const Report report = check(program_, {.seed = seed, .shrink = false});
+    ASSERT_EQ(report.findings.size(), 1U) << report;
+    ASSERT_THAT(scenario_.expected, testing::Contains(report.findings[0].kind)) << report;
+  }
+}
+
+TEST_P(FaultyScenario, GivesTheSameReportForAnyJobsAndItsSchedulesReplay) {
+  const Options options{.seed = 7, .strategy = Strategy::pct};
+  const Report report = check(program_, options);
+  ASSERT_EQ(report.verdict, Verdict::findings);
+  Options parallel = options;
+  parallel.jobs = 3;
+  EXPECT_EQ(to_json(check(program_, parallel)), to_json(report));
+  EXPECT_EQ(check(program_, {.schedule = report.schedule}).findings, report.findings);
+  EXPECT_EQ(check(program_, {.schedule = report.full_schedule}).findings, report.findings);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, CorrectScenario, testing::ValuesIn(names(false)), test_name);
+INSTANTIATE_TEST_SUITE_P(All, FaultyScenario, testing::ValuesIn(names(true)), test_name);
+
+}  // namespace
+}  // namespace gridlock::scenarios

@@ -1,0 +1,60 @@
+// What the tests share.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "gridlock/gtest.hpp"
+#include "sim/report/sources.hpp"
+
+namespace gridlock::testing_support {
+
+inline std::vector<std::string> codes_of(const std::vector<Finding>& findings) {
+  std::vector<std::string> codes(findings.size());
+  std::ranges::transform(findings, codes.begin(), &Finding::code);
+  return codes;
+}
+
+// NOLINTBEGIN(readability-identifier-naming, misc-unused-parameters)
+MATCHER_P(FindsOnly, code, "") {
+  return arg.verdict == Verdict::findings && codes_of(arg.findings) == std::vector<std::string>{code};
+}
+
+MATCHER_P(WarnsOnly, code, "") {
+  return arg.clean() && codes_of(arg.warnings) == std::vector<std::string>{code};
+}
+
+MATCHER(IsSpotless, "") {
+  return arg.clean() && arg.warnings.empty();
+}
+// NOLINTEND(readability-identifier-naming, misc-unused-parameters)
+
+inline std::string read_file(const std::filesystem::path& path) {
+  return sim::read_source_file(path).value_or("");
+}
+
+inline void overwrite(const std::filesystem::path& path, const std::string& text) {
+  std::ofstream(path, std::ios::binary) << text;
+}
+
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    std::string pattern = std::filesystem::temp_directory_path() / "gridlock-XXXXXX";
+    path_ = mkdtemp(pattern.data());
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() { std::filesystem::remove_all(path_); }
+
+  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace gridlock::testing_support
