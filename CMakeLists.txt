@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(gridlock VERSION 0.1.0 LANGUAGES CXX)
 
 option(GRIDLOCK_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GRIDLOCK_UNITY "Compile each folder of sim/ as one unit; editors and linters want this off" ON)
 option(GRIDLOCK_WERROR "Treat warnings as errors" OFF)
 option(GRIDLOCK_PORTABLE "Link everything but glibc statically, for a binary that is copied to another machine" OFF)
 
@@ -14,6 +15,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${GRIDLOCK_WERROR}>:-Werror>)
+
+# GCC 12 at -O3 sees an overflow that is not there in fmt's own headers.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 
 set(GRIDLOCK_FMT fmt::fmt)
 if(GRIDLOCK_PORTABLE)

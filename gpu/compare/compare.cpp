@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "gpu/compare/follow_order.hpp"
 #include "sim/explore/simulator_threads.hpp"
@@ -108,9 +107,7 @@ std::string first_difference(const sim::Subject& subject, const Outcome& first, 
     const std::size_t index = static_cast<std::size_t>(std::ranges::mismatch(left, right).in1 - left.begin()) / size;
     if (size > sizeof(std::uint64_t)) return fmt::format("`{}[{}]`", buffer->name, index);
     const auto value_in = [&](const std::vector<std::byte>& bytes) {
-      std::uint64_t bits = 0;
-      std::memcpy(&bits, &bytes[index * size], size);
-      return sim::value_text(buffer->element, size, bits);
+      return sim::value_text(buffer->element, size, sim::load_bits(&bytes[index * size], size));
     };
     return fmt::format("`{}[{}]` is {} and {}", buffer->name, index, value_in(left), value_in(right));
   }

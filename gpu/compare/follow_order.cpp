@@ -1,7 +1,6 @@
 #include "gpu/compare/follow_order.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "model/atomic.hpp"
 #include "sim/report/context.hpp"
@@ -25,8 +24,7 @@ bool FollowOrder::changes_variable(const State& state, Slot slot) const {
   const auto region = std::ranges::find(regions, address.region, &sim::Region::id);
   const unsigned size = model::size_of(atomic->type);
   if (region == regions.end() || address.offset < 0 || address.offset + size > std::ssize(region->bytes)) return false;
-  std::uint64_t old = 0;
-  std::memcpy(&old, region->bytes.data() + address.offset, size);
+  const std::uint64_t old = sim::load_bits(region->bytes.data() + address.offset, size);
   return model::updated_value(sim::update_of(*atomic, request.operands), old).value_or(old) != old;
 }
 

@@ -20,7 +20,13 @@ void for_each_word(const Access& access, Visit visit) {
 }  // namespace
 
 ShadowSpace& Checker::space_of(const Access& access) {
-  return access.address.is_shared() ? shared_[block_of(access.thread)] : global_;
+  if (!access.address.is_shared()) return global_;
+  if (access.place >= shared_.size()) shared_.resize(access.place + 1);
+  return shared_[access.place];
+}
+
+void Checker::on_block_exit(unsigned place) {
+  if (place < shared_.size()) shared_[place] = {};
 }
 
 void Checker::on_access(const Access& access, const Clock& clock) {
@@ -92,11 +98,11 @@ bool Checker::may_follow_from_race(const Fault& fault) const {
 }
 
 std::uint64_t Checker::hash() const {
-  std::uint64_t shared = 0;
-  for (const auto& [block, space] : shared_) {
-    shared += Hasher().add(block, space.hash()).value();
+  Hasher hasher;
+  for (unsigned place = 0; place < shared_.size(); ++place) {
+    if (const std::uint64_t records = shared_[place].hash(); records != 0) hasher.add(place, records);
   }
-  return Hasher().add(global_.hash(), shared, races_.size(), faults_.size()).value();
+  return hasher.add(global_.hash(), races_.size(), faults_.size()).value();
 }
 
 }  // namespace gridlock::sim

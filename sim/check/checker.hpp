@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
 #include "sim/check/shadow.hpp"
@@ -28,7 +27,7 @@ class Checker : public Observer {
   void on_access(const Access& access, const Clock& clock) override;
   void on_access_finished(const Access& access, Tick now) override;
   void on_fault(const Fault& fault) override;
-  void on_block_exit(unsigned block) override { shared_.erase(block); }
+  void on_block_exit(unsigned place) override;
   [[nodiscard]] bool wants_events() const override { return false; }
   void on_event(const Event& /*event*/) override {}
 
@@ -50,7 +49,7 @@ class Checker : public Observer {
 
   Topology topology_;
   ShadowSpace global_;
-  std::unordered_map<unsigned, ShadowSpace> shared_;
+  std::vector<ShadowSpace> shared_;  ///< By the place of a resident block.
   std::vector<Conflict> conflicts_;
   std::vector<Race> races_;
   std::vector<Fault> faults_;

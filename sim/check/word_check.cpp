@@ -6,10 +6,10 @@
 namespace gridlock::sim {
 namespace {
 
-/// Lists are pruned each time they double, which keeps the cost of an access constant on average.
+/// Pruning sorts, so it waits until a list has grown several times over. An access then costs little on average.
 bool is_due_for_pruning(std::size_t size, std::size_t size_after_pruning) {
-  constexpr std::size_t kShortList = 8;
-  return size >= 2 * size_after_pruning + kShortList;
+  constexpr std::size_t kShortList = 4096;
+  return size >= (4 * size_after_pruning) + kShortList;
 }
 
 auto identity_of(const Record& record) {
@@ -200,10 +200,14 @@ void WordCheck::extend_chain(Crowd& crowd, const Chain* observed) const {
 
 void WordCheck::append(RecordList& list) const {
   std::vector<Record>& records = list.records;
-  if (is_due_for_pruning(records.size(), list.size_after_pruning)) {
+  // Dropping is cheap, and is tried whenever the list would need more memory.
+  if (records.size() == records.capacity()) {
     drop_replaced(list);
-    keep_last_of_each_actor(records);
-    list.size_after_pruning = records.size();
+    if (is_due_for_pruning(records.size(), list.size_after_pruning)) {
+      keep_last_of_each_actor(records);
+      list.size_after_pruning = records.size();
+    }
+    records.reserve(2 * records.size());
   }
   if (!records.empty() && records.back().actor == record_.actor && replaces(records.back())) {
     records.pop_back();

@@ -14,11 +14,45 @@ constexpr unsigned kBlockLevel = 2;
 /// How many low bits of an ActorId a node of each level spans.
 constexpr std::array<unsigned, 11> kSpanBits{5, 8, kThreadBits, 13, 16, 19, 22, 25, 28, 31, 34};
 
-struct Leaf : ClockNode {
+/// A release builds a few nodes and frees as many, so each OS thread keeps some for reuse.
+template <class Node>
+class Recycled {
+ public:
+  static void* operator new(std::size_t bytes) {
+    Spares& own = spares();
+    return own.count != 0 ? own.nodes[--own.count] : ::operator new(bytes);
+  }
+
+  static void operator delete(void* node) {
+    Spares& own = spares();
+    if (own.count == own.nodes.size()) return ::operator delete(node);
+    own.nodes[own.count++] = node;
+  }
+
+ private:
+  struct Spares {
+    ~Spares() {
+      std::for_each_n(nodes.begin(), count, [](void* node) { ::operator delete(node); });
+    }
+
+    std::size_t count = 0;
+    std::array<void*, 32> nodes{};
+  };
+
+  static Spares& spares() {
+    [[gnu::tls_model("initial-exec")]] static thread_local Spares own;
+    return own;
+  }
+
+  Recycled() = default;
+  friend Node;
+};
+
+struct Leaf : ClockNode, Recycled<Leaf> {
   std::array<Tick, model::kWarpSize> ticks{};
 };
 
-struct Branch : ClockNode {
+struct Branch : ClockNode, Recycled<Branch> {
   std::array<NodePtr, kFanOut> children{};
 };
 

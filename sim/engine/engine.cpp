@@ -23,6 +23,7 @@ void Engine::step(Slot slot) {
     land_copy(slot);
     return;
   }
+  front_end_.prepare(slot);
   const Lane lane = lane_at(slot);
   if (lane.thread.status == Status::parked) set_status(slot, Status::runnable);
   perform_request(lane);
@@ -32,7 +33,7 @@ void Engine::step(Slot slot) {
     submit(lane, front_end_.resume(*this, slot, lane.thread.id, lane.thread.result));
   }
   if (lane.warp().patience != 0) settle_active_masks(lane);
-  if (lane.block.live_warps == 0) retire_block(slot);
+  if (lane.block.live_warps == 0) retire_block(lane.thread.place);
 }
 
 void Engine::perform_request(const Lane& lane) {
@@ -82,14 +83,11 @@ void Engine::log(const Lane& lane, Event event) {
   observer_.on_event(event);
 }
 
-void Engine::retire_block(Slot member) {
-  Block& block = state_.block_at(member);
-  observer_.on_block_exit(block.index);
-  state_.place_of_block.erase(block.index);
-  block = {};
-  if (state_.blocks_started < state_.machine.topology.blocks()) {
-    state_.start_block(member / state_.machine.threads_per_block);
-  }
+void Engine::retire_block(unsigned place) {
+  observer_.on_block_exit(place);
+  state_.place_of_block.erase(state_.blocks[place].index);
+  state_.blocks[place] = {};
+  if (state_.blocks_started < state_.machine.topology.blocks()) state_.start_block(place);
 }
 
 void Engine::perform(const Lane& lane, op::Start /*instruction*/) {

@@ -46,7 +46,7 @@ class Engine {
   void report(const Lane& lane, Fault fault);
   void halt(const Lane& lane, const Fault& fault);
   void log(const Lane& lane, Event event);
-  void retire_block(Slot member);
+  void retire_block(unsigned place);
   void perform(const Lane& lane, op::Start instruction);
   void perform(const Lane& /*lane*/, op::Continue /*instruction*/) {}
   void perform(const Lane& /*lane*/, op::Halted /*instruction*/) {}

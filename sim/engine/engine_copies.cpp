@@ -28,13 +28,14 @@ void Engine::perform(const Lane& lane, op::BulkCopy /*instruction*/) {
     mbarrier->copy_actor = actor_of({.block = state_.machine.topology.blocks()}) + state_.copy_actors++;
   }
 
-  Copy copy{.number = state_.copies_issued++, .issuer_slot = lane.slot, .request = request};
+  Copy copy{.number = state_.copies_issued++, .request = request};
   copy.read = {.thread = lane.thread.id,
                .tick = kInFlight + copy.number,
                .site = request.site,
                .copy = mbarrier->copy_actor,
                .address = operands.source,
-               .size = static_cast<std::uint32_t>(size)};
+               .size = static_cast<std::uint32_t>(size),
+               .place = lane.thread.place};
   copy.write = copy.read;
   copy.write.kind = AccessKind::write;
   copy.write.address = operands.address;
@@ -56,7 +57,7 @@ void Engine::perform(const Lane& lane, op::BulkCopy /*instruction*/) {
 
 void Engine::land_copy(Slot slot) {
   const Copy& copy = state_.copy_at(slot);
-  Block& block = state_.block_at(copy.issuer_slot);
+  Block& block = state_.blocks[copy.write.place];
   state_.runnable.erase(slot);
   state_.free_copy_slots.push_back(slot);
   std::erase(block.copies, slot);

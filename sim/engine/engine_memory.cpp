@@ -58,7 +58,8 @@ void Engine::announce(const Lane& lane, SiteId site, const Bytes& bytes, AccessK
                       .kind = kind,
                       .scope = scope,
                       .address = bytes.address,
-                      .size = static_cast<std::uint32_t>(bytes.data.size())};
+                      .size = static_cast<std::uint32_t>(bytes.data.size()),
+                      .place = lane.thread.place};
   observer_.on_access(access, lane.thread.knowledge.clock);
 }
 

@@ -23,6 +23,7 @@ struct Access {
   std::optional<ActorId> copy{};        ///< Set if a bulk copy that `thread` issued makes the access.
   Address address{};
   std::uint32_t size = 0;
+  unsigned place = 0;  ///< Which resident block's shared memory is meant.
 };
 
 /// A broken rule. Unless it is a warning, its thread goes no further.
@@ -74,7 +75,7 @@ class Observer {
   virtual void on_access_finished(const Access& access, Tick now) = 0;
 
   virtual void on_fault(const Fault& fault) = 0;
-  virtual void on_block_exit(unsigned block) = 0;
+  virtual void on_block_exit(unsigned place) = 0;
 
   /// Events cost time and only reports need them, so they are built only if this is true at the start of a run.
   [[nodiscard]] virtual bool wants_events() const = 0;

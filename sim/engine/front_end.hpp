@@ -27,6 +27,9 @@ class FrontEnd {
   /// Forgets every thread of the run before.
   virtual void begin_run() = 0;
 
+  /// A hint that this thread is resumed next.
+  virtual void prepare(Slot /*slot*/) {}
+
   /// Gives a thread the result of its last operation, and runs it to its next. Its plain accesses go straight to
   /// `engine`. The first call for a thread starts it.
   virtual Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) = 0;

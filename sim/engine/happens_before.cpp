@@ -26,6 +26,22 @@ void Publications::hash_into(Hasher& hasher) const {
   }
 }
 
+namespace {
+
+void acquire_what_was_read(Knowledge& knowledge, Scope scope) {
+  auto kept = knowledge.unacquired.begin();
+  for (auto& entry : knowledge.unacquired) {
+    if (entry.first.second <= scope) {
+      knowledge.clock.join(entry.second);
+    } else {
+      *kept++ = entry;
+    }
+  }
+  knowledge.unacquired.erase(kept, knowledge.unacquired.end());
+}
+
+}  // namespace
+
 // "Observation Order": each hop from a write to a read must be morally strong.
 bool HappensBefore::observes(const StrongAccess& access, const Publications& source) const {
   return access.size == source.size &&
@@ -71,29 +87,21 @@ void HappensBefore::write(Knowledge& writer, const StrongAccess& access, bool is
   target.writer = access.thread;
   target.scope = access.scope;
   target.size = access.size;
-  if (model::releases(access.order)) {
-    for_scopes_within(access.scope, [&](Scope scope) {
-      writer.last_release_on[{access.location, scope}] = {.clock = writer.clock, .tick = access.tick};
-    });
-  }
   for_scopes_within(Scope::system, [&](Scope scope) {
+    const LocationScope key{access.location, scope};
     const Snapshot* release = &writer.last_release_fence[model::index_of(scope)];
-    const auto here = writer.last_release_on.find(LocationScope{access.location, scope});
-    if (here != writer.last_release_on.end() && here->second.tick > release->tick) release = &here->second;
+    if (model::releases(access.order) && scope <= access.scope) {
+      release = &(writer.last_release_on[key] = {.clock = writer.clock, .tick = access.tick});
+    } else if (const auto here = writer.last_release_on.find(key); here != writer.last_release_on.end()) {
+      if (here->second.tick > release->tick) release = &here->second;
+    }
+
     if (release->tick != 0) channel(target, scope, access.thread).add(access.thread, *release);
   });
 }
 
 void HappensBefore::fence(Knowledge& knowledge, ActorId thread, Tick tick, model::Order order, Scope scope) {
-  if (model::acquires(order) && !knowledge.unacquired.empty()) {
-    auto entries = knowledge.unacquired.extract_sequence();
-    const auto is_acquired = [&](const auto& entry) { return entry.first.second <= scope; };
-    for (const auto& entry : entries) {
-      if (is_acquired(entry)) knowledge.clock.join(entry.second);
-    }
-    entries.erase(std::remove_if(entries.begin(), entries.end(), is_acquired), entries.end());
-    knowledge.unacquired.adopt_sequence(boost::container::ordered_unique_range, std::move(entries));
-  }
+  if (model::acquires(order) && !knowledge.unacquired.empty()) acquire_what_was_read(knowledge, scope);
   if (order == model::Order::seq_cst) order_sc_fence(knowledge, thread, tick, scope);
   if (!model::releases(order)) return;
   for_scopes_within(scope, [&](Scope within) {

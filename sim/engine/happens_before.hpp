@@ -3,7 +3,9 @@
 
 #include <array>
 #include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <functional>
 #include <utility>
 
 #include "model/ordering.hpp"
@@ -11,8 +13,10 @@
 
 namespace gridlock::sim {
 
+/// Most hold one entry, which then needs no allocation and shares its owner's cache lines.
 template <class Key, class Value>
-using FlatMap = boost::container::flat_map<Key, Value>;
+using FlatMap =
+    boost::container::flat_map<Key, Value, std::less<Key>, boost::container::small_vector<std::pair<Key, Value>, 1>>;
 
 /// A location, by `Address::key`, and a scope.
 using LocationScope = std::pair<std::uint64_t, model::Scope>;

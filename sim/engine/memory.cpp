@@ -20,12 +20,6 @@ std::int64_t end_offset(const Bytes& bytes) {
 
 }  // namespace
 
-std::uint64_t Bytes::value() const {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, data.data(), data.size());
-  return bits;
-}
-
 Region& AddressSpace::add(RegionId id, std::vector<std::byte> bytes, bool defined) {
   std::vector<std::uint8_t> flags(bytes.size(), defined ? 0 : flag::undefined);
   return regions_.emplace_back(Region{.id = id, .bytes = std::move(bytes), .flags = std::move(flags)});

@@ -1,10 +1,12 @@
 // The bytes of global memory, or of one block's shared memory, and what is attached to them.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <map>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "sim/engine/happens_before.hpp"
@@ -28,6 +30,21 @@ struct Region {
   std::vector<std::uint8_t> flags;
 };
 
+/// Up to 8 bytes, zero-extended. A copy of a size that the compiler knows is one instruction, and any other a call.
+inline std::uint64_t load_bits(const void* source, std::size_t size) {
+  if (std::uint32_t word = 0; size == sizeof(word)) {
+    std::memcpy(&word, source, sizeof(word));
+    return word;
+  }
+  std::uint64_t bits = 0;
+  if (size == sizeof(bits)) {
+    std::memcpy(&bits, source, sizeof(bits));
+  } else {
+    std::memcpy(&bits, source, size);
+  }
+  return bits;
+}
+
 /// Bytes that are known to be in bounds.
 struct Bytes {
   Address address{};
@@ -35,11 +52,13 @@ struct Bytes {
   std::span<std::uint8_t> flags{};
 
   [[nodiscard]] std::uint8_t any_flags() const {
-    std::uint8_t all = 0;
-    for (const std::uint8_t each : flags) {
-      all |= each;
+    std::uint64_t all = 0;
+    for (std::size_t done = 0; done < flags.size(); done += sizeof(all)) {
+      all |= load_bits(&flags[done], std::min(flags.size() - done, sizeof(all)));
     }
-    return all;
+    all |= all >> 32;
+    all |= all >> 16;
+    return static_cast<std::uint8_t>(all | all >> 8);
   }
 
   void change_flags(std::uint8_t set, std::uint8_t clear) const {
@@ -49,7 +68,7 @@ struct Bytes {
   }
 
   /// Of at most 8 bytes.
-  [[nodiscard]] std::uint64_t value() const;
+  [[nodiscard]] std::uint64_t value() const { return load_bits(data.data(), data.size()); }
 };
 
 class AddressSpace {
@@ -76,8 +95,8 @@ class AddressSpace {
 
  private:
   std::vector<Region> regions_;
-  std::unordered_map<std::uint64_t, Publications> publications_;
-  std::unordered_map<std::uint64_t, std::vector<Slot>> watchers_;  ///< By aligned group of 8 bytes.
+  std::map<std::uint64_t, Publications> publications_;
+  std::map<std::uint64_t, std::vector<Slot>> watchers_;  ///< By aligned group of 8 bytes.
 };
 
 }  // namespace gridlock::sim

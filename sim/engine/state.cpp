@@ -57,6 +57,7 @@ void State::start_block(unsigned place) {
     const Slot slot = (place * machine.threads_per_block) + rank;
     Thread& thread = threads[slot];
     thread.id = actor_of({.block = block.index, .thread = rank});
+    thread.place = place;
     thread.status = Status::runnable;
     thread.request = {};
     runnable.insert(slot);

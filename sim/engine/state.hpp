@@ -42,6 +42,7 @@ enum class Status : std::uint8_t {
 
 struct Thread {
   ActorId id = 0;
+  unsigned place = 0;  ///< Of its block, in `State::blocks`.
   Status status = Status::exited;
   Request request{};
   std::uint64_t result = 0;
@@ -85,7 +86,6 @@ struct Block {
 
 struct Copy {
   unsigned number = 0;
-  Slot issuer_slot = 0;
   Request request{};
   Access read{};
   Access write{};
@@ -118,8 +118,8 @@ struct State {
   [[nodiscard]] bool finished() const { return place_of_block.empty(); }
   [[nodiscard]] bool is_copy(Slot slot) const { return slot >= threads.size(); }
   [[nodiscard]] const Copy& copy_at(Slot slot) const { return copies[slot - threads.size()]; }
-  [[nodiscard]] const Block& block_at(Slot slot) const { return blocks[slot / machine.threads_per_block]; }
-  [[nodiscard]] Block& block_at(Slot slot) { return blocks[slot / machine.threads_per_block]; }
+  [[nodiscard]] const Block& block_at(Slot slot) const { return blocks[threads[slot].place]; }
+  [[nodiscard]] Block& block_at(Slot slot) { return blocks[threads[slot].place]; }
   [[nodiscard]] std::optional<Slot> slot_of(ThreadId thread) const;
   [[nodiscard]] std::optional<Slot> slot_of_copy(unsigned number) const;
 

@@ -17,7 +17,10 @@ class Random {
   explicit Random(std::uint64_t seed) : seed_(seed) {}
 
   void rewind() { drawn_ = 0; }
-  std::uint64_t below(std::uint64_t bound) { return Hasher().add(seed_, ++drawn_).value() % bound; }
+  std::uint32_t next() { return Hasher().add(seed_ + ++drawn_).value() >> 32; }
+
+  /// `bound` is below 2^32.
+  std::uint64_t below(std::uint64_t bound) { return next() * bound >> 32; }
   bool one_in(std::uint64_t odds) { return below(odds) == 0; }
 
  private:
@@ -116,7 +119,7 @@ class Pct final : public Seeded {
     const std::uint64_t identity =
         1 + std::uint64_t{state.is_copy(slot) ? state.copy_at(slot).number : state.threads[slot].id};
     if (actors_[slot].identity != identity) {
-      actors_[slot] = {.identity = identity, .priority = 1 + static_cast<std::int64_t>(random().below(1ULL << 62))};
+      actors_[slot] = {.identity = identity, .priority = 1 + std::int64_t{random().next()}};
     }
     queue_.emplace(actors_[slot].priority, slot);
   }
@@ -156,7 +159,7 @@ std::unique_ptr<Scheduler> make_scheduler(Strategy strategy, std::uint64_t seed,
   const std::uint64_t own_seed = Hasher().add(seed, index).value();
   if (strategy == Strategy::round_robin) return std::make_unique<RoundRobin>();
   if (strategy == Strategy::random) return std::make_unique<RandomWalk>(own_seed);
-  return std::make_unique<Pct>(own_seed, std::max<std::uint64_t>(expected_steps, 1));
+  return std::make_unique<Pct>(own_seed, std::clamp<std::uint64_t>(expected_steps, 1, kMaxSteps));
 }
 
 }  // namespace gridlock::sim

@@ -20,7 +20,7 @@ class EventLog final : public Observer {
   void on_access(const Access& access, const Clock& clock) override { checker_.on_access(access, clock); }
   void on_access_finished(const Access& access, Tick now) override { checker_.on_access_finished(access, now); }
   void on_fault(const Fault& fault) override { checker_.on_fault(fault); }
-  void on_block_exit(unsigned block) override { checker_.on_block_exit(block); }
+  void on_block_exit(unsigned place) override { checker_.on_block_exit(place); }
   [[nodiscard]] bool wants_events() const override { return true; }
 
   void on_event(const Event& event) override {

@@ -21,9 +21,12 @@ constexpr unsigned kAccessesPerStep = 256;
 /// A frame that is larger than a page can fault well below the guard.
 constexpr std::ptrdiff_t kOverflowReach = std::ptrdiff_t{16} << 20;
 
+/// A return address and a frame pointer.
+constexpr std::size_t kCallBytes = 2 * sizeof(void*);
+
 constexpr unsigned kScrubsAfterFingerprint = 8 * kAccessesPerStep;
 
-thread_local FiberFrontEnd* front_end_of_thread = nullptr;
+[[gnu::tls_model("initial-exec")]] thread_local FiberFrontEnd* front_end_of_thread = nullptr;
 
 /// The engine's frames leave ticks behind on the stack. They would show through the holes in the kernel's next frames,
 /// and keep a spin's fingerprint from ever recurring.
@@ -32,15 +35,23 @@ thread_local FiberFrontEnd* front_end_of_thread = nullptr;
   asm volatile("" : : "r"(dead.data()) : "memory");
 }
 
+/// Some hundred bytes are hashed at every spin, so this takes one multiplication for two words. Both ends are aligned
+/// to 16 bytes, as every frame is.
 [[gnu::no_sanitize_address]] std::uint64_t hash_stack(const std::byte* bottom, const std::byte* top) {
-  // Four sums that do not wait for one another, since a stack of several hundred bytes is hashed at every spin.
-  std::array<Hasher, 4> lanes{};
-  const auto* word = reinterpret_cast<const volatile std::uint64_t*>(bottom);
-  const std::size_t count = static_cast<std::size_t>(top - bottom) / sizeof(std::uint64_t);
-  for (std::size_t index = 0; index < count; ++index) {
-    lanes[index % lanes.size()].add(word[index]);
+  constexpr std::uint64_t kFirstSalt = 0xd6e8feb86659fd93;
+  constexpr std::uint64_t kSecondSalt = 0x9e3779b97f4a7c15;
+  std::uint64_t hash = kSecondSalt;
+  for (const auto* pair = reinterpret_cast<const volatile std::uint64_t*>(bottom); pair < static_cast<const void*>(top);
+       pair += 2) {
+    const auto product = static_cast<__uint128_t>(pair[0] ^ kFirstSalt) * (pair[1] ^ hash);
+    hash = (static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64)) + kSecondSalt;
   }
-  return Hasher().add(count, lanes[0].value(), lanes[1].value(), lanes[2].value(), lanes[3].value()).value();
+  return hash;
+}
+
+[[gnu::noinline]] const std::byte* end_of_callers_frame() {
+  asm volatile("");
+  return static_cast<const std::byte*>(__builtin_frame_address(0));
 }
 
 const char* describe_crash(int signal) {
@@ -81,6 +92,18 @@ void FiberFrontEnd::start(KernelThread& thread, ActorId id) {
                         .device_rank = block_of(id) / blocks_per_device,
                         .device_count = launch.devices,
                         .compute_capability = setup_.compute_capability}};
+}
+
+// Among many fibers a stack is cold, and fetching it overlaps with the engine's work on the pending operation.
+void FiberFrontEnd::prepare(Slot slot) {
+  constexpr std::ptrdiff_t kLineBytes = 64;
+  constexpr std::ptrdiff_t kBoostFrames = 192;
+  if (slot >= threads_.size() || threads_[slot].fiber == nullptr) return;
+  const KernelThread& thread = threads_[slot];
+  __builtin_prefetch(thread.fiber);
+  for (std::ptrdiff_t offset = -kBoostFrames; offset < kBoostFrames; offset += kLineBytes) {
+    __builtin_prefetch(thread.stack_bottom + offset);
+  }
 }
 
 Operation FiberFrontEnd::resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) {
@@ -169,21 +192,14 @@ inline void FiberFrontEnd::leave_kernel() {
   }
 }
 
-// All that the kernel remembers is now between here and `stack_top`.
-[[gnu::noinline]] void FiberFrontEnd::suspend_with_registers_on_stack() {
-  running_->stack_bottom = static_cast<const std::byte*>(__builtin_frame_address(0));
-  pool_->suspend(*running_->fiber);
-  asm volatile("");  // Keeps the call from becoming a jump, which would give this frame away.
-}
-
-[[gnu::noinline]] void FiberFrontEnd::switch_out(const Instruction& instruction, SiteId site) {
-  __builtin_unwind_init();
+[[gnu::always_inline]] inline void FiberFrontEnd::switch_out(const Instruction& instruction, SiteId site) {
+  __builtin_unwind_init();  // Spills the registers, so that all the kernel remembers is on its stack.
   operation_.instruction = instruction;
   operation_.site = site;
   running_->last_site = site;
   running_->accesses_since_switch = 0;
-  suspend_with_registers_on_stack();
-  asm volatile("");
+  running_->stack_bottom = end_of_callers_frame() + kCallBytes;
+  pool_->suspend(*running_->fiber);
 }
 
 void FiberFrontEnd::stop(const Instruction& instruction, SiteId site) {
@@ -200,19 +216,23 @@ std::uint64_t FiberFrontEnd::issue(const Instruction& instruction, const Operand
   return result_;
 }
 
-void FiberFrontEnd::count_access(Address address, SiteId site) {
-  running_->last_site = site;
-  if (++running_->accesses_since_switch <= kAccessesPerStep) return;
+[[gnu::noinline]] void FiberFrontEnd::pause(Address address, SiteId site) {
   operands_ = {.address = address};
   switch_out(op::Pause{}, site);
-  running_->accesses_since_switch = 1;
+}
+
+SiteId FiberFrontEnd::count_access(Address address, Site site) {
+  leave_kernel();
+  const SiteId id = sites_.id_of(site.location);
+  if (running_->accesses_since_switch == kAccessesPerStep) pause(address, id);
+  ++running_->accesses_since_switch;
+  running_->last_site = id;
+  return id;
 }
 
 template <class Access>
 void FiberFrontEnd::access(Address address, Site site, Access perform) {
-  leave_kernel();
-  const SiteId id = sites_.id_of(site.location);
-  count_access(address, id);
+  const SiteId id = count_access(address, site);
   if (!perform(id)) stop(op::Halted{}, id);
   if (running_->scrubs_left != 0) {
     --running_->scrubs_left;
@@ -230,7 +250,8 @@ void FiberFrontEnd::store(Address address, std::span<const std::byte> value, std
 }
 
 void FiberFrontEnd::sleep(Site site) {
-  access({}, site, [](SiteId /*id*/) { return true; });
+  count_access({}, site);
+  in_kernel_ = true;
 }
 
 void FiberFrontEnd::fail(model::Violation violation, std::uint64_t value, const char* text, Site site) {

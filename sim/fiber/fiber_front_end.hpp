@@ -39,6 +39,7 @@ class FiberFrontEnd final : public FrontEnd {
   ~FiberFrontEnd() override;
 
   void begin_run() override;
+  void prepare(Slot slot) override;
   Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override;
   [[nodiscard]] std::uint64_t fingerprint(Slot slot) override;
   [[nodiscard]] std::optional<Variable> shared_variable(RegionId region) const override;
@@ -84,11 +85,11 @@ class FiberFrontEnd final : public FrontEnd {
   void start(KernelThread& thread, ActorId id);
   void run_kernel();
   void leave_kernel();
-  void count_access(Address address, SiteId site);
+  void pause(Address address, SiteId site);
+  SiteId count_access(Address address, Site site);
   template <class Access>
   void access(Address address, Site site, Access perform);
   void switch_out(const Instruction& instruction, SiteId site);
-  void suspend_with_registers_on_stack();
   [[noreturn]] void stop(const Instruction& instruction, SiteId site);
 
   FiberSetup setup_;

@@ -9,11 +9,11 @@
 #include <functional>
 #include <vector>
 
+#include "sim/fiber/directed_scheduler.hpp"
+#include "sim/fiber/sanitizer.hpp"
 #include "sim/fiber/stack_pool.hpp"
 
 namespace gridlock::sim {
-
-class DirectedScheduler;
 
 struct Fiber {
   boost::fibers::context* context = nullptr;
@@ -41,14 +41,27 @@ class FiberPool {
   void release_all();
 
   /// Returns when the fiber suspends.
-  void run(Fiber& fiber);
+  [[gnu::always_inline]] void run(Fiber& fiber) { switch_to(fiber.context, fiber.stack.memory, host_); }
 
   // These two are called on `fiber`.
-  void suspend(Fiber& fiber);
+  [[gnu::always_inline]] void suspend(Fiber& fiber) {
+    switch_to(host_, host_stack_, fiber.context);
+    if (fiber.start_over) start_over(fiber);
+  }
   [[noreturn]] static void start_over(Fiber& fiber);
 
  private:
   void fiber_main(Fiber& fiber);
+
+  // After a switch the processor mispredicts every return, so this is inlined to keep the frames few.
+  [[gnu::always_inline]] void switch_to(boost::fibers::context* next, std::span<const std::byte> its_stack,
+                                        boost::fibers::context* running) {
+    void* saved = nullptr;
+    sanitizer::start_switch(&saved, its_stack);
+    scheduler_->direct_to(next);
+    running->suspend();
+    sanitizer::finish_switch(saved);
+  }
 
   std::function<void()> body_;
   StackPool stacks_;

@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t kStacksPerMapping = 64;
 constexpr int kMaxGuards = 16000;
 constexpr std::size_t kCanaryBytes = 16;
+constexpr std::size_t kShifts = 5;
+constexpr std::size_t kShiftBytes = 256;
 constexpr std::byte kCanary{0xc5};
 
 std::atomic<int> guards_in_process = 0;
@@ -34,7 +36,7 @@ bool Stack::trampled_neighbour() const {
 }
 
 // Each stride holds a page that may be a guard, the stack, and the canary for the stack above.
-StackPool::StackPool(std::size_t stack_bytes) : stride_(((stack_bytes / page_bytes()) + 2) * page_bytes()) {}
+StackPool::StackPool(std::size_t stack_bytes) : stride_(((stack_bytes / page_bytes()) + 3) * page_bytes()) {}
 
 StackPool::~StackPool() {
   for (std::byte* mapping : mappings_) {
@@ -63,7 +65,10 @@ Stack StackPool::allocate() {
   }
   ++allocated_;
   std::ranges::fill(stride.last(kCanaryBytes), kCanary);
-  return {.memory = stride.subspan(page_bytes(), stride_ - page_bytes() - kCanaryBytes), .guarded = guarded};
+  // If every stack ended at the same offset in its page, they would all compete for the same few cache sets. The shift
+  // is small, so that a thread's frames still fit one page.
+  const std::size_t shift = allocated_ % kShifts * kShiftBytes;
+  return {.memory = stride.subspan(page_bytes(), stride_ - page_bytes() - kCanaryBytes - shift), .guarded = guarded};
 }
 
 }  // namespace gridlock::sim

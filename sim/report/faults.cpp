@@ -12,7 +12,7 @@ using model::Violation;
 using Class = FindingClass;
 
 /// The texts may use {element}, {extent}, {value}, {text}, {counts} and {lane}.
-struct Wording {
+struct FaultWording {
   Violation violation;
   Class kind;
   std::string_view code;
@@ -21,7 +21,7 @@ struct Wording {
   std::string_view other{};  ///< What the fault's other party did.
 };
 
-constexpr auto kWordings = std::to_array<Wording>({
+constexpr auto kFaults = std::to_array<FaultWording>({
     {Violation::null_pointer, Class::memory, "null-pointer", "access through a null or invalid pointer",
      "point it into a Buffer or a shared variable"},
     {Violation::out_of_bounds, Class::memory, "out-of-bounds",
@@ -151,8 +151,8 @@ std::optional<Role> invalidation(const Context& context, const Fault& fault) {
 }  // namespace
 
 Finding fault_finding(const Context& context, const Fault& fault) {
-  const Wording& wording =
-      kWordings.at(std::ranges::find(kWordings, fault.violation, &Wording::violation) - kWordings.begin());
+  const FaultWording& wording =
+      kFaults.at(std::ranges::find(kFaults, fault.violation, &FaultWording::violation) - kFaults.begin());
   // A crash happens in the kernel's own code, so only the last line that called in is known.
   const bool is_placed = fault.violation != Violation::stack_overflow && fault.violation != Violation::host_crash;
   Finding finding{.kind = wording.kind,

@@ -11,14 +11,14 @@
 namespace gridlock::sim {
 namespace {
 
-struct Wording {
+struct HangWording {
   std::string_view code;
   std::string_view message;
   std::string_view fix;
 };
 
 // In the order of WaitKind.
-constexpr auto kWordings = std::to_array<Wording>({
+constexpr auto kHangs = std::to_array<HangWording>({
     {"mbarrier-lapped", "a waiter has fallen two phases behind its mbarrier",
      "keep the next phase from completing until every waiter has seen this one: count the waiters among the arrivals, "
      "or hand back on a second mbarrier"},
@@ -74,7 +74,7 @@ Finding stuck_finding(const Context& context) {
   const Wait& cause = waits.front();
   const State& state = context.run.state;
   const Request& request = cause.example->request;
-  Wording wording = kWordings.at(static_cast<std::size_t>(cause.kind));
+  HangWording wording = kHangs.at(static_cast<std::size_t>(cause.kind));
   const bool spins_on_global = cause.example->status == Status::parked && !request.operands.address.is_shared();
   if (spins_on_global && state.blocks_started < state.machine.topology.blocks()) {
     wording = {"block-not-resident",

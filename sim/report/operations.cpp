@@ -45,7 +45,7 @@ std::string mbarrier_operand(model::MbarrierOp op, std::uint64_t operand) {
   return op == MbarrierOp::init || operand > 1 ? fmt::format(" with count {}", operand) : "";
 }
 
-struct Wording {
+struct OperationWords {
   const Context& context;
   const Operands& operands;
 
@@ -135,7 +135,7 @@ std::string meeting_result(const Event& event) {
 }  // namespace
 
 std::string Context::operation(const Request& request) const {
-  return std::visit(Wording{*this, request.operands}, request.instruction);
+  return std::visit(OperationWords{*this, request.operands}, request.instruction);
 }
 
 std::string Context::event(const Event& event) const {

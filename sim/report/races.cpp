@@ -49,14 +49,26 @@ std::optional<Cause> direct_cause(const Context& context, const Race& race, cons
                  "both are strong, but of different sizes, so they are not atomic with each other",
                  "access these bytes with one size only"};
   }
-  const bool earlier_is_narrow = *sides.earlier.scope < needed;
+  const std::string narrow = *sides.earlier.scope < needed ? earlier : later;
+  const bool both = *sides.earlier.scope < needed && *sides.later.scope < needed && earlier != later;
   return Cause{"narrow-scope", fmt::format("both are strong, but only {} scope holds both threads", name_of(needed)),
-               fmt::format("give the operation at {} {} scope", earlier_is_narrow ? earlier : later, name_of(needed))};
+               fmt::format("give {} scope to the operation at {}{}", name_of(needed), narrow,
+                           both ? " and to that at " + later : "")};
 }
 
-bool passed_a_wait(const Event* event) {
-  const auto* mbarrier = event != nullptr ? event->request.as<op::Mbarrier>() : nullptr;
-  return mbarrier != nullptr && model::is_wait(mbarrier->op) && event->result != 0;
+/// The mbarrier wait that `waiter` passed just before its access, if the other side arrives on that mbarrier.
+const Event* misdirected_wait(const Context& context, const Side& waiter, const Side& other) {
+  const auto is_mbarrier_event = [](const Event& event, bool (*is_kind)(model::MbarrierOp)) {
+    const auto* mbarrier = event.request.as<op::Mbarrier>();
+    return mbarrier != nullptr && is_kind(mbarrier->op);
+  };
+  const Event* wait = synchronization_before(context, waiter);
+  if (wait == nullptr || !is_mbarrier_event(*wait, model::is_wait) || wait->result == 0) return nullptr;
+  const bool other_arrives = std::ranges::any_of(context.run.history.events, [&](const Event& event) {
+    return event.thread == other.thread && is_mbarrier_event(event, model::is_arrival) &&
+           event.request.operands.address == wait->request.operands.address;
+  });
+  return other_arrives ? wait : nullptr;
 }
 
 Cause cause_without_chain(const Context& context, const RaceSides& sides) {
@@ -70,12 +82,13 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
     return {"unsynchronized", "nothing orders them; the run is too long to say what came closest",
             "check a smaller launch to see which link is broken"};
   }
-  if (const Event* wait = synchronization_before(context, sides.later); passed_a_wait(wait)) {
-    return {
-        "wrong-phase", "the wait before (2) passed, but on a phase that holds no arrival from after (1)",
-        fmt::format(
-            "at {}, wait for the phase that the first thread arrives in after (1); a parity must flip with each phase",
-            context.line(wait->request.site))};
+  const Event* wait = misdirected_wait(context, sides.later, sides.earlier);
+  if (wait == nullptr) wait = misdirected_wait(context, sides.earlier, sides.later);
+  if (wait != nullptr) {
+    return {"wrong-phase", "a wait passed, but on a phase that holds no arrival from after the other access",
+            fmt::format("at {}, wait for the phase that the other thread arrives in after its access; a parity must "
+                        "flip with each phase",
+                        context.line(wait->request.site))};
   }
   if (block_of(first) != block_of(second)) {
     return {"unsynchronized",
@@ -105,9 +118,13 @@ Finding with_cause(const Context& context, const RaceSides& sides, Finding findi
   if (const Event* next = synchronization_after(context, sides.earlier)) {
     earlier.notes.push_back(context.note(next->request.site, "next: " + context.event(*next)));
   }
-  if (const Event* last = synchronization_before(context, sides.later)) {
-    later.notes.insert(later.notes.begin(), context.note(last->request.site, "before: " + context.event(*last)));
-  }
+  const auto add_last_before = [&](const Side& side, Role& role) {
+    const Event* last = synchronization_before(context, side);
+    if (last != nullptr)
+      role.notes.insert(role.notes.begin(), context.note(last->request.site, "before: " + context.event(*last)));
+  };
+  add_last_before(sides.later, later);
+  if (cause.code == "wrong-phase") add_last_before(sides.earlier, earlier);
   finding.code = std::move(cause.code);
   finding.fix = std::move(cause.fix);
   finding.roles = {std::move(earlier), std::move(later)};
@@ -136,8 +153,14 @@ Diagnosis diagnose(const Context& context, const Race& race) {
 
 /// The same broken link, or the same variable and an access in common.
 bool has_same_cause(const Diagnosis& first, const Diagnosis& second) {
-  if (first.culprit != 0 && first.culprit == second.culprit && first.finding.code == second.finding.code) return true;
   const auto involves = [&](SiteId site) { return first.race->earlier.site == site || first.race->later.site == site; };
+  const bool same_code = first.finding.code == second.finding.code;
+  if (same_code && first.culprit != 0 && first.culprit == second.culprit) return true;
+  // A flag whose scope is too narrow races itself, as well as failing to order its data.
+  const auto is_flag_of = [](const Diagnosis& flag, const Diagnosis& data) {
+    return flag.race->earlier.site == data.culprit || flag.race->later.site == data.culprit;
+  };
+  if (same_code && (is_flag_of(first, second) || is_flag_of(second, first))) return true;
   return first.race->address.region == second.race->address.region &&
          (involves(second.race->earlier.site) || involves(second.race->later.site));
 }

@@ -1,15 +1,16 @@
 // What a synchronizing step costs, with every check on, as a multiple of a bare Boost.Fiber yield among as many fibers;
 // and the memory of a grid barrier over a whole H100. docs/performance.md holds the figures.
 #include <benchmark/benchmark.h>
+#include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <boost/fiber/fiber.hpp>
-#include <boost/fiber/fixedsize_stack.hpp>
 #include <boost/fiber/operations.hpp>
 #include <chrono>
 #include <vector>
 
 #include "gpu/scenarios/scenario.hpp"
+#include "gridlock/protocols/mbarrier.cuh"
 #include "sim/explore/simulator_threads.hpp"
 
 namespace gridlock {
@@ -18,17 +19,17 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Nanoseconds = std::chrono::duration<double, std::nano>;
 
-constexpr std::uint64_t kLeastSteps = 1'000'000;
+constexpr std::uint64_t kStepsPerSample = 50'000;
+constexpr unsigned kRepeats = 32;
 
-/// Without creating and ending the fibers, under Boost's own scheduler.
+/// Without creating and ending the fibers, under Boost's own scheduler and on its own stacks.
 Nanoseconds bare_yield(std::uint64_t fibers) {
-  constexpr std::size_t kStackBytes = 8192;
-  const std::uint64_t laps = 2 + (kLeastSteps / fibers);
+  const std::uint64_t laps = 2 + (8 * kStepsPerSample / fibers);
   bool is_over = false;
   std::vector<boost::fibers::fiber> yielders;
   yielders.reserve(fibers);
   while (yielders.size() < fibers) {
-    yielders.emplace_back(std::allocator_arg, boost::fibers::fixedsize_stack(kStackBytes), [&is_over] {
+    yielders.emplace_back([&is_over] {
       while (!is_over) {
         boost::this_fiber::yield();
       }
@@ -46,28 +47,86 @@ Nanoseconds bare_yield(std::uint64_t fibers) {
 }
 
 /// Whole schedules of the default mix, with their set-up and plain accesses, after a first that creates the fibers.
-Nanoseconds simulated_step(const scenarios::Program& program) {
+Nanoseconds simulated_step(const detail::KernelCall& call, const Launch& launch) {
   const Options options;
-  const sim::Subject subject(program.call, program.launch, options);
+  const sim::Subject subject(call, launch, options);
   Nanoseconds cost{};
-  sim::run_on_simulator_threads(
-      subject, 1, sim::Deadline(options.timeout), [&](sim::Simulator& simulator, unsigned /*job*/) {
-        const auto steps_of = [&](std::uint64_t index, std::uint64_t expected) {
-          const auto scheduler = sim::make_scheduler(Strategy::mixed, 1, index, expected);
-          const sim::Run run = simulator.run(*scheduler, sim::Logging::nothing, [] { return false; });
-          if (run.ending != sim::Ending::finished || run.failed())
-            throw std::runtime_error("a benchmark's kernel is not clean");
-          return run.state.steps;
-        };
-        const std::uint64_t first = steps_of(0, 0);
-        const Clock::time_point start = Clock::now();
-        std::uint64_t steps = 0;
-        for (std::uint64_t index = 0; index < 3 || steps < kLeastSteps; ++index) {
-          steps += steps_of(index, first);
-        }
-        cost = Nanoseconds(Clock::now() - start) / steps;
-      });
+  sim::run_on_simulator_threads(subject, 1, sim::Deadline(options.timeout), [&](sim::Simulator& simulator, unsigned) {
+    const auto steps_of = [&](std::uint64_t index, std::uint64_t expected) {
+      const auto scheduler = sim::make_scheduler(Strategy::mixed, 1, index, expected);
+      const sim::Run run = simulator.run(*scheduler, sim::Logging::nothing, [] { return false; });
+      if (run.ending != sim::Ending::finished || run.failed()) throw std::runtime_error("a kernel is not clean");
+      return run.state.steps;
+    };
+    const std::uint64_t first = steps_of(0, 0);
+    const Clock::time_point start = Clock::now();
+    std::uint64_t steps = 0;
+    for (std::uint64_t index = 0; index < 3 || steps < kStepsPerSample; ++index) {
+      steps += steps_of(index, first);
+    }
+    cost = Nanoseconds(Clock::now() - start) / steps;
+  });
   return cost;
+}
+
+/// The two sides are sampled in turn, so that both of a pair see the same load, and the median pair counts.
+void compare_with_yield(benchmark::State& state, const detail::KernelCall& call, const Launch& launch) {
+  struct Pair {
+    Nanoseconds yield;
+    Nanoseconds step;
+
+    [[nodiscard]] double ratio() const { return step / yield; }
+  };
+  std::vector<Pair> pairs;
+  while (state.KeepRunning()) {
+    pairs.push_back(
+        {.yield = bare_yield(launch.grid.count() * launch.block.count()), .step = simulated_step(call, launch)});
+  }
+  std::ranges::sort(pairs, {}, &Pair::ratio);
+  const Pair& median = pairs[pairs.size() / 2];
+  state.counters = {{"step_ns", median.step.count()}, {"yield_ns", median.yield.count()}, {"ratio", median.ratio()}};
+}
+
+template <void (*Step)(Ptr<unsigned> word)>
+__global__ void repeat(Ptr<unsigned> word) {
+  for (unsigned count = 0; count < kRepeats; ++count) {
+    Step(word);
+  }
+}
+
+__device__ void relaxed_atomic(Ptr<unsigned> word) {
+  atomicAdd(word, 1);
+}
+
+__device__ void acq_rel_atomic(Ptr<unsigned> word) {
+  cuda::atomic_ref<unsigned, cuda::thread_scope_device>(*word).fetch_add(1, cuda::memory_order_acq_rel);
+}
+
+__device__ void fence(Ptr<unsigned> /*word*/) {
+  __threadfence();
+}
+
+__device__ void block_barrier(Ptr<unsigned> /*word*/) {
+  __syncthreads();
+}
+
+__device__ void shuffle(Ptr<unsigned> /*word*/) {
+  __shfl_xor_sync(~0U, 1, 1);
+}
+
+__global__ void mbarrier_phases(Ptr<unsigned> /*word*/) {
+  GL_SHARED(std::uint64_t, word, 1);
+  const protocols::Mbarrier barrier(word);
+  if (threadIdx.x == 0) barrier.init(blockDim.x);
+  __syncthreads();
+  for (unsigned count = 0; count < kRepeats / 4; ++count) {
+    barrier.wait(barrier.arrive());
+  }
+}
+
+void operation(benchmark::State& state, void (*kernel)(Ptr<unsigned>)) {
+  const Launch launch{.block = static_cast<unsigned>(state.range(0))};
+  compare_with_yield(state, detail::bind_kernel(kernel, Buffer<unsigned>("word", 1)), launch);
 }
 
 scenarios::Program program_of(const char* name, const std::vector<std::string>& assignments) {
@@ -75,37 +134,43 @@ scenarios::Program program_of(const char* name, const std::vector<std::string>& 
   return scenario.build(scenarios::settings_for(scenario, assignments));
 }
 
-void step(benchmark::State& state, const char* name, const std::vector<std::string>& assignments) {
-  const scenarios::Program program = program_of(name, assignments);
-  while (state.KeepRunning()) {
-    const Nanoseconds yield = bare_yield(program.launch.grid.count() * program.launch.block.count());
-    const Nanoseconds simulated = simulated_step(program);
-    state.counters = {{"step_ns", simulated.count()}, {"yield_ns", yield.count()}, {"ratio", simulated / yield}};
-  }
+void counter_barrier(benchmark::State& state) {
+  const scenarios::Program program = program_of("counter-barrier/correct", {fmt::format("threads={}", state.range(0))});
+  compare_with_yield(state, program.call, program.launch);
+}
+
+scenarios::Program full_grid() {
+  return program_of("groups/grid-sync", {"blocks=1056", "threads=256"});
+}
+
+void grid_barrier(benchmark::State& state) {
+  const scenarios::Program program = full_grid();
+  compare_with_yield(state, program.call, program.launch);
 }
 
 // This runs first, because the peak is the whole process's.
-void full_grid_memory(benchmark::State& state) {
-  const scenarios::Program program = program_of("groups/grid-sync", {"blocks=1056", "threads=256"});
+void grid_barrier_memory(benchmark::State& state) {
   while (state.KeepRunning()) {
-    if (!scenarios::check(program, {.schedules = 3}).clean()) state.SkipWithError("the grid barrier is not clean");
+    if (!scenarios::check(full_grid(), {}).clean()) state.SkipWithError("the grid barrier is not clean");
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   state.counters["peak_GB"] = static_cast<double>(usage.ru_maxrss) * 1024 / 1e9;
 }
 
-void once(benchmark::internal::Benchmark* benchmark) {
-  benchmark->Iterations(1)->Unit(benchmark::kMillisecond);
+void in_one_block(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Arg(64)->Arg(1024)->Iterations(15)->Unit(benchmark::kMillisecond);
 }
 
-BENCHMARK(full_grid_memory)->Apply(once);
-BENCHMARK_CAPTURE(step, counter_barrier_64, "counter-barrier/correct", {"threads=64"})->Apply(once);
-BENCHMARK_CAPTURE(step, counter_barrier_1024, "counter-barrier/correct", {"threads=1024"})->Apply(once);
-BENCHMARK_CAPTURE(step, mbarrier_1024, "mbarrier/token", {"threads=1024"})->Apply(once);
-BENCHMARK_CAPTURE(step, warp_reduce_1024, "warp-reduce/block", {"threads=256"})->Apply(once);
-BENCHMARK_CAPTURE(step, lock_1024, "workgroup/lock", {"blocks=32", "threads=32"})->Apply(once);
-BENCHMARK_CAPTURE(step, grid_sync_270336, "groups/grid-sync", {"blocks=1056", "threads=256"})->Apply(once);
+BENCHMARK(grid_barrier_memory)->Iterations(1)->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(operation, relaxed_atomic, repeat<relaxed_atomic>)->Apply(in_one_block);
+BENCHMARK_CAPTURE(operation, acq_rel_atomic, repeat<acq_rel_atomic>)->Apply(in_one_block);
+BENCHMARK_CAPTURE(operation, fence, repeat<fence>)->Apply(in_one_block);
+BENCHMARK_CAPTURE(operation, block_barrier, repeat<block_barrier>)->Apply(in_one_block);
+BENCHMARK_CAPTURE(operation, shuffle, repeat<shuffle>)->Apply(in_one_block);
+BENCHMARK_CAPTURE(operation, mbarrier, mbarrier_phases)->Apply(in_one_block);
+BENCHMARK(counter_barrier)->Apply(in_one_block);
+BENCHMARK(grid_barrier)->Iterations(1)->Unit(benchmark::kSecond);
 
 }  // namespace
 }  // namespace gridlock

@@ -106,7 +106,7 @@ RC_GTEST_PROP(Mbarrier, APhaseCompletesExactlyWhenArrivalsAndBytesAreBothSettled
   const Report report = check(kernel, {.block = threads}, *gen::search(4), Buffer<int>("source", 4),
                               threads + more_arrivals, (16 * threads) + more_bytes);
   RC_ASSERT(report.clean() == (more_arrivals + more_bytes == 0));
-  RC_ASSERT(report.clean() || report.findings[0].kind == FindingClass::hang);
+  if (!report.clean()) RC_ASSERT(report.findings.at(0).kind == FindingClass::hang);
 }
 
 RC_GTEST_PROP(Mbarrier, AWaiterThatIsAnEvenNumberOfPhasesBehindIsLost, ()) {
