@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(gridlock VERSION 0.1.0 LANGUAGES CXX)
 
 option(GRIDLOCK_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(GRIDLOCK_UNITY "Compile each folder of sim/ as one unit; editors and linters want this off" ON)
+option(GRIDLOCK_UNITY "Compile each folder as one unit; off suits editors and small changes" ON)
 option(GRIDLOCK_WERROR "Treat warnings as errors" OFF)
 option(GRIDLOCK_PORTABLE "Link everything but glibc statically, for a binary that is copied to another machine" OFF)
 

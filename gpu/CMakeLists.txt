@@ -1,12 +1,15 @@
 add_library(gridlock_gpu STATIC
   card/card.cpp card/child_process.cpp card/driver.cpp compare/compare.cpp compare/diff.cpp compare/follow_order.cpp compare/recording.cpp)
 gridlock_expose_folder(gridlock_gpu)
+gridlock_compile_by_folder(gridlock_gpu)
 target_link_libraries(gridlock_gpu PUBLIC gridlock_sim ${CMAKE_DL_LIBS})
 
-add_library(gridlock_scenarios STATIC scenarios/families.cpp scenarios/scenario.cpp)
+set(families counter_barrier groups mbarrier primitives warp_reduce workgroup)
+list(TRANSFORM families REPLACE ".+" "scenarios/\\0.cpp" OUTPUT_VARIABLE family_sources)
+add_library(gridlock_scenarios STATIC scenarios/families.cpp scenarios/scenario.cpp ${family_sources})
+gridlock_compile_by_folder(gridlock_scenarios)
 target_link_libraries(gridlock_scenarios PUBLIC gridlock_gpu)
-foreach(family counter_barrier groups mbarrier primitives warp_reduce workgroup)
-  target_sources(gridlock_scenarios PRIVATE scenarios/${family}.cpp)
+foreach(family IN LISTS families)
   gridlock_add_card_image(gridlock_scenarios NAME ${family}_image SOURCE scenarios/${family}_kernels.cuh)
 endforeach()
 

@@ -48,13 +48,7 @@ add_library(gridlock_sim STATIC
   report/waits.cpp)
 gridlock_expose_folder(gridlock_sim)
 
-# Each folder is compiled as one unit, so that a step's many small functions are inlined into one another.
-get_target_property(sources gridlock_sim SOURCES)
-foreach(source IN LISTS sources)
-  get_filename_component(folder ${source} DIRECTORY)
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
-endforeach()
-set_target_properties(gridlock_sim PROPERTIES UNITY_BUILD ${GRIDLOCK_UNITY} UNITY_BUILD_MODE GROUP)
+gridlock_compile_by_folder(gridlock_sim)
 target_compile_options(gridlock_sim PRIVATE -fno-semantic-interposition -fno-plt)
 
 target_link_libraries(gridlock_sim PUBLIC

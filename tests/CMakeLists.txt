@@ -12,13 +12,14 @@ add_executable(gridlock_tests
   model/rules_test.cpp
   sim/clocks_test.cpp
   sim/engine_test.cpp
-  sim/faults_test.cpp
   sim/hangs_test.cpp
   sim/kernel_words_test.cpp
   sim/races_test.cpp
   sim/schedules_test.cpp
-  sim/survival_test.cpp)
+  sim/survival_test.cpp
+  sim/violations_test.cpp)
 gridlock_expose_folder(gridlock_tests)
+gridlock_compile_by_folder(gridlock_tests)
 target_link_libraries(gridlock_tests PRIVATE
   gridlock_scenarios gridlock::gtest gridlock::rapidcheck GTest::gtest_main)
 target_compile_definitions(gridlock_tests PRIVATE

@@ -51,8 +51,8 @@ extern "C" __global__ void reduce_floats(bool first_barrier, Ptr<const float> in
 }
 
 extern "C" __global__ void reduce_on_counter_barrier(Ptr<const int> input, Ptr<int> output) {
-  GL_SHARED(unsigned, counter, 1);
-  const protocols::CounterBarrier<> barrier(counter);
+  GL_SHARED(unsigned, arrivals, 1);
+  const protocols::CounterBarrier<> barrier(arrivals);
   barrier.init();
   reduce_twice<protocols::WarpReduceRules>(input, output, barrier);
 }

@@ -99,23 +99,23 @@ std::vector<Scenario> workgroup_family() {
   const std::vector<Parameter> small = parameters(4, 64, 0);
   std::vector<Parameter> with_rounds = small;
   with_rounds.push_back({"rounds", 2, 1, 10000});
-  const auto counter = [](Fault fault) { return std::bind_front(build_counter, fault); };
+  const auto in_order = [](Fault fault) { return std::bind_front(build_counter, fault); };
   const auto lock = [](Fault fault) { return std::bind_front(build_lock, fault); };
   return {
-      {"workgroup/counter", "blocks hand partial sums on in order", small, counter(Fault::none)},
+      {"workgroup/counter", "blocks hand partial sums on in order", small, in_order(Fault::none)},
       {"workgroup/lock", "blocks take turns under a lock", with_rounds, lock(Fault::none)},
-      {"workgroup/as-published", "there are no fences", small, counter(Fault::no_fences), {race}, true},
+      {"workgroup/as-published", "there are no fences", small, in_order(Fault::no_fences), {race}, true},
       {"workgroup/early-release",
        "no barrier comes before the release",
        with_rounds,
        lock(Fault::early_release),
        {race},
        true},
-      {"workgroup/overshoot", "an equality wait on a counter that moves on", small, counter(Fault::overshoot), {hang}},
+      {"workgroup/overshoot", "an equality wait on a counter that moves on", small, in_order(Fault::overshoot), {hang}},
       {"workgroup/not-resident",
        "the first block waits for the last, which cannot start",
        parameters(140, 32, 120000),
-       counter(Fault::reverse_order),
+       in_order(Fault::reverse_order),
        {hang}},
   };
 }

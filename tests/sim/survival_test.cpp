@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 using namespace testing_support;
 using testing::HasSubstr;
 
-const Buffer<int> kWords("words", 2);
+const Buffer<int> kPair("words", 2);
 
 class Survival : public testing::Test {
  protected:
@@ -24,9 +24,9 @@ class Survival : public testing::Test {
       __syncthreads();
       atomicAdd(words, 1);
     };
-    const Report report = check(count_threads, {.block = 40}, {.schedules = 3}, kWords);
+    const Report report = check(count_threads, {.block = 40}, {.schedules = 3}, kPair);
     EXPECT_THAT(report, IsSpotless());
-    EXPECT_EQ(report.outcome[kWords][0], 40);
+    EXPECT_EQ(report.outcome[kPair][0], 40);
   }
 };
 
@@ -73,10 +73,10 @@ TEST_F(Survival, AStackOverflowIsAFindingWithOrWithoutMemoryAccesses) {
   const auto kernel = [](Ptr<int> words, int depth, bool touches_memory) {
     recurse(depth, touches_memory ? words : nullptr);
   };
-  EXPECT_THAT(check(kernel, {.block = 3}, {}, kWords, 1 << 30, true), FindsOnly("stack-overflow"));
-  EXPECT_THAT(check(kernel, {.block = 3}, {}, kWords, 1 << 30, false), FindsOnly("stack-overflow"));
-  EXPECT_THAT(check(kernel, {}, {}, kWords, 2000, true), FindsOnly("stack-overflow"));
-  EXPECT_THAT(check(kernel, {}, {.schedules = 1, .stack_bytes = 4 << 20}, kWords, 2000, true), IsSpotless());
+  EXPECT_THAT(check(kernel, {.block = 3}, {}, kPair, 1 << 30, true), FindsOnly("stack-overflow"));
+  EXPECT_THAT(check(kernel, {.block = 3}, {}, kPair, 1 << 30, false), FindsOnly("stack-overflow"));
+  EXPECT_THAT(check(kernel, {}, {}, kPair, 2000, true), FindsOnly("stack-overflow"));
+  EXPECT_THAT(check(kernel, {}, {.schedules = 1, .stack_bytes = 4 << 20}, kPair, 2000, true), IsSpotless());
 }
 
 TEST_F(Survival, AnOverflowIsFoundAmongMoreFibersThanHaveGuardPages) {
@@ -84,7 +84,7 @@ TEST_F(Survival, AnOverflowIsFoundAmongMoreFibersThanHaveGuardPages) {
     if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 1000) recurse(1 << 30, nullptr);
     atomicAdd(words, 1);
   };
-  EXPECT_THAT(check(kernel, {.grid = 17, .block = 1024}, {}, kWords), FindsOnly("stack-overflow"));
+  EXPECT_THAT(check(kernel, {.grid = 17, .block = 1024}, {}, kPair), FindsOnly("stack-overflow"));
 }
 
 [[gnu::no_sanitize("undefined")]] void divide(Ptr<int> words) {
@@ -93,7 +93,7 @@ TEST_F(Survival, AnOverflowIsFoundAmongMoreFibersThanHaveGuardPages) {
 
 TEST_F(Survival, ACrashInAKernelsOwnCodeIsAFinding) {
 #if defined(__x86_64__)
-  EXPECT_THAT(check(divide, {}, {}, kWords), FindsOnly("crash"));
+  EXPECT_THAT(check(divide, {}, {}, kPair), FindsOnly("crash"));
 #endif
   EXPECT_THAT(check([] { raise(SIGSEGV); }, {}, {}), FindsOnly("crash"));
 }
@@ -128,8 +128,8 @@ TEST_F(Survival, AFailureThatDoesNotRepeatIsNeverClean) {
 TEST_F(Survival, TwoThreadsMayCheckAtOnce) {
   const auto racy = [](Ptr<int> words) { words[0] = 1; };
   Report other;
-  std::thread thread([&] { other = check(racy, {.block = 64}, {}, kWords); });
-  EXPECT_THAT(check(racy, {}, {}, kWords), IsSpotless());
+  std::thread thread([&] { other = check(racy, {.block = 64}, {}, kPair); });
+  EXPECT_THAT(check(racy, {}, {}, kPair), IsSpotless());
   thread.join();
   EXPECT_THAT(other, HasFinding(FindingClass::race));
 }

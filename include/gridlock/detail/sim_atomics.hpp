@@ -95,7 +95,7 @@ class atomic_ref {
  public:
   explicit atomic_ref(gridlock::detail::Ref<T>&& element) : target_(&std::move(element)) {}
 
-  T load(memory_order order = memory_order_seq_cst, Site site = {}) const {
+  [[nodiscard]] T load(memory_order order = memory_order_seq_cst, Site site = {}) const {
     const auto semantics = lowered(order, memory_order_acquire, site);
     return gridlock::detail::from_bits<T>(gridlock::detail::strong_load(target_.address(), sizeof(T), semantics, site));
   }
@@ -149,7 +149,7 @@ class atomic_ref {
     return {after_fence, Scope};
   }
 
-  T update(Op op, T operand, T expected, memory_order order, Site site) const {
+  [[nodiscard]] T update(Op op, T operand, T expected, memory_order order, Site site) const {
     return gridlock::detail::update(target_, op, operand, expected, lowered(order, memory_order_acquire, site), site);
   }
 

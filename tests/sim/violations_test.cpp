@@ -26,7 +26,7 @@ std::string name_of(const testing::TestParamInfo<Case>& info) {
   return info.param.name;
 }
 
-Report run(const Case& each) {
+Report check_case(const Case& each) {
   return check(each.kernel, {.block = each.threads, .shared_bytes = 8}, {.schedules = 20, .device = each.device},
                Buffer<int>("global", 64));
 }
@@ -113,9 +113,9 @@ std::vector<Case> mbarrier_faults() {
 class Fault : public testing::TestWithParam<Case> {};
 
 TEST_P(Fault, IsOneFindingWithItsLineAndAFix) {
-  const Report report = run(GetParam());
+  const Report report = check_case(GetParam());
   ASSERT_THAT(report, FindsOnly(GetParam().code));
-  EXPECT_THAT(report.findings[0].locations.at(0).file, HasSubstr("faults_test.cpp"));
+  EXPECT_THAT(report.findings[0].locations.at(0).file, HasSubstr("violations_test.cpp"));
   EXPECT_THAT(report.findings[0].roles.back().notes.at(0).source, testing::Not(testing::IsEmpty()));
   EXPECT_THAT(report.findings[0].fix, testing::Not(testing::IsEmpty()));
 }
@@ -145,7 +145,7 @@ std::vector<Case> warnings() {
 class Warning : public testing::TestWithParam<Case> {};
 
 TEST_P(Warning, LeavesTheVerdictClean) {
-  EXPECT_THAT(run(GetParam()), WarnsOnly(GetParam().code));
+  EXPECT_THAT(check_case(GetParam()), WarnsOnly(GetParam().code));
 }
 
 INSTANTIATE_TEST_SUITE_P(Forgiven, Warning, testing::ValuesIn(warnings()), name_of);
