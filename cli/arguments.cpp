@@ -71,7 +71,7 @@ void add_set_option(CLI::App& command, std::vector<std::string>& assignments) {
 }
 
 void add_json_option(CLI::App& command, std::string& file) {
-  command.add_option("--json", file, "Also write the report as JSON")->type_name("FILE");
+  command.add_option("--json", file, "Also write the report as JSON; - is standard output")->type_name("FILE");
 }
 
 void add_steps_flag(CLI::App& command, Options& options) {
@@ -87,7 +87,9 @@ CLI::App* add_run(CLI::App& app, RunCommand& run) {
       .add_option_function<std::string>(
           "--schedule", [&run](const std::string& text) { run.options.schedule = Schedule::parse(text); },
           "Run this one schedule instead, such as \"t0*2 t1 b1.t0\"")
-      ->type_name("TURNS");
+      ->type_name("TURNS")
+      ->excludes("--schedules")
+      ->excludes("--strategy");
   add_choice<Device>(command, "--device", run.options.device, {{"h100", Device::h100}, {"a100", Device::a100}},
                      "The device whose limits and instructions hold (default: h100)");
   add_number<unsigned>(command, "--resident-blocks", run.options.resident_blocks, 1,

@@ -105,7 +105,7 @@ class Table {
     if (report_.inconclusive_reason) std::cerr << "inconclusive: " << *report_.inconclusive_reason << '\n';
     sim::Json json = sim::json_of(report_);
     json.update({{"compared", compared}, {"programs", rows_}});
-    if (!json_file.empty()) sim::write_file(json_file, sim::json_text(json));
+    write_json(json_file, sim::json_text(json));
     return exit_status_of(report_.verdict);
   }
 

@@ -36,9 +36,27 @@ ExitStatus exit_status_of(Verdict verdict) {
   return verdict == Verdict::clean ? ExitStatus::clean : ExitStatus::inconclusive;
 }
 
+void write_json(const std::string& file, const std::string& text) {
+  if (file == "-") {
+    std::cout << text;
+  } else if (!file.empty()) {
+    sim::write_file(file, text);
+  }
+}
+
+void require_different_files(const std::string& json_file, const std::string& trace_file) {
+  std::error_code error;
+  const auto resolved = [&](const std::string& file) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(file, error), error);
+  };
+  if (!json_file.empty() && resolved(json_file) == resolved(trace_file) && !error) {
+    throw InputError(fmt::format("the report would overwrite the trace {}", trace_file));
+  }
+}
+
 ExitStatus deliver(const Report& report, const std::string& replay, const std::string& json_file) {
   std::cerr << sim::render_text(report, {.colour = uses_colour(), .replay = replay});
-  if (!json_file.empty()) sim::write_file(json_file, to_json(report));
+  write_json(json_file, to_json(report));
   return exit_status_of(report.verdict);
 }
 

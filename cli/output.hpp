@@ -16,7 +16,11 @@ bool uses_colour();
 
 ExitStatus exit_status_of(Verdict verdict);
 
-/// Prints the report, writes it to `json_file` unless that is empty, and returns the exit status.
+/// To standard output for "-", and nowhere for an empty name.
+void write_json(const std::string& file, const std::string& text);
+void require_different_files(const std::string& json_file, const std::string& trace_file);
+
+/// Prints the report, writes it as JSON, and returns the exit status.
 ExitStatus deliver(const Report& report, const std::string& replay, const std::string& json_file);
 
 /// `gridlock replay FILE`, quoted for a shell.

@@ -30,6 +30,7 @@ Report replay(const Trace& trace, const Options& requested) {
 }  // namespace
 
 ExitStatus execute(const ReplayCommand& command) {
+  require_different_files(command.json_file, command.trace_file);
   const Trace trace = load_trace(command.trace_file);
   Report report;
   try {

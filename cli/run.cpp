@@ -37,10 +37,11 @@ ExitStatus execute(const RunCommand& command) {
   const scenarios::Scenario& scenario = scenarios::find(command.target);
   const scenarios::Settings settings = scenarios::settings_for(scenario, command.assignments);
   const scenarios::Program program = scenario.build(settings);
+  const std::string trace_file = command.trace_file.empty() ? default_trace_file(command.target) : command.trace_file;
+  require_different_files(command.json_file, trace_file);
   const Report report = scenarios::check(program, ProgressBar(scenario.name).attached_to(command.options));
   if (report.findings.empty()) return deliver(report, "", command.json_file);
 
-  const std::string trace_file = command.trace_file.empty() ? default_trace_file(command.target) : command.trace_file;
   try {
     save_trace(trace_file, trace_of(command, settings, program, report));
   } catch (const InputError& error) {

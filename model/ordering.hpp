@@ -46,4 +46,13 @@ constexpr bool acquires(Order order) {
   return order == Order::acquire || order == Order::acq_rel || order == Order::seq_cst;
 }
 
+/// A load cannot release, and a store cannot acquire.
+constexpr bool is_valid_for_load(Order order) {
+  return !releases(order);
+}
+
+constexpr bool is_valid_for_store(Order order) {
+  return !acquires(order);
+}
+
 }  // namespace gridlock::model

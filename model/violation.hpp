@@ -20,6 +20,7 @@ enum class Violation : std::uint8_t {
 
   not_a_cooperative_launch,
   needs_sm90,
+  invalid_memory_order,
 
   barrier_id_out_of_range,
   barrier_count_invalid,

@@ -72,6 +72,12 @@ const Scenario& find(std::string_view name) {
   const auto found = std::ranges::find(all(), name, &Scenario::name);
   if (found != all().end()) return *found;
   name = name.substr(0, kLongestName);
+  if (name.find('.') != std::string_view::npos) {
+    throw InputError(
+        fmt::format("`{}` is no scenario, and files are not read; check a kernel of your own with the library, as "
+                    "docs/testing.md shows",
+                    name));
+  }
   // Half a name is a likelier slip than several wrong letters.
   const auto distance = [&](const Scenario& scenario) {
     return scenario.name.find(name) != std::string::npos ? 0 : edit_distance(name, scenario.name);
@@ -99,6 +105,10 @@ Report check(const Program& program, Options options) {
 }
 
 DiffReport diff(const Scenario& scenario, const Program& program, DiffOptions options) {
+  // A short search can miss a hang, so what is known of the scenario decides, and not what the search finds.
+  if (!scenario.expected.empty() && !scenario.fault_cannot_hang) {
+    return {.agreement = Agreement::skipped, .detail = "its fault could hang a card, so it is not launched"};
+  }
   options.search.invariant = program.invariant;
   options.schedule_dependent = program.schedule_dependent;
   options.order = program.order;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstring>
+#include <initializer_list>
 #include <memory>
 #include <span>
 #include <string>
@@ -38,6 +39,8 @@ class Buffer {
       : Buffer(std::move(name), std::vector<std::byte>(count * sizeof(T)), true) {}
 
   Buffer(std::string name, const std::vector<T>& values) : Buffer(std::move(name), bytes_of(values), true) {}
+
+  Buffer(std::string name, std::initializer_list<T> values) : Buffer(std::move(name), std::vector<T>(values)) {}
 
   /// As from cudaMalloc: reading an element before writing it is a finding.
   static Buffer uninitialised(std::string name, std::size_t count) {

@@ -9,5 +9,6 @@
 #include "gridlock/detail/sim_barriers.hpp"
 #include "gridlock/detail/sim_pointer.hpp"
 #include "gridlock/detail/sim_thread.hpp"
+#include "gridlock/detail/sim_values.hpp"
 #include "gridlock/detail/sim_warp.hpp"
 #endif

@@ -14,7 +14,7 @@
 
 namespace gridlock {
 
-/// `mixed` runs round robin first, then random and PCT schedules in turn.
+/// `mixed` runs round robin first, then two PCT schedules for each random one.
 enum class Strategy : std::uint8_t { mixed, round_robin, random, pct };
 
 /// Says what is wrong with the results of a finished run, or returns an empty string.

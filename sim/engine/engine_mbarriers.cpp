@@ -119,7 +119,12 @@ void Engine::update_mbarrier(const Lane& lane, const Bytes& word, MbarrierOp op)
   const model::Mbarrier before = mbarrier->counts;
   const model::Result<model::Mbarrier> after = model::update(before, op, operand);
   if (!after.ok()) {
-    halt(lane, {.violation = after.violation(), .address = word.address, .value = operand, .mbarrier = before});
+    const bool is_one_arrival =
+        op == MbarrierOp::arrive_expect_tx && after.violation() == Violation::mbarrier_too_many_arrivals;
+    halt(lane, {.violation = after.violation(),
+                .address = word.address,
+                .value = is_one_arrival ? 1 : operand,
+                .mbarrier = before});
     return;
   }
   if (model::is_arrival(op) && !std::exchange(mbarrier->last_phase_tested, true)) {

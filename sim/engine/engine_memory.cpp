@@ -145,6 +145,7 @@ bool Engine::write_strongly(const Lane& lane, const Bytes& target, const StrongA
 }
 
 void Engine::perform(const Lane& lane, op::Load instruction) {
+  if (!model::is_valid_for_load(instruction.order)) return halt(lane, {.violation = Violation::invalid_memory_order});
   const SiteId site = lane.thread.request.site;
   const std::optional<Bytes> source =
       locate_data(lane, site, lane.operands().address, instruction.size, instruction.size);
@@ -159,6 +160,7 @@ void Engine::perform(const Lane& lane, op::Load instruction) {
 }
 
 void Engine::perform(const Lane& lane, op::Store instruction) {
+  if (!model::is_valid_for_store(instruction.order)) return halt(lane, {.violation = Violation::invalid_memory_order});
   const std::optional<Bytes> target =
       locate_data(lane, lane.thread.request.site, lane.operands().address, instruction.size, instruction.size);
   if (!target) return;

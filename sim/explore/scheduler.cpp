@@ -1,7 +1,8 @@
 #include "sim/explore/scheduler.hpp"
 
 #include <algorithm>
-#include <functional>
+#include <array>
+#include <optional>
 #include <queue>
 #include <utility>
 #include <vector>
@@ -74,8 +75,31 @@ class RandomWalk final : public Seeded {
   std::uint64_t mean_burst_ = 1;
 };
 
+/// Picks some lines, and holds threads back just before them. Most steps of a real kernel are of threads that only pass
+/// barriers, so a change point that is drawn among all steps seldom falls between a leader's two stores.
+class SiteDelays {
+ public:
+  void clear() { odds_.clear(); }
+
+  bool holds_back(const Request& next, Random& random) {
+    constexpr unsigned kOddsOfALine = 3;
+    constexpr std::array kOddsOfAVisit{1U, 1U, 4U, 32U};
+    if (next.as<op::Continue>() != nullptr || next.as<op::Start>() != nullptr) return false;
+    // Drawn on first sight, because the numbers of sites differ between jobs.
+    if (next.site >= odds_.size()) odds_.resize(next.site + 1);
+    std::optional<unsigned>& odds = odds_[next.site];
+    if (!odds) odds = random.one_in(kOddsOfALine) ? kOddsOfAVisit[random.below(kOddsOfAVisit.size())] : 0;
+    return *odds != 0 && random.one_in(*odds);
+  }
+
+ private:
+  std::vector<std::optional<unsigned>> odds_;
+};
+
 /// Probabilistic concurrency testing (Burckhardt and others, ASPLOS 2010): the actor of highest priority runs, and at a
-/// few random steps drops below all others. A spinning actor drops too.
+/// few random steps drops below all others. A spinning actor drops too. In half the schedules, one that only watches a
+/// location drops below those that also signal on it: such a bystander is the one that gets lapped, and among many
+/// threads chance would seldom pick it.
 class Pct final : public Seeded {
  public:
   Pct(std::uint64_t seed, std::uint64_t expected_steps) : Seeded(seed), expected_steps_(expected_steps) {}
@@ -88,6 +112,9 @@ class Pct final : public Seeded {
     lowest_ = 0;
     turn_length_ = 0;
     seen_steps_ = 0;
+    starves_bystanders_ = random().one_in(2);
+    delays_sites_ = !random().one_in(3);
+    delays_.clear();
     change_points_.resize(random().below(kMostChangePoints + 1));
     std::ranges::generate(change_points_, [&] { return 1 + random().below(expected_steps_); });
   }
@@ -96,14 +123,18 @@ class Pct final : public Seeded {
     // Strict priorities can starve a thread behind a loop that several others run together.
     if (state.steps > (8 * expected_steps_) + kLongestTurn) return any_runnable(state);
     admit_runnable(state);
-    if (state.last_actor && should_drop(state)) {
-      actors_[*state.last_actor].priority = --lowest_;
-      queue_.emplace(lowest_, *state.last_actor);
+    if (state.last_actor && should_drop(state, *state.last_actor)) {
+      constexpr std::int64_t kBelowAllOthers = std::int64_t{1} << 40;
+      Actor& actor = actors_[*state.last_actor];
+      const bool starves = starves_bystanders_ && state.last_actor_spins && actor.last_touched != actor.last_signalled;
+      actor.priority = --lowest_ - (starves ? kBelowAllOthers : 0);
+      queue_.emplace(actor.priority, *state.last_actor);
     }
     for (;; queue_.pop()) {
       const auto [priority, slot] = queue_.top();
       if (priority != actors_[slot].priority || !state.runnable.contains(slot)) continue;
       turn_length_ = slot == state.last_actor ? turn_length_ + 1 : 1;
+      if (starves_bystanders_ && !state.is_copy(slot)) note(state.threads[slot].request, actors_[slot]);
       return slot;
     }
   }
@@ -112,7 +143,18 @@ class Pct final : public Seeded {
   struct Actor {
     std::uint64_t identity = 0;  ///< Slots are reused, and a newcomer gets a new priority.
     std::int64_t priority = 0;
+    Address last_touched{};
+    Address last_signalled{};
   };
+
+  static void note(const Request& request, Actor& actor) {
+    const auto* mbarrier = request.as<op::Mbarrier>();
+    const bool signals = mbarrier != nullptr
+                             ? model::is_arrival(mbarrier->op)
+                             : request.as<op::Atomic>() != nullptr || request.as<op::Store>() != nullptr;
+    actor.last_touched = request.operands.address;
+    if (signals) actor.last_signalled = actor.last_touched;
+  }
 
   void admit(const State& state, Slot slot) {
     if (slot >= actors_.size()) actors_.resize(slot + 1);
@@ -136,9 +178,11 @@ class Pct final : public Seeded {
     }
   }
 
-  [[nodiscard]] bool should_drop(const State& state) const {
-    return state.last_actor_spins || turn_length_ >= kLongestTurn ||
-           std::ranges::find(change_points_, state.steps) != change_points_.end();
+  bool should_drop(const State& state, Slot last) {
+    if (state.last_actor_spins || turn_length_ >= kLongestTurn) return true;
+    if (std::ranges::find(change_points_, state.steps) != change_points_.end()) return true;
+    return delays_sites_ && !state.is_copy(last) && state.runnable.contains(last) &&
+           delays_.holds_back(state.threads[last].request, random());
   }
 
   std::uint64_t expected_steps_;
@@ -146,6 +190,9 @@ class Pct final : public Seeded {
   std::vector<Actor> actors_;
   std::priority_queue<std::pair<std::int64_t, Slot>> queue_;  ///< Stale entries are dropped as they reach the top.
   std::int64_t lowest_ = 0;
+  bool starves_bystanders_ = false;
+  bool delays_sites_ = false;
+  SiteDelays delays_;
   std::uint64_t turn_length_ = 0;
   std::uint64_t seen_steps_ = 0;
 };
@@ -155,7 +202,7 @@ class Pct final : public Seeded {
 std::unique_ptr<Scheduler> make_scheduler(Strategy strategy, std::uint64_t seed, std::uint64_t index,
                                           std::uint64_t expected_steps) {
   if (strategy == Strategy::mixed && index == 0) strategy = Strategy::round_robin;
-  if (strategy == Strategy::mixed) strategy = index % 2 == 1 ? Strategy::pct : Strategy::random;
+  if (strategy == Strategy::mixed) strategy = index % 3 == 2 ? Strategy::random : Strategy::pct;
   const std::uint64_t own_seed = Hasher().add(seed, index).value();
   if (strategy == Strategy::round_robin) return std::make_unique<RoundRobin>();
   if (strategy == Strategy::random) return std::make_unique<RandomWalk>(own_seed);

@@ -1,6 +1,5 @@
 #include "sim/fiber/fiber_front_end.hpp"
 
-#include <array>
 #include <cstring>
 #include <stdexcept>
 #include <utility>
@@ -24,15 +23,17 @@ constexpr std::ptrdiff_t kOverflowReach = std::ptrdiff_t{16} << 20;
 /// A return address and a frame pointer.
 constexpr std::size_t kCallBytes = 2 * sizeof(void*);
 
-constexpr unsigned kScrubsAfterFingerprint = 8 * kAccessesPerStep;
+constexpr unsigned kScrubsAfterFingerprint = 64 * kAccessesPerStep;
 
 [[gnu::tls_model("initial-exec")]] thread_local FiberFrontEnd* front_end_of_thread = nullptr;
 
-/// The engine's frames leave ticks behind on the stack. They would show through the holes in the kernel's next frames,
-/// and keep a spin's fingerprint from ever recurring.
+/// The engine's frames leave ticks and heap addresses behind on the stack. They would show through the holes in the
+/// kernel's next frames, and a spin's fingerprint would then recur late, never, or differently from run to run.
 [[gnu::noinline, gnu::no_sanitize_address]] void scrub_stack_below() {
-  std::array<std::uint64_t, 128> dead{};
-  asm volatile("" : : "r"(dead.data()) : "memory");
+  const std::size_t bytes = sanitizer::is_present() ? 8192 : 1024;
+  void* dead = __builtin_alloca(bytes);
+  std::memset(dead, 0, bytes);
+  asm volatile("" : : "r"(dead) : "memory");
 }
 
 /// Some hundred bytes are hashed at every spin, so this takes one multiplication for two words. Both ends are aligned
@@ -121,6 +122,7 @@ Operation FiberFrontEnd::resume(Engine& engine, Slot slot, ActorId thread, std::
   result_ = result;
   Fiber& fiber = *running_->fiber;
   pool_->run(fiber);
+  operation_.site = sites_.id_of(running_->position);
   if (fiber.stack.trampled_neighbour()) {
     wrecked_ = true;
     operation_.instruction = op::Fail{.violation = model::Violation::stack_overflow};
@@ -134,7 +136,9 @@ Operation FiberFrontEnd::resume(Engine& engine, Slot slot, ActorId thread, std::
 std::uint64_t FiberFrontEnd::fingerprint(Slot slot) {
   if (slot >= threads_.size() || threads_[slot].fiber == nullptr) return 0;
   KernelThread& thread = threads_[slot];
-  thread.scrubs_left = kScrubsAfterFingerprint;
+  // Until it has been round its loop with scrubbing on, a thread's stack is equal to no other.
+  if (std::exchange(thread.scrubs_left, kScrubsAfterFingerprint) == 0)
+    return Hasher().add(++unscrubbed_fingerprints_).value();
   return hash_stack(thread.stack_bottom, thread.stack_top);
 }
 
@@ -157,6 +161,7 @@ void FiberFrontEnd::on_signal(int signal, const void* address) {
   self.in_kernel_ = false;
   self.caught_signal_ = signal;
   self.signal_address_ = address;
+  sanitizer::unpoison(self.running_->fiber->stack.memory);  // A jump from the handler's own stack does not.
   FiberPool::start_over(*self.running_->fiber);
 }
 
@@ -165,13 +170,14 @@ void FiberFrontEnd::on_signal(int signal, const void* address) {
   running_->stack_top = static_cast<const std::byte*>(__builtin_frame_address(0));
   if (const int signal = caught_signal_; signal != 0) {
     caught_signal_ = 0;
-    if (signal == kInterruptSignal) exception_ = std::make_exception_ptr(Interrupted{location_of(running_->last_site)});
+    if (signal == kInterruptSignal)
+      exception_ = std::make_exception_ptr(Interrupted{location_of(sites_.id_of(running_->position))});
     const auto depth = reinterpret_cast<std::intptr_t>(running_->fiber->stack.memory.data()) -
                        reinterpret_cast<std::intptr_t>(signal_address_);
     const bool overflowed = signal == SIGSEGV && depth > 0 && depth < kOverflowReach;
     wrecked_ = overflowed && !running_->fiber->stack.guarded;
     const auto violation = overflowed ? model::Violation::stack_overflow : model::Violation::host_crash;
-    stop(op::Fail{.violation = violation, .text = describe_crash(signal)}, running_->last_site);
+    stop(op::Fail{.violation = violation, .text = describe_crash(signal)});
   }
   scrub_stack_below();
   try {
@@ -182,28 +188,26 @@ void FiberFrontEnd::on_signal(int signal, const void* address) {
     in_kernel_ = false;
     exception_ = std::current_exception();
   }
-  stop(op::Exit{}, running_->last_site);
+  stop(op::Exit{});
 }
 
 inline void FiberFrontEnd::leave_kernel() {
   in_kernel_ = false;
   if (__builtin_frame_address(0) < running_->fiber->stack.memory.data() + kEngineStackBytes) {
-    stop(op::Fail{.violation = model::Violation::stack_overflow}, running_->last_site);
+    stop(op::Fail{.violation = model::Violation::stack_overflow});
   }
 }
 
-[[gnu::always_inline]] inline void FiberFrontEnd::switch_out(const Instruction& instruction, SiteId site) {
+[[gnu::always_inline]] inline void FiberFrontEnd::switch_out(const Instruction& instruction) {
   __builtin_unwind_init();  // Spills the registers, so that all the kernel remembers is on its stack.
   operation_.instruction = instruction;
-  operation_.site = site;
-  running_->last_site = site;
   running_->accesses_since_switch = 0;
   running_->stack_bottom = end_of_callers_frame() + kCallBytes;
   pool_->suspend(*running_->fiber);
 }
 
-void FiberFrontEnd::stop(const Instruction& instruction, SiteId site) {
-  switch_out(instruction, site);
+void FiberFrontEnd::stop(const Instruction& instruction) {
+  switch_out(instruction);
   // Only `start_over` wakes a thread that has ended.
   std::terminate();
 }
@@ -211,29 +215,28 @@ void FiberFrontEnd::stop(const Instruction& instruction, SiteId site) {
 std::uint64_t FiberFrontEnd::issue(const Instruction& instruction, const Operands& operands, Site site) {
   leave_kernel();
   operands_ = operands;
-  switch_out(instruction, sites_.id_of(site.location));
+  running_->position = Position::of(site);
+  switch_out(instruction);
   in_kernel_ = true;
   return result_;
 }
 
-[[gnu::noinline]] void FiberFrontEnd::pause(Address address, SiteId site) {
+[[gnu::noinline]] void FiberFrontEnd::pause(Address address) {
   operands_ = {.address = address};
-  switch_out(op::Pause{}, site);
+  switch_out(op::Pause{});
 }
 
-SiteId FiberFrontEnd::count_access(Address address, Site site) {
+void FiberFrontEnd::count_access(Address address, Site site) {
   leave_kernel();
-  const SiteId id = sites_.id_of(site.location);
-  if (running_->accesses_since_switch == kAccessesPerStep) pause(address, id);
+  running_->position = Position::of(site);
+  if (running_->accesses_since_switch == kAccessesPerStep) pause(address);
   ++running_->accesses_since_switch;
-  running_->last_site = id;
-  return id;
 }
 
 template <class Access>
 void FiberFrontEnd::access(Address address, Site site, Access perform) {
-  const SiteId id = count_access(address, site);
-  if (!perform(id)) stop(op::Halted{}, id);
+  count_access(address, site);
+  if (!perform(sites_.id_of(running_->position))) stop(op::Halted{});
   if (running_->scrubs_left != 0) {
     --running_->scrubs_left;
     scrub_stack_below();
@@ -257,12 +260,14 @@ void FiberFrontEnd::sleep(Site site) {
 void FiberFrontEnd::fail(model::Violation violation, std::uint64_t value, const char* text, Site site) {
   leave_kernel();
   operands_ = {.value = value};
-  stop(op::Fail{.violation = violation, .text = text}, sites_.id_of(site.location));
+  running_->position = Position::of(site);
+  stop(op::Fail{.violation = violation, .text = text});
 }
 
 void FiberFrontEnd::fail_assert(const char* condition, const char* file, unsigned line) {
   leave_kernel();
-  stop(op::Fail{.violation = model::Violation::failed_assertion, .text = condition}, sites_.id_of(file, line, 0));
+  running_->position = {.file = file, .line = line};
+  stop(op::Fail{.violation = model::Violation::failed_assertion, .text = condition});
 }
 
 }  // namespace gridlock::sim

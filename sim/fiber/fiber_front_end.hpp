@@ -75,7 +75,7 @@ class FiberFrontEnd final : public FrontEnd {
     Fiber* fiber = nullptr;
     const std::byte* stack_top = nullptr;     ///< Where the kernel's frames begin.
     const std::byte* stack_bottom = nullptr;  ///< Where they end while it is suspended.
-    SiteId last_site = 0;
+    Position position{};  ///< Of its last call. Numbering it can allocate, so that is not done during a poll.
     unsigned accesses_since_switch = 0;
     unsigned scrubs_left = 0;
     detail::ThreadContext context{};
@@ -85,12 +85,12 @@ class FiberFrontEnd final : public FrontEnd {
   void start(KernelThread& thread, ActorId id);
   void run_kernel();
   void leave_kernel();
-  void pause(Address address, SiteId site);
-  SiteId count_access(Address address, Site site);
+  void pause(Address address);
+  void count_access(Address address, Site site);
   template <class Access>
   void access(Address address, Site site, Access perform);
-  void switch_out(const Instruction& instruction, SiteId site);
-  [[noreturn]] void stop(const Instruction& instruction, SiteId site);
+  void switch_out(const Instruction& instruction);
+  [[noreturn]] void stop(const Instruction& instruction);
 
   FiberSetup setup_;
   SignalScope signals_;
@@ -98,6 +98,7 @@ class FiberFrontEnd final : public FrontEnd {
   std::unique_ptr<FiberPool> pool_;
   std::vector<KernelThread> threads_;
   bool wrecked_ = false;
+  std::uint64_t unscrubbed_fingerprints_ = 0;
 
   // The exchange between `resume` and the running fiber.
   Engine* engine_ = nullptr;

@@ -3,48 +3,50 @@
 
 #include <array>
 #include <map>
-#include <source_location>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
+#include "gridlock/detail/sim_calls.hpp"
 #include "gridlock/report.hpp"
 #include "sim/engine/ids.hpp"
 
 namespace gridlock::sim {
 
-/// One position has one number, however many templates and translation units it is compiled into. Numbers start at 1.
+struct Position {
+  const char* file = nullptr;
+  unsigned line = 0;
+  unsigned column = 0;
+
+  static Position of(Site site) { return {site.location.file_name(), site.location.line(), site.location.column()}; }
+  bool operator==(const Position&) const = default;
+};
+
+/// One position has one number, however many templates and translation units it is compiled into. No position is 0.
 class SiteTable {
  public:
-  SiteId id_of(const std::source_location& position) {
-    return id_of(position.file_name(), position.line(), position.column());
-  }
-
-  SiteId id_of(const char* file, unsigned line, unsigned column) {
-    Recent& recent = recent_[(line * 31 + column) % recent_.size()];
-    if (recent.line != line || recent.column != column || recent.file != file) {
-      recent = {.file = file, .line = line, .column = column, .id = look_up(file, line, column)};
+  SiteId id_of(const Position& position) {
+    if (position.file == nullptr) return 0;
+    auto& [recent, id] = recent_[(position.line * 31 + position.column) % recent_.size()];
+    if (recent != position) {
+      id = look_up(position);
+      recent = position;
     }
-    return recent.id;
+    return id;
   }
 
   [[nodiscard]] Location location_of(SiteId site) const { return site == 0 ? Location{} : locations_[site - 1]; }
 
  private:
-  struct Recent {
-    const char* file = nullptr;
-    unsigned line = 0;
-    unsigned column = 0;
-    SiteId id = 0;
-  };
-
-  [[gnu::noinline]] SiteId look_up(const char* file, unsigned line, unsigned column) {
-    const auto [entry, is_new] = ids_.try_emplace({line, column, file}, locations_.size() + 1);
-    if (is_new) locations_.push_back({.file = file, .line = line});
+  [[gnu::noinline]] SiteId look_up(const Position& position) {
+    const auto [entry, is_new] =
+        ids_.try_emplace({position.line, position.column, position.file}, locations_.size() + 1);
+    if (is_new) locations_.push_back({.file = position.file, .line = position.line});
     return entry->second;
   }
 
-  std::array<Recent, 512> recent_{};
+  std::array<std::pair<Position, SiteId>, 512> recent_{};
   std::map<std::tuple<unsigned, unsigned, std::string_view>, SiteId> ids_;
   std::vector<Location> locations_;
 };

@@ -36,7 +36,8 @@ constexpr auto kFaults = std::to_array<FaultWording>({
     {Violation::stack_overflow, Class::memory, "stack-overflow", "a thread overflows its stack",
      "bound the recursion or shrink the local arrays; if the kernel really needs more, raise `Options::stack_bytes`"},
     {Violation::host_crash, Class::memory, "crash", "a thread {text}",
-     "look at the code after this line; only accesses through a Ptr can be placed exactly"},
+     "look for it in the kernel's own code, or run the test in a debugger; only accesses through a Ptr can be placed "
+     "exactly"},
 
     {Violation::failed_assertion, Class::assertion, "failed-assertion", "assertion `{text}` fails",
      "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how it gets here"},
@@ -48,6 +49,10 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "launch it cooperatively, so that all blocks are resident at once"},
     {Violation::needs_sm90, Class::misuse, "needs-sm90", "this operation needs sm_90, but the device is sm_{value}",
      "on sm_80, arrive one at a time, poll with `test_wait`, and use neither byte counts nor bulk copies"},
+
+    {Violation::invalid_memory_order, Class::misuse, "invalid-memory-order",
+     "a load cannot release, and a store cannot acquire",
+     "give a load relaxed, acquire or seq_cst order, and a store relaxed, release or seq_cst"},
 
     {Violation::barrier_id_out_of_range, Class::misuse, "barrier-id", "a block has no barrier {value}",
      "use a barrier from 0 to 15"},

@@ -97,8 +97,8 @@ std::optional<std::string> inconclusive_reason(const Context& context) {
   std::string reason = fmt::format("a schedule used up its budget of {}", counted(run.state.steps, "step"));
   if (run.state.is_copy(slot) || run.state.threads[slot].request.site == 0) return reason;
   const Thread& thread = run.state.threads[slot];
-  return fmt::format("{}, with {} still running at {}", reason, context.thread(thread.id),
-                     context.line(thread.request.site));
+  return fmt::format("{}, with {} still running at {}; a loop that counts its tries cannot be proved to hang", reason,
+                     context.thread(thread.id), context.line(thread.request.site));
 }
 
 }  // namespace gridlock::sim

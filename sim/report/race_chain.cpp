@@ -165,6 +165,12 @@ class ChainWriter {
     });
   }
 
+  /// A word in global memory serves other blocks too, even if these two threads share one.
+  [[nodiscard]] std::string_view fence_for(const Hop& hop) const {
+    return fence_call(hop.send->request.operands.address.is_shared() ? hop.needed
+                                                                     : context_.subject.topology().widest_scope());
+  }
+
   void add_release(const Hop& hop, bool is_first) {
     const Event& send = *hop.send;
     const Event& start = hop.release != nullptr ? *hop.release : send;
@@ -196,7 +202,7 @@ class ChainWriter {
             fmt::format("move {} before the release at {}, or synchronize again after it", access, line(start)));
     } else if (hop.release == nullptr) {
       blame("missing-release", send, "signals, but releases nothing",
-            fmt::format("add `{};` before {}, or make that operation a release", fence_call(hop.needed), line(send)));
+            fmt::format("add `{};` before {}, or make that operation a release", fence_for(hop), line(send)));
     } else if (!hop.releases()) {
       blame_scope(start, hop.needed);
     }
@@ -213,7 +219,7 @@ class ChainWriter {
       add_link(false, fmt::format("({}) is relaxed, and no acquire fence follows it; a branch is not enough", notes_));
       blame("missing-acquire", *hop.receive, "sees the signal, but acquires nothing",
             fmt::format("add `{};` after {} (after the loop, if it is one), or make that operation an acquire",
-                        fence_call(hop.needed), line(*hop.receive)));
+                        fence_for(hop), line(*hop.receive)));
     }
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "sim/report/race_chain.hpp"
@@ -20,6 +21,15 @@ struct Cause {
 bool is_mbarrier(const Side& side, model::MbarrierOp op) {
   const auto* mbarrier = side.event != nullptr ? side.event->request.as<op::Mbarrier>() : nullptr;
   return mbarrier != nullptr && mbarrier->op == op;
+}
+
+bool took_as_lock(const Context& context, const Side& side, Address address) {
+  return std::ranges::any_of(context.run.history.events, [&](const Event& event) {
+    const auto* atomic = event.request.as<op::Atomic>();
+    const bool swaps = atomic != nullptr &&
+                       (atomic->op == model::AtomicOp::compare_and_swap || atomic->op == model::AtomicOp::exchange);
+    return swaps && event.thread == side.thread && event.tick < side.tick && event.request.operands.address == address;
+  });
 }
 
 /// Causes that no chain of synchronization explains better.
@@ -41,6 +51,13 @@ std::optional<Cause> direct_cause(const Context& context, const Race& race, cons
     return Cause{"mbarrier-init-not-published",
                  "`init` orders nothing by itself, and no barrier separates it from the other access",
                  "put `__syncthreads();` after `init`, and before it too if the memory was in use"};
+  }
+  for (const auto& [plain, strong] :
+       {std::pair(&sides.earlier, &sides.later), std::pair(&sides.later, &sides.earlier)}) {
+    if (!strong->scope || plain->scope || !plain->writes || !took_as_lock(context, *plain, race.address)) continue;
+    return Cause{"plain-unlock", "one is atomic, but the other is a plain store, which signals nothing",
+                 fmt::format("make the store at {} an `atomicExch` after a fence, or a release store",
+                             context.line(plain->site))};
   }
   if (!sides.earlier.scope || !sides.later.scope) return std::nullopt;
   const model::Scope needed = context.subject.topology().common_scope(sides.earlier.thread, sides.later.thread);
@@ -71,6 +88,42 @@ const Event* misdirected_wait(const Context& context, const Side& waiter, const 
   return other_arrives ? wait : nullptr;
 }
 
+const Event* barrier_event(const Event* event) {
+  return event != nullptr && event->request.as<op::Barrier>() != nullptr ? event : nullptr;
+}
+
+/// For threads that already use barriers, "add one between these lines" would not help.
+std::optional<Cause> cause_among_barriers(const Context& context, const RaceSides& sides) {
+  const std::array near{barrier_event(synchronization_before(context, sides.earlier)),
+                        barrier_event(synchronization_after(context, sides.earlier)),
+                        barrier_event(synchronization_before(context, sides.later)),
+                        barrier_event(synchronization_after(context, sides.later))};
+  const Location earlier = context.location(sides.earlier.site);
+  const Location later = context.location(sides.later.site);
+  const auto [top, bottom] = earlier < later ? std::pair(sides.earlier.site, sides.later.site)
+                                             : std::pair(sides.later.site, sides.earlier.site);
+  for (const Event* barrier : near) {
+    if (barrier == nullptr) continue;
+    const std::string line = context.line(barrier->request.site);
+    if (barrier->request.operands.extra != 0) {
+      return Cause{"missing-barrier", "no named barrier is arrived at after one of them and awaited before the other",
+                   fmt::format("check the order round {}: arrive only after the access, and give a buffer that is "
+                               "reused a second barrier for handing it back",
+                               line)};
+    }
+    const Location place = context.location(barrier->request.site);
+    if (std::min(earlier, later) < place && place < std::max(earlier, later) && earlier.file == later.file) {
+      return Cause{
+          "missing-barrier",
+          fmt::format("they are in different passes of a loop, and the barrier at {} orders only those of one pass",
+                      line),
+          fmt::format("put a second barrier after {}, before the loop comes round to {}", context.line(bottom),
+                      context.line(top))};
+    }
+  }
+  return std::nullopt;
+}
+
 Cause cause_without_chain(const Context& context, const RaceSides& sides) {
   const ActorId first = sides.earlier.thread;
   const ActorId second = sides.later.thread;
@@ -86,8 +139,8 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
   if (wait == nullptr) wait = misdirected_wait(context, sides.earlier, sides.later);
   if (wait != nullptr) {
     return {"wrong-phase", "a wait passed, but on a phase that holds no arrival from after the other access",
-            fmt::format("at {}, wait for the phase that the other thread arrives in after its access; a parity must "
-                        "flip with each phase",
+            fmt::format("at {}, wait for the phase that the other thread arrives in after its access; check that the "
+                        "parity flips with each phase, and that `init` counts every arrival",
                         context.line(wait->request.site))};
   }
   if (block_of(first) != block_of(second)) {
@@ -98,6 +151,7 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
                                    "`__syncthreads` orders one block only",
                                    between)};
   }
+  if (std::optional<Cause> cause = cause_among_barriers(context, sides)) return *cause;
   if (warp_of(first) == warp_of(second)) {
     const std::string_view barrier = context.subject.launch.block.count() > model::kWarpSize
                                          ? "`__syncwarp();`, or `__syncthreads();` if other warps take part,"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "model/collective.hpp"
@@ -52,8 +53,7 @@ class WaitReader {
     std::vector<const Event*> found;
     for (const Event& event : context_.run.history.events) {
       const bool own = event.thread == thread_.id && event.stage != Event::Stage::landed;
-      const bool passed = event.request.as<op::Mbarrier>() != nullptr && event.result != 0;
-      const bool is_poll = event.request.site == thread_.request.site && !passed;
+      const bool is_poll = event.request.site == thread_.request.site;
       if (own && !is_poll && (touches(event, thread_.id, address) || event.stage == Event::Stage::released))
         found.clear();
       if (!own && touches(event, thread_.id, address)) found.push_back(&event);
@@ -65,10 +65,19 @@ class WaitReader {
     const Address address = thread_.request.operands.address;
     const model::Mbarrier& counts = block_.mbarriers.at(address.key()).counts;
     wait_.text = fmt::format("repeats {}: {}", context_.operation(thread_.request), describe(counts));
-    std::vector<const Event*> completions = events_while_waiting(address);
-    std::erase_if(completions, [](const Event* event) { return !event->completed_phase; });
+    std::vector<const Event*> completions;
+    std::set<std::int64_t> phases_seen;
+    for (const Event& event : context_.run.history.events) {
+      if (!touches(event, thread_.id, address) || !event.mbarrier) continue;
+      const auto* mbarrier = event.request.as<op::Mbarrier>();
+      const bool passed = mbarrier != nullptr && model::is_wait(mbarrier->op) && event.result != 0;
+      if (event.completed_phase) completions.push_back(&event);
+      if (passed && event.thread == thread_.id) phases_seen.insert(event.mbarrier->phase);
+    }
+    // A parity does not say which phase is meant, but a waiter that has slept through two is behind.
     const auto token = model::decode_token(thread_.request.operands.value);
-    if (token.ok() ? model::names_forgotten_phase(counts, token.value()) : completions.size() >= 2) {
+    if (token.ok() ? model::names_forgotten_phase(counts, token.value())
+                   : std::ssize(completions) >= std::ssize(phases_seen) + 2) {
       wait_.kind = WaitKind::lapped;
       wait_.remark = "its phase completed, but so did the next, which brought the same parity back";
       wait_.evidence.assign(completions.end() - std::min<std::ptrdiff_t>(std::ssize(completions), 2),

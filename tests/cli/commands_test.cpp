@@ -66,6 +66,7 @@ TEST_F(Commands, ListAndHelpGoToStandardOutput) {
 TEST_F(Commands, RunKeepsTheContractForEachVerdict) {
   EXPECT_EQ(gridlock("run mbarrier/token --schedules 3 --seed 9 --json clean.json").status, 0);
   const Json clean = json("clean.json");
+  EXPECT_EQ(Json::parse(gridlock("run mbarrier/token --schedules 3 --seed 9 --json -").out), clean);
   EXPECT_EQ(clean["format"], 1);
   EXPECT_EQ(clean["verdict"], "clean");
   EXPECT_EQ(clean["proved"], false);
@@ -162,6 +163,9 @@ TEST_F(Commands, BadUsageIsExitTwoWithAMessage) {
   expect_bad_input("run mbarrier/token --schedule t0x", "turn 1");
   expect_bad_input("run warp-reduce/single --json no/such/folder.json", "cannot write");
   expect_bad_input("diff", "--all");
+  expect_bad_input("run kernel.cpp", "docs/testing.md");
+  expect_bad_input("run mbarrier/lapped --json same --trace ./same", "would overwrite");
+  expect_bad_input("run mbarrier/token --schedule t0 --schedules 5", "excludes");
 }
 
 TEST_F(Commands, DiffWithNoCardPointsToTheRecordings) {

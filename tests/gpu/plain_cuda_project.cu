@@ -14,7 +14,7 @@ struct Add {
 __global__ void use_all(unsigned* words, float* values) {
   __shared__ unsigned counter;
   __shared__ std::uint64_t word;
-  __shared__ float partials[32];
+  GL_SHARED(float[32], partials, 1);
   const Mbarrier mbarrier(&word);
   if (ThreadBlock::thread_rank() == 0) mbarrier.init(ThreadBlock::size());
   const CounterBarrier<> barrier(&counter);
@@ -22,7 +22,7 @@ __global__ void use_all(unsigned* words, float* values) {
   mbarrier.wait(mbarrier.arrive());
 
   float total = 0;
-  WarpReduce(Add{}, 0.0F).block(total, values[Grid::thread_rank()], true, partials, barrier);
+  WarpReduce(Add{}, 0.0F).block(total, values[Grid::thread_rank()], true, partials[0], barrier);
   Grid::sync();
   const WorkgroupBarrier<> lock(words);
   lock.acquire(0);

@@ -39,7 +39,8 @@ TEST_P(CorrectScenario, NeverAlarmsOrWarns) {
 
 TEST_P(FaultyScenario, IsOneFindingOfItsClassUnderEverySeed) {
   for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
-    const Report report = check(program_, {.seed = seed, .shrink = false});
+    // A fifth of the default, so that other seeds have room to spare.
+    const Report report = check(program_, {.schedules = 40, .seed = seed, .shrink = false});
     ASSERT_EQ(report.findings.size(), 1U) << report;
     ASSERT_THAT(scenario_.expected, testing::Contains(report.findings[0].kind)) << report;
   }
@@ -54,6 +55,15 @@ TEST_P(FaultyScenario, GivesTheSameReportForAnyJobsAndItsSchedulesReplay) {
   EXPECT_EQ(to_json(check(program_, parallel)), to_json(report));
   EXPECT_EQ(check(program_, {.schedule = report.schedule}).findings, report.findings);
   EXPECT_EQ(check(program_, {.schedule = report.full_schedule}).findings, report.findings);
+}
+
+// When a spin is proved must not depend on what earlier schedules left on the stacks, or this run would differ.
+TEST_P(FaultyScenario, FailsAgainOnFreshFibersUnderManySeeds) {
+  for (std::uint64_t seed = 100; seed < 110; ++seed) {
+    const Report report = check(program_, {.seed = seed, .jobs = 2, .shrink = false});
+    EXPECT_EQ(report.verdict, Verdict::findings) << report;
+    EXPECT_EQ(report.full_schedule, check(program_, {.seed = seed, .shrink = false}).full_schedule);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(All, CorrectScenario, testing::ValuesIn(names(false)), test_name);

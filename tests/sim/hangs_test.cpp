@@ -123,6 +123,26 @@ TEST(Hangs, TwoLocksInOppositeOrdersNeedTheRightSchedule) {
   EXPECT_EQ(report.preemptions, 1U);
 }
 
+TEST(Hangs, APreemptionBetweenALeadersTwoStoresIsFoundAmongManyBystanders) {
+  const auto resets_after_releasing = [](Ptr<int> words) {
+    for (int round = 1; round <= 2; ++round) {
+      __syncthreads();
+      if (threadIdx.x != 0) continue;
+      if (atomicAdd(words, 1) == static_cast<int>(gridDim.x) - 1) {
+        as_volatile(words)[1] = round;
+        as_volatile(words)[0] = 0;
+      }
+      while (as_volatile(words)[1] < round) {
+      }
+    }
+  };
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    EXPECT_THAT(check(resets_after_releasing, {.grid = 4, .block = 256},
+                      {.schedules = 100, .seed = seed, .shrink = false}, kWords),
+                FindsOnly("endless-spin"));
+  }
+}
+
 TEST(Hangs, AnExitCompletesABlockBarrierButNotACountedOne) {
   const auto kernel = [](unsigned count) {
     if (threadIdx.x < 32) bar_sync(1, count);
@@ -141,6 +161,21 @@ TEST(Hangs, ACollectiveNamesTheLanesThatNeverCome) {
   const Report report = check(kernel, {.block = 32}, {});
   EXPECT_THAT(report, FindsOnly("collective-never-completes"));
   EXPECT_THAT(to_string(report), HasSubstr("still missing: block 0, threads 30-31"));
+}
+
+TEST(Hangs, AParityWaiterThatWokeLateOnceIsStillCalledLapped) {
+  const auto kernel = [] {
+    GL_SHARED(std::uint64_t, barrier, 1);
+    mbarrier_init(barrier, 1);
+    for (int phase = 0; phase < 3; ++phase) {
+      mbarrier_arrive(barrier);
+    }
+    while (!mbarrier_test_wait_parity(barrier, 0)) {
+    }
+    while (!mbarrier_test_wait_parity(barrier, 1)) {
+    }
+  };
+  EXPECT_THAT(check(kernel, {}, {}), FindsOnly("mbarrier-lapped"));
 }
 
 TEST(Hangs, AnMbarrierThatIsShortOfArrivalsSaysByHowMany) {

@@ -40,6 +40,26 @@ TEST(KernelWords, StructsLoadAndStoreWhole) {
   EXPECT_EQ(result.value, 2.5);
 }
 
+TEST(KernelWords, ATileHasRowsAndVectorsLoadWhole) {
+  const auto transpose = [](Ptr<const float> __restrict__ input, Ptr<float4> output) {
+    GL_SHARED(float[3], rows, 2);
+    rows[threadIdx.y][threadIdx.x] = __ldg((2 * threadIdx.y) + input + threadIdx.x);
+    __syncthreads();
+    if (threadIdx.x + threadIdx.y == 0) *output = make_float4(rows[0][0], rows[1][0], rows[0][1], rows[1][1]);
+  };
+  const Buffer<float4> output("output", 1);
+  const Report report = check(transpose, {.block = {2, 2}}, {}, Buffer<float>("input", {1, 2, 3, 4}), output);
+  EXPECT_THAT(report, IsSpotless());
+  EXPECT_THAT(report.outcome[output][0], testing::FieldsAre(1, 3, 2, 4));
+}
+
+TEST(KernelWords, PrintfGetsAnElementsValue) {
+  testing::internal::CaptureStdout();
+  const auto kernel = [](Ptr<int> values) { printf("%s %d", "value", values[0]); };
+  EXPECT_THAT(check(kernel, {}, {.schedules = 1}, Buffer<int>("values", {42})), IsClean());
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "value 42");
+}
+
 TEST(KernelWords, OneBufferPassedTwiceIsOneArray) {
   const auto kernel = [](Ptr<int> first, Ptr<int> second) { (threadIdx.x == 0 ? first : second)[0] = 1; };
   const Buffer<int> buffer("buffer", 1);

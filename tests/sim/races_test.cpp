@@ -146,6 +146,46 @@ TEST(Races, OneMissingBarrierIsOneFindingHoweverManyThreadsAndLinesItHits) {
               FindsOnly("missing-barrier"));
 }
 
+TEST(Races, ALoopWithOneBarrierIsToldToAddASecondAtItsEnd) {
+  const auto kernel = [](Ptr<int> data) {
+    GL_SHARED(int, slots, 64);
+    for (int pass = 0; pass < 2; ++pass) {
+      slots[threadIdx.x] = pass;
+      __syncthreads();
+      data[threadIdx.x] = slots[63 - threadIdx.x];
+    }
+  };
+  const Report report = check(kernel, {.block = 64}, {}, kData);
+  ASSERT_THAT(report, FindsOnly("missing-barrier"));
+  EXPECT_THAT(report.findings[0].fix, HasSubstr("a second barrier after races_test.cpp:" +
+                                                std::to_string(std::source_location::current().line() - 5)));
+}
+
+TEST(Races, AProducerThatArrivesEarlyIsPointedToItsNamedBarrier) {
+  const auto kernel = [](Ptr<int> data) {
+    if (threadIdx.x < 32) {
+      bar_arrive(1, 64);
+      data[threadIdx.x] = 1;
+    } else {
+      bar_sync(1, 64);
+      data[threadIdx.x] = data[threadIdx.x - 32];
+    }
+  };
+  const Report report = check(kernel, {.block = 64}, {}, kData);
+  ASSERT_THAT(report, FindsOnly("missing-barrier"));
+  EXPECT_THAT(report.findings[0].fix, HasSubstr("arrive only after the access"));
+}
+
+TEST(Races, APlainStoreDoesNotGiveALockBack) {
+  const auto kernel = [](Ptr<int> lock) {
+    while (atomicCAS(lock, 0, 1) != 0) {
+    }
+    __threadfence();
+    *lock = 0;
+  };
+  EXPECT_THAT(check(kernel, kTwoBlocks, {}, kFlag), FindsOnly("plain-unlock"));
+}
+
 TEST(Races, TwoIndependentRacesAreTwoFindings) {
   const auto kernel = [](Ptr<int> data, Ptr<int> flag) {
     data[0] = 1;

@@ -58,6 +58,10 @@ std::vector<Case> memory_faults() {
       {"UnwrittenAtomic", "uninitialised-read", [](Ptr<int>) { atomicAdd(tile, 1); }},
       {"HalfWritten", "uninitialised-read",
        [](Ptr<int> global) { global[0] = (*pointer_cast<short>(tile) = 1) + tile[0]; }},
+      {"LoadReleases", "invalid-memory-order",
+       [](Ptr<int> global) { global[1] = cuda::atomic_ref<int>(*global).load(cuda::memory_order_acq_rel); }},
+      {"StoreAcquires", "invalid-memory-order",
+       [](Ptr<int> global) { cuda::atomic_ref<int>(*global).store(1, cuda::std::memory_order_acquire); }},
       {"Trap", "trap", [](Ptr<int>) { __trap(); }, 64},
       {"Assertion", "failed-assertion", [](Ptr<int>) { GL_ASSERT(threadIdx.x < 5); }, 64},
   };

@@ -10,7 +10,7 @@
 #define GL_PACE() static_cast<void>(0)
 #endif
 
-#define GL_SHARED(T, name, extent) static __shared__ __align__(16) T name[extent]
+#define GL_SHARED(T, name, extent) static __shared__ __align__(16)::gridlock::detail::Identity<T> name[extent]
 #define GL_ASSERT(condition) ((condition) ? static_cast<void>(0) : __trap())
 
 // On sm_80 the simulator reports these operations as a misuse, and a card traps.
@@ -28,6 +28,9 @@ using Ptr = T*;
 struct Site {};
 
 namespace detail {
+
+template <class T>
+using Identity = T;
 
 __device__ __forceinline__ unsigned shared_address(const volatile void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(const_cast<const void*>(pointer)));

@@ -156,6 +156,16 @@ class atomic_ref {
   gridlock::Ptr<T> target_;
 };
 
+// Last, since from here on `std` in this namespace means this one.
+namespace std {
+using cuda::memory_order;
+using cuda::memory_order_acq_rel;
+using cuda::memory_order_acquire;
+using cuda::memory_order_relaxed;
+using cuda::memory_order_release;
+using cuda::memory_order_seq_cst;
+}  // namespace std
+
 }  // namespace cuda
 
 inline void __threadfence_block(gridlock::Site site = {}) {

@@ -63,7 +63,7 @@ class Ref {
 
   // These return the value, where a built-in assignment returns a reference, so that nothing is loaded again.
   // NOLINTBEGIN(misc-unconventional-assign-operator, performance-noexcept-move-constructor)
-  Value operator=(const Value& value) && { return write(value); }
+  Value operator=(Value value) && { return write(value); }
   Value operator=(Ref&& other) && { return write(other.read()); }
   // NOLINTEND(misc-unconventional-assign-operator, performance-noexcept-move-constructor)
 
@@ -148,10 +148,18 @@ class Ptr {
     requires(std::is_same_v<std::remove_cv_t<From>, std::remove_cv_t<T>> && std::is_convertible_v<From*, T*>)
   Ptr(Ptr<From> other) : address_(other.address()) {}
 
-  detail::Ref<T> operator[](detail::Index index) const { return {moved(index.value), index.site}; }
-  friend detail::Ref<T> operator*(Located pointer) { return {pointer.address, pointer.site}; }
+  /// An element, or for a pointer to rows, a row.
+  auto operator[](detail::Index index) const {
+    if constexpr (std::is_array_v<T>) {
+      return Ptr<std::remove_extent_t<T>>(moved(index.value));
+    } else {
+      return detail::Ref<T>(moved(index.value), index.site);
+    }
+  }
+  friend auto operator*(Located pointer) { return Ptr(pointer.address)[{0, pointer.site}]; }
 
   Ptr operator+(detail::Index count) const { return Ptr(moved(count.value)); }
+  friend Ptr operator+(std::integral auto count, Ptr pointer) { return pointer + count; }
   Ptr operator-(detail::Index count) const { return Ptr(moved(-count.value)); }
   Ptr& operator+=(detail::Index count) { return *this = *this + count; }
   Ptr& operator-=(detail::Index count) { return *this = *this - count; }
@@ -196,9 +204,16 @@ Ptr<T> dynamic_shared() {
   return Ptr<T>(detail::dynamic_shared_address());
 }
 
+namespace detail {
+
+template <class T>
+Ptr<T> declare_shared_array(const char* name, std::size_t extent) {
+  using Scalar = std::remove_all_extents_t<T>;
+  return Ptr<T>(declare_shared(name, element_of<Scalar>(), extent * (sizeof(T) / sizeof(Scalar))));
+}
+
+}  // namespace detail
 }  // namespace gridlock
 
-/// Stands for `__shared__ T name[extent]`, in a function or at namespace scope.
-#define GL_SHARED(T, name, extent)      \
-  static const ::gridlock::Ptr<T> name( \
-      ::gridlock::detail::declare_shared(#name, ::gridlock::detail::element_of<T>(), std::size_t{(extent)}))
+/// Stands for `__shared__ T name[extent]`, in a function or at namespace scope. For rows, T is an array: `float[33]`.
+#define GL_SHARED(T, name, extent) static const auto name = ::gridlock::detail::declare_shared_array<T>(#name, extent)
