@@ -31,10 +31,8 @@ bool is_evidence_for(const Observation& observation, const Record& write) {
 
 /// Keeps, for each thread, its first read after each write that is still on record.
 void prune_observations(Crowd& crowd) {
-  std::vector<Tick> writes;
-  for (const Record& write : crowd.strong_writes.records) {
-    writes.push_back(write.tick);
-  }
+  std::vector<Tick> writes(crowd.strong_writes.records.size());
+  std::ranges::transform(crowd.strong_writes.records, writes.begin(), &Record::tick);
   std::ranges::sort(writes);
   const auto writes_until = [&](Tick tick) { return std::ranges::upper_bound(writes, tick) - writes.begin(); };
   std::erase_if(crowd.observations, [&](const Observation& each) {

@@ -63,7 +63,8 @@ class Engine {
   void count_plain_access(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind);
   bool require_defined(const Lane& lane, SiteId site, const Bytes& bytes);
   bool write(Block& block, const Bytes& target, std::span<const std::byte> data);
-  StrongAccess strong_access(const Lane& lane, const Bytes& bytes, model::Order order, model::Scope scope) const;
+  [[nodiscard]] StrongAccess strong_access(const Lane& lane, const Bytes& bytes, model::Order order,
+                                           model::Scope scope) const;
   bool write_strongly(const Lane& lane, const Bytes& target, const StrongAccess& access, AccessKind kind,
                       std::uint64_t value);
   void perform(const Lane& lane, op::Load instruction);
@@ -79,12 +80,12 @@ class Engine {
   void perform(const Lane& lane, op::Pause instruction);
 
   // engine_meetings.cpp: lanes that wait for one another.
-  const Request& request_of(const Lane& member, model::LaneMask meeting) const;
+  [[nodiscard]] const Request& request_of(const Lane& member, model::LaneMask meeting) const;
   std::size_t join_meeting(const Lane& lane);
   void finish_meeting_if_complete(const Lane& member, std::size_t meeting);
   void finish_meeting(const Lane& member, std::size_t meeting);
   void finish_collective(const Lane& member, model::LaneMask lanes, op::Collective instruction);
-  Clock joint_clock(const Lane& member, model::LaneMask lanes) const;
+  [[nodiscard]] Clock joint_clock(const Lane& member, model::LaneMask lanes) const;
   void release(Slot slot, std::uint64_t result);
   void settle_active_masks(const Lane& lane);
   void perform(const Lane& lane, op::Collective instruction);

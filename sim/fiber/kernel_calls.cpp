@@ -40,9 +40,9 @@ Address buffer_address(std::size_t index) {
   return {.region = sim::kFirstBuffer + index};
 }
 
-Address declare_shared(const char* name, Element element, std::size_t extent) {
+Address declare_shared(const char* name, Element element, std::size_t bytes) {
   const auto declare = [&] {
-    return sim::register_shared_variable({.name = name, .element = element, .bytes = element.size * extent});
+    return sim::register_shared_variable({.name = name, .element = element, .bytes = bytes});
   };
   return {.region = FiberFrontEnd::is_running_kernel() ? FiberFrontEnd::current().outside_kernel(declare) : declare()};
 }

@@ -233,13 +233,14 @@ std::vector<Wait> waits_of(const Context& context) {
     if (is_new) waits.push_back({.example = &thread});
     waits[group->second].threads.push_back(thread.id);
   }
-  std::ranges::stable_partition(waits, [](const Wait& wait) { return wait.example->status == Status::parked; });
+  std::ranges::sort(
+      waits, {}, [](const Wait& wait) { return std::pair(wait.example->status != Status::parked, wait.example->id); });
   waits.resize(std::min(waits.size(), kMostGroups));
   for (Wait& wait : waits) {
     std::ranges::sort(wait.threads);
     WaitReader(context, wait).read();
   }
-  std::ranges::stable_sort(waits, {}, &Wait::kind);
+  std::ranges::sort(waits, {}, [](const Wait& wait) { return std::pair(wait.kind, wait.example->id); });
   return waits;
 }
 

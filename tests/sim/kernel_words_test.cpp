@@ -42,7 +42,7 @@ TEST(KernelWords, StructsLoadAndStoreWhole) {
 
 TEST(KernelWords, ATileHasRowsAndVectorsLoadWhole) {
   const auto transpose = [](Ptr<const float> __restrict__ input, Ptr<float4> output) {
-    GL_SHARED(float[3], rows, 2);
+    GL_SHARED(float[3], rows, 2);  // NOLINT(modernize-avoid-c-arrays)
     rows[threadIdx.y][threadIdx.x] = __ldg((2 * threadIdx.y) + input + threadIdx.x);
     __syncthreads();
     if (threadIdx.x + threadIdx.y == 0) *output = make_float4(rows[0][0], rows[1][0], rows[0][1], rows[1][1]);

@@ -87,7 +87,7 @@ TEST_F(Survival, AnOverflowIsFoundAmongMoreFibersThanHaveGuardPages) {
   EXPECT_THAT(check(kernel, {.grid = 17, .block = 1024}, {}, kPair), FindsOnly("stack-overflow"));
 }
 
-[[gnu::no_sanitize("undefined")]] void divide(Ptr<int> words) {
+__attribute__((no_sanitize("undefined"))) void divide(Ptr<int> words) {
   words[1] = static_cast<int>(blockDim.x) / words[0];
 }
 

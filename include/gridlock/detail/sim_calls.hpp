@@ -44,7 +44,7 @@ struct ThreadContext {
 const ThreadContext& thread_context();
 
 Address buffer_address(std::size_t index);
-Address declare_shared(const char* name, Element element, std::size_t extent);
+Address declare_shared(const char* name, Element element, std::size_t bytes);
 Address dynamic_shared_address();
 Address grid_counter_address(Site site);
 

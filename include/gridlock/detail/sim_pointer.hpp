@@ -209,7 +209,7 @@ namespace detail {
 template <class T>
 Ptr<T> declare_shared_array(const char* name, std::size_t extent) {
   using Scalar = std::remove_all_extents_t<T>;
-  return Ptr<T>(declare_shared(name, element_of<Scalar>(), extent * (sizeof(T) / sizeof(Scalar))));
+  return Ptr<T>(declare_shared(name, element_of<Scalar>(), extent * sizeof(T)));
 }
 
 }  // namespace detail
