@@ -79,9 +79,15 @@ TEST_F(Survival, AStackOverflowIsAFindingWithOrWithoutMemoryAccesses) {
   EXPECT_THAT(check(kernel, {}, {.schedules = 1, .stack_bytes = 4 << 20}, kPair, 2000, true), IsSpotless());
 }
 
+// AddressSanitizer would stop the program at the first byte of the neighbour's stack.
+[[gnu::noinline, gnu::no_sanitize_address]] int recurse_unwatched(int depth) {
+  volatile int local = depth;
+  return depth == 0 ? 0 : recurse_unwatched(depth - 1) + local;
+}
+
 TEST_F(Survival, AnOverflowIsFoundAmongMoreFibersThanHaveGuardPages) {
   const auto kernel = [](Ptr<int> words) {
-    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 1000) recurse(1 << 30, nullptr);
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 1000) recurse_unwatched(1 << 30);
     atomicAdd(words, 1);
   };
   EXPECT_THAT(check(kernel, {.grid = 17, .block = 1024}, {}, kPair), FindsOnly("stack-overflow"));
