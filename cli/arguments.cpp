@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
-#include <map>
-#include <thread>
+#include <string>
 
 #include "cli/commands.hpp"
 #include "gridlock/diff.hpp"
@@ -46,7 +45,7 @@ void add_timeout(CLI::App& command, Options& options) {
 }
 
 void add_search_options(CLI::App& command, Options& options) {
-  options.jobs = std::max(std::thread::hardware_concurrency(), 1U);
+  options.jobs = 0;
   add_number<std::uint64_t>(command, "--schedules", options.schedules, 1,
                             "How many schedules to try (default: 200, fewer if they are long)");
   add_number<std::uint64_t>(command, "--seed", options.seed, 0, "The same seed gives the same result (default: 1)");

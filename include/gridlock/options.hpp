@@ -26,7 +26,7 @@ struct Options {
   Strategy strategy = Strategy::mixed;
   std::optional<Schedule> schedule{};  ///< Run this one schedule instead of searching.
   Invariant invariant{};               ///< With several jobs, it is called from several threads.
-  unsigned jobs = 1;
+  unsigned jobs = 1;                   ///< 0: one for each core, as far as they fit in 4 GB.
 
   std::optional<std::uint64_t> max_steps{};  ///< For each schedule. Default: a million, and 1,000 a thread.
   std::chrono::duration<double> timeout = std::chrono::seconds(120);

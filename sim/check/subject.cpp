@@ -40,7 +40,6 @@ void require(bool condition, const std::string& message) {
 
 void validate(const Options& options) {
   require(options.schedules != 0, "the number of schedules must be at least 1");
-  require(options.jobs != 0, "the number of jobs must be at least 1");
   require(options.resident_blocks != 0, "the number of resident blocks must be at least 1");
   require(options.timeout.count() > 0, "the timeout must be above 0");
   require(options.max_steps != 0 && options.max_steps.value_or(1) <= kMaxSteps,

@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 #include <new>
+#include <thread>
 #include <utility>
 
 #include "sim/explore/replay.hpp"
@@ -30,8 +31,9 @@ std::uint64_t planned_schedules(const Options& options, const State& first) {
   return options.schedules.value_or(std::clamp<std::uint64_t>(kDefaultWork / work, 3, 200));
 }
 
-/// Each job holds a whole launch, and together they may take half the machine's memory.
+/// Each job holds a whole launch. Together they may take half the machine's memory, and unasked no more than 4 GB.
 unsigned affordable_jobs(const Subject& subject) {
+  constexpr std::uint64_t kUnaskedBytes = 4'000'000'000;
   constexpr std::uint64_t kBytesPerThread = 10'000;
   constexpr std::uint64_t kBytesPerBufferByte = 12;
   const Machine machine = subject.machine(0);
@@ -40,8 +42,10 @@ unsigned affordable_jobs(const Subject& subject) {
     bytes += kBytesPerBufferByte * buffer->bytes.size();
   }
   const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return static_cast<unsigned>(
-      std::clamp<std::uint64_t>(memory / 2 / bytes, 1, std::min(subject.options.jobs, kMaxJobs)));
+  const unsigned asked = subject.options.jobs;
+  const unsigned wanted = asked != 0 ? asked : std::max(std::thread::hardware_concurrency(), 1U);
+  const std::uint64_t budget = asked != 0 ? memory / 2 : std::min(memory / 2, kUnaskedBytes);
+  return static_cast<unsigned>(std::clamp<std::uint64_t>(budget / bytes, 1, std::min(wanted, kMaxJobs)));
 }
 
 class Search {

@@ -121,7 +121,7 @@ TEST_F(Survival, BadLaunchesAndOptionsAreInputErrors) {
   EXPECT_THROW(run({.grid = {2147483647, 65535, 65535}}, {}), InputError);
   EXPECT_THROW(run({.shared_bytes = 200000}, {.device = Device::a100}), InputError);
   EXPECT_THROW(run({}, {.schedules = 0}), InputError);
-  EXPECT_THROW(run({}, {.jobs = 0}), InputError);
+  EXPECT_THROW(run({}, {.resident_blocks = 0}), InputError);
   EXPECT_THROW(__syncthreads(), std::logic_error);
 }
 
