@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "gridlock/buffer.hpp"
 #include "gridlock/schedule.hpp"
@@ -19,6 +20,15 @@ enum class Strategy : std::uint8_t { mixed, round_robin, random, pct };
 
 /// Says what is wrong with the results of a finished run, or returns an empty string.
 using Invariant = std::function<std::string(const Outcome&)>;
+
+/// Sets aside what is reported at some lines. docs/findings.md says what can be.
+struct Suppression {
+  std::string kind{};  ///< "race", or the code of a warning or of an undefined value.
+  std::string file{};  ///< A pattern with * and ?, for the whole path or its end from a slash on.
+  unsigned line = 0;   ///< 0: any.
+
+  bool operator==(const Suppression&) const = default;
+};
 
 struct Options {
   std::optional<std::uint64_t> schedules{};  ///< Default: 200, and fewer when one schedule is long.
@@ -41,6 +51,8 @@ struct Options {
 
   /// Called about ten times a second, on the caller's thread. `total` is 0 until it is known.
   std::function<void(std::uint64_t done, std::uint64_t total)> on_progress{};
+
+  std::vector<Suppression> suppressions{};
 };
 
 }  // namespace gridlock

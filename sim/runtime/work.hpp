@@ -1,0 +1,106 @@
+// What a host asks of a device: memory, and work to queue.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "gridlock/detail/element.hpp"
+#include "gridlock/report.hpp"
+
+namespace gridlock::sim {
+
+/// An address as the program sees it.
+using Pointer = std::uint64_t;
+
+/// A call that the host program made. Finding its line is slow, so that waits until a report needs it.
+struct HostCall {
+  std::string function{};                           ///< "cudaMemcpyAsync"
+  std::function<std::vector<Location>()> locate{};  ///< The program's own line first. It may be empty.
+};
+
+enum class MemoryKind : std::uint8_t { device, pinned, managed, registered, variable, constant };
+
+struct Allocation {
+  MemoryKind kind = MemoryKind::device;
+  std::uint64_t bytes = 0;
+  Pointer base = 0;    ///< Given only for `registered` memory, which the host already has.
+  std::string name{};  ///< If empty, reports make one up from `made_by`.
+  detail::Element element{};
+  HostCall made_by{};
+  std::optional<HostCall> freed_by{};
+};
+
+using ModuleId = std::uint32_t;
+
+struct KernelId {
+  ModuleId module = 0;
+  std::uint32_t function = 0;
+
+  auto operator<=>(const KernelId&) const = default;
+};
+
+struct KernelFacts {
+  std::string name{};  ///< As in the PTX.
+  std::vector<std::uint64_t> parameter_bytes{};
+  std::uint64_t static_shared_bytes = 0;
+  std::uint64_t local_bytes = 0;
+  unsigned target = 0;  ///< 90 for sm_90.
+  std::optional<Dim3> max_threads{};
+  std::optional<Dim3> required_threads{};
+  std::optional<Dim3> cluster{};
+};
+
+namespace work {
+
+/// Does nothing, but others can follow it.
+struct Marker {};
+
+/// `launch` is one that the device accepts. Its `registers` are not used.
+struct Kernel {
+  KernelId kernel{};
+  Launch launch{};
+  std::vector<std::vector<std::byte>> arguments{};
+};
+
+/// `rows` runs of `bytes`. Each end lies inside one allocation, or else is the host's own memory.
+struct Copy {
+  Pointer target = 0;
+  Pointer source = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t rows = 1;
+  std::uint64_t target_pitch = 0;
+  std::uint64_t source_pitch = 0;
+  std::vector<std::byte> staged{};  ///< If not empty, it stands in for the memory at `source`.
+};
+
+struct Fill {
+  Pointer target = 0;
+  std::byte value{};
+  std::uint64_t bytes = 0;
+  std::uint64_t rows = 1;
+  std::uint64_t pitch = 0;
+};
+
+/// `base` is that of an allocation.
+struct Free {
+  Pointer base = 0;
+};
+
+/// It must not call the device.
+struct HostFunction {
+  std::function<void()> run;
+};
+
+}  // namespace work
+
+using Work = std::variant<work::Marker, work::Kernel, work::Copy, work::Fill, work::Free, work::HostFunction>;
+
+/// From 1, in the order of queueing.
+using WorkId = std::uint64_t;
+
+}  // namespace gridlock::sim
