@@ -1,0 +1,39 @@
+// An open file descriptor, closed with its owner.
+#pragma once
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace gridlock::sim {
+
+class Descriptor {
+ public:
+  Descriptor() = default;
+
+  /// Takes the result of the system call `call`, and throws std::system_error if that failed.
+  Descriptor(int number, const char* call) : number_(number) {
+    if (number < 0) throw std::system_error(errno, std::generic_category(), call);
+  }
+
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() { close(); }
+
+  [[nodiscard]] int get() const { return number_; }
+  [[nodiscard]] bool is_open() const { return number_ >= 0; }
+
+  void close() {
+    if (is_open()) ::close(std::exchange(number_, -1));
+  }
+
+ private:
+  int number_ = -1;
+};
+
+}  // namespace gridlock::sim

@@ -1,0 +1,41 @@
+// Takes a Job to a child process, and its JobResult back, on a descriptor of their own.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "sim/runtime/job.hpp"
+#include "sim/toolchain/descriptor.hpp"
+
+namespace gridlock::sim {
+
+/// The child's end. Empty if `gridlock run` did not start this process. Call it once, before `main`: it hides the job
+/// from the program's own children, and makes standard output line-buffered, so that a crash loses none of it.
+/// Throws InputError if the job is from another version of gridlock.
+std::optional<Job> job_from_environment();
+
+/// The last result that was sent whole counts. It does nothing without a job, or in a fork of the program.
+/// It may be called at exit, after static objects are gone.
+void send_result(const JobResult& result);
+
+/// The parent's end.
+class JobChannel {
+ public:
+  /// The number under which the child must inherit `descriptor()`.
+  static constexpr int kChildDescriptor = 198;
+
+  explicit JobChannel(const Job& job);
+
+  [[nodiscard]] int descriptor() const { return file_.get(); }
+
+  /// NAME=VALUE, for the child's environment.
+  static std::string environment_entry();
+
+  /// Once the child has ended. Empty if it sent none.
+  [[nodiscard]] std::optional<JobResult> result() const;
+
+ private:
+  Descriptor file_;
+};
+
+}  // namespace gridlock::sim
