@@ -54,7 +54,7 @@ struct Variable {
 struct Operand {
   enum class Kind : std::uint8_t {
     reg,      ///< `index` into `Function::registers`. A part of a vector register, `v.x`, is a register of its own.
-    special,  ///< `name`, such as "%tid.x": a name with % that nothing declares.
+    special,  ///< `name`, such as "%tid.x": a special register, or a video operand such as "%r1.b0".
     integer,  ///< `value`. Constant expressions and WARP_SZ are folded.
     f32,      ///< `value` holds the bits, from `0f3F800000`.
     f64,      ///< `value` holds the bits, from `0d...` or a decimal literal.
@@ -80,8 +80,8 @@ constexpr std::uint32_t kNoPosition = ~std::uint32_t{0};
 
 /// What a `.loc` says.
 struct SourcePosition {
-  unsigned file = 0;  ///< A key of `Module::files`.
-  unsigned line = 0;
+  unsigned file = 0;                       ///< A key of `Module::files`.
+  unsigned line = 0;                       ///< 0 where the compiler knows none.
   std::uint32_t inlined_at = kNoPosition;  ///< In `Module::positions`, and lower than this one's own index.
 };
 

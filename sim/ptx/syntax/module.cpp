@@ -1,0 +1,124 @@
+#include "sim/ptx/syntax/module.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <utility>
+
+#include "sim/ptx/syntax/constants.hpp"
+#include "sim/ptx/syntax/declarations.hpp"
+#include "sim/ptx/syntax/functions.hpp"
+#include "sim/ptx/syntax/limits.hpp"
+
+namespace gridlock::ptx {
+namespace syntax {
+namespace {
+
+/// From a function that is only declared to the one that it stands for.
+using Aliases = std::map<std::uint32_t, std::uint32_t>;
+
+void read_target(Reading& reading) {
+  const unsigned line = reading.lexer.peek().line;
+  do {
+    const std::string_view word = reading.lexer.expect(Token::Kind::name, "a target such as sm_90").text;
+    if (word.starts_with("sm_") || word.starts_with("compute_"))
+      std::from_chars(word.data() + word.find('_') + 1, word.data() + word.size(), reading.module.target);
+  } while (reading.lexer.accept(","));
+  if (reading.module.target == 0) reading.lexer.fail(line, "`.target` names no architecture, such as sm_90");
+}
+
+void read_header(Reading& reading) {
+  Lexer& lexer = reading.lexer;
+  if (lexer.at(Token::Kind::end)) lexer.fail(1, "the file is empty: it holds no PTX");
+  if (!lexer.accept(".version")) lexer.fail_expecting("`.version`, with which PTX begins");
+  lexer.expect(Token::Kind::number, "a version such as 8.0");
+  if (!lexer.accept(".target")) lexer.fail_expecting("`.target` after `.version`");
+  read_target(reading);
+}
+
+void read_address_size(Lexer& lexer) {
+  const unsigned line = lexer.peek().line;
+  const unsigned bits = read_count(lexer, "a number of bits");
+  if (bits != 64) lexer.fail(line, fmt::format("`.address_size {}` is not supported: addresses have 64 bits", bits));
+}
+
+void read_alias(Reading& reading, Aliases& aliases) {
+  const unsigned line = reading.lexer.peek().line;
+  const std::uint32_t alias = read_function_name(reading);
+  reading.lexer.expect(",");
+  const std::uint32_t original = read_function_name(reading);
+  reading.lexer.expect(";");
+  if (reading.module.functions[alias].has_body) reading.lexer.fail(line, "an alias cannot have a body of its own");
+  aliases[alias] = original;
+}
+
+void follow_alias(const Aliases& aliases, Symbol& symbol) {
+  if (symbol.kind != Symbol::Kind::function) return;
+  if (const auto found = aliases.find(symbol.index); found != aliases.end()) symbol.index = found->second;
+}
+
+void follow_aliases(const Aliases& aliases, Module& module) {
+  for (Variable& variable : module.variables) {
+    for (Relocation& relocation : variable.relocations)
+      follow_alias(aliases, relocation.target);
+  }
+  for (Function& function : module.functions) {
+    for (Statement& statement : function.statements) {
+      for (Operand& operand : statement.operands)
+        follow_alias(aliases, operand.symbol);
+    }
+  }
+}
+
+void read_definition(Reading& reading) {
+  Lexer& lexer = reading.lexer;
+  const bool is_extern = read_linkage(lexer);
+  if (lexer.at(".entry") || lexer.at(".func")) {
+    read_function(reading);
+  } else if (at_declaration(lexer)) {
+    read_declaration(reading, nullptr, is_extern);
+  } else {
+    lexer.fail_expecting("a kernel, a function or a variable");
+  }
+}
+
+void read_module(Reading& reading) {
+  Lexer& lexer = reading.lexer;
+  Aliases aliases;
+  read_header(reading);
+  while (!lexer.at(Token::Kind::end)) {
+    if (lexer.accept(".target")) {
+      read_target(reading);
+    } else if (lexer.accept(".address_size")) {
+      read_address_size(lexer);
+    } else if (lexer.accept(".alias")) {
+      read_alias(reading, aliases);
+    } else if (lexer.accept(".section")) {
+      lexer.expect(Token::Kind::directive, "the section's name");
+      lexer.skip_braces();
+    } else if (!lexer.accept(";") && !reading.accept_file_or_pragma()) {
+      read_definition(reading);
+    }
+  }
+  if (!aliases.empty()) follow_aliases(aliases, reading.module);
+  for (const auto& [file, line] : reading.first_line_naming_file) {
+    if (!reading.module.files.contains(file))
+      lexer.fail(line, fmt::format("this `.loc` names file {}, but no `.file` does; is the PTX cut short?", file));
+  }
+}
+
+}  // namespace
+}  // namespace syntax
+
+Module parse(std::string_view text, std::string name) {
+  Module module{.name = std::move(name)};
+  syntax::Reading reading{.lexer = syntax::Lexer(text, module.name),
+                          .module = module,
+                          .variables = {"variables", kMaxVariables},
+                          .initial_bytes = {"bytes of initial values", kMaxInitialBytes},
+                          .branch_targets = {"branch targets", kMaxBranchTargets}};
+  syntax::read_module(reading);
+  return module;
+}
+
+}  // namespace gridlock::ptx
