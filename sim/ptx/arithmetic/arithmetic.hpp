@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/collective.hpp"
+#include "sim/ptx/arithmetic/options.hpp"
 #include "sim/ptx/types.hpp"
 
 namespace gridlock::ptx {
@@ -33,7 +34,7 @@ struct Arithmetic {
 
   Compute compute = nullptr;
   Spread spread = nullptr;
-  std::uint32_t options = 0;    ///< Qualifiers, in whatever form `compute` and `spread` want them.
+  arithmetic::Options options{};  ///< For `compute` and `spread`.
   std::vector<Type> sources{};  ///< As written. If `reads_carry`, the carry flag is one more, the last.
   std::vector<Type> results{};  ///< Two for `setp` with `p|q`. If `writes_carry`, the carry flag is the last.
   bool reads_carry = false;
