@@ -48,8 +48,8 @@ bool points_away_from_zero(Rounding rounding, bool negative) {
 /// The magnitude as a whole number of 2^`unit`, which must fit in 62 bits.
 std::uint64_t in_units(const Real& value, int unit, Rounding rounding) {
   const int shift = unit - 2 - value.exponent;
-  const auto quarters =
-      static_cast<std::uint64_t>(shift <= 0 ? value.significand << -shift : shift_right_sticky(value.significand, shift));
+  const auto quarters = static_cast<std::uint64_t>(shift <= 0 ? value.significand << -shift
+                                                              : shift_right_sticky(value.significand, shift));
   if (rounding == Rounding::nearest_even) return (quarters + 1 + (quarters >> 2 & 1)) >> 2;
   if (rounding == Rounding::nearest_away) return (quarters + 2) >> 2;
   return (quarters + (points_away_from_zero(rounding, value.negative) ? 3 : 0)) >> 2;

@@ -65,4 +65,5 @@ target_compile_options(gridlock_sim PUBLIC
   $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fsanitize-address-use-after-return=never>)
 target_link_options(gridlock_sim INTERFACE LINKER:--wrap=__assert_fail LINKER:--undefined=__wrap___assert_fail)
 
+add_subdirectory(ptx/arithmetic)
 add_subdirectory(ptx/syntax)

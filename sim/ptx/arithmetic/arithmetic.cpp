@@ -63,7 +63,8 @@ Width whole_width(Type type) {
 
 Element element_of(Type type) {
   const auto floats = [&](const model::FloatFormat& format, unsigned count) {
-    return Element{.width{8 * bytes_of(type) / count, false}, .format = format, .is_float = true, .is_pair = count == 2};
+    return Element{
+        .width{8 * bytes_of(type) / count, false}, .format = format, .is_float = true, .is_pair = count == 2};
   };
   switch (type) {
     case Type::u16x2: return {.width{16, false}, .is_pair = true};

@@ -19,7 +19,7 @@ std::int64_t float_rank(const model::FloatFormat& format, Word bits) {
 Word float_outcome(const model::FloatFormat& format, Word left, Word right) {
   const Word outcome = outcome_of(float_rank(format, left), float_rank(format, right));
   return format.is_nan(std::max<std::int64_t>(format.magnitude(left), format.magnitude(right))) ? Word{kUnordered}
-                                                                                               : outcome;
+                                                                                                : outcome;
 }
 
 Word test_integers(const Options& options, Operands in) {

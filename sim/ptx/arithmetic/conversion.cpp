@@ -46,8 +46,8 @@ Word float_to_integer(const Options& options, Operands in) {
   if (value.kind == Real::Kind::nan)
     return options.source.format == kF64 || width.bits == 64 ? Word{1} << (width.bits - 1) : 0;
   // 2^64 is out of every type's range, so nothing larger need be told apart.
-  const Int128 magnitude = value.kind == Real::Kind::infinite ? Int128{1} << 64
-                                                              : value.significand << std::min(value.exponent, 64);
+  const Int128 magnitude =
+      value.kind == Real::Kind::infinite ? Int128{1} << 64 : value.significand << std::min(value.exponent, 64);
   return saturated(width, value.negative ? -magnitude : magnitude);
 }
 
