@@ -1,0 +1,3 @@
+add_library(gridlock_bare STATIC bare_launch.cpp kernel_choice.cpp option_words.cpp single_launch.cpp)
+gridlock_compile_by_folder(gridlock_bare)
+target_link_libraries(gridlock_bare PUBLIC gridlock_runtime gridlock_ptx_syntax PRIVATE Boost::headers)

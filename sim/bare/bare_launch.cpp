@@ -1,0 +1,150 @@
+#include "sim/bare/bare_launch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+#include <utility>
+
+#include "sim/bare/kernel_choice.hpp"
+#include "sim/bare/option_words.hpp"
+#include "sim/check/subject.hpp"
+#include "sim/report/files.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+std::string shape_text(Dim3 shape) {
+  return fmt::format("{},{},{}", shape.x, shape.y, shape.z);
+}
+
+std::string_view as_text(const std::vector<std::byte>& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// Begins a message about the kernel.
+std::string place_of(const ptx::Module& module, const ptx::Function& kernel) {
+  return fmt::format("{}:{}: `{}`", module.name, kernel.line, kernel.name);
+}
+
+/// `required` is what the kernel declares, and so the default.
+Dim3 shape_for(std::string_view option, const std::string& word, std::optional<Dim3> required,
+               const std::string& place) {
+  if (word.empty()) return required.value_or(Dim3{});
+  const Dim3 shape = read_shape(option, word);
+  if (required && shape != *required)
+    throw InputError(fmt::format("{} requires {} {}, not {}", place, option, shape_text(*required), word));
+  return shape;
+}
+
+Launch launch_for(const BareLaunch& words, const ptx::Function& kernel, const std::string& place) {
+  const std::uint64_t shared_bytes = words.shared_bytes.value_or(0);
+  if (shared_bytes > std::numeric_limits<unsigned>::max())
+    throw InputError(fmt::format("--shared {}: no device has so much shared memory", shared_bytes));
+  const Launch launch{.grid = shape_for("--grid", words.grid, std::nullopt, place),
+                      .block = shape_for("--block", words.block, kernel.required_threads, place),
+                      .shared_bytes = static_cast<unsigned>(shared_bytes)};
+  // The H100 allows all that the A100 does; `run` then holds the launch to the device that was chosen.
+  require_valid(launch, Device::h100);
+  if (kernel.max_threads && launch.block.count() > kernel.max_threads->count()) {
+    throw InputError(fmt::format("{} allows at most {} threads in a block, not {}", place, kernel.max_threads->count(),
+                                 launch.block.count()));
+  }
+  return launch;
+}
+
+KernelArguments arguments_for(const BareLaunch& words, const ptx::Function& kernel, const std::string& place) {
+  std::vector<std::uint64_t> sizes;
+  sizes.reserve(kernel.parameters.size());
+  for (const ptx::Operand& parameter : kernel.parameters)
+    sizes.push_back(kernel.variables[parameter.symbol.index].bytes);
+  if (sizes.size() == words.arguments.size()) return read_arguments(words.arguments, sizes);
+  if (sizes.empty()) throw InputError(fmt::format("{} has no parameters, so it takes no --arg", place));
+  throw InputError(fmt::format("{} takes {} --arg, not {}: one for each parameter, of {} bytes", place, sizes.size(),
+                               words.arguments.size(), fmt::join(sizes, ", ")));
+}
+
+/// With what only the device knows of the kernel: its own shared memory, and its registers.
+void require_room(VirtualDevice& device, Device target, KernelId kernel, Launch launch) {
+  require_valid(launch, target);
+  const std::uint64_t declared = device.facts(kernel).static_shared_bytes;
+  if (declared + launch.shared_bytes > device.limits().shared_bytes_per_block) {
+    throw InputError(fmt::format("--shared {}: the kernel declares {} bytes more, and a block on the {} has at most {}",
+                                 launch.shared_bytes, declared, device.limits().name,
+                                 device.limits().shared_bytes_per_block));
+  }
+  launch.registers = model::kMaxRegisters;
+  if (!model::launch_error(device.limits(), launch)) return;
+  launch.registers = device.registers(kernel);
+  require_valid(launch, target);
+}
+
+}  // namespace
+
+struct BareProgram::Parts {
+  std::string ptx;
+  std::string name;
+  std::string kernel;
+  Launch launch;
+  Dim3 cluster;
+  KernelArguments arguments;
+  std::vector<Dump> dumps;
+
+  std::mutex dumped_mutex;
+  std::vector<std::vector<std::byte>> dumped;  ///< One for each dump, or none.
+};
+
+BareProgram::BareProgram(std::string ptx, std::string name, const BareLaunch& launch)
+    : parts_(std::make_shared<Parts>()) {
+  const ptx::Module module = ptx::parse(ptx, name);
+  const ptx::Function& kernel = choose_kernel(module, launch.kernel);
+  const std::string place = place_of(module, kernel);
+  parts_->ptx = std::move(ptx);
+  parts_->name = std::move(name);
+  parts_->kernel = kernel.name;
+  parts_->launch = launch_for(launch, kernel, place);
+  parts_->cluster = shape_for("--cluster", launch.cluster, kernel.cluster, place);
+  parts_->arguments = arguments_for(launch, kernel, place);
+  for (const std::string& word : launch.dumps)
+    parts_->dumps.push_back(read_dump(word, parts_->arguments));
+}
+
+JobResult BareProgram::run(const Job& job, const HostServices& services) const {
+  Parts& parts = *parts_;
+  return run_in_process(job, services, [&](VirtualDevice& device) {
+    const std::optional<KernelId> kernel = device.find_kernel(device.load(parts.ptx, parts.name), parts.kernel);
+    if (!kernel) throw std::logic_error("the device does not have the kernel that the parser found");
+    require_room(device, job.options.device, *kernel, parts.launch);
+    if (parts.cluster != Dim3{}) device.refuse(fmt::format("a launch in clusters of {}", shape_text(parts.cluster)));
+    const std::vector<Pointer> buffers = launch_and_wait(device, *kernel, parts.launch, parts.arguments);
+    if (job.index != 0) return;
+
+    std::vector<std::vector<std::byte>> contents;
+    contents.reserve(parts.dumps.size());
+    for (const Dump& dump : parts.dumps)
+      contents.push_back(read_back(device, buffers[dump.buffer]));
+    const std::scoped_lock lock(parts.dumped_mutex);
+    parts.dumped = std::move(contents);
+  });
+}
+
+void BareProgram::write_dumps() const {
+  const std::scoped_lock lock(parts_->dumped_mutex);
+  for (std::size_t index = 0; index < parts_->dumped.size(); ++index)
+    write_file(parts_->dumps[index].file, as_text(parts_->dumped[index]));
+}
+
+std::string BareProgram::checksum() const {
+  const Parts& parts = *parts_;
+  std::string all =
+      fmt::format("{} {} {} {} {} {}", sim::checksum(parts.ptx), parts.kernel, shape_text(parts.launch.grid),
+                  shape_text(parts.launch.block), shape_text(parts.cluster), parts.launch.shared_bytes);
+  for (const detail::Argument& parameter : parts.arguments.parameters) {
+    const auto& bytes = parameter.buffer ? parts.arguments.buffers[*parameter.buffer]->bytes : parameter.bytes;
+    all += fmt::format(" {}{}:{}", parameter.buffer ? "buf" : "", bytes.size(), sim::checksum(as_text(bytes)));
+  }
+  return sim::checksum(all);
+}
+
+}  // namespace gridlock::sim

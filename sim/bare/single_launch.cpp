@@ -1,0 +1,50 @@
+#include "sim/bare/single_launch.hpp"
+
+#include <span>
+#include <utility>
+
+namespace gridlock::sim {
+namespace {
+
+void run_to_end(VirtualDevice& device, Work work, std::string what) {
+  device.enqueue(std::move(work), {}, {.function = std::move(what)});
+  device.wait_for_all();
+}
+
+Pointer upload(VirtualDevice& device, const detail::BufferData& buffer) {
+  const std::uint64_t bytes = buffer.bytes.size();
+  const Pointer base = device.allocate({.bytes = bytes, .name = buffer.name, .element = buffer.element});
+  if (buffer.initialised && bytes != 0) {
+    const auto source = reinterpret_cast<Pointer>(buffer.bytes.data());
+    run_to_end(device, work::Copy{.target = base, .source = source, .bytes = bytes}, "the copy to the device");
+  }
+  return base;
+}
+
+}  // namespace
+
+std::vector<Pointer> launch_and_wait(VirtualDevice& device, KernelId kernel, const Launch& launch,
+                                     const KernelArguments& arguments) {
+  std::vector<Pointer> addresses;
+  addresses.reserve(arguments.buffers.size());
+  for (const detail::BufferHandle& buffer : arguments.buffers)
+    addresses.push_back(upload(device, *buffer));
+
+  work::Kernel work{.kernel = kernel, .launch = launch};
+  for (const detail::Argument& parameter : arguments.parameters) {
+    const std::span<const std::byte> bytes =
+        parameter.buffer ? std::as_bytes(std::span(&addresses[*parameter.buffer], 1)) : std::span(parameter.bytes);
+    work.arguments.emplace_back(bytes.begin(), bytes.end());
+  }
+  run_to_end(device, std::move(work), "the launch");
+  return addresses;
+}
+
+std::vector<std::byte> read_back(VirtualDevice& device, Pointer base) {
+  std::vector<std::byte> bytes(device.allocation_at(base)->bytes);
+  const auto target = reinterpret_cast<Pointer>(bytes.data());
+  run_to_end(device, work::Copy{.target = target, .source = base, .bytes = bytes.size()}, "the copy to the host");
+  return bytes;
+}
+
+}  // namespace gridlock::sim

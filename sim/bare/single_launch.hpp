@@ -1,0 +1,25 @@
+// A host program that is one launch: it fills the buffers, runs the kernel, and waits for it.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "gridlock/detail/kernel_call.hpp"
+#include "sim/runtime/virtual_device.hpp"
+
+namespace gridlock::sim {
+
+struct KernelArguments {
+  std::vector<detail::BufferHandle> buffers{};
+  std::vector<detail::Argument> parameters{};
+};
+
+/// Each buffer becomes an allocation of its name. Returns their addresses.
+std::vector<Pointer> launch_and_wait(VirtualDevice& device, KernelId kernel, const Launch& launch,
+                                     const KernelArguments& arguments);
+
+/// What the allocation at `base` holds.
+std::vector<std::byte> read_back(VirtualDevice& device, Pointer base);
+
+}  // namespace gridlock::sim
