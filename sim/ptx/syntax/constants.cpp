@@ -39,10 +39,11 @@ std::optional<Constant> float_in_hex(Constant::Kind kind, std::string_view digit
   return Constant{kind, *bits};
 }
 
-std::optional<Constant> integer_in_base(std::string_view digits, int base) {
+template <int Base>
+std::optional<Constant> integer_in_base(std::string_view digits) {
   const bool has_suffix = digits.ends_with('U');
   if (has_suffix) digits.remove_suffix(1);
-  const auto bits = whole_text_as<std::uint64_t>(digits, base);
+  const auto bits = whole_text_as<std::uint64_t>(digits, Base);
   if (!bits) return std::nullopt;
   return Constant{has_suffix || *bits >= kSignBit ? Constant::Kind::u64 : Constant::Kind::s64, *bits};
 }
@@ -50,16 +51,16 @@ std::optional<Constant> integer_in_base(std::string_view digits, int base) {
 std::optional<Constant> value_of_literal(std::string_view text) {
   switch (text.size() > 1 && text[0] == '0' ? text[1] : '\0') {
     case 'x':
-    case 'X': return integer_in_base(text.substr(2), 16);
+    case 'X': return integer_in_base<16>(text.substr(2));
     case 'b':
-    case 'B': return integer_in_base(text.substr(2), 2);
+    case 'B': return integer_in_base<2>(text.substr(2));
     case 'f':
     case 'F': return float_in_hex(Constant::Kind::f32, text.substr(2), 8);
     case 'd':
     case 'D': return float_in_hex(Constant::Kind::f64, text.substr(2), 16);
     default: break;
   }
-  if (const auto integer = integer_in_base(text, text[0] == '0' ? 8 : 10)) return integer;
+  if (const auto integer = text[0] == '0' ? integer_in_base<8>(text) : integer_in_base<10>(text)) return integer;
   if (text.find_first_of(".eE") == std::string_view::npos) return std::nullopt;
   const auto value = whole_text_as<double>(text);
   return value ? std::optional(of_double(*value)) : std::nullopt;

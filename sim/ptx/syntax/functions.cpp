@@ -127,11 +127,7 @@ class BodyReader {
   }
 
   Place read_place() {
-    const unsigned line = lexer_.peek().line;
-    const Place place{read_count(lexer_, "a file's number"), read_count(lexer_, "a line"),
-                      read_count(lexer_, "a column")};
-    reading_.first_line_naming_file.try_emplace(place[0], line);
-    return place;
+    return {read_count(lexer_, "a file's number"), read_count(lexer_, "a line"), read_count(lexer_, "a column")};
   }
 
   std::uint32_t add_position(const Place& place, std::uint32_t caller) {

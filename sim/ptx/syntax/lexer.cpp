@@ -25,15 +25,18 @@ bool continues_word(char letter) {
   return kTable[static_cast<unsigned char>(letter)];
 }
 
-constexpr bool ends_line(char letter) {
-  return letter == '\n' || letter == '\r';
-}
+constexpr auto ends_line = [](char letter) { return letter == '\n' || letter == '\r'; };
 
 }  // namespace
 
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t kLongest = 100;
   return fmt::format("`{}{}`", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
+}
+
+template <class Predicate>
+void Lexer::skip_until(Predicate stops) {
+  at_ = static_cast<std::size_t>(std::find_if(text_.begin() + at_, text_.end(), stops) - text_.begin());
 }
 
 Lexer::Lexer(std::string_view text, std::string_view file_name) : text_(text), file_name_(file_name) {
@@ -58,14 +61,12 @@ void Lexer::refuse_binary() const {
   fail(lines_before + 1, "this is binary data, not PTX text");
 }
 
-Token Lexer::take() {
-  const Token taken = next_;
-  taken_line_ = taken.line;
+void Lexer::advance() {
+  taken_line_ = next_.line;
   skip_blanks();
   const std::size_t start = at_;
   const Token::Kind kind = scan();
   next_ = {kind, {text_.data() + start, at_ - start}, kind == Token::Kind::end ? taken_line_ : line_};
-  return taken;
 }
 
 void Lexer::expect(std::string_view text) {
@@ -107,7 +108,8 @@ std::string Lexer::expect_string() {
 
 void Lexer::skip_braces() {
   if (!at("{")) fail_expecting("`{`");
-  while (ahead(0) != '}') {
+  const auto matters = [](char letter) { return letter == '}' || letter == '/' || ends_line(letter); };
+  for (skip_until(matters); ahead(0) != '}'; skip_until(matters)) {
     if (at_ == text_.size()) fail(next_.line, "this `{` is never closed; is the file cut short?");
     if (!skip_comment()) skip_character();
   }
@@ -139,14 +141,10 @@ void Lexer::skip_character() {
   if (letter == '\n' || (letter == '\r' && ahead(0) != '\n')) ++line_;
 }
 
-void Lexer::skip_line() {
-  at_ = static_cast<std::size_t>(std::find_if(text_.begin() + at_, text_.end(), ends_line) - text_.begin());
-}
-
 bool Lexer::skip_comment() {
   if (ahead(0) != '/') return false;
   if (ahead(1) == '/') {
-    skip_line();
+    skip_until(ends_line);
     return true;
   }
   if (ahead(1) != '*') return false;
@@ -163,7 +161,7 @@ void Lexer::skip_blanks() {
     if (letter == ' ' || (letter >= '\t' && letter <= '\r')) {
       skip_character();
     } else if (letter == '@' && text_.substr(at_).starts_with("@@DWARF")) {
-      skip_line();
+      skip_until(ends_line);
     } else if (!skip_comment()) {
       return;
     }
@@ -172,10 +170,8 @@ void Lexer::skip_blanks() {
 
 /// Its first character may be anything.
 void Lexer::scan_word() {
-  std::size_t end = at_ + 1;
-  while (end < text_.size() && continues_word(text_[end]))
-    ++end;
-  at_ = end;
+  ++at_;
+  skip_until([](char letter) { return !continues_word(letter); });
 }
 
 void Lexer::scan_qualifier() {
@@ -188,7 +184,8 @@ void Lexer::scan_qualifier() {
 
 /// Whether it is well formed is for its reader to say.
 void Lexer::scan_number() {
-  const bool is_decimal = ahead(0) != '0' || std::string_view("xXfFdD").find(ahead(1)) == std::string_view::npos;
+  const bool is_decimal =
+      ahead(0) != '0' || is_digit(ahead(1)) || ahead(1) == '.' || ahead(1) == 'e' || ahead(1) == 'E';
   scan_word();
   if (!is_decimal) return;
   if (ahead(0) == '.') scan_word();

@@ -29,12 +29,20 @@ class Lexer {
 
   [[nodiscard]] const Token& peek() const { return next_; }
   [[nodiscard]] bool at(Token::Kind kind) const { return next_.kind == kind; }
-  [[nodiscard]] bool at(std::string_view text) const { return next_.text == text; }
 
-  Token take();
+  /// Most tokens that are asked for have one character, which is too short to be worth a call to memcmp.
+  [[nodiscard]] bool at(std::string_view text) const {
+    return next_.text.size() == text.size() && next_.text[0] == text[0] && (text.size() == 1 || next_.text == text);
+  }
+
+  Token take() {
+    const Token taken = next_;
+    advance();
+    return taken;
+  }
   bool accept(std::string_view text) {
     if (!at(text)) return false;
-    take();
+    advance();
     return true;
   }
   void expect(std::string_view text);
@@ -68,9 +76,11 @@ class Lexer {
 
  private:
   void refuse_binary() const;
+  void advance();
   [[nodiscard]] char ahead(std::size_t distance) const;
   void skip_character();
-  void skip_line();
+  template <class Predicate>
+  void skip_until(Predicate stops);
   bool skip_comment();
   void skip_blanks();
   void scan_word();

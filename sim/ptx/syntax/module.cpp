@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <utility>
 
@@ -70,6 +71,20 @@ void follow_aliases(const Aliases& aliases, Module& module) {
   }
 }
 
+bool lacks_files(const Module& module) {
+  return std::ranges::any_of(module.positions,
+                             [&](const SourcePosition& each) { return !module.files.contains(each.file); });
+}
+
+/// ptxas too accepts a `.loc` that has no `.file`. Reports then name the lines of the PTX.
+void forget_positions(Module& module) {
+  module.positions.clear();
+  for (Function& function : module.functions) {
+    for (Statement& statement : function.statements)
+      statement.position = kNoPosition;
+  }
+}
+
 void read_definition(Reading& reading) {
   Lexer& lexer = reading.lexer;
   const bool is_extern = read_linkage(lexer);
@@ -101,10 +116,7 @@ void read_module(Reading& reading) {
     }
   }
   if (!aliases.empty()) follow_aliases(aliases, reading.module);
-  for (const auto& [file, line] : reading.first_line_naming_file) {
-    if (!reading.module.files.contains(file))
-      lexer.fail(line, fmt::format("this `.loc` names file {}, but no `.file` does; is the PTX cut short?", file));
-  }
+  if (lacks_files(reading.module)) forget_positions(reading.module);
 }
 
 }  // namespace

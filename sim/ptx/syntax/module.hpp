@@ -54,7 +54,7 @@ struct Variable {
 struct Operand {
   enum class Kind : std::uint8_t {
     reg,      ///< `index` into `Function::registers`. A part of a vector register, `v.x`, is a register of its own.
-    special,  ///< `name`, such as "%tid.x": a special register, or a video operand such as "%r1.b0".
+    special,  ///< `name`, such as "%tid.x": a special register. Also "%r1.b0", "-%r1" and "%r1+4".
     integer,  ///< `value`. Constant expressions and WARP_SZ are folded.
     f32,      ///< `value` holds the bits, from `0f3F800000`.
     f64,      ///< `value` holds the bits, from `0d...` or a decimal literal.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string_view>
 
 #include "sim/ptx/syntax/lexer.hpp"
@@ -29,7 +28,6 @@ struct Reading {
   Allowance branch_targets;
   Names names{};
   std::uint32_t register_ranges = 0;
-  std::map<unsigned, unsigned> first_line_naming_file{};
 
   void declare(const Binding& binding, unsigned line);
   [[noreturn]] void fail_undeclared(const Token& name) const;

@@ -1,5 +1,7 @@
 #include "sim/ptx/syntax/statements.hpp"
 
+#include <fmt/core.h>
+
 #include <iterator>
 #include <utility>
 
@@ -17,6 +19,10 @@ Operand immediate(Constant constant) {
   if (constant.is_integer()) return {.kind = Operand::Kind::integer, .value = constant.bits};
   return {.kind = constant.kind == Constant::Kind::f32 ? Operand::Kind::f32 : Operand::Kind::f64,
           .value = constant.bits};
+}
+
+Operand as_written(std::string text) {
+  return {.kind = Operand::Kind::special, .name = std::move(text)};
 }
 
 /// The `b0` or `h10` by which a video instruction picks parts of a register.
@@ -70,7 +76,11 @@ Operand StatementReader::read_whole_operand() {
                       .operand = static_cast<std::uint32_t>(operands_.size())});
     if (!is_declared) return {};
   }
-  return finish_pair(finish_named(name, found));
+  Operand operand = finish_named(name, found);
+  if (lexer_.at("+"))
+    return as_written(fmt::format("{}+{}", name.text, static_cast<std::int64_t>(read_offset(lexer_))));
+  if (lexer_.at("|")) return finish_pair(std::move(operand));
+  return operand;
 }
 
 Operand StatementReader::finish_pair(Operand first) {
@@ -127,7 +137,7 @@ Operand StatementReader::read_signed() {
   lexer_.take();
   const Token name = lexer_.peek();
   Operand operand = read_named();
-  if (is_minus) return {.kind = Operand::Kind::special, .name = "-" + std::string(name.text)};
+  if (is_minus) return as_written(fmt::format("-{}", name.text));
   operand.negated = true;
   return operand;
 }
@@ -145,7 +155,7 @@ Names::Found StatementReader::look_up(const Token& name) const {
 Operand StatementReader::finish_named(const Token& name, const Names::Found& found) {
   if (found.binding == nullptr) {
     if (!is_special_register(name.text)) reading_.fail_undeclared(name);
-    return {.kind = Operand::Kind::special, .name = std::string(name.text)};
+    return as_written(std::string(name.text));
   }
   const std::optional<Symbol> first = found.binding->symbol;
   if (!first) return register_named(name, found);
@@ -181,7 +191,7 @@ Operand StatementReader::register_named(const Token& name, const Names::Found& f
   if (dot == std::string_view::npos) return registers_from(first, binding.width);
 
   const std::string_view suffix = name.text.substr(dot + 1);
-  if (is_video_selector(suffix)) return {.kind = Operand::Kind::special, .name = std::string(name.text)};
+  if (is_video_selector(suffix)) return as_written(std::string(name.text));
   const std::size_t part = std::min(std::string_view("xyzw").find(suffix), std::string_view("rgba").find(suffix));
   if (suffix.size() != 1 || binding.width == 1 || part >= binding.width)
     lexer_.fail(name.line, in_quotes(before_dot(name.text)) + " has no part " + in_quotes(suffix));
