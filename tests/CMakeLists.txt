@@ -14,6 +14,7 @@ add_executable(gridlock_tests
   sim/engine_test.cpp
   sim/hangs_test.cpp
   sim/kernel_words_test.cpp
+  sim/ptx/syntax_test.cpp
   sim/races_test.cpp
   sim/schedules_test.cpp
   sim/survival_test.cpp
@@ -21,7 +22,7 @@ add_executable(gridlock_tests
 gridlock_expose_folder(gridlock_tests)
 gridlock_compile_by_folder(gridlock_tests)
 target_link_libraries(gridlock_tests PRIVATE
-  gridlock_scenarios gridlock::gtest gridlock::rapidcheck GTest::gtest_main)
+  gridlock_ptx_syntax gridlock_scenarios gridlock::gtest gridlock::rapidcheck GTest::gtest_main)
 target_compile_definitions(gridlock_tests PRIVATE
   GRIDLOCK_PROGRAM="$<TARGET_FILE:gridlock_cli>"
   GRIDLOCK_WRONG_RULE_PROGRAM="$<TARGET_FILE:gridlock_wrong_rule>"

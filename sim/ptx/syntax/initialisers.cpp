@@ -29,7 +29,7 @@ class InitialiserReader {
     while (!lexer_.accept("}")) {
       if (count != 0) lexer_.expect(",");
       if (count == (extent != 0 ? extent : kMaxVariableBytes / stride))
-        fail(fmt::format("{} has room for only {} values here", in_quotes(variable_.name), count));
+        fail(fmt::format("{} has too many values: there is room for {}", in_quotes(variable_.name), count));
       read(dimension + 1, offset + (count++ * stride));
     }
     if (extent == 0) variable_.bytes = count * stride;
