@@ -7,14 +7,10 @@
 namespace gridlock::model {
 namespace {
 
-// sm_80 and sm_90 agree on these.
-constexpr unsigned kBlocksPerMultiprocessor = 32;
-constexpr unsigned kWarpsPerMultiprocessor = 64;
 constexpr unsigned kRegisterPools = 4;
-constexpr unsigned kRegistersPerPool = 16384;
+constexpr unsigned kRegistersPerPool = kRegistersPerMultiprocessor / kRegisterPools;
 constexpr unsigned kRegisterGranule = 8;
 constexpr unsigned kSharedGranule = 128;
-constexpr unsigned kReservedSharedBytes = 1024;
 
 constexpr std::uint64_t round_up(std::uint64_t value, unsigned granule) {
   return (value + granule - 1) / granule * granule;
@@ -26,6 +22,10 @@ constexpr bool fits(Dim3 shape, Dim3 limit) {
 
 constexpr bool is_empty(Dim3 shape) {
   return shape.x == 0 || shape.y == 0 || shape.z == 0;
+}
+
+std::string extents_of(Dim3 shape) {
+  return std::to_string(shape.x) + 'x' + std::to_string(shape.y) + 'x' + std::to_string(shape.z);
 }
 
 }  // namespace
@@ -56,6 +56,24 @@ std::optional<LaunchError> launch_error(const DeviceLimits& device, const Launch
   }
   if (launch.devices > 1 && !launch.cooperative) return LaunchError::several_devices_not_cooperative;
   return std::nullopt;
+}
+
+std::string why_refused(LaunchError error, const DeviceLimits& device) {
+  using std::to_string;
+  switch (error) {
+    case LaunchError::empty: return "every dimension, and the number of devices, must be at least 1";
+    case LaunchError::block_too_large:
+      return "a block has at most " + to_string(kMaxThreadsPerBlock) + " threads, within " + extents_of(kMaxBlock);
+    case LaunchError::grid_too_large: return "a grid is at most " + extents_of(kMaxGrid) + " blocks";
+    case LaunchError::too_much_shared_memory:
+      return "a block on the " + std::string(device.name) + " has at most " + to_string(device.shared_bytes_per_block) +
+             " bytes of shared memory";
+    case LaunchError::too_many_registers:
+      return "a thread has at most " + to_string(kMaxRegisters) +
+             " registers, and a block's must fit one multiprocessor";
+    case LaunchError::several_devices_not_cooperative: return "a launch on several devices must be cooperative";
+  }
+  return {};
 }
 
 unsigned blocks_per_multiprocessor(const DeviceLimits& device, BlockNeeds block) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "gridlock/vocabulary.hpp"
@@ -14,6 +15,13 @@ constexpr Dim3 kMaxBlock{1024, 1024, 64};
 constexpr Dim3 kMaxGrid{2147483647, 65535, 65535};
 constexpr unsigned kMaxRegisters = 255;
 constexpr unsigned kMaxStaticSharedBytes = 48 * 1024;
+
+// sm_80 and sm_90 agree on these.
+constexpr unsigned kBlocksPerMultiprocessor = 32;
+constexpr unsigned kWarpsPerMultiprocessor = 64;
+constexpr unsigned kRegistersPerMultiprocessor = 65536;
+constexpr unsigned kReservedSharedBytes = 1024;  ///< For each block.
+constexpr unsigned kConstantBytes = 64 * 1024;
 
 struct DeviceLimits {
   std::string_view name;
@@ -36,6 +44,9 @@ enum class LaunchError : std::uint8_t {
 
 /// Why the device refuses this launch outright, if it does.
 [[nodiscard]] std::optional<LaunchError> launch_error(const DeviceLimits& device, const Launch& launch);
+
+/// The limit that such a launch breaks, in words.
+[[nodiscard]] std::string why_refused(LaunchError error, const DeviceLimits& device);
 
 struct BlockNeeds {
   unsigned threads = 1;

@@ -1,0 +1,155 @@
+#include "sim/runtime/cuda/launch.hpp"
+
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+
+#include <span>
+#include <utility>
+
+#include "sim/runtime/cuda/call_site.hpp"
+#include "sim/runtime/cuda/host_findings.hpp"
+#include "sim/runtime/cuda/occupancy.hpp"
+#include "sim/runtime/cuda/process.hpp"
+#include "sim/runtime/cuda/registry.hpp"
+#include "sim/runtime/cuda/serve.hpp"
+#include "sim/runtime/cuda/streams.hpp"
+
+namespace gridlock::sim::cuda {
+namespace {
+
+struct PushedLaunch {
+  LaunchShape shape;
+  HostCall call;
+};
+
+// A stack, since evaluating the arguments of one launch may make another.
+thread_local std::vector<PushedLaunch> pushed_launches;
+thread_local std::optional<HostCall> popped_call;
+
+[[noreturn]] void refuse_launch(const HostCall& call, cudaError_t error, const std::string& reason) {
+  warn_of_refused_launch(call, cudaGetErrorName(error), reason);
+  fail(error);
+}
+
+void refuse_clusters(Dim3 cluster) {
+  if (cluster.count() > 1) device().refuse("a launch with clusters of more than one block");
+}
+
+/// Why the card answers cudaErrorInvalidValue, if it does.
+std::string invalid_shape(const LoadedKernel& kernel, const Launch& launch) {
+  const KernelFacts& facts = kernel.facts;
+  if (const auto error = model::launch_error(device().limits(), launch)) {
+    return model::why_refused(*error, device().limits());
+  }
+  if (launch.shared_bytes > max_dynamic_shared_bytes(kernel)) {
+    return fmt::format(
+        "it asks for {} bytes of dynamic shared memory, and the kernel's "
+        "cudaFuncAttributeMaxDynamicSharedMemorySize is {}",
+        launch.shared_bytes, max_dynamic_shared_bytes(kernel));
+  }
+  if (facts.max_threads && launch.block.count() > facts.max_threads->count()) {
+    return fmt::format("a block has {} threads, and the kernel's __launch_bounds__ allow {}", launch.block.count(),
+                       facts.max_threads->count());
+  }
+  if (const std::optional<Dim3> required = facts.required_threads; required && launch.block != *required) {
+    return fmt::format("the kernel requires blocks of {}x{}x{} threads", required->x, required->y, required->z);
+  }
+  return {};
+}
+
+void require_launchable(const LoadedKernel& kernel, const Launch& launch, const HostCall& call) {
+  refuse_clusters(kernel.facts.cluster.value_or(Dim3{}));
+  if (const std::string reason = invalid_shape(kernel, launch); !reason.empty()) {
+    refuse_launch(call, cudaErrorInvalidValue, reason);
+  }
+  if (const auto threads = static_cast<unsigned>(launch.block.count()); !registers_fit(kernel, threads)) {
+    refuse_launch(call, cudaErrorLaunchOutOfResources,
+                  fmt::format("{} threads of {} registers each do not fit one multiprocessor", threads,
+                              device().registers(kernel.id)));
+  }
+  if (!launch.cooperative) return;
+  if (const std::optional<unsigned> capacity = capacity_below(kernel, launch)) {
+    report_cooperative_launch(call, launch.grid.count(), *capacity);
+    fail(cudaErrorCooperativeLaunchTooLarge);
+  }
+}
+
+std::vector<std::vector<std::byte>> copy_arguments(const KernelFacts& facts, void** arguments, const HostCall& call) {
+  std::vector<std::vector<std::byte>> copies;
+  for (const std::uint64_t bytes : facts.parameter_bytes) {
+    const auto* const first = static_cast<const std::byte*>(arguments == nullptr ? nullptr : arguments[copies.size()]);
+    if (first == nullptr) refuse_launch(call, cudaErrorInvalidValue, "the pointer to an argument is null");
+    copies.emplace_back(first, first + bytes);
+  }
+  return copies;
+}
+
+void apply(const cudaLaunchAttribute& attribute, LaunchShape& shape) {
+  switch (attribute.id) {
+    case cudaLaunchAttributeCooperative: shape.cooperative = attribute.val.cooperative != 0; return;
+    case cudaLaunchAttributeClusterDimension:
+      refuse_clusters({attribute.val.clusterDim.x, attribute.val.clusterDim.y, attribute.val.clusterDim.z});
+      return;
+    case cudaLaunchAttributeProgrammaticEvent: device().refuse("cudaLaunchAttributeProgrammaticEvent");
+    case cudaLaunchAttributeLaunchCompletionEvent: device().refuse("cudaLaunchAttributeLaunchCompletionEvent");
+    // A dependent launch may start early, and need not.
+    case cudaLaunchAttributeProgrammaticStreamSerialization:
+    // The rest change only speed.
+    case cudaLaunchAttributeIgnore:
+    case cudaLaunchAttributeAccessPolicyWindow:
+    case cudaLaunchAttributeSynchronizationPolicy:
+    case cudaLaunchAttributeClusterSchedulingPolicyPreference:
+    case cudaLaunchAttributePriority:
+    case cudaLaunchAttributeMemSyncDomainMap:
+    case cudaLaunchAttributeMemSyncDomain:
+    case cudaLaunchAttributePreferredSharedMemoryCarveout:
+    case cudaLaunchAttributeNvlinkUtilCentricScheduling: return;
+    default: device().refuse(fmt::format("launch attribute {}", static_cast<int>(attribute.id)));
+  }
+}
+
+}  // namespace
+
+void launch_kernel(const void* host_function, const LaunchShape& shape, void** arguments) {
+  const std::optional<HostCall> pushed = std::exchange(popped_call, std::nullopt);
+  const HostCall call = pushed ? *pushed : this_call();
+  if (const cudaError_t error = kernel_error(host_function); error != cudaSuccess) {
+    refuse_launch(call, error, "the function is no kernel");
+  }
+  if (!is_stream(shape.stream)) {
+    refuse_launch(call, cudaErrorInvalidResourceHandle, "its stream was destroyed, or never made");
+  }
+  const LoadedKernel kernel = kernel_at(host_function);
+  // A card, too, looks at only the low 32 bits of the shared size.
+  const Launch launch{.grid = {shape.grid.x, shape.grid.y, shape.grid.z},
+                      .block = {shape.block.x, shape.block.y, shape.block.z},
+                      .shared_bytes = static_cast<unsigned>(shape.shared_bytes),
+                      .cooperative = shape.cooperative};
+  require_launchable(kernel, launch, call);
+  queue(shape.stream,
+        work::Kernel{.kernel = kernel.id, .launch = launch, .arguments = copy_arguments(kernel.facts, arguments, call)},
+        call);
+}
+
+LaunchShape shape_of(const cudaLaunchConfig_t& config) {
+  require(config.numAttrs == 0 || config.attrs != nullptr);
+  LaunchShape shape{config.gridDim, config.blockDim, config.dynamicSmemBytes, config.stream};
+  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    apply(attribute, shape);
+  }
+  return shape;
+}
+
+void push_launch_shape(const LaunchShape& shape) {
+  pushed_launches.push_back({shape, this_call()});
+}
+
+LaunchShape pop_launch_shape() {
+  require(!pushed_launches.empty(), cudaErrorMissingConfiguration);
+  PushedLaunch pushed = std::move(pushed_launches.back());
+  pushed_launches.pop_back();
+  popped_call = std::move(pushed.call);
+  return pushed.shape;
+}
+
+}  // namespace gridlock::sim::cuda

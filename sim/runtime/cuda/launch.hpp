@@ -1,0 +1,28 @@
+// Launches: refused as a card refuses them, or queued.
+#pragma once
+
+#include <driver_types.h>
+
+#include <cstddef>
+
+namespace gridlock::sim::cuda {
+
+struct LaunchShape {
+  dim3 grid{};
+  dim3 block{};
+  std::size_t shared_bytes = 0;
+  cudaStream_t stream = nullptr;
+  bool cooperative = false;
+};
+
+void launch_kernel(const void* host_function, const LaunchShape& shape, void** arguments);
+
+/// The shape, with what the attributes add to it. Those that gridlock lacks end the run.
+LaunchShape shape_of(const cudaLaunchConfig_t& config);
+
+// `<<<>>>` pushes its shape and evaluates the arguments; then the kernel's stub pops the shape and launches. Only the
+// push is called from the line of the launch, so that is where its line is taken.
+void push_launch_shape(const LaunchShape& shape);
+LaunchShape pop_launch_shape();
+
+}  // namespace gridlock::sim::cuda

@@ -1,0 +1,68 @@
+#include "sim/runtime/cuda/occupancy.hpp"
+
+#include <algorithm>
+
+#include "model/geometry.hpp"
+#include "sim/runtime/cuda/process.hpp"
+
+namespace gridlock::sim::cuda {
+namespace {
+
+unsigned within_option(unsigned blocks) {
+  return std::min(blocks, job_options().resident_blocks.value_or(blocks));
+}
+
+unsigned blocks_with(unsigned registers, const LoadedKernel& kernel, unsigned threads, std::uint64_t dynamic_bytes) {
+  return model::blocks_per_multiprocessor(
+      device().limits(),
+      {.threads = threads, .registers = registers, .shared_bytes = kernel.facts.static_shared_bytes + dynamic_bytes});
+}
+
+}  // namespace
+
+unsigned multiprocessor_count() {
+  return within_option(device().limits().multiprocessors);
+}
+
+unsigned max_dynamic_shared_bytes(const LoadedKernel& kernel) {
+  const std::uint64_t taken = std::min<std::uint64_t>(kernel.facts.static_shared_bytes, model::kMaxStaticSharedBytes);
+  return kernel.settings.max_dynamic_shared_bytes.value_or(model::kMaxStaticSharedBytes - taken);
+}
+
+unsigned max_threads_per_block(const LoadedKernel& kernel) {
+  unsigned threads = model::kMaxThreadsPerBlock;
+  while (threads > model::kWarpSize && !registers_fit(kernel, threads)) {
+    threads -= model::kWarpSize;
+  }
+  const Dim3 bound = kernel.facts.required_threads.value_or(kernel.facts.max_threads.value_or(threads));
+  return static_cast<unsigned>(std::min<std::uint64_t>(threads, bound.count()));
+}
+
+bool registers_fit(const LoadedKernel& kernel, unsigned threads) {
+  return blocks_with(model::kMaxRegisters, kernel, threads, 0) != 0 ||
+         blocks_with(device().registers(kernel.id), kernel, threads, 0) != 0;
+}
+
+unsigned active_blocks_per_multiprocessor(const LoadedKernel& kernel, unsigned threads, std::uint64_t dynamic_bytes) {
+  if (threads > model::kMaxThreadsPerBlock || dynamic_bytes > max_dynamic_shared_bytes(kernel)) return 0;
+  const auto answer_for = [&](unsigned registers) {
+    const unsigned blocks = blocks_with(registers, kernel, threads, dynamic_bytes);
+    return within_option(blocks * multiprocessor_count()) / multiprocessor_count();
+  };
+  const unsigned at_least = answer_for(model::kMaxRegisters);
+  return at_least == answer_for(1) ? at_least : answer_for(device().registers(kernel.id));
+}
+
+std::optional<unsigned> capacity_below(const LoadedKernel& kernel, const Launch& launch) {
+  const auto capacity_with = [&](unsigned registers) {
+    return within_option(model::resident_blocks(
+        device().limits(), {.threads = static_cast<unsigned>(launch.block.count()),
+                            .registers = registers,
+                            .shared_bytes = kernel.facts.static_shared_bytes + launch.shared_bytes}));
+  };
+  if (launch.grid.count() <= capacity_with(model::kMaxRegisters)) return std::nullopt;
+  const unsigned capacity = capacity_with(device().registers(kernel.id));
+  return launch.grid.count() <= capacity ? std::nullopt : std::optional(capacity);
+}
+
+}  // namespace gridlock::sim::cuda

@@ -1,0 +1,100 @@
+#include "sim/runtime/cuda/serve.hpp"
+
+#include <utility>
+
+#include "sim/runtime/cuda/generated.hpp"
+#include "sim/runtime/cuda/process.hpp"
+
+namespace gridlock::sim::cuda {
+namespace {
+
+struct CallFailed {
+  cudaError_t error;
+};
+
+struct HostThread {
+  const char* function = nullptr;
+  bool is_in_host_function = false;
+  bool has_called = false;
+  cudaError_t last_error = cudaSuccess;
+};
+
+thread_local HostThread this_thread;
+
+void count_thread() {
+  static unsigned threads = 0;
+  if (!std::exchange(this_thread.has_called, true) && ++threads == 2) device().note_several_host_threads();
+}
+
+cudaError_t run_call(const char* function, void (*run)(const void*), const void* body) {
+  if (is_fork_of_device_user()) return cudaErrorInitializationError;
+  if (is_in_runtime()) return cudaErrorNotPermitted;
+  const std::scoped_lock lock(runtime_lock());
+  const InRuntime in_runtime(function);
+  try {
+    count_thread();
+    run(body);
+    return cudaSuccess;
+  } catch (const CallFailed& failure) {
+    return failure.error;
+  } catch (...) {
+    end_run_by_exception();
+  }
+}
+
+}  // namespace
+
+void fail(cudaError_t error) {
+  throw CallFailed{error};
+}
+
+cudaError_t serve(const char* function, void (*run)(const void*), const void* body) {
+  const cudaError_t error = run_call(function, run, body);
+  if (error != cudaSuccess && error != cudaErrorNotReady) last_error() = error;
+  return error;
+}
+
+void refuse_function(const char* function) {
+  const std::scoped_lock lock(runtime_lock());
+  try {
+    device().refuse(function);
+  } catch (...) {
+    end_run_by_exception();
+  }
+}
+
+cudaError_t& last_error() {
+  return this_thread.last_error;
+}
+
+std::string_view current_function() {
+  // The header adds _ptsz or _ptds to a name, for per-thread default streams.
+  const std::string_view name = this_thread.function;
+  return name.substr(0, name.find("_pt"));
+}
+
+bool is_in_runtime() {
+  return this_thread.function != nullptr;
+}
+
+bool is_in_simulator() {
+  return is_in_runtime() && !this_thread.is_in_host_function;
+}
+
+InRuntime::InRuntime(const char* function) {
+  this_thread.function = function;
+}
+
+InRuntime::~InRuntime() {
+  this_thread.function = nullptr;
+}
+
+InHostFunction::InHostFunction() {
+  this_thread.is_in_host_function = true;
+}
+
+InHostFunction::~InHostFunction() {
+  this_thread.is_in_host_function = false;
+}
+
+}  // namespace gridlock::sim::cuda

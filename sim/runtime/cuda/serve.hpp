@@ -1,0 +1,59 @@
+// What every call from the program goes through: one lock, an error code, and no exception that gets out.
+#pragma once
+
+#include <driver_types.h>
+
+#include <string_view>
+
+namespace gridlock::sim::cuda {
+
+/// Ends the call that is being served, which returns `error`.
+[[noreturn]] void fail(cudaError_t error);
+
+inline void require(bool condition, cudaError_t error = cudaErrorInvalidValue) {
+  if (!condition) fail(error);
+}
+
+/// Where the program wants an answer, or has put a question.
+template <class Value>
+Value& at(Value* pointer) {
+  require(pointer != nullptr);
+  return *pointer;
+}
+
+cudaError_t serve(const char* function, void (*run)(const void* body), const void* body);
+
+template <class Body>
+cudaError_t serve(const char* function, const Body& body) {
+  return serve(function, [](const void* erased) { (*static_cast<const Body*>(erased))(); }, &body);
+}
+
+/// The calling thread's last error.
+cudaError_t& last_error();
+
+/// The function that this thread is in, as the program's source names it.
+std::string_view current_function();
+bool is_in_runtime();
+
+/// In the runtime, and not in a host function that it runs.
+bool is_in_simulator();
+
+/// Marks this thread as inside `function`.
+class InRuntime {
+ public:
+  explicit InRuntime(const char* function);
+  InRuntime(const InRuntime&) = delete;
+  InRuntime& operator=(const InRuntime&) = delete;
+  ~InRuntime();
+};
+
+/// Marks this thread as running the program's code for a stream.
+class InHostFunction {
+ public:
+  InHostFunction();
+  InHostFunction(const InHostFunction&) = delete;
+  InHostFunction& operator=(const InHostFunction&) = delete;
+  ~InHostFunction();
+};
+
+}  // namespace gridlock::sim::cuda
