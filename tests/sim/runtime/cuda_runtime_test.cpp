@@ -1,0 +1,224 @@
+// The CUDA runtime, as a program that links it sees it. The program is in cuda/.
+#include <sstream>
+
+#include "sim/report/files.hpp"
+#include "sim/toolchain/process.hpp"
+#include "tests/support.hpp"
+
+namespace gridlock {
+namespace {
+
+class CudaRuntime : public testing::Test {
+ protected:
+  /// `check` is the program's arguments, and `options` are gridlock's.
+  int run(const std::string& check, const std::string& options = "") {
+    std::vector<std::string> command{GRIDLOCK_PROGRAM, "run", GRIDLOCK_RUNTIME_CHECKS, "--json", report_file()};
+    return start(std::move(command), "--schedules 4 " + options + " -- " + check);
+  }
+
+  int run_directly(const std::string& check) { return start({GRIDLOCK_RUNTIME_CHECKS}, check); }
+
+  [[nodiscard]] const std::string& out() const { return ran_.output.text; }
+  [[nodiscard]] const std::string& err() const { return ran_.errors.text; }
+  [[nodiscard]] sim::Json report() const { return sim::Json::parse(testing_support::read_file(report_file())); }
+
+  /// The key of each of the report's "findings" or "warnings".
+  [[nodiscard]] std::vector<std::string> listed(const std::string& list, const std::string& key) const {
+    const sim::Json items = report().at(list);
+    std::vector<std::string> values;
+    for (const sim::Json& item : items) {
+      values.push_back(item.at(key));
+    }
+    return values;
+  }
+
+  /// The text of the line that the first of them blames.
+  [[nodiscard]] std::string blamed_line(const std::string& list) const {
+    const sim::Json location = report().at(list).at(0).at("locations").at(0);
+    std::istringstream lines(testing_support::read_file(location.at("file").get<std::string>()));
+    std::string line;
+    for (int number = location.at("line"); number > 0; --number) {
+      std::getline(lines, line);
+    }
+    return line;
+  }
+
+  void expect_clean(const std::string& check) {
+    EXPECT_EQ(run(check), 0) << check << '\n' << out() << err();
+    EXPECT_THAT(listed("warnings", "code"), testing::IsEmpty()) << check;
+  }
+
+  void expect_race(const std::string& check) {
+    EXPECT_EQ(run(check), 1) << check << '\n' << err();
+    EXPECT_THAT(listed("findings", "class"), testing::ElementsAre("race")) << check << '\n' << err();
+  }
+
+  void expect_finding(const std::string& check, const std::string& code, const std::string& line) {
+    ASSERT_EQ(run(check), 1) << check << '\n' << err();
+    EXPECT_THAT(listed("findings", "code"), testing::ElementsAre(code)) << check << '\n' << err();
+    EXPECT_THAT(blamed_line("findings"), testing::HasSubstr(line)) << check;
+    EXPECT_EQ(out(), "") << check;
+  }
+
+  void expect_inconclusive(const std::string& check, const std::string& reason) {
+    EXPECT_EQ(run(check), 3) << check << '\n' << err();
+    EXPECT_THAT(err(), testing::HasSubstr(reason));
+  }
+
+ private:
+  [[nodiscard]] std::string report_file() const { return folder_ / "report.json"; }
+
+  int start(std::vector<std::string> command, const std::string& more_words) {
+    std::istringstream words(more_words);
+    for (std::string word; words >> word;) {
+      command.push_back(word);
+    }
+    ran_ = sim::run_process({.command = command,
+                             .environment = {"XDG_CACHE_HOME=" + (folder_ / "cache").string()},
+                             .time_limit = std::chrono::minutes(5)});
+    return ran_.code;
+  }
+
+  testing_support::ScratchFolder folder_;
+  sim::ProcessResult ran_;
+};
+
+TEST_F(CudaRuntime, AnswersAsAnH100Did) {
+  run("answers");
+  const std::string recording = testing_support::read_file(GRIDLOCK_SOURCE_DIR "/tests/data/runtime_answers.h100.txt");
+  EXPECT_EQ(out(), recording.substr(recording.find('\n') + 1));
+}
+
+TEST_F(CudaRuntime, TheLegacyStreamIsOrderedWithBlockingStreamsOnly) {
+  for (const std::string streams :
+       {"legacy legacy", "legacy blocking", "blocking legacy", "legacy per-thread", "per-thread per-thread"}) {
+    expect_clean("two_kernels " + streams + " nothing");
+  }
+  for (const std::string streams : {"legacy apart", "apart legacy", "blocking blocking", "per-thread blocking"}) {
+    expect_race("two_kernels " + streams + " nothing");
+  }
+  for (const std::string between : {"legacy-work", "legacy-sync"}) {
+    expect_clean("two_kernels blocking blocking " + between);
+    expect_race("two_kernels apart blocking " + between);
+  }
+}
+
+TEST_F(CudaRuntime, EventsAndTheHostsWaitsOrderStreams) {
+  for (const std::string between : {"event", "event-sync", "event-query", "stream-sync", "stream-query", "free"}) {
+    expect_clean("two_kernels apart apart " + between);
+  }
+}
+
+TEST_F(CudaRuntime, AWaitFollowsOnlyTheLatestRecordBeforeIt) {
+  expect_race("two_kernels apart apart stale-event");
+  expect_race("two_kernels apart apart event-recorded-elsewhere");
+}
+
+TEST_F(CudaRuntime, ADestroyedStreamsWorkKeepsItsOrderAndGainsNone) {
+  expect_clean("two_kernels blocking legacy destroy");
+  expect_race("two_kernels apart apart destroy");
+}
+
+TEST_F(CudaRuntime, ACopyThatReturnsBeforeItLandsRacesWithAnUnorderedKernel) {
+  expect_clean("write_then_kernel pinned");
+  for (const std::string write : {"pageable", "pinned-async", "device", "memset"}) {
+    expect_race("write_then_kernel " + write);
+  }
+}
+
+TEST_F(CudaRuntime, EachSourceFileKeepsItsOwnNamesAndDefaultStream) {
+  expect_clean("other_files_default_stream legacy");
+  expect_clean("other_files_default_stream per-thread");
+  expect_race("other_files_default_stream blocking");
+}
+
+TEST_F(CudaRuntime, EachHostThreadHasItsOwnDefaultStreamAndLastError) {
+  expect_clean("two_host_threads legacy");
+  expect_race("two_host_threads per-thread");
+}
+
+TEST_F(CudaRuntime, EachKindOfMemoryAndCopyGivesTheRightBytes) {
+  for (const char* check :
+       {"page_locked_memory", "managed_memory", "stream_ordered_memory", "symbols", "rows_and_slices", "reset"}) {
+    expect_clean(check);
+  }
+}
+
+TEST_F(CudaRuntime, LaunchesHostFunctionsAndEventsRunInStreamOrder) {
+  for (const char* check : {"ways_to_launch plain", "host_functions", "timing", "many_launches"}) {
+    expect_clean(check);
+  }
+}
+
+TEST_F(CudaRuntime, TakesTheNewestPtxThatTheDeviceRuns) {
+  EXPECT_EQ(run("architecture"), 0);
+  EXPECT_EQ(out(), "sm_90 with 132 multiprocessors, code for 900\n");
+  EXPECT_EQ(run("architecture", "--device a100"), 0);
+  EXPECT_EQ(out(), "sm_80 with 108 multiprocessors, code for 800\n");
+}
+
+TEST_F(CudaRuntime, CodeWithoutUsablePtxIsBadInput) {
+  EXPECT_EQ(run("compressed"), 2);
+  EXPECT_THAT(err(), testing::ContainsRegex("only compressed PTX.*--no-compress"));
+  EXPECT_EQ(run("symbols", "--device a100"), 2);
+  EXPECT_THAT(err(), testing::ContainsRegex("no PTX.*code=compute_80"));
+}
+
+TEST_F(CudaRuntime, TheHostsFaultsAreFoundAtTheirLines) {
+  expect_finding("copy_after_free", "use-after-free", "cudaMemcpy(");
+  expect_finding("fill_after_queued_free", "use-after-free", "cudaMemsetAsync(");
+  expect_finding("fill_past_end", "out-of-bounds", "cudaMemset(new_word(), 0, 5)");
+  expect_finding("copy_past_symbol", "out-of-bounds", "cudaMemcpyToSymbol(");
+  expect_finding("free_twice", "invalid-free", "EXPECT(cudaFree(word)");
+  expect_finding("free_of_stack", "invalid-free", "cudaFree(&value)");
+  expect_finding("wrong_free", "invalid-free", "cudaFreeHost(");
+  expect_finding("host_dereference", "host-access", "*word = 3");
+  expect_finding("grid_too_large", "cooperative-launch-too-large", "cudaLaunchCooperativeKernel(");
+}
+
+TEST_F(CudaRuntime, AGridSizedByOccupancyFitsUnderResidentBlocks) {
+  EXPECT_EQ(run("grid_by_occupancy", "--resident-blocks 2"), 0) << err();
+  EXPECT_EQ(out(), "hello\nhello\n");
+}
+
+TEST_F(CudaRuntime, ARefusedCallIsAWarningAtItsLine) {
+  ASSERT_EQ(run("block_too_large"), 0) << err();
+  EXPECT_THAT(listed("warnings", "code"), testing::ElementsAre("launch-refused"));
+  EXPECT_THAT(err(), testing::HasSubstr("at most 1024 threads"));
+  EXPECT_THAT(blamed_line("warnings"), testing::HasSubstr("clear<<<1, 1025>>>"));
+  ASSERT_EQ(run("copy_backwards"), 0) << err();
+  EXPECT_THAT(listed("warnings", "code"), testing::ElementsAre("copy-refused"));
+}
+
+TEST_F(CudaRuntime, WhatIsMissingIsNamed) {
+  expect_inconclusive("graph", "cudaGraphCreate");
+  EXPECT_EQ(out(), "before");
+  expect_inconclusive("ways_to_launch cluster", "clusters");
+}
+
+TEST_F(CudaRuntime, QueuedWorkRunsAfterStaticDestructorsAndNotInAFork) {
+  for (const std::string how : {"return", "fork"}) {
+    expect_clean("ending " + how);
+    EXPECT_EQ(out(), "hello\nhello\n");
+  }
+  EXPECT_EQ(run("ending _exit"), 3) << err();
+}
+
+TEST_F(CudaRuntime, AFindingOutlivesTheProgramsDeath) {
+  for (const std::string how : {"_exit", "assert"}) {
+    EXPECT_EQ(run("finding_then_death " + how), 1);
+    EXPECT_THAT(listed("findings", "code"), testing::Contains("invalid-free")) << how;
+  }
+}
+
+TEST_F(CudaRuntime, StartedDirectlyAProgramReportsOnlyWhatIsWrong) {
+  EXPECT_EQ(run_directly("ending status"), 7);
+  EXPECT_EQ(out() + err(), "hello\nhello\n");
+  EXPECT_EQ(run_directly("free_twice"), 1);
+  EXPECT_THAT(err(), testing::HasSubstr("EXPECT(cudaFree(word) == cudaErrorInvalidValue);"));
+  EXPECT_EQ(run_directly("compressed"), 2);
+  EXPECT_EQ(run_directly("graph"), 3);
+}
+
+}  // namespace
+}  // namespace gridlock
