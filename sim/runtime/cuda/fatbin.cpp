@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <cstdint>
-#include <cstring>
 
 #include "gridlock/vocabulary.hpp"
 
@@ -37,22 +36,23 @@ constexpr std::uint16_t kPtxEntry = 1;
 constexpr std::uint64_t kCompressed = 0x2000 | 0x8000;  // With LZ4, or with Zstandard.
 constexpr std::uint64_t kArchitectureSpecific = 0x100000;
 
-template <class Header>
-Header header_at(const char* bytes) {
-  Header header{};
-  std::memcpy(&header, bytes, sizeof header);
-  return header;
-}
-
 void require_intact(bool is_intact) {
   if (!is_intact) throw InputError("the program's device code is damaged, or in a format that gridlock does not know");
+}
+
+template <class Header>
+Header header_at(std::string_view bytes) {
+  require_intact(bytes.size() >= sizeof(Header));
+  Header header{};
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof header);
+  return header;
 }
 
 std::string_view entries_of(const void* wrapper) {
   const auto* control = static_cast<const __fatBinC_Wrapper_t*>(wrapper);
   require_intact(control->magic == FATBINC_MAGIC);
   const auto* start = reinterpret_cast<const char*>(control->data);
-  const auto header = header_at<FatbinHeader>(start);
+  const auto header = header_at<FatbinHeader>({start, sizeof(FatbinHeader)});
   require_intact(header.magic == kFatbinMagic);
   return {start + header.header_bytes, header.entries_bytes};
 }
@@ -72,8 +72,7 @@ std::string_view ptx_of_fatbin(const void* wrapper, unsigned compute_capability)
   unsigned best_preference = 0;
   bool saw_compressed = false;
   for (std::string_view rest = entries_of(wrapper); !rest.empty();) {
-    require_intact(rest.size() >= sizeof(EntryHeader));
-    const auto entry = header_at<EntryHeader>(rest.data());
+    const auto entry = header_at<EntryHeader>(rest);
     require_intact(entry.header_bytes >= sizeof entry && entry.header_bytes <= rest.size() &&
                    entry.payload_bytes <= rest.size() - entry.header_bytes);
     const std::string_view payload = rest.substr(entry.header_bytes, entry.payload_bytes);

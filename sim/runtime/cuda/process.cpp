@@ -36,7 +36,11 @@ Process& process() {
 }
 
 JobResult result_so_far() {
-  return has_device() ? device().finish() : JobResult{};
+  try {
+    return has_device() ? device().finish() : JobResult{};
+  } catch (const std::exception& error) {
+    return {.inconclusive_reason = fmt::format("the run's result could not be gathered: {}", error.what())};
+  }
 }
 
 ExitStatus print_report(const JobResult& result) {
