@@ -20,3 +20,5 @@ target_compile_options(gridlock_scenarios PUBLIC
 # `diff --recorded` looks beside the program, in the build tree as in an installation.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gridlock)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/recordings ${PROJECT_BINARY_DIR}/share/gridlock/recordings SYMBOLIC)
+
+add_subdirectory(arithmetic)

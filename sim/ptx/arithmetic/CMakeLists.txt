@@ -1,5 +1,6 @@
 add_library(gridlock_ptx_arithmetic STATIC
-  arithmetic.cpp bits.cpp comparison.cpp conversion.cpp floating.cpp integer.cpp loops.cpp pattern.cpp spread.cpp)
+  arithmetic.cpp bits.cpp comparison.cpp conversion.cpp floating.cpp integer.cpp loops.cpp options.cpp pattern.cpp
+  spread.cpp)
 gridlock_compile_by_folder(gridlock_ptx_arithmetic)
 target_include_directories(gridlock_ptx_arithmetic PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/layers/sim>)
 target_link_libraries(gridlock_ptx_arithmetic PUBLIC gridlock_model)

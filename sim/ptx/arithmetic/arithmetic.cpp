@@ -1,5 +1,7 @@
-// Finds a mnemonic's row in the tables, and decodes its qualifiers.
+// Finds a mnemonic's row in the tables, and gives its operands their types.
 #include "sim/ptx/arithmetic/arithmetic.hpp"
+
+#include <stdexcept>
 
 #include "sim/ptx/arithmetic/catalog.hpp"
 #include "sim/ptx/arithmetic/loops.hpp"
@@ -7,80 +9,6 @@
 
 namespace gridlock::ptx::arithmetic {
 namespace {
-
-using model::Rounding;
-
-template <class Value>
-struct Named {
-  std::string_view name;
-  Value value;
-};
-
-// clang-format off
-constexpr auto kRoundings = std::to_array<Named<Rounding>>({
-    {"rn", Rounding::nearest_even}, {"rz", Rounding::toward_zero}, {"rm", Rounding::down}, {"rp", Rounding::up},
-    {"rni", Rounding::nearest_even}, {"rzi", Rounding::toward_zero}, {"rmi", Rounding::down}, {"rpi", Rounding::up},
-    {"rna", Rounding::nearest_away},
-});
-
-constexpr auto kComparisons = std::to_array<Named<Word>>({
-    {"eq", kEqual},           {"equ", kEqual | kUnordered},
-    {"ne", kLess | kGreater}, {"neu", kLess | kGreater | kUnordered},
-    {"lt", kLess},            {"ltu", kLess | kUnordered},             {"lo", kLess},
-    {"le", kLess | kEqual},   {"leu", kLess | kEqual | kUnordered},    {"ls", kLess | kEqual},
-    {"gt", kGreater},         {"gtu", kGreater | kUnordered},          {"hi", kGreater},
-    {"ge", kGreater | kEqual}, {"geu", kGreater | kEqual | kUnordered}, {"hs", kGreater | kEqual},
-    {"num", kLess | kEqual | kGreater}, {"nan", kUnordered},
-});
-
-constexpr auto kCombinations = std::to_array<Named<Word>>({{"and", kAnd}, {"or", kOr}, {"xor", kXor}});
-
-constexpr auto kFlags = std::to_array<Named<bool Options::*>>({
-    {"rni", &Options::to_integer}, {"rzi", &Options::to_integer}, {"rmi", &Options::to_integer},
-    {"rpi", &Options::to_integer}, {"ftz", &Options::ftz}, {"sat", &Options::sat}, {"satfinite", &Options::satfinite},
-    {"relu", &Options::relu}, {"NaN", &Options::keeps_nan}, {"xorsign", &Options::xorsign}, {"hi", &Options::high},
-    {"clamp", &Options::clamp},
-});
-// clang-format on
-
-template <class Value, std::size_t size>
-std::optional<Value> value_named(const std::array<Named<Value>, size>& table, std::string_view name) {
-  const auto* const found = std::ranges::find(table, name, &Named<Value>::name);
-  return found == table.end() ? std::nullopt : std::optional(found->value);
-}
-
-/// A qualifier that is in none of the tables has done its work by choosing the row.
-void apply_qualifier(std::string_view word, Options& options) {
-  options.rounding = value_named(kRoundings, word).value_or(options.rounding);
-  options.comparison = value_named(kComparisons, word).value_or(options.comparison);
-  options.combination = value_named(kCombinations, word).value_or(options.combination);
-  if (const auto flag = value_named(kFlags, word)) options.*(*flag) = true;
-}
-
-Width whole_width(Type type) {
-  return {type == Type::pred ? 1 : 8 * bytes_of(type), is_signed(type)};
-}
-
-Element element_of(Type type) {
-  const auto floats = [&](const model::FloatFormat& format, unsigned count) {
-    return Element{
-        .width{8 * bytes_of(type) / count, false}, .format = format, .is_float = true, .is_pair = count == 2};
-  };
-  switch (type) {
-    case Type::u16x2: return {.width{16, false}, .is_pair = true};
-    case Type::s16x2: return {.width{16, true}, .is_pair = true};
-    case Type::e4m3x2: return floats(model::kE4m3, 2);
-    case Type::e5m2x2: return floats(model::kE5m2, 2);
-    case Type::f16: return floats(model::kF16, 1);
-    case Type::f16x2: return floats(model::kF16, 2);
-    case Type::bf16: return floats(model::kBf16, 1);
-    case Type::bf16x2: return floats(model::kBf16, 2);
-    case Type::tf32: return floats(model::FloatFormat(8, 10), 1);
-    case Type::f32: return floats(model::kF32, 1);
-    case Type::f64: return floats(model::kF64, 1);
-    default: return {.width = whole_width(type)};
-  }
-}
 
 /// `name` is from `Form::operands`.
 Type operand_type(std::string_view name, const std::vector<Type>& types) {
@@ -166,6 +94,12 @@ std::optional<Match> first_match(std::string_view mnemonic, unsigned results, un
 }
 
 }  // namespace
+
+Arithmetic instruction_for(const Spelling& spelling) {
+  auto match = first_match(spelling.mnemonic, spelling.results, spelling.sources);
+  if (!match) throw std::invalid_argument("no such instruction: " + spelling.mnemonic);
+  return std::move(match->arithmetic);
+}
 
 std::vector<Family> all_families() {
   std::vector<Family> families;

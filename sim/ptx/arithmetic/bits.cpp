@@ -163,8 +163,8 @@ constexpr auto kBitForms = std::to_array<Form>({
     {"xor pred|$bits", "t = t t", kFast<bit_xor>, kBitwise},
     {"not pred|$bits", "t = t", kFast<bit_not>, kBitwise},
     {"cnot $bits", "t = t", logical_not},
-    {"lop3 b32", "t = t t t u8", look_up, kMasks},
-    {"lop3 and|or b32", "t pred = t t t u8 pred", look_up, kEverywhere, look_up_and_test},
+    {"lop3 b32", "t = t t t t", look_up, kMasks},
+    {"lop3 and|or b32", "t pred = t t t t pred", look_up, kEverywhere, look_up_and_test},
 
     {"shl $bits", "t = t u32", kFast<shift_left>, kMoves<1>},
     {"shr $bits|$unsigned", "t = t u32", kFast<shift_right>, kMoves<1>},

@@ -104,7 +104,7 @@ constexpr auto kComparisonForms = std::to_array<Form>({
 
     {"set eq|ne {$logic} $truth $bits", "t = s s pred?", set, kCompares},
     {"set $order {$logic} $truth $int", "t = s s pred?", set, kCompares},
-    {"set lo|ls|hi|hs {$logic} $int32|f32 $unsigned", "t = s s pred?", set, kCompares},
+    {"set lo|ls|hi|hs {$logic} $truth $unsigned", "t = s s pred?", set, kCompares},
     {"set $relation {$logic} $truth f32|f64", "t = s s pred?", set, kCompares},
     {"set $relation {$logic} ftz $int32|f32|f16 f32", "t = s s pred?", set, kCompares},
     {"set $relation {$logic} {ftz} $int16|$int32|f16 f16", "t = s s pred?", set, kCompares},

@@ -112,9 +112,9 @@ constexpr auto kConversionForms = std::to_array<Form>({
     {"cvt {$whole} {sat} f64 f64", "t = s", float_to_float},
 
     {"cvt {ftz} {sat} f32 f16", "t = s", float_to_float},
-    {"cvt {ftz} f32 bf16", "t = s", float_to_float},
+    {"cvt {$round} {ftz} f32 bf16", "t = s", float_to_float},
     {"cvt {sat} f64 f16", "t = s", float_to_float},
-    {"cvt f64 bf16", "t = s", float_to_float},
+    {"cvt {$round} f64 bf16", "t = s", float_to_float},
     {"cvt {ftz} {sat} f64 f32", "t = s", float_to_float},
 
     {"cvt $round {ftz} {sat} f32 f64", "t = s", float_to_float},

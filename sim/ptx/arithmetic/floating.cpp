@@ -212,7 +212,7 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"fma|mad $round {ftz} {sat} f32", "t = t t t", by_element<float_fma>},
     {"fma|mad $round f64", "t = t t t", by_element<float_fma>},
     {"fma rn {ftz} {sat|relu} $f16", "t = t t t", by_element<float_fma>, kByElement},
-    {"fma rn {relu} $bf16", "t = t t t", by_element<float_fma>, kByElement},
+    {"fma $round {relu} $bf16", "t = t t t", by_element<float_fma>, kByElement},
 
     {"div rn|full f32", "t = t t", kFastOnHost<host_divide<float>>},
     {"div rn f64", "t = t t", kFastOnHost<host_divide<double>>},
@@ -221,7 +221,7 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"div approx {ftz} f32", "t = t t", by_element<divide_approximately>},
 
     {"rcp $round|approx {ftz} f32", "t = t", by_element<float_reciprocal>},
-    {"rcp $round f64", "t = t", by_element<float_reciprocal>},
+    {"rcp $round {ftz} f64", "t = t", by_element<float_reciprocal>},
     {"rcp approx ftz f64", "t = t", kOnHost<approximate_upper_word<reciprocal_of>>},
 
     {"sqrt rn|approx f32", "t = t", kFastOnHost<host_root<float>>},

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "model/float_format.hpp"
+#include "sim/ptx/types.hpp"
 
 namespace gridlock::ptx::arithmetic {
 
@@ -27,6 +28,9 @@ struct Width {
   Word sign;  ///< Zero if it is unsigned.
 };
 
+/// A packed type counts as one unsigned integer.
+Width whole_width(Type type);
+
 /// A type, or one half of a packed type.
 struct Element {
   Width width{64, false};
@@ -34,6 +38,8 @@ struct Element {
   bool is_float = false;
   bool is_pair = false;
 };
+
+Element element_of(Type type);
 
 /// One lane's sources, as the registers hold them. Those that the instruction lacks hold anything.
 struct Operands {
@@ -72,5 +78,8 @@ struct Options {
   bool high = false;
   bool clamp = false;
 };
+
+/// Some qualifiers change nothing here: they have done their work by choosing the rule.
+void apply_qualifier(std::string_view word, Options& options);
 
 }  // namespace gridlock::ptx::arithmetic
