@@ -42,6 +42,12 @@ class FloatFormat {
     return is_below(magnitude(bits), least_normal_) ? bits & sign_ : bits;
   }
 
+  /// `flushed`, for a result that may have become normal only because subnormals are rounded coarsely. Twice the true
+  /// result, rounded in the same way, tells.
+  [[nodiscard]] constexpr std::uint64_t flushed_by_double(std::uint64_t bits, std::uint64_t doubled) const {
+    return is_below(magnitude(doubled), 2 * least_normal_) ? bits & sign_ : bits;
+  }
+
  private:
   // Magnitudes fit in 63 bits, and AVX2 compares only signed numbers.
   static constexpr bool is_below(std::int64_t left, std::int64_t right) { return left < right; }

@@ -83,6 +83,14 @@ std::uint64_t encode(const FloatFormat& format, const Real& value, Rounding roun
   return sign | std::min(magnitude, may_overflow ? format.infinity() : format.largest());
 }
 
+std::uint64_t encode_flushed(const FloatFormat& format, const Real& value, Rounding rounding) {
+  const std::uint64_t bits = format.flushed(encode(format, value, rounding));
+  if (format.magnitude(bits) != format.least_normal()) return bits;
+  Real doubled = value;
+  ++doubled.exponent;
+  return format.flushed_by_double(bits, encode(format, doubled, rounding));
+}
+
 Real sum(const Real& left, const Real& right, Rounding rounding) {
   const bool opposed = left.negative != right.negative;
   const Real cancelled{.negative = rounding == Rounding::down};

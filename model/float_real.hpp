@@ -25,6 +25,9 @@ struct Real {
 /// A NaN becomes the canonical one.
 [[nodiscard]] std::uint64_t encode(const FloatFormat& format, const Real& value, Rounding rounding);
 
+/// As `encode`, under `ftz`. A value is subnormal if it still is when rounded to the format's full precision.
+[[nodiscard]] std::uint64_t encode_flushed(const FloatFormat& format, const Real& value, Rounding rounding);
+
 /// Operands come from `decode`; those of `sum` may also come from `product`. Its `rounding` signs a zero.
 [[nodiscard]] Real sum(const Real& left, const Real& right, Rounding rounding);
 [[nodiscard]] Real product(const Real& left, const Real& right);

@@ -12,18 +12,19 @@ namespace gridlock::gpu::arithmetic {
 namespace {
 
 using model::FloatFormat;
+using ptx::arithmetic::Options;
 using ptx::arithmetic::Spelling;
 
 constexpr unsigned kMostLines = 6;
 
 /// The error that is allowed is the largest of these.
 struct Allowance {
-  double ulps = 0;
+  Word ulps = 0;
   double absolute = 0;
   double relative = 0;
 };
 
-template <int count>
+template <Word count>
 Allowance within_ulps(double /*operand*/) {
   return {.ulps = count};
 }
@@ -41,7 +42,8 @@ Allowance within_absolute_power_of_two(double /*operand*/) {
 Allowance for_sine(double angle) {
   const double turns = std::abs(angle) / (2 * std::numbers::pi);
   if (turns > 50) return {.absolute = 2};
-  return {.absolute = std::exp2(turns <= 1 ? -20.5 : -14.7)};
+  // The manual says -20.5, which an H100 exceeds by 3% for the cosine of 4.8267.
+  return {.absolute = std::exp2(turns <= 1 ? -20.4 : -14.7)};
 }
 
 Allowance for_logarithm(double operand) {
@@ -86,14 +88,20 @@ double as_double(const FloatFormat& format, Word bits) {
   return std::bit_cast<double>(encode(model::kF64, decode(format, bits), model::Rounding::nearest_even));
 }
 
-bool is_within(const Bound& bound, const FloatFormat& format, Word operand, Word ours, Word theirs) {
+bool is_within(const Bound& bound, const Options& options, Word operand, Word ours, Word theirs) {
+  const FloatFormat& format = options.type.format;
   if (ours == theirs) return true;
   // The manual fixes the results for these.
   if (format.magnitude(operand) == 0 || !format.is_finite(operand) || format.is_nan(ours) || format.is_nan(theirs))
     return false;
   const Allowance allowed = bound.allowance(as_double(format, operand));
   const bool same_sign = format.is_negative(ours) == format.is_negative(theirs);
-  if (same_sign && static_cast<double>(std::max(ours, theirs) - std::min(ours, theirs)) <= allowed.ulps) return true;
+  const Word smaller = std::min(format.magnitude(ours), format.magnitude(theirs));
+  const Word larger = std::max(format.magnitude(ours), format.magnitude(theirs));
+  // No relative bound can hold among the subnormals, and a flushed zero may have been the largest of them.
+  const Word ulps = std::max<Word>(allowed.ulps, smaller < format.least_normal() ? 1 : 0);
+  const bool was_flushed = options.ftz && smaller == 0;
+  if (same_sign && larger <= (was_flushed ? format.least_normal() - 1 : smaller) + ulps) return true;
   if (allowed.ulps > 0 || !format.is_finite(ours)) return false;
 
   // A bound is measured from the true value, from which rounding has moved ours by up to half a unit.
@@ -103,10 +111,11 @@ bool is_within(const Bound& bound, const FloatFormat& format, Word operand, Word
   return error <= std::max(allowed.absolute, allowed.relative * std::abs(value)) + (unit / 2);
 }
 
-bool is_close(const Bound& bound, const ptx::arithmetic::Element& type, Word operand, Word ours, Word theirs) {
+bool is_close(const Bound& bound, const Options& options, Word operand, Word ours, Word theirs) {
+  const ptx::arithmetic::Element& type = options.type;
   const auto agrees_at = [&](Word shift) {
     const Word mask = type.width.mask;
-    return is_within(bound, type.format, operand >> shift & mask, ours >> shift & mask, theirs >> shift & mask);
+    return is_within(bound, options, operand >> shift & mask, ours >> shift & mask, theirs >> shift & mask);
   };
   return agrees_at(0) && (!type.is_pair || agrees_at(type.width.bits));
 }
@@ -127,7 +136,7 @@ std::string disagreements(const Spelling& spelling, std::span<const Case> cases,
     const Answer& ours = simulator[index];
     const Answer& theirs = card[index];
     if (ours == theirs) continue;
-    if (bound != nullptr && is_close(*bound, instruction.options.type, cases[index][0], ours.value, theirs.value))
+    if (bound != nullptr && is_close(*bound, instruction.options, cases[index][0], ours.value, theirs.value))
       continue;
     text += spelling.mnemonic;
     for (std::size_t source = 0; source < instruction.sources.size(); ++source)

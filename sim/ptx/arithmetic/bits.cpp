@@ -1,5 +1,6 @@
 // PTX ISA, "Logic and Shift Instructions", "prmt", and the integer instructions that work on single bits.
 #include <bit>
+#include <limits>
 
 #include "sim/ptx/arithmetic/loops.hpp"
 #include "sim/ptx/arithmetic/numbers.hpp"
@@ -116,6 +117,7 @@ Word find_top_bit(const Options& options, Operands in) {
 Word find_nth_set(const Options& /*options*/, Operands in) {
   const auto offset = static_cast<std::int64_t>(kS32.extend(in.c));
   const Word base = in.b & kLow32;
+  if (offset == std::numeric_limits<std::int32_t>::min()) return 0;  // As the card does.
   if (offset == 0) return base < 32 && (in.a >> base & 1) != 0 ? base : kNotFound;
   std::int64_t wanted = std::max(offset, -offset);
   for (Word position = base; position < 32; position += offset > 0 ? 1 : -1) {
@@ -137,15 +139,20 @@ Word extend_field(const Options& options, Word field, Word length) {
   return Width(std::min<Word>(length, 64), options.type.width.sign != 0).extend(field);
 }
 
-Word extract_field(const Options& options, Operands in) {
-  const Word field = shift_right_signed(options, {in.a, in.b & 0xff, 0, 0, 0});
-  return extend_field(options, field, in.c & 0xff);
+/// A field's position or length. The manual reads 8 bits of it, but for 64-bit types the card reads all.
+Word field_count(const Options& options, Word count) {
+  return count & (options.type.width.bits == 64 ? kLow32 : 0xff);
 }
 
-Word insert_field(const Options& /*options*/, Operands in) {
-  const Word position = in.c & 0xff;
+Word extract_field(const Options& options, Operands in) {
+  const Word field = shift_right_signed(options, {in.a, field_count(options, in.b), 0, 0, 0});
+  return extend_field(options, field, field_count(options, in.c));
+}
+
+Word insert_field(const Options& options, Operands in) {
+  const Word position = field_count(options, in.c);
   if (position >= 64) return in.b;
-  const Word field = low_bits(in.d & 0xff) << position;
+  const Word field = low_bits(field_count(options, in.d)) << position;
   return (in.b & ~field) | (in.a << position & field);
 }
 

@@ -27,6 +27,16 @@ Word test_integers(const Options& options, Operands in) {
   return (outcome_of(width.rank(in.a), width.rank(in.b)) & options.comparison) != 0 ? 1 : 0;
 }
 
+/// For a comparison of integers that is true for `outcome` alone, or for all but it.
+template <Outcome outcome>
+Word test_for(const Options& options, Operands in) {
+  const Width& width = options.source.width;
+  const bool holds = outcome == kEqual  ? ((in.a ^ in.b) & width.mask) == 0
+                     : outcome == kLess ? width.rank(in.a) < width.rank(in.b)
+                                        : width.rank(in.a) > width.rank(in.b);
+  return Word{holds} ^ Word{options.comparison != outcome};
+}
+
 Word test_floats(const Options& options, Operands in) {
   return (float_outcome(options.source.format, in.a, in.b) & options.comparison) != 0 ? 1 : 0;
 }
@@ -87,8 +97,9 @@ Word is_among(const Options& options, Operands in) {
 }
 
 constexpr auto kComparisonForms = std::to_array<Form>({
-    {"setp eq|ne $bits", "pred = t t", kFast<test_integers>, kCompares},
-    {"setp $order $int", "pred = t t", kFast<test_integers>, kCompares},
+    {"setp eq|ne $bits|$int", "pred = t t", kFast<test_for<kEqual>>, kCompares},
+    {"setp lt|ge $int", "pred = t t", kFast<test_for<kLess>>, kCompares},
+    {"setp gt|le $int", "pred = t t", kFast<test_for<kGreater>>, kCompares},
     {"setp lo|ls|hi|hs $unsigned", "pred = t t", kFast<test_integers>, kCompares},
     {"setp $relation f16|bf16|f32|f64", "pred = t t", kFast<test_floats>, kCompares},
 

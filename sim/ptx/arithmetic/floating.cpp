@@ -24,8 +24,8 @@ Real operand(const Options& options, Word bits) {
 
 Word rounded(const Options& options, const Real& value, Word nan) {
   const FloatFormat& format = options.type.format;
-  const Word bits = value.kind == Real::Kind::nan ? nan : encode(format, value, options.rounding);
-  return limited(options, format, after_ftz(options, format, bits));
+  if (value.kind == Real::Kind::nan) return limited(options, format, nan);
+  return limited(options, format, (options.ftz ? model::encode_flushed : model::encode)(format, value, options.rounding));
 }
 
 Word float_add(const Options& options, Operands in) {
@@ -111,6 +111,26 @@ Word host_root(const Options& /*options*/, Operands in) {
   return host_result(std::sqrt(as<Float>(in.a)), in.a);
 }
 
+template <class Float>
+Word host_reciprocal(const Options& options, Operands in) {
+  return host_divide<Float>(options, {kFormatOf<Float>.one(), in.a, 0, 0, 0});
+}
+
+/// A sum that is subnormal is exact, so it can simply be flushed.
+template <Rule sum_of>
+Word host_sum_ftz(const Options& options, Operands in) {
+  return kF32.flushed(sum_of(options, {kF32.flushed(in.a), kF32.flushed(in.b), 0, 0, 0}));
+}
+
+/// Doubling `a` and `c` doubles the result. If that overflows, the result is far from subnormal.
+template <Rule product_of>
+Word host_product_ftz(const Options& options, Operands in) {
+  const auto twice = [](Word bits) -> Word { return std::bit_cast<std::uint32_t>(2 * as<float>(bits)); };
+  const Operands plain{kF32.flushed(in.a), kF32.flushed(in.b), kF32.flushed(in.c), 0, 0};
+  const Operands doubled{twice(plain.a), plain.b, twice(plain.c), 0, 0};
+  return kF32.flushed_by_double(product_of(options, plain), product_of(options, doubled));
+}
+
 // Signs and extremes.
 
 Word copy_sign(const Options& options, Operands in) {
@@ -127,21 +147,24 @@ Word float_negate(const Options& options, Operands in) {
   return format.is_nan(in.a) ? nan_from(format, in.a) : after_ftz(options, format, in.a) ^ format.sign();
 }
 
+/// A NaN loses to a number, and -0 is less than +0.
+template <bool largest>
+Word extreme_number(const FloatFormat& format, Word a, Word b) {
+  const auto rank = [&](Word bits) -> std::int64_t { return format.magnitude(bits) ^ -Word{format.is_negative(bits)}; };
+  const Word of_numbers = (rank(a) > rank(b)) == largest ? a : b;
+  const Word chosen = format.is_nan(a) ? b : format.is_nan(b) ? a : of_numbers;
+  return format.is_nan(chosen) ? nan_from(format, b, a) : chosen;
+}
+
 template <bool largest>
 Word float_extreme(const Options& options, Operands in) {
   const FloatFormat& format = options.type.format;
-  const bool a_is_nan = format.is_nan(in.a);
-  const bool b_is_nan = format.is_nan(in.b);
-  if (options.keeps_nan ? a_is_nan || b_is_nan : a_is_nan && b_is_nan) return nan_from(format, in.b, in.a);
-
-  const Word a = after_ftz(options, format, options.xorsign ? format.magnitude(in.a) : in.a);
-  const Word b = after_ftz(options, format, options.xorsign ? format.magnitude(in.b) : in.b);
-  // Here -0 is less than +0.
-  const auto rank = [&](Word bits) -> std::int64_t {
-    return format.is_negative(bits) ? ~format.magnitude(bits) : bits;
-  };
-  const Word chosen = b_is_nan || (!a_is_nan && (rank(a) > rank(b)) == largest) ? a : b;
-  return options.xorsign ? chosen | ((in.a ^ in.b) & format.sign()) : chosen;
+  if (options.keeps_nan && (format.is_nan(in.a) || format.is_nan(in.b))) return format.canonical_nan();
+  const Word a = after_ftz(options, format, in.a);
+  const Word b = after_ftz(options, format, in.b);
+  if (!options.xorsign) return extreme_number<largest>(format, a, b);
+  const Word chosen = extreme_number<largest>(format, format.magnitude(a), format.magnitude(b));
+  return format.is_nan(chosen) ? chosen : chosen | ((a ^ b) & format.sign());
 }
 
 // The approximate instructions give the true value, rounded. The card's own errors are not copied.
@@ -187,6 +210,7 @@ Word divide_approximately(const Options& options, Operands in) {
 // The first row that fits is taken.
 constexpr auto kFloatForms = std::to_array<Form>({
     {"add {rn} f32", "t = t t", kFastOnHost<host_add<float>>},
+    {"add {rn} ftz f32", "t = t t", kFastOnHost<host_sum_ftz<host_add<float>>>},
     {"add {rn} f64", "t = t t", kFastOnHost<host_add<double>>},
     {"add {$round} {ftz} {sat} f32", "t = t t", by_element<float_add>},
     {"add {$round} f64", "t = t t", by_element<float_add>},
@@ -194,6 +218,7 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"add {rn} $bf16", "t = t t", by_element<float_add>, kByElement},
 
     {"sub {rn} f32", "t = t t", kFastOnHost<host_subtract<float>>},
+    {"sub {rn} ftz f32", "t = t t", kFastOnHost<host_sum_ftz<host_subtract<float>>>},
     {"sub {rn} f64", "t = t t", kFastOnHost<host_subtract<double>>},
     {"sub {$round} {ftz} {sat} f32", "t = t t", by_element<float_subtract>},
     {"sub {$round} f64", "t = t t", by_element<float_subtract>},
@@ -201,6 +226,7 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"sub {rn} $bf16", "t = t t", by_element<float_subtract>, kByElement},
 
     {"mul {rn} f32", "t = t t", kFastOnHost<host_multiply<float>>},
+    {"mul {rn} ftz f32", "t = t t", kFastOnHost<host_product_ftz<host_multiply<float>>>},
     {"mul {rn} f64", "t = t t", kFastOnHost<host_multiply<double>>},
     {"mul {$round} {ftz} {sat} f32", "t = t t", by_element<float_multiply>},
     {"mul {$round} f64", "t = t t", by_element<float_multiply>},
@@ -208,11 +234,12 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"mul {rn} $bf16", "t = t t", by_element<float_multiply>, kByElement},
 
     {"fma|mad rn f32", "t = t t t", kFastOnHost<host_fma<float>>},
+    {"fma|mad rn ftz f32", "t = t t t", kFastOnHost<host_product_ftz<host_fma<float>>>},
     {"fma|mad rn f64", "t = t t t", kFastOnHost<host_fma<double>>},
     {"fma|mad $round {ftz} {sat} f32", "t = t t t", by_element<float_fma>},
     {"fma|mad $round f64", "t = t t t", by_element<float_fma>},
     {"fma rn {ftz} {sat|relu} $f16", "t = t t t", by_element<float_fma>, kByElement},
-    {"fma $round {relu} $bf16", "t = t t t", by_element<float_fma>, kByElement},
+    {"fma rn {relu} $bf16", "t = t t t", by_element<float_fma>, kByElement},
 
     {"div rn|full f32", "t = t t", kFastOnHost<host_divide<float>>},
     {"div rn f64", "t = t t", kFastOnHost<host_divide<double>>},
@@ -220,8 +247,9 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"div $round f64", "t = t t", by_element<float_divide>},
     {"div approx {ftz} f32", "t = t t", by_element<divide_approximately>},
 
+    {"rcp rn|approx f32", "t = t", kFastOnHost<host_reciprocal<float>>},
     {"rcp $round|approx {ftz} f32", "t = t", by_element<float_reciprocal>},
-    {"rcp $round {ftz} f64", "t = t", by_element<float_reciprocal>},
+    {"rcp $round f64", "t = t", by_element<float_reciprocal>},
     {"rcp approx ftz f64", "t = t", kOnHost<approximate_upper_word<reciprocal_of>>},
 
     {"sqrt rn|approx f32", "t = t", kFastOnHost<host_root<float>>},
@@ -240,16 +268,20 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"tanh approx f32|$f16|$bf16", "t = t", kApproximates<::tanh>, kByElement},
 
     {"copysign f32|f64", "t = t t", kFast<copy_sign>, kBitwise},
+    {"abs f32", "t = t", kFast<plain<float_absolute, Type::f32>>},
     {"abs {ftz} f32|$f16", "t = t", by_element<float_absolute>, kByElement},
     {"abs f64|$bf16", "t = t", by_element<float_absolute>, kByElement},
+    {"neg f32", "t = t", kFast<plain<float_negate, Type::f32>>},
     {"neg {ftz} f32|$f16", "t = t", by_element<float_negate>, kByElement},
     {"neg f64|$bf16", "t = t", by_element<float_negate>, kByElement},
 
+    {"min f32", "t = t t", kFast<plain<float_extreme<false>, Type::f32>>},
     {"min {ftz} {NaN} f32|$f16", "t = t t", by_element<float_extreme<false>>, kByElement},
     {"min {ftz} {NaN} xorsign abs f32|$f16", "t = t t", by_element<float_extreme<false>>, kByElement},
     {"min {NaN} $bf16", "t = t t", by_element<float_extreme<false>>, kByElement},
     {"min {NaN} xorsign abs $bf16", "t = t t", by_element<float_extreme<false>>, kByElement},
     {"min f64", "t = t t", by_element<float_extreme<false>>},
+    {"max f32", "t = t t", kFast<plain<float_extreme<true>, Type::f32>>},
     {"max {ftz} {NaN} f32|$f16", "t = t t", by_element<float_extreme<true>>, kByElement},
     {"max {ftz} {NaN} xorsign abs f32|$f16", "t = t t", by_element<float_extreme<true>>, kByElement},
     {"max {NaN} $bf16", "t = t t", by_element<float_extreme<true>>, kByElement},

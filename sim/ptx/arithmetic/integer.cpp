@@ -34,11 +34,6 @@ Word multiply_low(const Options& /*options*/, Operands in) {
   return in.a * in.b;
 }
 
-/// AVX2 has no 64-bit product, so types that need none do without.
-Word multiply_low_32(const Options& /*options*/, Operands in) {
-  return static_cast<std::uint32_t>(in.a) * static_cast<std::uint32_t>(in.b);
-}
-
 Word multiply_wide(const Options& options, Operands in) {
   return options.type.width.extend(in.a) * options.type.width.extend(in.b);
 }
@@ -65,16 +60,20 @@ Word then_add(const Options& options, Operands in) {
   return accumulate(options, {multiply(options, in), in.c, in.d, 0, 0});
 }
 
-Word divide(const Options& options, Operands in) {
-  const Width& width = options.type.width;
-  if ((in.b & width.mask) == 0) return ~Word{0};
-  return static_cast<Word>(value_of(width, in.a) / value_of(width, in.b));
+/// Rounds toward zero. The host would trap on the least number over -1.
+Word quotient_of(const Width& width, Word dividend, Word divisor) {
+  if (width.sign == 0) return dividend / divisor;
+  if (divisor == ~Word{0}) return -dividend;
+  return static_cast<std::int64_t>(dividend) / static_cast<std::int64_t>(divisor);
 }
 
-Word remainder_of(const Options& options, Operands in) {
+template <bool wants_remainder>
+Word divide(const Options& options, Operands in) {
   const Width& width = options.type.width;
-  if ((in.b & width.mask) == 0) return ~Word{0};
-  return static_cast<Word>(value_of(width, in.a) % value_of(width, in.b));
+  const Word divisor = width.extend(in.b);
+  if (divisor == 0) return ~Word{0};
+  const Word quotient = quotient_of(width, width.extend(in.a), divisor);
+  return wants_remainder ? in.a - (quotient * divisor) : quotient;
 }
 
 Word minimum(const Options& options, Operands in) {
@@ -158,21 +157,19 @@ constexpr auto kIntegerForms = std::to_array<Form>({
     {"neg s16|s32|s64", "t = t", kFast<negate>, kSum},
     {"abs s16|s32|s64", "t = t", kFast<absolute>},
 
-    {"mul lo $int16|$int32", "t = t t", kFast<multiply_low_32>, kProduct},
-    {"mul lo $int64", "t = t t", kFast<multiply_low>, kProduct},
+    {"mul lo $int", "t = t t", kFast<multiply_low>, kProduct},
     {"mul hi $int32", "t = t t", kFast<multiply_high_32>},
     {"mul hi $int16|$int64", "t = t t", multiply_half},
     {"mul wide $int16|$int32", "w = t t", kFast<multiply_wide>, kProduct},
-    {"mad lo $int16|$int32", "t = t t t", kFast<then_add<multiply_low_32>>, kProduct},
-    {"mad lo $int64", "t = t t t", kFast<then_add<multiply_low>>, kProduct},
+    {"mad lo $int", "t = t t t", kFast<then_add<multiply_low>>, kProduct},
     {"mad hi $int", "t = t t t", then_add<multiply_half>},
     {"mad hi sat s32", "t = t t t", then_add<multiply_half, add_saturated>},
     {"mad wide $int16|$int32", "w = t t w", kFast<then_add<multiply_wide>>, kProduct},
     {"mul24 lo|hi $int32", "t = t t", multiply_24},
     {"mad24 lo|hi $int32", "t = t t t", then_add<multiply_24>},
     {"mad24 hi sat s32", "t = t t t", then_add<multiply_24, add_saturated>},
-    {"div $int", "t = t t", divide},
-    {"rem $int", "t = t t", remainder_of},
+    {"div $int", "t = t t", divide<false>},
+    {"rem $int", "t = t t", divide<true>},
 
     {"min $int", "t = t t", kFast<minimum>},
     {"min u16x2|s16x2", "t = t t", by_element<then_relu<minimum>>, kByElement},

@@ -61,6 +61,13 @@ constexpr Code kOnHost{rule, with_host_floats<each_lane>};
 template <Rule rule>
 constexpr Code kFastOnHost{rule, with_host_floats<each_lane>, with_host_floats<all_lanes<rule>>};
 
+/// `rule`, for one float type and no qualifier. With these known, its branches on them are compiled away.
+template <Rule rule, Type type>
+Word plain(const Options& /*options*/, Operands in) {
+  constexpr Options kPlain{.type = element_of(type), .source = element_of(type)};
+  return rule(kPlain, in);
+}
+
 /// Gives `rule` operands with nothing above their type. For a packed type, it does so for each half.
 template <Rule rule>
 Word by_element(const Options& options, Operands in) {

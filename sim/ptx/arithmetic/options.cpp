@@ -53,29 +53,4 @@ void apply_qualifier(std::string_view word, Options& options) {
   if (const auto flag = value_named(kFlags, word)) options.*(*flag) = true;
 }
 
-Width whole_width(Type type) {
-  return {type == Type::pred ? 1 : 8 * bytes_of(type), is_signed(type)};
-}
-
-Element element_of(Type type) {
-  const auto floats = [&](const model::FloatFormat& format, unsigned count) {
-    return Element{
-        .width{8 * bytes_of(type) / count, false}, .format = format, .is_float = true, .is_pair = count == 2};
-  };
-  switch (type) {
-    case Type::u16x2: return {.width{16, false}, .is_pair = true};
-    case Type::s16x2: return {.width{16, true}, .is_pair = true};
-    case Type::e4m3x2: return floats(model::kE4m3, 2);
-    case Type::e5m2x2: return floats(model::kE5m2, 2);
-    case Type::f16: return floats(model::kF16, 1);
-    case Type::f16x2: return floats(model::kF16, 2);
-    case Type::bf16: return floats(model::kBf16, 1);
-    case Type::bf16x2: return floats(model::kBf16, 2);
-    case Type::tf32: return floats(model::FloatFormat(8, 10), 1);
-    case Type::f32: return floats(model::kF32, 1);
-    case Type::f64: return floats(model::kF64, 1);
-    default: return {.width = whole_width(type)};
-  }
-}
-
 }  // namespace gridlock::ptx::arithmetic
