@@ -46,22 +46,20 @@ Word look_up_and_test(const Options& options, Operands in) {
   return options.combination >> (2 * (in.e & 1) + ((look_up(options, in) & kLow32) != 0 ? 1 : 0));
 }
 
-/// All ones if a 64-bit shift by the 32-bit `amount` leaves anything.
-Word if_shift_keeps_bits(Word amount) {
-  return (amount & kLow32) >> 6 == 0 ? ~Word{0} : 0;
+/// `Bits` is as wide as the type, or wider. A shift by its width or more leaves nothing.
+template <class Bits, bool leftward>
+Word shift(const Options& options, Operands in) {
+  constexpr auto kWidth = static_cast<std::uint32_t>(8 * sizeof(Bits));
+  const auto amount = static_cast<std::uint32_t>(in.b);
+  const auto bits = static_cast<Bits>(in.a & options.type.width.mask);
+  const Bits shifted = leftward ? bits << amount % kWidth : bits >> amount % kWidth;
+  return amount < kWidth ? shifted : 0;
 }
 
-Word shift_left(const Options& /*options*/, Operands in) {
-  return in.a << (in.b & 63) & if_shift_keeps_bits(in.b);
-}
-
-Word shift_right(const Options& options, Operands in) {
-  return (in.a & options.type.width.mask) >> (in.b & 63) & if_shift_keeps_bits(in.b);
-}
-
+template <class Bits>
 Word shift_right_signed(const Options& options, Operands in) {
-  const Word fill = (in.a & options.type.width.sign) != 0 ? ~Word{0} : 0;
-  return shift_right(options, {in.a ^ fill, in.b, 0, 0, 0}) ^ fill;
+  const Bits fill = static_cast<Bits>(in.a & options.type.width.sign) != 0 ? ~Bits{0} : 0;
+  return shift<Bits, false>(options, {in.a ^ fill, in.b, 0, 0, 0}) ^ fill;
 }
 
 /// A count of bits in a 32-bit word, under `clamp` or `wrap`.
@@ -145,7 +143,7 @@ Word field_count(const Options& options, Word count) {
 }
 
 Word extract_field(const Options& options, Operands in) {
-  const Word field = shift_right_signed(options, {in.a, field_count(options, in.b), 0, 0, 0});
+  const Word field = shift_right_signed<Word>(options, {in.a, field_count(options, in.b), 0, 0, 0});
   return extend_field(options, field, field_count(options, in.c));
 }
 
@@ -173,9 +171,12 @@ constexpr auto kBitForms = std::to_array<Form>({
     {"lop3 b32", "t = t t t t", look_up, kMasks},
     {"lop3 and|or b32", "t pred = t t t t pred", look_up, kEverywhere, look_up_and_test},
 
-    {"shl $bits", "t = t u32", kFast<shift_left>, kMoves<1>},
-    {"shr $bits|$unsigned", "t = t u32", kFast<shift_right>, kMoves<1>},
-    {"shr s16|s32|s64", "t = t u32", kFast<shift_right_signed>, kMoves<1>},
+    {"shl b16|b32", "t = t u32", kFast32<shift<std::uint32_t, true>>, kMoves<1>},
+    {"shl b64", "t = t u32", kFast<shift<Word, true>>, kMoves<1>},
+    {"shr b16|b32|u16|u32", "t = t u32", kFast32<shift<std::uint32_t, false>>, kMoves<1>},
+    {"shr b64|u64", "t = t u32", kFast<shift<Word, false>>, kMoves<1>},
+    {"shr s16|s32", "t = t u32", kFast32<shift_right_signed<std::uint32_t>>, kMoves<1>},
+    {"shr s64", "t = t u32", kFast<shift_right_signed<Word>>, kMoves<1>},
     {"shf l clamp|wrap b32", "t = t t u32", kFast<funnel_left>, kMoves<2>},
     {"shf r clamp|wrap b32", "t = t t u32", kFast<funnel_right>, kMoves<2>},
 

@@ -1,5 +1,6 @@
 // PTX ISA, "cvt" and "cvt.pack".
 #include <bit>
+#include <cmath>
 
 #include "sim/ptx/arithmetic/loops.hpp"
 #include "sim/ptx/arithmetic/numbers.hpp"
@@ -102,6 +103,14 @@ Word host_integer_to_f32(const Options& /*options*/, Operands in) {
   return std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<Integer>(in.a)));
 }
 
+Word host_f32_to_integer(const Options& options, Operands in) {
+  const Width& width = options.type.width;
+  const double value = std::bit_cast<float>(static_cast<std::uint32_t>(in.a));
+  const double least = exact_double(width.extend(width.sign));
+  const double most = exact_double(width.extend(~width.sign));
+  return whole_number(std::isnan(value) ? 0 : std::trunc(std::min(most, std::max(least, value))));
+}
+
 Word host_f32_to_f64(const Options& /*options*/, Operands in) {
   const double value = std::bit_cast<float>(static_cast<std::uint32_t>(in.a));
   return kF32.is_nan(in.a) ? converted_nan(kF64, kF32, in.a) : std::bit_cast<Word>(value);
@@ -131,12 +140,13 @@ constexpr auto kConversionForms = std::to_array<Form>({
     {"cvt sat u64 s8|s16|s32|s64", "t = s", integer_to_saturated},
     {"cvt sat s64 u64", "t = s", integer_to_saturated},
 
-    {"cvt rn f32 s32", "t = s", kFastOnHost<host_integer_to_f32<std::int32_t>>},
-    {"cvt rn f32 u32", "t = s", kFastOnHost<host_integer_to_f32<std::uint32_t>>},
+    {"cvt rn f32 s32", "t = s", kFast32OnHost<host_integer_to_f32<std::int32_t>>},
+    {"cvt rn f32 u32", "t = s", kFast32OnHost<host_integer_to_f32<std::uint32_t>>},
     {"cvt $round {ftz} {sat} f32 $int8|$int", "t = s", integer_to_float},
     {"cvt $round {sat} f16|f64 $int8|$int", "t = s", integer_to_float},
     {"cvt $round bf16 $int8|$int", "t = s", integer_to_float},
 
+    {"cvt rzi {ftz} $int32 f32", "t = s", kFastOnHost<host_f32_to_integer>},
     {"cvt $whole {ftz} {sat} $int8|$int f32", "t = s", float_to_integer},
     {"cvt $whole {sat} $int8|$int f16|f64", "t = s", float_to_integer},
     {"cvt $whole $int8|$int bf16", "t = s", float_to_integer},

@@ -209,7 +209,7 @@ Word divide_approximately(const Options& options, Operands in) {
 
 // The first row that fits is taken.
 constexpr auto kFloatForms = std::to_array<Form>({
-    {"add {rn} f32", "t = t t", kFastOnHost<host_add<float>>},
+    {"add {rn} f32", "t = t t", kFast32OnHost<host_add<float>>},
     {"add {rn} ftz f32", "t = t t", kFastOnHost<host_sum_ftz<host_add<float>>>},
     {"add {rn} f64", "t = t t", kFastOnHost<host_add<double>>},
     {"add {$round} {ftz} {sat} f32", "t = t t", by_element<float_add>},
@@ -217,7 +217,7 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"add {rn} {ftz} {sat} $f16", "t = t t", by_element<float_add>, kByElement},
     {"add {rn} $bf16", "t = t t", by_element<float_add>, kByElement},
 
-    {"sub {rn} f32", "t = t t", kFastOnHost<host_subtract<float>>},
+    {"sub {rn} f32", "t = t t", kFast32OnHost<host_subtract<float>>},
     {"sub {rn} ftz f32", "t = t t", kFastOnHost<host_sum_ftz<host_subtract<float>>>},
     {"sub {rn} f64", "t = t t", kFastOnHost<host_subtract<double>>},
     {"sub {$round} {ftz} {sat} f32", "t = t t", by_element<float_subtract>},
@@ -225,7 +225,7 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"sub {rn} {ftz} {sat} $f16", "t = t t", by_element<float_subtract>, kByElement},
     {"sub {rn} $bf16", "t = t t", by_element<float_subtract>, kByElement},
 
-    {"mul {rn} f32", "t = t t", kFastOnHost<host_multiply<float>>},
+    {"mul {rn} f32", "t = t t", kFast32OnHost<host_multiply<float>>},
     {"mul {rn} ftz f32", "t = t t", kFastOnHost<host_product_ftz<host_multiply<float>>>},
     {"mul {rn} f64", "t = t t", kFastOnHost<host_multiply<double>>},
     {"mul {$round} {ftz} {sat} f32", "t = t t", by_element<float_multiply>},
@@ -233,7 +233,7 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"mul {rn} {ftz} {sat} $f16", "t = t t", by_element<float_multiply>, kByElement},
     {"mul {rn} $bf16", "t = t t", by_element<float_multiply>, kByElement},
 
-    {"fma|mad rn f32", "t = t t t", kFastOnHost<host_fma<float>>},
+    {"fma|mad rn f32", "t = t t t", kFast32OnHost<host_fma<float>>},
     {"fma|mad rn ftz f32", "t = t t t", kFastOnHost<host_product_ftz<host_fma<float>>>},
     {"fma|mad rn f64", "t = t t t", kFastOnHost<host_fma<double>>},
     {"fma|mad $round {ftz} {sat} f32", "t = t t t", by_element<float_fma>},
@@ -241,18 +241,18 @@ constexpr auto kFloatForms = std::to_array<Form>({
     {"fma rn {ftz} {sat|relu} $f16", "t = t t t", by_element<float_fma>, kByElement},
     {"fma rn {relu} $bf16", "t = t t t", by_element<float_fma>, kByElement},
 
-    {"div rn|full f32", "t = t t", kFastOnHost<host_divide<float>>},
+    {"div rn|full f32", "t = t t", kFast32OnHost<host_divide<float>>},
     {"div rn f64", "t = t t", kFastOnHost<host_divide<double>>},
     {"div $round|full {ftz} f32", "t = t t", by_element<float_divide>},
     {"div $round f64", "t = t t", by_element<float_divide>},
     {"div approx {ftz} f32", "t = t t", by_element<divide_approximately>},
 
-    {"rcp rn|approx f32", "t = t", kFastOnHost<host_reciprocal<float>>},
+    {"rcp rn|approx f32", "t = t", kFast32OnHost<host_reciprocal<float>>},
     {"rcp $round|approx {ftz} f32", "t = t", by_element<float_reciprocal>},
     {"rcp $round f64", "t = t", by_element<float_reciprocal>},
     {"rcp approx ftz f64", "t = t", kOnHost<approximate_upper_word<reciprocal_of>>},
 
-    {"sqrt rn|approx f32", "t = t", kFastOnHost<host_root<float>>},
+    {"sqrt rn|approx f32", "t = t", kFast32OnHost<host_root<float>>},
     {"sqrt rn f64", "t = t", kFastOnHost<host_root<double>>},
     {"sqrt $round|approx {ftz} f32", "t = t", by_element<float_root>},
     {"sqrt $round f64", "t = t", by_element<float_root>},

@@ -1,4 +1,6 @@
 // PTX ISA, "Integer Arithmetic Instructions", "Extended-Precision Integer Arithmetic Instructions" and "vabsdiff4".
+#include <cmath>
+
 #include "sim/ptx/arithmetic/loops.hpp"
 #include "sim/ptx/arithmetic/numbers.hpp"
 #include "sim/ptx/arithmetic/spread.hpp"
@@ -60,20 +62,28 @@ Word then_add(const Options& options, Operands in) {
   return accumulate(options, {multiply(options, in), in.c, in.d, 0, 0});
 }
 
-/// Rounds toward zero. The host would trap on the least number over -1.
-Word quotient_of(const Width& width, Word dividend, Word divisor) {
-  if (width.sign == 0) return dividend / divisor;
-  if (divisor == ~Word{0}) return -dividend;
-  return static_cast<std::int64_t>(dividend) / static_cast<std::int64_t>(divisor);
+/// A double tells any quotient of 32-bit numbers from the next integer.
+Word quotient_32(const Options& options, Operands in) {
+  const Width& width = options.type.width;
+  return whole_number(std::trunc(exact_double(width.extend(in.a)) / exact_double(width.extend(in.b))));
 }
 
-template <bool wants_remainder>
+/// The host would trap on zero, and on the least number over -1.
+Word quotient_64(const Options& options, Operands in) {
+  if (in.b == 0) return 0;
+  if (options.type.width.sign == 0) return in.a / in.b;
+  return in.b == ~Word{0} ? -in.a : static_cast<std::int64_t>(in.a) / static_cast<std::int64_t>(in.b);
+}
+
+/// Dividing by zero sets every bit of the quotient, and of the remainder.
+template <Rule quotient>
 Word divide(const Options& options, Operands in) {
-  const Width& width = options.type.width;
-  const Word divisor = width.extend(in.b);
-  if (divisor == 0) return ~Word{0};
-  const Word quotient = quotient_of(width, width.extend(in.a), divisor);
-  return wants_remainder ? in.a - (quotient * divisor) : quotient;
+  return quotient(options, in) | -Word{(in.b & options.type.width.mask) == 0};
+}
+
+template <Rule quotient>
+Word remainder_of(const Options& options, Operands in) {
+  return (in.a - (quotient(options, in) * in.b)) | -Word{(in.b & options.type.width.mask) == 0};
 }
 
 Word minimum(const Options& options, Operands in) {
@@ -157,19 +167,23 @@ constexpr auto kIntegerForms = std::to_array<Form>({
     {"neg s16|s32|s64", "t = t", kFast<negate>, kSum},
     {"abs s16|s32|s64", "t = t", kFast<absolute>},
 
-    {"mul lo $int", "t = t t", kFast<multiply_low>, kProduct},
+    {"mul lo $int16|$int32", "t = t t", kFast32<multiply_low>, kProduct},
+    {"mul lo $int64", "t = t t", kFast<multiply_low>, kProduct},
     {"mul hi $int32", "t = t t", kFast<multiply_high_32>},
     {"mul hi $int16|$int64", "t = t t", multiply_half},
     {"mul wide $int16|$int32", "w = t t", kFast<multiply_wide>, kProduct},
-    {"mad lo $int", "t = t t t", kFast<then_add<multiply_low>>, kProduct},
+    {"mad lo $int16|$int32", "t = t t t", kFast32<then_add<multiply_low>>, kProduct},
+    {"mad lo $int64", "t = t t t", kFast<then_add<multiply_low>>, kProduct},
     {"mad hi $int", "t = t t t", then_add<multiply_half>},
     {"mad hi sat s32", "t = t t t", then_add<multiply_half, add_saturated>},
     {"mad wide $int16|$int32", "w = t t w", kFast<then_add<multiply_wide>>, kProduct},
     {"mul24 lo|hi $int32", "t = t t", multiply_24},
     {"mad24 lo|hi $int32", "t = t t t", then_add<multiply_24>},
     {"mad24 hi sat s32", "t = t t t", then_add<multiply_24, add_saturated>},
-    {"div $int", "t = t t", divide<false>},
-    {"rem $int", "t = t t", divide<true>},
+    {"div $int16|$int32", "t = t t", kFastOnHost<divide<quotient_32>>},
+    {"div $int64", "t = t t", divide<quotient_64>},
+    {"rem $int16|$int32", "t = t t", kFastOnHost<remainder_of<quotient_32>>},
+    {"rem $int64", "t = t t", remainder_of<quotient_64>},
 
     {"min $int", "t = t t", kFast<minimum>},
     {"min u16x2|s16x2", "t = t t", by_element<then_relu<minimum>>, kByElement},

@@ -47,6 +47,24 @@ GRIDLOCK_VECTOR_LOOP void all_lanes(const Arithmetic& self, Row* const* results,
     result[lane] = options.result.extend(rule(options, {a[lane], b[lane], c[lane], 0, 0}));
 }
 
+/// As `all_lanes`, for a rule on 32 bits or fewer. To compute the upper half of every lane too, and drop it, is faster
+/// than to gather the lower halves.
+template <Rule rule>
+GRIDLOCK_VECTOR_LOOP void all_halves(const Arithmetic& self, Row* const* results, const Row* const* sources,
+                                     model::LaneMask /*lanes*/) {
+  using Half [[gnu::may_alias]] = std::uint32_t;
+  const Options options = self.options;
+  const auto* const a = reinterpret_cast<const Half*>(sources[0]);
+  const auto* const b = reinterpret_cast<const Half*>(sources[std::min(1U, options.last_source)]);
+  const auto* const c = reinterpret_cast<const Half*>(sources[options.last_source]);
+  Row raw;
+  for (unsigned half = 0; half < 2 * model::kWarpSize; ++half)
+    reinterpret_cast<Half*>(raw.data())[half] = rule(options, {a[half], b[half], c[half], 0, 0});
+  Row& result = *results[0];
+  for (unsigned lane = 0; lane < model::kWarpSize; ++lane)
+    result[lane] = options.result.extend(raw[lane]);
+}
+
 template <Arithmetic::Compute loop>
 void with_host_floats(const Arithmetic& self, Row* const* results, const Row* const* sources, model::LaneMask lanes) {
   (float_environment_is_default() ? loop : compute_in_default_environment)(self, results, sources, lanes);
@@ -54,12 +72,16 @@ void with_host_floats(const Arithmetic& self, Row* const* results, const Row* co
 
 template <Rule rule>
 constexpr Code kFast{rule, each_lane, all_lanes<rule>};
+template <Rule rule>
+constexpr Code kFast32{rule, each_lane, all_halves<rule>};
 
 /// For rules that use the host's floating point.
 template <Rule rule>
 constexpr Code kOnHost{rule, with_host_floats<each_lane>};
 template <Rule rule>
 constexpr Code kFastOnHost{rule, with_host_floats<each_lane>, with_host_floats<all_lanes<rule>>};
+template <Rule rule>
+constexpr Code kFast32OnHost{rule, with_host_floats<each_lane>, with_host_floats<all_halves<rule>>};
 
 /// `rule`, for one float type and no qualifier. With these known, its branches on them are compiled away.
 template <Rule rule, Type type>

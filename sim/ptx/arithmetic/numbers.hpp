@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include "model/float_real.hpp"
 #include "sim/ptx/arithmetic/options.hpp"
@@ -23,6 +24,17 @@ constexpr Word saturated(const Width& width, Int128 value) {
 /// The lowest `count` bits, however many are asked for.
 constexpr Word low_bits(Word count) {
   return count >= 64 ? ~Word{0} : (Word{1} << count) - 1;
+}
+
+// AVX2 cannot convert between 64-bit integers and doubles. Added to this, a whole number below 2^51 is the low bits.
+constexpr double kWholeNumberBias = 0x1.8p52;
+
+constexpr double exact_double(Word whole) {
+  return std::bit_cast<double>(whole + std::bit_cast<Word>(kWholeNumberBias)) - kWholeNumberBias;
+}
+
+constexpr Word whole_number(double whole) {
+  return std::bit_cast<Word>(whole + kWholeNumberBias) - std::bit_cast<Word>(kWholeNumberBias);
 }
 
 constexpr Word after_ftz(const Options& options, const model::FloatFormat& format, Word bits) {
