@@ -5,7 +5,7 @@
 
 namespace gridlock::model {
 
-/// No bit above the format's sign may be set in a pattern. The tests are free of branches, for loops over lanes.
+/// The tests ignore the bits above the sign, and are free of branches, for loops over lanes.
 class FloatFormat {
  public:
   constexpr FloatFormat(int exponent_bits, int fraction_bits, bool has_infinity = true)

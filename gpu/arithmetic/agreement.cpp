@@ -136,8 +136,7 @@ std::string disagreements(const Spelling& spelling, std::span<const Case> cases,
     const Answer& ours = simulator[index];
     const Answer& theirs = card[index];
     if (ours == theirs) continue;
-    if (bound != nullptr && is_close(*bound, instruction.options, cases[index][0], ours.value, theirs.value))
-      continue;
+    if (bound != nullptr && is_close(*bound, instruction.options, cases[index][0], ours.value, theirs.value)) continue;
     text += spelling.mnemonic;
     for (std::size_t source = 0; source < instruction.sources.size(); ++source)
       text += fmt::format(" {:x}", cases[index][source] & ptx::bits_of(instruction.sources[source]));

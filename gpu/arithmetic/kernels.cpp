@@ -85,7 +85,8 @@ std::string body_for(const Spelling& spelling) {
     body += declaration(instruction.results[index], results[index]);
 
   // Only additions can set and read the carry flag.
-  if (instruction.reads_carry) body += fmt::format("  selp.b32 %t, 1, 0, {};\n  add.cc.u32 %t, %t, -1;\n", sources.back());
+  if (instruction.reads_carry)
+    body += fmt::format("  selp.b32 %t, 1, 0, {};\n  add.cc.u32 %t, %t, -1;\n", sources.back());
   body += spelling.mnemonic.starts_with("lop3") ? statement_for_each_table(spelling, results, sources)
                                                 : statement(spelling, results, sources);
   if (instruction.writes_carry) body += fmt::format("  addc.u32 %t, 0, 0;\n  setp.ne.b32 {}, %t, 0;\n", results.back());

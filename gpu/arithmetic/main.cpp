@@ -44,7 +44,9 @@ class Card {
     return fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10);
   }
 
-  void load(const std::string& ptx) { call_driver("cuModuleLoadData", &module_, static_cast<const void*>(ptx.c_str())); }
+  void load(const std::string& ptx) {
+    call_driver("cuModuleLoadData", &module_, static_cast<const void*>(ptx.c_str()));
+  }
 
   std::vector<Answer> answer(const std::string& kernel, std::span<const Case> cases) {
     std::vector<Answer> answers(cases.size());

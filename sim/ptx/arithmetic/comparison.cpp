@@ -34,7 +34,7 @@ Word test_for(const Options& options, Operands in) {
   const bool holds = outcome == kEqual  ? ((in.a ^ in.b) & width.mask) == 0
                      : outcome == kLess ? width.rank(in.a) < width.rank(in.b)
                                         : width.rank(in.a) > width.rank(in.b);
-  return Word{holds} ^ Word{options.comparison != outcome};
+  return Word{holds} ^ Word { options.comparison != outcome };
 }
 
 Word test_floats(const Options& options, Operands in) {

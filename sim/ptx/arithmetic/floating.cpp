@@ -25,7 +25,8 @@ Real operand(const Options& options, Word bits) {
 Word rounded(const Options& options, const Real& value, Word nan) {
   const FloatFormat& format = options.type.format;
   if (value.kind == Real::Kind::nan) return limited(options, format, nan);
-  return limited(options, format, (options.ftz ? model::encode_flushed : model::encode)(format, value, options.rounding));
+  return limited(options, format,
+                 (options.ftz ? model::encode_flushed : model::encode)(format, value, options.rounding));
 }
 
 Word float_add(const Options& options, Operands in) {
