@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <string_view>
 #include <system_error>
 #include <utility>
 
@@ -35,5 +36,14 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+/// Gives up at an error.
+inline void write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return;
+    if (count > 0) bytes.remove_prefix(count);
+  }
+}
 
 }  // namespace gridlock::sim

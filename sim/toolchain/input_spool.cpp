@@ -1,0 +1,50 @@
+#include "sim/toolchain/input_spool.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gridlock/vocabulary.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+constexpr std::size_t kInputChunk = std::size_t{64} * 1024;
+
+bool has_input_waiting() {
+  // Reading the terminal from the background would stop this process.
+  if (const pid_t foreground = tcgetpgrp(STDIN_FILENO); foreground > 0 && foreground != getpgrp()) return false;
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
+  return poll(&input, 1, 0) > 0;
+}
+
+}  // namespace
+
+InputSpool::InputSpool() {
+  struct stat status{};
+  has_ended_ = fstat(STDIN_FILENO, &status) != 0;
+  if (S_ISREG(status.st_mode)) file_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
+}
+
+std::optional<std::string> InputSpool::read_from(std::size_t offset) {
+  std::string chunk(kInputChunk, '\0');
+  if (file_start_) {
+    const ssize_t count = pread(STDIN_FILENO, chunk.data(), chunk.size(), *file_start_ + static_cast<off_t>(offset));
+    return count > 0 ? std::optional(chunk.erase(count)) : std::nullopt;
+  }
+  const std::scoped_lock lock(mutex_);
+  if (offset == spooled_.size() && !has_ended_ && has_input_waiting()) {
+    if (offset >= kMostBytes) {
+      throw InputError(
+          fmt::format("standard input is over the limit of {} MiB for a pipe; redirect a file", kMostBytes >> 20));
+    }
+    const ssize_t count = read(STDIN_FILENO, chunk.data(), chunk.size());
+    has_ended_ = count <= 0;
+    if (count > 0) spooled_.append(chunk, 0, count);
+  }
+  if (offset == spooled_.size() && has_ended_) return std::nullopt;
+  return spooled_.substr(offset, kInputChunk);
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,206 @@
+// The channel is a file in memory, so neither end ever waits for the other. It holds CBOR records, each after its
+// length: the version, the job, and then the results.
+#include "sim/toolchain/job_channel.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+#include <tuple>
+
+#include "sim/toolchain/environment.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+using Record = nlohmann::ordered_json;
+
+constexpr int kChannelVersion = 1;
+constexpr const char* kJobVariable = "GRIDLOCK_JOB";
+
+pid_t process_with_job = 0;
+
+// The fields that cross. The bindings stop compiling when a struct gains one, so none is lost unnoticed.
+auto fields_of(Location& location) {
+  auto& [file, line] = location;
+  return std::tie(file, line);
+}
+
+auto fields_of(Note& note) {
+  auto& [location, source, text, remark] = note;
+  return std::tie(location, source, text, remark);
+}
+
+auto fields_of(Role& role) {
+  auto& [who, notes] = role;
+  return std::tie(who, notes);
+}
+
+auto fields_of(Link& link) {
+  auto& [from, to, holds, reason] = link;
+  return std::tie(from, to, holds, reason);
+}
+
+auto fields_of(Finding& finding) {
+  auto& [kind, code, message, fix, locations, roles, why, links] = finding;
+  return std::tie(kind, code, message, fix, locations, roles, why, links);
+}
+
+auto fields_of(Suppression& suppression) {
+  auto& [kind, file, line] = suppression;
+  return std::tie(kind, file, line);
+}
+
+auto fields_of(Focus& focus) {
+  auto& [epoch, sites] = focus;
+  return std::tie(epoch, sites);
+}
+
+auto fields_of(Options& options) {
+  return std::tie(options.seed, options.strategy, options.schedule, options.max_steps, options.timeout, options.device,
+                  options.resident_blocks, options.steps, options.deny_warnings, options.suppressions);
+}
+
+auto fields_of(Job& job) {
+  auto& [options, index, expected_steps, logs_schedule, focus] = job;
+  return std::tie(options, index, expected_steps, logs_schedule, focus);
+}
+
+auto fields_of(JobResult& result) {
+  auto& [findings, warnings, assumptions, inconclusive_reason, bad_input, out_of_time, is_unsupported, launches, steps,
+         work, suppressed, is_deterministic, focus, schedule, preemptions, step_lines] = result;
+  return std::tie(findings, warnings, assumptions, inconclusive_reason, bad_input, out_of_time, is_unsupported,
+                  launches, steps, work, suppressed, is_deterministic, focus, schedule, preemptions, step_lines);
+}
+
+/// A struct is an array of its fields, and an optional value an array of at most one.
+struct Codec {
+  template <class Value>
+  static Record encode(Value& value) {
+    if constexpr (requires { fields_of(value); }) {
+      return std::apply([](auto&... fields) { return Record::array({encode(fields)...}); }, fields_of(value));
+    } else {
+      return value;
+    }
+  }
+
+  template <class Value>
+  static void decode(const Record& record, Value& value) {
+    if constexpr (requires { fields_of(value); }) {
+      std::size_t index = 0;
+      std::apply([&](auto&... fields) { (decode(record.at(index++), fields), ...); }, fields_of(value));
+    } else {
+      value = record.get<Value>();
+    }
+  }
+
+  template <class Item>
+  static Record encode(std::vector<Item>& items) {
+    Record record = Record::array();
+    for (Item& item : items) {
+      record.push_back(encode(item));
+    }
+    return record;
+  }
+
+  template <class Item>
+  static void decode(const Record& record, std::vector<Item>& items) {
+    for (const Record& item : record) {
+      decode(item, items.emplace_back());
+    }
+  }
+
+  template <class Value>
+  static Record encode(std::optional<Value>& value) {
+    return value ? Record::array({encode(*value)}) : Record::array();
+  }
+
+  template <class Value>
+  static void decode(const Record& record, std::optional<Value>& value) {
+    if (!record.empty()) decode(record.front(), value.emplace());
+  }
+
+  static Record encode(Schedule& schedule) { return Record::array({to_string(schedule), schedule.lenient}); }
+
+  static void decode(const Record& record, Schedule& schedule) {
+    schedule = Schedule::parse(record.at(0).get<std::string>());
+    schedule.lenient = record.at(1);
+  }
+
+  static Record encode(std::chrono::duration<double>& time) { return time.count(); }
+
+  static void decode(const Record& record, std::chrono::duration<double>& time) {
+    time = std::chrono::duration<double>(record.get<double>());
+  }
+};
+
+template <class Value>
+void append_record(int descriptor, Value value) {
+  std::string bytes;
+  Record::to_cbor(Codec::encode(value), bytes);
+  const std::uint64_t length = bytes.size();
+  write_all(descriptor, bytes.insert(0, reinterpret_cast<const char*>(&length), sizeof length));
+}
+
+template <class Value>
+Value decode_record(const std::string& bytes) {
+  Value value{};
+  Codec::decode(Record::from_cbor(bytes), value);
+  return value;
+}
+
+/// The records that were written whole.
+std::vector<std::string> read_records(int descriptor) {
+  std::vector<std::string> records;
+  const off_t end = lseek(descriptor, 0, SEEK_END);
+  std::uint64_t length = 0;
+  for (off_t at = 0; pread(descriptor, &length, sizeof length, at) == sizeof length; at += static_cast<off_t>(length)) {
+    at += sizeof length;
+    if (length > static_cast<std::uint64_t>(end - at)) break;
+    std::string bytes(length, '\0');
+    if (pread(descriptor, bytes.data(), length, at) != static_cast<ssize_t>(length)) break;
+    records.push_back(std::move(bytes));
+  }
+  return records;
+}
+
+constexpr std::size_t kRecordsBeforeResults = 2;
+
+}  // namespace
+
+std::optional<Job> job_from_environment() {
+  if (!environment_value(kJobVariable)) return std::nullopt;
+  unsetenv(kJobVariable);  // NOLINT(concurrency-mt-unsafe): this is before `main`.
+  fcntl(JobChannel::kChildDescriptor, F_SETFD, FD_CLOEXEC);
+  const std::vector<std::string> records = read_records(JobChannel::kChildDescriptor);
+  if (records.size() < kRecordsBeforeResults || decode_record<int>(records[0]) != kChannelVersion) {
+    throw InputError("this program's libgridlock_cudart.so is not of the gridlock that started it");
+  }
+  process_with_job = getpid();
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  return decode_record<Job>(records[1]);
+}
+
+void send_result(const JobResult& result) {
+  if (getpid() == process_with_job) append_record(JobChannel::kChildDescriptor, result);
+}
+
+JobChannel::JobChannel(const Job& job) : file_(memfd_create("gridlock-job", MFD_CLOEXEC), "memfd_create") {
+  append_record(file_.get(), kChannelVersion);
+  append_record(file_.get(), job);
+}
+
+std::string JobChannel::environment_entry() {
+  return fmt::format("{}={}", kJobVariable, kChildDescriptor);
+}
+
+std::optional<JobResult> JobChannel::result() const {
+  const std::vector<std::string> records = read_records(file_.get());
+  if (records.size() <= kRecordsBeforeResults) return std::nullopt;
+  return decode_record<JobResult>(records.back());
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,21 @@
+// Finds the CUDA Toolkit's programs, and gridlock's own runtime library.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+namespace gridlock::sim {
+
+constexpr std::string_view kRuntimeLibrary = "libgridlock_cudart.so";
+
+/// $GRIDLOCK_NVCC or $CUDACXX, or else the first in PATH, $CUDA_HOME, $CUDA_PATH and /usr/local/cuda. Throws InputError.
+std::filesystem::path find_nvcc();
+
+/// The one beside nvcc, or else the first in the same places.
+std::optional<std::filesystem::path> find_ptxas();
+
+/// The folder that holds the runtime library: lib, beside the folder of the running program. Throws InputError.
+std::filesystem::path find_runtime_folder();
+
+}  // namespace gridlock::sim
