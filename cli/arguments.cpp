@@ -3,13 +3,20 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
+#include <span>
 #include <string>
 
 #include "cli/commands.hpp"
+#include "cli/strategies.hpp"
 #include "gridlock/diff.hpp"
+#include "sim/toolchain/nvcc_flags.hpp"
 
 namespace gridlock::cli {
 namespace {
+
+constexpr const char* kBareGroup = "For a .ptx file";
+constexpr const char* kProgramFooter =
+    "nvcc's flags, such as -D, -I and -std, pass through. A program's own arguments follow --.";
 
 /// In decimal and in range. CLI11's own conversion would read "-1" as a huge number, and "010" as eight.
 template <class Number, class Target>
@@ -49,11 +56,7 @@ void add_search_options(CLI::App& command, Options& options) {
   add_number<std::uint64_t>(command, "--schedules", options.schedules, 1,
                             "How many schedules to try (default: 200, fewer if they are long)");
   add_number<std::uint64_t>(command, "--seed", options.seed, 0, "The same seed gives the same result (default: 1)");
-  add_choice<Strategy>(command, "--strategy", options.strategy,
-                       {{"mixed", Strategy::mixed},
-                        {"round-robin", Strategy::round_robin},
-                        {"random", Strategy::random},
-                        {"pct", Strategy::pct}},
+  add_choice<Strategy>(command, "--strategy", options.strategy, {kStrategies.begin(), kStrategies.end()},
                        "How schedules are chosen (default: mixed)");
   add_number<unsigned>(command, "--jobs", options.jobs, 1, "Schedules to run at once (default: one for each core)");
   add_number<std::uint64_t>(command, "--max-steps", options.max_steps, 1,
@@ -77,10 +80,36 @@ void add_steps_flag(CLI::App& command, Options& options) {
   command.add_flag("--steps", options.steps, "Print the failing schedule step by step, or else the first");
 }
 
+void add_device_option(CLI::App& command, Device& device) {
+  add_choice<Device>(command, "--device", device, {{"h100", Device::h100}, {"a100", Device::a100}},
+                     "The device whose limits and instructions hold (default: h100)");
+}
+
+void add_bare_options(CLI::App& command, sim::BareLaunch& launch) {
+  const auto add = [&](const char* name, auto& value, const char* form, const char* help) {
+    command.add_option(name, value, help)->type_name(form)->allow_extra_args(false)->group(kBareGroup);
+  };
+  add("--kernel", launch.kernel, "NAME", "The kernel to launch (default: the only one)");
+  add("--grid", launch.grid, "X[,Y[,Z]]", "Blocks in the grid (default: 1)");
+  add("--block", launch.block, "X[,Y[,Z]]", "Threads in a block (default: what the kernel requires, or 1)");
+  add("--cluster", launch.cluster, "X[,Y[,Z]]", "Blocks in a cluster (default: what the kernel requires, or 1)");
+  add_number<std::uint64_t>(command, "--shared", launch.shared_bytes, 0, "Bytes of dynamic shared memory")
+      ->group(kBareGroup);
+  add("--arg", launch.arguments, "VALUE",
+      "One for each parameter: u32:5, f32:1.5, bytes:HEX, buf:BYTES, buf:BYTES:fill=u32:1 or buf:BYTES:file=PATH");
+  add("--dump", launch.dumps, "INDEX=FILE", "Save a buffer after the first schedule; the first --arg is 0");
+}
+
 CLI::App* add_run(CLI::App& app, RunCommand& run) {
-  CLI::App& command = *app.add_subcommand("run", "Check a scenario under many schedules");
-  command.add_option("target", run.target, "A scenario's name, from `gridlock list`")->required()->type_name("");
-  add_set_option(command, run.assignments);
+  CLI::App& command = *app.add_subcommand("run", "Check a program, a PTX kernel or a scenario under many schedules");
+  command.footer(kProgramFooter);
+  command
+      .add_option("target", run.target.names,
+                  ".cu files, a program from `gridlock build`, a .ptx file, or a scenario from `gridlock list`")
+      ->required()
+      ->type_name("");
+  add_set_option(command, run.target.assignments);
+  command.add_flag("--as-ptx", run.target.as_ptx, "Run nvcc's build of the scenario instead of its C++");
   add_search_options(command, run.options);
   command
       .add_option_function<std::string>(
@@ -89,17 +118,28 @@ CLI::App* add_run(CLI::App& app, RunCommand& run) {
       ->type_name("TURNS")
       ->excludes("--schedules")
       ->excludes("--strategy");
-  add_choice<Device>(command, "--device", run.options.device, {{"h100", Device::h100}, {"a100", Device::a100}},
-                     "The device whose limits and instructions hold (default: h100)");
+  add_device_option(command, run.options.device);
   add_number<unsigned>(command, "--resident-blocks", run.options.resident_blocks, 1,
                        "Hold at most this many blocks at once");
   add_steps_flag(command, run.options);
   add_json_option(command, run.json_file);
   command
       .add_option("--trace", run.trace_file,
-                  "Where to save a failing schedule (default: the scenario's name, with .trace)")
+                  "Where to save a failing schedule (default: the target's name, with .trace)")
       ->type_name("FILE");
   add_choice<bool>(command, "--deny", run.options.deny_warnings, {{"warnings", true}}, "Count warnings as findings");
+  command.add_option("--suppress", run.suppression_file, "Set aside the races and warnings that this file lists")
+      ->type_name("FILE");
+  add_bare_options(command, run.target.launch);
+  return &command;
+}
+
+CLI::App* add_build(CLI::App& app, BuildCommand& build) {
+  CLI::App& command = *app.add_subcommand("build", "Build a program with nvcc, linked against the simulator");
+  command.footer("nvcc's flags, such as -D, -I and -std, pass through.");
+  command.add_option("sources", build.sources, ".cu files, and any C++ files and objects")->required()->type_name("");
+  command.add_option("-o,--output-file", build.program, "Where to put it")->required()->type_name("PROGRAM");
+  add_device_option(command, build.device);
   return &command;
 }
 
@@ -113,9 +153,9 @@ CLI::App* add_replay(CLI::App& app, ReplayCommand& replay) {
 }
 
 CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
-  CLI::App& command = *app.add_subcommand("diff", "Run scenarios on a card and on the simulator, and compare");
-  diff.runs = DiffOptions{}.runs;
-  CLI::Option* targets = command.add_option("targets", diff.targets, "Scenarios' names")->type_name("");
+  CLI::App& command = *app.add_subcommand("diff", "Run a program or scenarios on a card and on the simulator, and compare");
+  command.footer(kProgramFooter);
+  CLI::Option* targets = command.add_option("targets", diff.target.names, "A program's .cu files, or scenarios' names")->type_name("");
   command.add_flag("--all", diff.all, "Every scenario")->excludes(targets);
   CLI::Option* record =
       command.add_option("--record", diff.record_folder, "Save the card's results here")->type_name("DIR");
@@ -124,11 +164,32 @@ CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
       ->type_name("DIR")
       ->excludes(record);
   add_number<unsigned>(command, "--runs", diff.runs, 1,
-                       "Runs on the card (default: " + std::to_string(diff.runs) + ")");
-  add_set_option(command, diff.assignments);
+                       "Runs on the card (default: " + std::to_string(DiffOptions{}.runs) + " of a scenario, " + std::to_string(kRunsOfAProgram) + " of a program)");
+  add_set_option(command, diff.target.assignments);
   add_search_options(command, diff.options);
   add_json_option(command, diff.json_file);
   return &command;
+}
+
+/// Takes out of `words` what is for nvcc and for the program, and returns the rest.
+std::vector<std::string> own_words(const CLI::App& command, std::span<const std::string> words,
+                                   std::vector<std::string>& nvcc_flags, std::vector<std::string>* arguments) {
+  std::vector<std::string> own;
+  while (!words.empty()) {
+    const std::string& word = words.front();
+    if (word == "--" && arguments != nullptr) {
+      arguments->assign(words.begin() + 1, words.end());
+      break;
+    }
+    const std::string name = word.substr(0, word.find('='));
+    const CLI::Option* option = word.starts_with('-') ? command.get_option_no_throw(name) : nullptr;
+    const std::optional<sim::NvccFlag> flag = option == nullptr ? sim::read_nvcc_flag(words) : std::nullopt;
+    const bool value_follows = option != nullptr && option->get_items_expected_max() > 0 && name == word;
+    const std::size_t count = flag ? flag->words : std::min<std::size_t>(value_follows ? 2 : 1, words.size());
+    std::ranges::copy(words.first(count), std::back_inserter(flag ? nvcc_flags : own));
+    words = words.subspan(count);
+  }
+  return own;
 }
 
 }  // namespace
@@ -141,20 +202,29 @@ Command parse_arguments(int count, const char* const* words) {
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 clean, 1 findings, 2 bad input or usage, 3 inconclusive, 4 an error in gridlock.");
   RunCommand run;
+  BuildCommand build;
   ReplayCommand replay;
   DiffCommand diff;
   ListCommand list;
   const CLI::App* run_command = add_run(app, run);
+  const CLI::App* build_command = add_build(app, build);
   const CLI::App* replay_command = add_replay(app, replay);
   const CLI::App* diff_command = add_diff(app, diff);
   CLI::App* list_command = app.add_subcommand("list", "Show the scenarios, and the verdict that each gets");
   list_command->add_flag("--parameters", list.parameters, "Also show what --set can change");
+  std::vector<std::string> own(words + 1, words + count);
+  const std::string name = own.empty() ? "" : own.front();
+  if (name == "run") own = own_words(*run_command, own, run.target.nvcc_flags, &run.target.arguments);
+  if (name == "build") own = own_words(*build_command, own, build.nvcc_flags, nullptr);
+  if (name == "diff") own = own_words(*diff_command, own, diff.target.nvcc_flags, &diff.target.arguments);
+  std::ranges::reverse(own);  // As CLI11 takes them.
   try {
-    app.parse(count, words);
+    app.parse(own);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? ExitStatus::clean : ExitStatus::bad_input;
   }
   if (run_command->parsed()) return run;
+  if (build_command->parsed()) return build;
   if (replay_command->parsed()) return replay;
   if (diff_command->parsed()) return diff;
   if (list_command->parsed()) return list;

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "cli/target.hpp"
 #include "gridlock/options.hpp"
 
 namespace gridlock::cli {
@@ -14,11 +15,18 @@ namespace gridlock::cli {
 enum class ExitStatus : std::uint8_t { clean, findings, bad_input, inconclusive, internal_error };
 
 struct RunCommand {
-  std::string target;
-  std::vector<std::string> assignments;
+  Target target;
   Options options;
+  std::string suppression_file;
   std::string json_file;
   std::string trace_file;
+};
+
+struct BuildCommand {
+  std::vector<std::string> sources;
+  std::vector<std::string> nvcc_flags;
+  Device device = Device::h100;
+  std::string program;
 };
 
 struct ReplayCommand {
@@ -28,28 +36,30 @@ struct ReplayCommand {
 };
 
 struct DiffCommand {
-  std::vector<std::string> targets;
+  Target target;  ///< Several scenarios, or the sources of one program.
   bool all = false;
-  std::vector<std::string> assignments;
   Options options;
-  unsigned runs = 0;
+  std::optional<unsigned> runs;
   std::string record_folder;
   bool recorded = false;
   std::string recordings_folder;
   std::string json_file;
 };
 
+constexpr unsigned kRunsOfAProgram = 5;  ///< On a card, unless --runs says otherwise.
+
 struct ListCommand {
   bool parameters = false;
 };
 
 /// An ExitStatus alone: parsing has already printed the help, or what is wrong.
-using Command = std::variant<ExitStatus, RunCommand, ReplayCommand, DiffCommand, ListCommand>;
+using Command = std::variant<ExitStatus, RunCommand, BuildCommand, ReplayCommand, DiffCommand, ListCommand>;
 
 Command parse_arguments(int count, const char* const* words);
 
-// These throw InputError.
+// These throw InputError, or sim::Unsupported.
 ExitStatus execute(const RunCommand& command);
+ExitStatus execute(const BuildCommand& command);
 ExitStatus execute(const ReplayCommand& command);
 ExitStatus execute(const DiffCommand& command);
 ExitStatus execute(const ListCommand& command);

@@ -5,12 +5,16 @@
 #include <filesystem>
 #include <iostream>
 
+#include "cli/checkable.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "gpu/card/card.hpp"
+#include "gpu/compare/program_diff.hpp"
 #include "gpu/scenarios/scenario.hpp"
 #include "sim/report/files.hpp"
 #include "sim/report/findings.hpp"
+#include "sim/report/text.hpp"
+#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::cli {
 namespace {
@@ -18,19 +22,24 @@ namespace {
 namespace fs = std::filesystem;
 using scenarios::Scenario;
 
-struct Target {
+struct BuiltScenario {
   const Scenario* scenario;
   scenarios::Program program;
 };
 
-std::vector<Target> targets_of(const DiffCommand& command) {
-  std::vector<std::string> names = command.targets;
+std::vector<BuiltScenario> scenarios_of(const DiffCommand& command) {
+  std::vector<std::string> names = command.target.names;
   if (command.all) std::ranges::transform(scenarios::all(), std::back_inserter(names), &Scenario::name);
-  if (names.empty()) throw InputError("name the scenarios to compare, or pass --all");
-  std::vector<Target> targets;
+  if (names.empty()) throw InputError("name a program or the scenarios to compare, or pass --all");
+  std::vector<BuiltScenario> targets;
   for (const std::string& name : names) {
+    Target alone = command.target;
+    alone.names = {name};
+    if (kind_of(alone) != TargetKind::scenario) {
+      throw InputError(fmt::format("{}: diff takes either scenarios or the source files of one program", name));
+    }
     const Scenario& scenario = scenarios::find(name);
-    targets.push_back({&scenario, scenario.build(scenarios::settings_for(scenario, command.assignments))});
+    targets.push_back({&scenario, scenario.build(scenarios::settings_for(scenario, command.target.assignments))});
   }
   return targets;
 }
@@ -58,9 +67,9 @@ class Table {
  public:
   explicit Table(std::uint64_t seed) { report_.seed = seed; }
 
-  void add(const Scenario& scenario, DiffReport row) {
+  void add(const std::string& name, bool expects_fault, DiffReport row) {
     // An expected fault is no finding. One in a correct scenario is, and one that never ran was skipped.
-    const bool is_unexpected = row.agreement == Agreement::faulty && scenario.expected.empty();
+    const bool is_unexpected = row.agreement == Agreement::faulty && !expects_fault;
     if (is_unexpected) {
       sim::add_new(report_.findings, row.simulation.findings);
     } else if (row.agreement == Agreement::faulty && row.runs == 0) {
@@ -69,15 +78,15 @@ class Table {
       report_.findings.push_back(
           {.kind = FindingClass::assertion,
            .code = "disagreement",
-           .message = fmt::format("{}: {}", scenario.name, row.detail),
+           .message = fmt::format("{}: {}", name, row.detail),
            .fix = "the card is the judge: find the rule in the model that gives another result"});
     } else if (row.agreement == Agreement::inconclusive) {
-      give_up(fmt::format("{}: {}", scenario.name, row.detail));
+      give_up(fmt::format("{}: {}", name, row.detail));
     }
     report_.schedules += row.simulation.schedules;
-    print(scenario, row, is_unexpected);
+    print(name, row, is_unexpected);
     ++counts_[row.agreement];
-    rows_.push_back({{"target", scenario.name},
+    rows_.push_back({{"target", name},
                      {"result", to_string(row.agreement)},
                      {"detail", row.detail},
                      {"card", row.card},
@@ -110,7 +119,7 @@ class Table {
   }
 
  private:
-  void print(const Scenario& scenario, const DiffReport& row, bool is_unexpected) {
+  void print(const std::string& name, const DiffReport& row, bool is_unexpected) {
     using Colour = fmt::terminal_color;
     if (!row.card.empty() && row.card != std::exchange(card_, row.card)) std::cerr << "card: " << card_ << "\n\n";
     Colour colour = row.agrees() ? Colour::green : Colour::yellow;
@@ -119,7 +128,7 @@ class Table {
         fmt::format(uses_colour() ? fmt::fg(colour) : fmt::text_style(), "{:<9}", to_string(row.agreement));
     const std::string runs =
         row.runs != 0 && row.agreement != Agreement::faulty ? fmt::format("{} runs: ", row.runs) : "";
-    std::cerr << fmt::format("{:<32} {} {}{}\n", scenario.name, result, runs, row.detail);
+    std::cerr << fmt::format("{:<32} {} {}{}\n", name, result, runs, row.detail);
   }
 
   Report report_;
@@ -128,33 +137,65 @@ class Table {
   std::string card_;
 };
 
-}  // namespace
+DiffOptions options_for(const DiffCommand& command, const std::string& name, unsigned usual_runs) {
+  DiffOptions options{.search = command.options, .runs = command.runs.value_or(usual_runs)};
+  if (const fs::path folder = recordings_folder(command); !folder.empty()) {
+    options.recorded = folder / recording_name(name);
+  }
+  if (command.record_folder.empty()) return options;
+  std::error_code error;
+  fs::create_directories(command.record_folder, error);
+  if (error) throw InputError(fmt::format("cannot create {}: {}", command.record_folder, error.message()));
+  options.record = fs::path(command.record_folder) / recording_name(name);
+  return options;
+}
 
-ExitStatus execute(const DiffCommand& command) {
-  const std::vector<Target> targets = targets_of(command);
-  const fs::path recordings = recordings_folder(command);
-  Table table(command.options.seed);
+void compare_scenarios(const DiffCommand& command, Table& table) {
+  const std::vector<BuiltScenario> targets = scenarios_of(command);
   try {
-    if (recordings.empty()) gpu::identify_card();
+    if (recordings_folder(command).empty()) gpu::identify_card();
   } catch (const gpu::CardError& error) {
     table.give_up(
         fmt::format("there is no card to compare with: {}. Pass --recorded to compare with the shipped H100 recordings",
                     error.what()));
-    return table.finish(command.json_file);
+    return;
   }
-  std::error_code error;
-  if (!command.record_folder.empty()) fs::create_directories(command.record_folder, error);
-  if (error) throw InputError(fmt::format("cannot create {}: {}", command.record_folder, error.message()));
-
   for (const auto& [scenario, program] : targets) {
     std::optional<ProgressBar> progress(scenario->name);
-    DiffOptions options{.search = progress->attached_to(command.options), .runs = command.runs};
-    if (!recordings.empty()) options.recorded = recordings / recording_name(scenario->name);
-    if (!command.record_folder.empty())
-      options.record = fs::path(command.record_folder) / recording_name(scenario->name);
+    DiffOptions options = options_for(command, scenario->name, DiffOptions{}.runs);
+    options.search = progress->attached_to(options.search);
     const DiffReport row = scenarios::diff(*scenario, program, options);
     progress.reset();
-    table.add(*scenario, row);
+    table.add(scenario->name, !scenario->expected.empty(), row);
+  }
+}
+
+void compare_program(const DiffCommand& command, Table& table) {
+  const Target& target = command.target;
+  const std::string& name = target.names.front();
+  require_no_overwrite("the report", command.json_file, target.names);
+  std::optional<ProgressBar> progress(name);
+  DiffOptions options = options_for(command, fs::path(name).filename(), kRunsOfAProgram);
+  options.search = progress->attached_to(options.search);
+  DiffReport row = gpu::diff_program({.sources = target.names, .flags = target.nvcc_flags}, target.arguments, options);
+  progress.reset();
+  shorten_paths(row.simulation);
+  if (!row.simulation.findings.empty()) std::cerr << sim::render_text(row.simulation, {.colour = uses_colour()}) << '\n';
+  table.add(name, false, row);
+}
+
+bool is_of_a_program(const Target& target) {
+  return !target.names.empty() && sim::is_build_input(target.names.front()) && kind_of(target) == TargetKind::sources;
+}
+
+}  // namespace
+
+ExitStatus execute(const DiffCommand& command) {
+  Table table(command.options.seed);
+  try {
+    (is_of_a_program(command.target) ? compare_program : compare_scenarios)(command, table);
+  } catch (const sim::Unsupported& missing) {
+    table.give_up(missing.what());
   }
   return table.finish(command.json_file);
 }

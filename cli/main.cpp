@@ -3,6 +3,7 @@
 #include <new>
 
 #include "cli/commands.hpp"
+#include "sim/toolchain/unsupported.hpp"
 
 int main(int count, char** words) {
   using gridlock::cli::ExitStatus;
@@ -13,6 +14,9 @@ int main(int count, char** words) {
   } catch (const gridlock::InputError& error) {
     std::cerr << "error: " << error.what() << '\n';
     status = ExitStatus::bad_input;
+  } catch (const gridlock::sim::Unsupported& missing) {
+    std::cerr << "inconclusive: " << missing.what() << '\n';
+    status = ExitStatus::inconclusive;
   } catch (const std::bad_alloc&) {
     std::cerr << "inconclusive: gridlock ran out of memory\n";
     status = ExitStatus::inconclusive;

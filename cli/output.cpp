@@ -5,30 +5,25 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstdlib>
 #include <iostream>
 
 #include "sim/report/files.hpp"
 #include "sim/report/text.hpp"
+#include "sim/toolchain/environment.hpp"
 
 namespace gridlock::cli {
 namespace {
 
 constexpr std::string_view kClearLine = "\r\x1b[K";
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets one.
-  return value != nullptr ? value : "";
-}
-
 bool is_terminal() {
-  return isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb";
+  return isatty(STDERR_FILENO) != 0 && sim::environment_value("TERM") != "dumb";
 }
 
 }  // namespace
 
 bool uses_colour() {
-  return is_terminal() && environment("NO_COLOR").empty();
+  return is_terminal() && !sim::environment_value("NO_COLOR");
 }
 
 ExitStatus exit_status_of(Verdict verdict) {
@@ -44,13 +39,19 @@ void write_json(const std::string& file, const std::string& text) {
   }
 }
 
-void require_different_files(const std::string& json_file, const std::string& trace_file) {
+int program_output(const std::string& json_file) {
+  return json_file == "-" || json_file == "/dev/stdout" ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+void require_no_overwrite(std::string_view what, const std::string& file, const std::vector<std::string>& others) {
   std::error_code error;
-  const auto resolved = [&](const std::string& file) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(file, error), error);
+  const auto resolved = [&](const std::string& name) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name, error), error);
   };
-  if (!json_file.empty() && resolved(json_file) == resolved(trace_file) && !error) {
-    throw InputError(fmt::format("the report would overwrite the trace {}", trace_file));
+  for (const std::string& other : others) {
+    if (!file.empty() && resolved(file) == resolved(other) && !error) {
+      throw InputError(fmt::format("{} would overwrite {}", what, other));
+    }
   }
 }
 
@@ -79,6 +80,14 @@ ProgressBar::~ProgressBar() {
 
 Options ProgressBar::attached_to(Options options) {
   if (is_terminal()) options.on_progress = [this](std::uint64_t done, std::uint64_t total) { show(done, total); };
+  return options;
+}
+
+Options ProgressBar::attached_after_first_schedule(Options options) {
+  if (!is_terminal()) return options;
+  options.on_progress = [this](std::uint64_t done, std::uint64_t total) {
+    if (total != 0) show(done, total);
+  };
   return options;
 }
 

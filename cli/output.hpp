@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cli/commands.hpp"
 #include "gridlock/report.hpp"
@@ -18,7 +19,12 @@ ExitStatus exit_status_of(Verdict verdict);
 
 /// To standard output for "-", and nowhere for an empty name.
 void write_json(const std::string& file, const std::string& text);
-void require_different_files(const std::string& json_file, const std::string& trace_file);
+
+/// The descriptor for a program's own output: standard output, unless the JSON goes there.
+int program_output(const std::string& json_file);
+
+/// Throws InputError if `file`, to which `what` is to be written, is one of `others`.
+void require_no_overwrite(std::string_view what, const std::string& file, const std::vector<std::string>& others);
 
 /// Prints the report, writes it as JSON, and returns the exit status.
 ExitStatus deliver(const Report& report, const std::string& replay, const std::string& json_file);
@@ -36,6 +42,9 @@ class ProgressBar {
 
   /// `options` must not be used once this bar is gone.
   Options attached_to(Options options);
+
+  /// For a program, whose first schedule may be printing to the terminal.
+  Options attached_after_first_schedule(Options options);
 
  private:
   void show(std::uint64_t done, std::uint64_t total);

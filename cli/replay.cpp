@@ -1,24 +1,29 @@
 #include <fmt/format.h>
 
+#include <filesystem>
+
+#include "cli/checkable.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/trace.hpp"
-#include "gpu/scenarios/scenario.hpp"
 
 namespace gridlock::cli {
 namespace {
 
-Report replay(const Trace& trace, const Options& requested) {
-  const scenarios::Scenario& scenario = scenarios::find(trace.target);
-  const scenarios::Program program = scenario.build(scenarios::settings_for(scenario, trace.assignments));
-  if (gpu::identify_program(program.call, program.kernel, program.launch) != trace.program) {
-    throw InputError(
-        fmt::format("{} has changed since this trace was saved; run it again for a new one", trace.target));
+Report replay(const Trace& trace, const ReplayCommand& command) {
+  const std::string& name = trace.target.names.front();
+  const Checkable checkable = prepare(trace.target, trace.options.device, program_output(command.json_file));
+  if (checkable.identity != trace.program) {
+    throw InputError(fmt::format("{} has changed since this trace was saved; run it again for a new one", name));
+  }
+  if (checkable.compiler != trace.compiler) {
+    throw InputError(fmt::format("{} was built with nvcc {}, and this one is {}; run it again for a new trace", name,
+                                 trace.compiler, checkable.compiler));
   }
   Options options = trace.options;
-  options.steps = requested.steps;
-  options.timeout = requested.timeout;
-  Report report = scenarios::check(program, ProgressBar(scenario.name).attached_to(options));
+  options.steps = command.options.steps;
+  options.timeout = command.options.timeout;
+  Report report = checkable.check(options, trace.place);
   if (report.clean()) {
     report.verdict = Verdict::inconclusive;
     report.inconclusive_reason =
@@ -27,14 +32,33 @@ Report replay(const Trace& trace, const Options& requested) {
   return report;
 }
 
+/// A trace's paths count from here, or, if its target is not here, from the folder in which it was saved.
+class WorkingFolder {
+ public:
+  explicit WorkingFolder(const Trace& trace) {
+    std::error_code error;
+    if (!std::filesystem::exists(trace.target.names.front(), error)) std::filesystem::current_path(trace.folder, error);
+  }
+  WorkingFolder(const WorkingFolder&) = delete;
+  WorkingFolder& operator=(const WorkingFolder&) = delete;
+  ~WorkingFolder() {
+    std::error_code error;
+    std::filesystem::current_path(before_, error);
+  }
+
+ private:
+  std::filesystem::path before_ = std::filesystem::current_path();
+};
+
 }  // namespace
 
 ExitStatus execute(const ReplayCommand& command) {
-  require_different_files(command.json_file, command.trace_file);
+  require_no_overwrite("the report", command.json_file, {command.trace_file});
   const Trace trace = load_trace(command.trace_file);
   Report report;
   try {
-    report = replay(trace, command.options);
+    const WorkingFolder folder(trace);
+    report = replay(trace, command);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", command.trace_file, error.what()));
   }

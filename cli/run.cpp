@@ -1,49 +1,50 @@
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 
+#include "cli/checkable.hpp"
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/trace.hpp"
-#include "gpu/scenarios/scenario.hpp"
+#include "sim/report/suppression_file.hpp"
+#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::cli {
 namespace {
 
-Trace trace_of(const RunCommand& command, const scenarios::Settings& settings, const scenarios::Program& program,
-               const Report& report) {
-  Trace trace{.target = command.target,
-              .assignments = {},
-              .program = gpu::identify_program(program.call, program.kernel, program.launch),
-              .options = command.options,
+Trace trace_of(const Checkable& checked, const Options& options, const sim::ProgramReport& report) {
+  Trace trace{.target = checked.target,
+              .folder = std::filesystem::current_path(),
+              .program = checked.identity,
+              .compiler = checked.compiler,
+              .options = options,
+              .place = report.place,
               .finding_codes = std::vector<std::string>(report.findings.size())};
-  for (const auto& [name, value] : settings) {
-    trace.assignments.push_back(fmt::format("{}={}", name, value));
-  }
-  trace.options.schedule = report.full_schedule;
+  if (!report.full_schedule.turns.empty()) trace.options.schedule = report.full_schedule;
   std::ranges::transform(report.findings, trace.finding_codes.begin(), &Finding::code);
   return trace;
 }
 
-std::string default_trace_file(std::string target) {
-  std::ranges::replace(target, '/', '-');
-  return target + ".trace";
+std::string default_trace_file(const Target& target) {
+  std::string name = target.names.front();
+  if (kind_of(target) != TargetKind::scenario) name = std::filesystem::path(name).stem();
+  std::ranges::replace(name, '/', '-');
+  return name + ".trace";
 }
 
-}  // namespace
-
-ExitStatus execute(const RunCommand& command) {
-  const scenarios::Scenario& scenario = scenarios::find(command.target);
-  const scenarios::Settings settings = scenarios::settings_for(scenario, command.assignments);
-  const scenarios::Program program = scenario.build(settings);
+ExitStatus check_and_report(const RunCommand& command) {
   const std::string trace_file = command.trace_file.empty() ? default_trace_file(command.target) : command.trace_file;
-  require_different_files(command.json_file, trace_file);
-  const Report report = scenarios::check(program, ProgressBar(scenario.name).attached_to(command.options));
+  require_no_overwrite("the report", command.json_file, {trace_file});
+  require_no_overwrite("the report", command.json_file, command.target.names);
+  require_no_overwrite("the trace", trace_file, command.target.names);
+  Options options = command.options;
+  if (!command.suppression_file.empty()) options.suppressions = sim::read_suppressions(command.suppression_file);
+  const Checkable checkable = prepare(command.target, options.device, program_output(command.json_file));
+  const sim::ProgramReport report = checkable.check(options, std::nullopt);
   if (report.findings.empty()) return deliver(report, "", command.json_file);
 
   try {
-    save_trace(trace_file, trace_of(command, settings, program, report));
+    save_trace(trace_file, trace_of(checkable, options, report));
   } catch (const InputError& error) {
     // The findings are worth more than the trace. Only a file that was asked for makes its loss an error.
     const ExitStatus status = deliver(report, "", command.json_file);
@@ -52,6 +53,19 @@ ExitStatus execute(const RunCommand& command) {
     return status;
   }
   return deliver(report, replay_command(trace_file), command.json_file);
+}
+
+}  // namespace
+
+ExitStatus execute(const RunCommand& command) {
+  try {
+    return check_and_report(command);
+  } catch (const sim::Unsupported& missing) {
+    const Report report{
+        .verdict = Verdict::inconclusive, .seed = command.options.seed, .inconclusive_reason = missing.what()};
+    write_json(command.json_file, to_json(report));
+    throw;
+  }
 }
 
 }  // namespace gridlock::cli

@@ -1,7 +1,11 @@
 #include "cli/trace.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <limits>
 
+#include "cli/strategies.hpp"
 #include "model/device.hpp"
 #include "sim/report/files.hpp"
 
@@ -10,7 +14,8 @@ namespace {
 
 using sim::Json;
 
-constexpr sim::FileFormat kFormat{.kind = "trace", .version = 1};
+constexpr sim::FileFormat kFirstFormat{.kind = "trace", .version = 1};
+constexpr sim::FileFormat kFormat{.kind = "trace", .version = 2};
 
 /// Of the content with its keys sorted, so that a file that was only reformatted keeps its checksum.
 std::string checksum_of(Json json) {
@@ -36,46 +41,128 @@ Device device_named(const std::string& name) {
   throw InputError("it names an unknown device");
 }
 
+Strategy strategy_named(const std::string& name) {
+  const auto found = std::ranges::find(kStrategies, name, &NamedStrategy::first);
+  if (found == kStrategies.end()) throw InputError("it names an unknown strategy");
+  return found->second;
+}
+
+std::uint64_t any_whole_number(const Json& json) {
+  return sim::whole_number(json, std::numeric_limits<std::uint64_t>::max());
+}
+
+Json json_of(const sim::BareLaunch& launch) {
+  return {{"kernel", launch.kernel},   {"grid", launch.grid},
+          {"block", launch.block},     {"cluster", launch.cluster},
+          {"shared", json_of(launch.shared_bytes)}, {"arg", launch.arguments}};
+}
+
+sim::BareLaunch launch_in(const Json& json) {
+  return {.kernel = json.at("kernel"),
+          .grid = json.at("grid"),
+          .block = json.at("block"),
+          .cluster = json.at("cluster"),
+          .shared_bytes = optional_number<std::uint64_t>(json.at("shared")),
+          .arguments = json.at("arg")};
+}
+
+Json json_of(const std::vector<Suppression>& suppressions) {
+  Json json = Json::array();
+  for (const Suppression& suppression : suppressions) {
+    json.push_back({{"kind", suppression.kind}, {"file", suppression.file}, {"line", suppression.line}});
+  }
+  return json;
+}
+
+void read_first_format(const Json& json, Trace& trace) {
+  if (json.at("checksum") != checksum_of(json))
+    throw InputError("it is damaged: its content does not match its checksum");
+  trace.target.names.push_back(json.at("target"));
+  trace.target.assignments = json.at("set");
+  trace.program = {
+      .kernel = json.at("kernel"), .source_hash = json.at("source_hash"), .inputs_hash = json.at("inputs_hash")};
+  trace.finding_codes = json.at("findings");
+  Options& options = trace.options;
+  options.seed = any_whole_number(json.at("seed"));
+  if (!json.at("schedule").is_null()) options.schedule = Schedule::parse(json.at("schedule").get<std::string>());
+  options.max_steps = optional_number<std::uint64_t>(json.at("max_steps"));
+  options.device = device_named(json.at("device"));
+  options.resident_blocks = optional_number<unsigned>(json.at("resident_blocks"));
+  options.deny_warnings = json.at("deny_warnings");
+}
+
+/// It has all the keys of the first.
+void read_second_format(const Json& json, Trace& trace) {
+  read_first_format(json, trace);
+  for (const Json& source : json.at("other_sources")) {
+    trace.target.names.push_back(source);
+  }
+  trace.target.as_ptx = json.at("as_ptx");
+  trace.target.nvcc_flags = json.at("nvcc_flags");
+  trace.target.arguments = json.at("arguments");
+  trace.target.launch = launch_in(json.at("launch"));
+  trace.folder = json.at("folder");
+  trace.compiler = json.at("compiler");
+  for (const Json& each : json.at("suppressions")) {
+    trace.options.suppressions.push_back({.kind = each.at("kind"),
+                                          .file = each.at("file"),
+                                          .line = optional_number<unsigned>(each.at("line")).value_or(0)});
+  }
+  trace.options.strategy = strategy_named(json.at("strategy"));
+  trace.place = {.index = any_whole_number(json.at("index")),
+                 .expected_steps = any_whole_number(json.at("expected_steps"))};
+}
+
 }  // namespace
 
 void save_trace(const std::filesystem::path& path, const Trace& trace) {
+  const Target& target = trace.target;
   const Options& options = trace.options;
   Json json{{"kind", kFormat.kind},
             {"format", kFormat.version},
-            {"target", trace.target},
-            {"set", trace.assignments},
+            {"target", target.names.front()},
+            {"other_sources", std::vector(target.names.begin() + 1, target.names.end())},
+            {"set", target.assignments},
+            {"as_ptx", target.as_ptx},
+            {"nvcc_flags", target.nvcc_flags},
+            {"arguments", target.arguments},
+            {"launch", json_of(target.launch)},
+            {"folder", trace.folder},
             {"kernel", trace.program.kernel},
             {"source_hash", trace.program.source_hash},
             {"inputs_hash", trace.program.inputs_hash},
+            {"compiler", trace.compiler},
             {"device", model::limits_of(options.device).name},
             {"resident_blocks", json_of(options.resident_blocks)},
             {"max_steps", json_of(options.max_steps)},
             {"deny_warnings", options.deny_warnings},
+            {"suppressions", json_of(options.suppressions)},
             {"seed", options.seed},
+            {"strategy", std::ranges::find(kStrategies, options.strategy, &NamedStrategy::second)->first},
+            {"index", trace.place.index},
+            {"expected_steps", trace.place.expected_steps},
             {"findings", trace.finding_codes},
-            {"schedule", to_string(options.schedule.value_or(Schedule{}))}};
-  json["checksum"] = checksum_of(json);
+            {"schedule", options.schedule ? Json(to_string(*options.schedule)) : Json()}};
+  try {
+    json["checksum"] = checksum_of(json);
+  } catch (const Json::type_error&) {
+    throw InputError(fmt::format("cannot write {}: a name or an argument is not UTF-8", path.string()));
+  }
   sim::write_file(path, sim::json_text(json));
 }
 
 Trace load_trace(const std::filesystem::path& path) {
   Trace trace;
-  sim::read_json_file(path, kFormat, [&](const Json& json) {
-    if (json.at("checksum") != checksum_of(json))
-      throw InputError("it is damaged: its content does not match its checksum");
-    trace.target = json.at("target");
-    trace.assignments = json.at("set");
-    trace.program = {
-        .kernel = json.at("kernel"), .source_hash = json.at("source_hash"), .inputs_hash = json.at("inputs_hash")};
-    trace.finding_codes = json.at("findings");
-    Options& options = trace.options;
-    options.seed = sim::whole_number(json.at("seed"), std::numeric_limits<std::uint64_t>::max());
-    options.schedule = Schedule::parse(json.at("schedule").get<std::string>());
-    options.max_steps = optional_number<std::uint64_t>(json.at("max_steps"));
-    options.device = device_named(json.at("device"));
-    options.resident_blocks = optional_number<unsigned>(json.at("resident_blocks"));
-    options.deny_warnings = json.at("deny_warnings");
-  });
+  bool is_first_format = false;
+  try {
+    sim::read_json_file(path, kFirstFormat, [&](const Json& json) {
+      is_first_format = true;
+      read_first_format(json, trace);
+    });
+  } catch (const InputError&) {
+    if (is_first_format) throw;
+    sim::read_json_file(path, kFormat, [&](const Json& json) { read_second_format(json, trace); });
+  }
   return trace;
 }
 

@@ -5,16 +5,20 @@
 #include <string>
 #include <vector>
 
+#include "cli/target.hpp"
 #include "gpu/compare/recording.hpp"
 #include "gridlock/options.hpp"
+#include "sim/program/search.hpp"
 
 namespace gridlock::cli {
 
 struct Trace {
-  std::string target;
-  std::vector<std::string> assignments;  ///< Every parameter, so that a changed default changes nothing.
+  Target target;
+  std::string folder;  ///< In which it ran.
   gpu::ProgramIdentity program;
-  Options options;  ///< The schedule, the seed, and what describes the machine.
+  std::string compiler;
+  Options options;  ///< The schedule if there is a log of it, the seed, and what describes the machine.
+  sim::SchedulePlace place;
   std::vector<std::string> finding_codes;
 };
 

@@ -4,6 +4,12 @@ gridlock_expose_folder(gridlock_gpu)
 gridlock_compile_by_folder(gridlock_gpu)
 target_link_libraries(gridlock_gpu PUBLIC gridlock_sim ${CMAKE_DL_LIBS})
 
+add_library(gridlock_program_diff STATIC
+  compare/program_diff.cpp compare/program_identity.cpp compare/program_outcomes.cpp compare/program_recording.cpp)
+gridlock_compile_by_folder(gridlock_program_diff)
+target_compile_options(gridlock_program_diff PRIVATE -Og)
+target_link_libraries(gridlock_program_diff PUBLIC gridlock_gpu gridlock_program)
+
 set(families counter_barrier groups mbarrier primitives warp_reduce workgroup)
 list(TRANSFORM families REPLACE ".+" "scenarios/\\0.cpp" OUTPUT_VARIABLE family_sources)
 add_library(gridlock_scenarios STATIC scenarios/families.cpp scenarios/scenario.cpp ${family_sources})

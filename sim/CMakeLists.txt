@@ -67,3 +67,5 @@ target_link_options(gridlock_sim INTERFACE LINKER:--wrap=__assert_fail LINKER:--
 
 add_subdirectory(ptx/arithmetic)
 add_subdirectory(ptx/syntax)
+add_subdirectory(toolchain)
+add_subdirectory(program)

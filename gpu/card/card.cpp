@@ -156,6 +156,14 @@ Contents contents_of(const Json& entry) {
 
 }  // namespace
 
+std::string to_string(const CardIdentity& card) {
+  return fmt::format("{} (sm_{}, {})", card.name, card.compute_capability, card.driver);
+}
+
+Device device_like(const CardIdentity& card) {
+  return card.compute_capability >= 90 ? Device::h100 : Device::a100;
+}
+
 CardIdentity identify_card() {
   static const Json card = in_child_process(query_card);
   return {.name = card["name"], .driver = card["driver"], .compute_capability = card["compute_capability"]};

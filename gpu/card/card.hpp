@@ -20,6 +20,12 @@ struct CardIdentity {
   bool operator==(const CardIdentity&) const = default;
 };
 
+/// "NVIDIA H100 80GB HBM3 (sm_90, driver 580.178.04)"
+std::string to_string(const CardIdentity& card);
+
+/// The simulated device that stands for it.
+Device device_like(const CardIdentity& card);
+
 /// The bytes of each of a call's buffers.
 using Contents = std::vector<std::vector<std::byte>>;
 

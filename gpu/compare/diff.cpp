@@ -71,9 +71,8 @@ class Diff {
 
   DiffReport run_with(std::optional<Recording>& recording) {
     if (recording) {
-      report_.card = fmt::format("{} (sm_{}, {})", recording->card.name, recording->card.compute_capability,
-                                 recording->card.driver);
-      search_.device = recording->card.compute_capability >= 90 ? Device::h100 : Device::a100;
+      report_.card = to_string(recording->card);
+      search_.device = device_like(recording->card);
     }
     const sim::Subject subject(call_, launch_, search_);
     const std::string unstable = simulate(subject);

@@ -72,11 +72,8 @@ const Scenario& find(std::string_view name) {
   const auto found = std::ranges::find(all(), name, &Scenario::name);
   if (found != all().end()) return *found;
   name = name.substr(0, kLongestName);
-  if (name.find('.') != std::string_view::npos) {
-    throw InputError(
-        fmt::format("`{}` is no scenario, and files are not read; check a kernel of your own with the library, as "
-                    "docs/testing.md shows",
-                    name));
+  if (name.find('.') != std::string_view::npos || name.starts_with('/')) {
+    throw InputError(fmt::format("there is no file or scenario `{}`", name));
   }
   // Half a name is a likelier slip than several wrong letters.
   const auto distance = [&](const Scenario& scenario) {

@@ -13,11 +13,21 @@ namespace gridlock::sim {
 /// Runs one schedule from the start. Its first call comes alone; later ones may come from several threads at once.
 using Execution = std::function<JobResult(const Job&)>;
 
-/// The same for any number of jobs, unless time ran out. A failing schedule's index is `Report::schedules` less one.
-/// Throws InputError for a result with `bad_input`, and rethrows what `execute` throws.
-Report search_program(const Execution& execute, const Options& options);
+/// With the seed and the strategy, this repeats a schedule even if a crash left no log of it.
+struct SchedulePlace {
+  std::uint64_t index = 0;
+  std::uint64_t expected_steps = 0;
+};
 
-/// Runs only the schedule in `options.schedule`, as the search ran it at `index`.
-Report replay_program(const Execution& execute, const Options& options, std::uint64_t index);
+struct ProgramReport : Report {
+  SchedulePlace place{};  ///< Of the schedule that failed.
+};
+
+/// The same for any number of jobs, unless time ran out.
+/// Throws InputError for a result with `bad_input`, and rethrows what `execute` throws.
+ProgramReport search_program(const Execution& execute, const Options& options);
+
+/// Runs only the schedule at `place`. It follows `options.schedule`, if that is set.
+ProgramReport replay_program(const Execution& execute, const Options& options, SchedulePlace place);
 
 }  // namespace gridlock::sim

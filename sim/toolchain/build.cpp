@@ -99,6 +99,12 @@ bool is_build_input(const fs::path& file) {
   return std::ranges::count(kExtensions, extension_of(file)) != 0;
 }
 
+std::vector<std::string> command_line(const Build& build, const std::vector<std::string>& arguments) {
+  std::vector<std::string> words{build.executable};
+  words.insert(words.end(), arguments.begin(), arguments.end());
+  return words;
+}
+
 Build build_program(const BuildRequest& request) {
   const Nvcc nvcc(request);
   const Cache cache;

@@ -36,4 +36,6 @@ bool is_build_input(const std::filesystem::path& file);
 /// Throws InputError, with nvcc's own messages if it failed, or Unsupported.
 Build build_program(const BuildRequest& request);
 
+std::vector<std::string> command_line(const Build& build, const std::vector<std::string>& arguments);
+
 }  // namespace gridlock::sim

@@ -25,7 +25,7 @@ constexpr std::array<FlagGroup, 9> kFlagGroups{{
      "pre-include/include library/l define-macro/D undefine-macro/U include-path/I system-include/isystem "
      "library-path/L compiler-bindir/ccbin libdevice-directory/ldir optimization-info/opt-info optimize/O "
      "Ofast-compile/Ofc dopt ftemplate-backtrace-limit ftemplate-depth std machine/m compiler-options/Xcompiler "
-     "linker-options/Xlinker ptxas-options/Xptxas Xcudafe static-global-template-stub threads/t split-compile "
+     "linker-options/Xlinker ptxas-options/Xptxas cudafe-options/Xcudafe static-global-template-stub threads/t split-compile "
      "device-entity-has-hidden-visibility maxrregcount ftz prec-div prec-sqrt fmad default-stream Werror diag-error "
      "diag-suppress diag-warn brief-diagnostics/brief-diag jump-table-density/jtd device-stack-protector frandom-seed"},
     {false, Use::passed,
@@ -37,7 +37,7 @@ constexpr std::array<FlagGroup, 9> kFlagGroups{{
      "Wno-deprecated-gpu-targets resource-usage/res-usage display-error-number/err-no no-display-error-number/no-err-no"},
     {true, Use::compile_only, "x"},
     {true, Use::replaced,
-     "gpu-architecture/arch gpu-code/code generate-code/gencode cudart cudadevrt compress-mode Xfatbin"},
+     "gpu-architecture/arch gpu-code/code generate-code/gencode cudart cudadevrt compress-mode fatbin-options/Xfatbin"},
     {false, Use::replaced, "generate-line-info/lineinfo no-compress no-device-link/nodlink link"},
     {true, Use::relocatable, "relocatable-device-code/rdc"},
     {false, Use::relocatable, "device-c/dc device-link/dlink dlink-time-opt/dlto lto extensible-whole-program/ewp"},
@@ -75,7 +75,7 @@ bool has_joined_value(std::string_view word) {
 void require_plain_text(const NvccFlag& flag) {
   std::string special = "`\n";
   if (!flag.name.ends_with("-path")) special += '$';  // Only in those does nvcc escape it.
-  if (flag.name.ends_with("-options") || flag.name == "Xcudafe" || flag.name == "library") special += ";&|<>()";
+  if (flag.name.ends_with("-options") || flag.name == "library") special += ";&|<>()";
   const std::string value = flag.value.value_or("");
   if (const std::size_t at = value.find_first_of(special); at != std::string::npos) {
     throw InputError(fmt::format("--{} {}: nvcc would hand the {} in this to a shell; put it in a header, or rename it",

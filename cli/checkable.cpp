@@ -1,0 +1,135 @@
+#include "cli/checkable.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <cstdio>
+#include <iostream>
+#include <memory>
+
+#include "cli/output.hpp"
+#include "gpu/compare/program_identity.hpp"
+#include "gpu/scenarios/scenario.hpp"
+#include "sim/program/built_program.hpp"
+#include "sim/report/sources.hpp"
+#include "sim/toolchain/build.hpp"
+#include "sim/toolchain/libraries.hpp"
+#include "sim/toolchain/registers.hpp"
+
+namespace gridlock::cli {
+namespace {
+
+using Place = std::optional<sim::SchedulePlace>;
+
+sim::ProgramReport check_execution(const sim::Execution& execute, const Target& target, const Options& options,
+                                   const Place& place) {
+  ProgressBar progress(target.names.front());
+  const Options watched = progress.attached_after_first_schedule(options);
+  sim::ProgramReport report = place ? sim::replay_program(execute, watched, *place) : sim::search_program(execute, watched);
+  shorten_paths(report);
+  return report;
+}
+
+Checkable prepare_scenario(Target target) {
+  const scenarios::Scenario& scenario = scenarios::find(target.names.front());
+  const scenarios::Settings settings = scenarios::settings_for(scenario, target.assignments);
+  const scenarios::Program program = scenario.build(settings);
+  target.assignments.clear();
+  for (const auto& [name, value] : settings) {
+    target.assignments.push_back(fmt::format("{}={}", name, value));
+  }
+  return {.target = target,
+          .identity = gpu::identify_program(program.call, program.kernel, program.launch),
+          .check = [&scenario, program](const Options& options, const Place& /*place*/) {
+            return sim::ProgramReport{scenarios::check(program, ProgressBar(scenario.name).attached_to(options))};
+          }};
+}
+
+Checkable prepare_built(const Target& target, sim::Build built, int output) {
+  const auto build = std::make_shared<sim::Build>(std::move(built));
+  const auto check = [target, build, output](const Options& options, const Place& place) {
+    sim::BuiltProgram program({.command = sim::command_line(*build, target.arguments),
+                               .environment = {sim::runtime_environment_entry()},
+                               .output = output});
+    return check_execution([&](const sim::Job& job) { return program.run(job); }, target, options, place);
+  };
+  return {.target = target,
+          .identity = gpu::identify_build(*build, target.nvcc_flags, target.arguments),
+          .compiler = build->compiler,
+          .check = check};
+}
+
+Checkable prepare_sources(const Target& target, Device device, int output) {
+  sim::Build build = sim::build_program({.sources = target.names, .flags = target.nvcc_flags, .device = device});
+  std::cerr << build.warnings;
+  return prepare_built(target, std::move(build), output);
+}
+
+Checkable prepare_executable(const Target& target, int output) {
+  sim::Build build{.executable = std::filesystem::absolute(target.names.front())};
+  build.own_files = sim::require_linked_for_simulator(target.names.front());
+  build.own_files.push_back(build.executable);
+  return prepare_built(target, std::move(build), output);
+}
+
+//BARE_BEGIN
+/// Only the first schedule prints.
+class FirstRunPrints {
+ public:
+  explicit FirstRunPrints(int output) : stream_(output == STDOUT_FILENO ? stdout : stderr) {}
+
+  sim::HostServices services() { return {.output = stream_.exchange(nullptr), .count_registers = sim::count_registers}; }
+
+ private:
+  std::atomic<std::FILE*> stream_;
+};
+
+Checkable prepare_ptx(const Target& target, int output) {
+  const std::string& file = target.names.front();
+  std::error_code error;
+  std::optional<std::string> text = std::filesystem::is_regular_file(file, error) ? sim::read_source_file(file) : std::nullopt;
+  if (!text) throw InputError(fmt::format("cannot read {}: {}", file, error ? error.message() : "it is not a readable file"));
+  const sim::BareProgram program(*std::move(text), file, target.launch);
+  const auto check = [target, program, output](const Options& options, const Place& place) {
+    FirstRunPrints host(output);
+    const auto execute = [&](const sim::Job& job) { return program.run(job, host.services()); };
+    sim::ProgramReport report = check_execution(execute, target, options, place);
+    std::fflush(stdout);
+    program.write_dumps();
+    return report;
+  };
+  return {.target = target, .identity = {.kernel = {}, .source_hash = program.checksum(), .inputs_hash = {}}, .check = check};
+}
+//BARE_END
+
+void shorten(Location& location, const std::filesystem::path& here) {
+  const std::filesystem::path file = std::filesystem::path(location.file).lexically_normal();
+  const std::string from_here = file.lexically_relative(here);
+  location.file = from_here.empty() || from_here.starts_with("..") ? file.string() : from_here;
+}
+
+}  // namespace
+
+Checkable prepare(const Target& target, Device device, int output) {
+  const TargetKind kind = kind_of(target);
+  if (kind == TargetKind::sources) return prepare_sources(target, device, output);
+  if (kind == TargetKind::executable) return prepare_executable(target, output);
+  if (kind == TargetKind::ptx) return prepare_ptx(target, output);
+  return prepare_scenario(target);
+}
+
+void shorten_paths(Report& report) {
+  const std::filesystem::path here = std::filesystem::current_path();
+  for (std::vector<Finding>* findings : {&report.findings, &report.warnings}) {
+    for (Finding& finding : *findings) {
+      for (Location& location : finding.locations) {
+        shorten(location, here);
+      }
+      for (Role& role : finding.roles) {
+        std::ranges::for_each(role.notes, [&](Note& note) { shorten(note.location, here); });
+      }
+    }
+  }
+}
+
+}  // namespace gridlock::cli

@@ -1,0 +1,30 @@
+// A target that has been found, built or read, and so is ready to run.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/target.hpp"
+#include "gpu/compare/recording.hpp"
+#include "sim/program/search.hpp"
+
+namespace gridlock::cli {
+
+struct Checkable {
+  Target target;  ///< With every parameter of a scenario, so that a changed default changes no trace.
+  gpu::ProgramIdentity identity;
+  std::string compiler{};  ///< nvcc's release, if this run called for it.
+
+  /// Searches, or else repeats the schedule at `place`.
+  std::function<sim::ProgramReport(const Options&, const std::optional<sim::SchedulePlace>& place)> check{};
+};
+
+/// The program's own output goes to `output`, a descriptor. Throws InputError or sim::Unsupported.
+Checkable prepare(const Target& target, Device device, int output);
+
+/// Reports name files as the user would from here.
+void shorten_paths(Report& report);
+
+}  // namespace gridlock::cli

@@ -1,0 +1,140 @@
+#include "gpu/compare/program_diff.hpp"
+
+#include <fmt/core.h>
+
+#include <mutex>
+
+#include "gpu/compare/program_identity.hpp"
+#include "gpu/compare/program_outcomes.hpp"
+#include "sim/program/built_program.hpp"
+#include "sim/program/search.hpp"
+#include "sim/report/json.hpp"
+#include "sim/report/sources.hpp"
+#include "sim/toolchain/libraries.hpp"
+#include "sim/toolchain/unsupported.hpp"
+
+namespace gridlock::gpu {
+namespace {
+
+/// On top of what the simulator took for all of its schedules. Most of it is for the driver to start.
+constexpr std::chrono::seconds kTimeOnCard{10};
+
+ProgramOutcome outcome_of(const sim::ProcessResult& run) {
+  if (run.output.is_cut) {
+    throw sim::Unsupported(
+        fmt::format("the program prints over {} MiB, which is too much to compare", sim::Printed::kMostBytes >> 20));
+  }
+  return {.ending = describe_ending(run), .output = sim::Json::parse(sim::json_text(run.output.text))};
+}
+
+class ProgramDiff {
+ public:
+  ProgramDiff(sim::BuildRequest request, const std::vector<std::string>& arguments, const DiffOptions& options)
+      : request_(std::move(request)), arguments_(arguments), options_(options) {}
+
+  DiffReport run() {
+    const std::string no_card = find_card();
+    const sim::Build build = sim::build_program(request_);
+    sim::BuiltProgram program(settings_for(build));
+    simulate(program, build);
+    const Report& simulation = report_.simulation;
+    if (!simulation.findings.empty()) {
+      return ended(Agreement::faulty,
+                   simulation.findings.front().code + ": it could hang or fault a card, so it was not launched");
+    }
+    if (simulation.inconclusive_reason) {
+      return ended(Agreement::inconclusive,
+                   fmt::format("it was not launched, as it is not known to end: {}", *simulation.inconclusive_reason));
+    }
+    if (!no_card.empty()) return ended(Agreement::inconclusive, no_card);
+    const ProgramIdentity identity = identify_build(build, request_.flags, arguments_);
+    if (!options_.recorded) {
+      recording_.program = identity;
+      run_on_card(program.input());
+      if (options_.record) save_program_recording(*options_.record, recording_);
+    } else if (recording_.program != identity) {
+      return ended(Agreement::inconclusive,
+                   "the recording is stale: it is of other source, flags or arguments; record it again on a card");
+    }
+    compare_outcomes(simulated_, recording_.runs, report_);
+    return std::move(report_);
+  }
+
+ private:
+  DiffReport ended(Agreement agreement, std::string detail) {
+    report_.agreement = agreement;
+    report_.detail = std::move(detail);
+    return std::move(report_);
+  }
+
+  /// Returns why there is none. That matters only after the simulation, whose findings come first.
+  std::string find_card() {
+    std::error_code error;
+    if (options_.recorded && !std::filesystem::exists(*options_.recorded, error)) {
+      return fmt::format("there is no recording {}", options_.recorded->string());
+    }
+    try {
+      if (options_.recorded) recording_ = load_program_recording(*options_.recorded);
+      if (!options_.recorded) recording_.card = identify_card();
+    } catch (const CardError& missing) {
+      return fmt::format("the simulator found nothing, but there is no card to compare with: {}", missing.what());
+    }
+    report_.card = to_string(recording_.card);
+    request_.device = device_like(recording_.card);
+    return {};
+  }
+
+  sim::BuiltProgram::Settings settings_for(const sim::Build& build) {
+    const auto observe = [this](const sim::Job& job, const sim::ProcessResult& run) {
+      const std::scoped_lock lock(mutex_);
+      if (job.index == 0) simulated_.first = outcome_of(run);
+      if (job.index != 0) simulated_.others.insert(outcome_of(run));
+    };
+    // An exit status is compared and not judged, so that the search for a hang goes on past it.
+    return {.command = sim::command_line(build, arguments_),
+            .environment = {sim::runtime_environment_entry()},
+            .output = std::nullopt,
+            .errors = std::nullopt,
+            .may_exit_with_any_status = true,
+            .observe = observe};
+  }
+
+  void simulate(sim::BuiltProgram& program, const sim::Build& build) {
+    Options search = options_.search;
+    search.device = request_.device;
+    const auto start = std::chrono::steady_clock::now();
+    report_.simulation = sim::search_program([&](const sim::Job& job) { return program.run(job); }, search);
+    simulated_for_ = std::chrono::steady_clock::now() - start;
+    const std::string with_its_ptx = sim::read_source_file(build.executable).value_or("");
+    simulated_.kernels_print = with_its_ptx.find(") vprintf") != std::string::npos;
+  }
+
+  void run_on_card(sim::InputSpool& input) {
+    request_.card = recording_.card.compute_capability;
+    const sim::Build build = sim::build_program(request_);
+    recording_.compiler = build.compiler;
+    while (recording_.runs.size() < options_.runs) {
+      const sim::ProcessResult run = sim::run_process(
+          {.command = sim::command_line(build, arguments_), .time_limit = kTimeOnCard + simulated_for_, .input = &input});
+      recording_.runs.push_back(outcome_of(run));
+      if (run.ending != sim::ProcessResult::Ending::exited) break;
+    }
+  }
+
+  sim::BuildRequest request_;
+  const std::vector<std::string>& arguments_;
+  const DiffOptions& options_;
+  ProgramRecording recording_;
+  std::mutex mutex_;
+  SimulatedOutcomes simulated_;
+  std::chrono::duration<double> simulated_for_{};
+  DiffReport report_;
+};
+
+}  // namespace
+
+DiffReport diff_program(sim::BuildRequest request, const std::vector<std::string>& arguments, const DiffOptions& options) {
+  return ProgramDiff(std::move(request), arguments, options).run();
+}
+
+}  // namespace gridlock::gpu

@@ -1,0 +1,32 @@
+#include "gpu/compare/program_identity.hpp"
+
+#include "sim/report/files.hpp"
+#include "sim/report/sources.hpp"
+
+namespace gridlock::gpu {
+namespace {
+
+std::string checksum_of_each(const std::vector<std::string>& texts) {
+  std::string checksums;
+  for (const std::string& text : texts) {
+    checksums += sim::checksum(text);
+  }
+  return sim::checksum(checksums);
+}
+
+}  // namespace
+
+ProgramIdentity identify_build(const sim::Build& build, const std::vector<std::string>& nvcc_flags,
+                               const std::vector<std::string>& arguments) {
+  std::vector<std::string> contents;
+  for (const std::filesystem::path& file : build.own_files) {
+    std::string& content = contents.emplace_back(sim::read_source_file(file).value_or(""));
+    const bool is_text = content.find('\0') == std::string::npos;
+    if (is_text) std::erase(content, '\r');
+  }
+  return {.kernel = {},
+          .source_hash = checksum_of_each(contents),
+          .inputs_hash = checksum_of_each({checksum_of_each(nvcc_flags), checksum_of_each(arguments)})};
+}
+
+}  // namespace gridlock::gpu

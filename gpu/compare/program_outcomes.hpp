@@ -1,0 +1,22 @@
+// Judges what a card printed and returned against what the simulator did.
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include "gpu/compare/program_recording.hpp"
+#include "gridlock/diff.hpp"
+
+namespace gridlock::gpu {
+
+struct SimulatedOutcomes {
+  ProgramOutcome first{};
+  std::set<ProgramOutcome> others{};
+  bool kernels_print = false;  ///< A card may print their lines in any order.
+};
+
+/// Fills in the agreement, its detail and the counts.
+void compare_outcomes(const SimulatedOutcomes& simulated, const std::vector<ProgramOutcome>& on_card,
+                      DiffReport& report);
+
+}  // namespace gridlock::gpu

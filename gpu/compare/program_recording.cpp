@@ -1,0 +1,50 @@
+#include "gpu/compare/program_recording.hpp"
+
+#include <limits>
+
+#include "sim/report/files.hpp"
+
+namespace gridlock::gpu {
+namespace {
+
+constexpr sim::FileFormat kProgramRecordingFormat{.kind = "program recording", .version = 1};
+
+}  // namespace
+
+void save_program_recording(const std::filesystem::path& path, const ProgramRecording& recording) {
+  sim::Json runs = sim::Json::array();
+  for (const ProgramOutcome& run : recording.runs) {
+    runs.push_back({{"ending", run.ending}, {"output", run.output}});
+  }
+  const std::string text = sim::json_text({{"kind", kProgramRecordingFormat.kind},
+                                           {"format", kProgramRecordingFormat.version},
+                                           {"source_hash", recording.program.source_hash},
+                                           {"inputs_hash", recording.program.inputs_hash},
+                                           {"card", recording.card.name},
+                                           {"driver", recording.card.driver},
+                                           {"compute_capability", recording.card.compute_capability},
+                                           {"compiler", recording.compiler},
+                                           {"runs", runs}});
+  if (text.size() > sim::kMaxFileBytes) throw InputError("the program prints too much to record; lower --runs");
+  sim::write_file(path, text);
+}
+
+ProgramRecording load_program_recording(const std::filesystem::path& path) {
+  ProgramRecording recording;
+  sim::read_json_file(path, kProgramRecordingFormat, [&](const sim::Json& json) {
+    recording.program.source_hash = json.at("source_hash");
+    recording.program.inputs_hash = json.at("inputs_hash");
+    recording.card.name = json.at("card");
+    recording.card.driver = json.at("driver");
+    recording.card.compute_capability =
+        static_cast<unsigned>(sim::whole_number(json.at("compute_capability"), std::numeric_limits<unsigned>::max()));
+    recording.compiler = json.at("compiler");
+    for (const sim::Json& run : json.at("runs")) {
+      recording.runs.push_back({.ending = run.at("ending"), .output = run.at("output")});
+    }
+    if (recording.runs.empty()) throw InputError("it holds no run");
+  });
+  return recording;
+}
+
+}  // namespace gridlock::gpu

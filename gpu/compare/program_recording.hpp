@@ -1,0 +1,31 @@
+// What a card did with a whole program, kept so that a machine with no card can compare against it.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "gpu/compare/recording.hpp"
+
+namespace gridlock::gpu {
+
+/// What one run showed.
+struct ProgramOutcome {
+  std::string ending;  ///< "exited with status 0"
+  std::string output;  ///< Bytes that are not UTF-8 are replaced, as they would be in a file.
+
+  auto operator<=>(const ProgramOutcome&) const = default;
+};
+
+struct ProgramRecording {
+  ProgramIdentity program;
+  CardIdentity card;
+  std::string compiler;
+  std::vector<ProgramOutcome> runs;
+};
+
+// Both throw InputError.
+void save_program_recording(const std::filesystem::path& path, const ProgramRecording& recording);
+ProgramRecording load_program_recording(const std::filesystem::path& path);
+
+}  // namespace gridlock::gpu

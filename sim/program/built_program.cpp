@@ -1,0 +1,97 @@
+#include "sim/program/built_program.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <deque>
+#include <sstream>
+
+#include "sim/toolchain/job_channel.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+using ProcessEnding = ProcessResult::Ending;
+
+/// The runtime watches the timeout itself, and needs a moment to send what it has found.
+constexpr std::chrono::seconds kTimeToStop{1};
+
+Finding ending_finding(const Job& job, const ProcessResult& process) {
+  const bool has_crashed = process.ending == ProcessEnding::signalled;
+  const std::string message = fmt::format("the program {} under schedule {}", describe_ending(process), job.index);
+  const char* fix = job.index == 0 ? "this is the first schedule, so suspect the host's code and the arguments first"
+                                   : "earlier schedules passed, so look for a result that depends on the order of "
+                                     "threads, blocks or streams";
+  return {.kind = FindingClass::assertion,
+          .code = has_crashed ? "program-crashed" : "program-failed",
+          .message = message,
+          .fix = fix};
+}
+
+/// A run that a finding cut short has printed only the start of what was shown, which is nothing new.
+void attach_if_new(Finding& finding, std::string_view stream, const std::string& printed, const std::string& shown) {
+  constexpr std::size_t kMostLines = 10;
+  constexpr std::size_t kLongestLine = 200;
+  if (shown.starts_with(printed)) return;
+  std::deque<std::string> tail;
+  std::istringstream lines(printed);
+  for (std::string line; std::getline(lines, line);) {
+    tail.push_back(line.substr(0, kLongestLine));
+    if (tail.size() > kMostLines) tail.pop_front();
+  }
+  std::string text = fmt::format("under this schedule the program's {} was different, and ended with:", stream);
+  for (const std::string& line : tail) {
+    text += "\n    " + line;
+  }
+  finding.roles.push_back({.who = text});
+}
+
+}  // namespace
+
+JobResult BuiltProgram::run(const Job& job) {
+  const JobChannel channel(job);
+  Process process{.command = settings_.command,
+                  .environment = settings_.environment,
+                  .time_limit = job.options.timeout + kTimeToStop,
+                  .input = &input_,
+                  .inherited = {{.ours = channel.descriptor(), .theirs = JobChannel::kChildDescriptor}}};
+  process.environment.push_back(JobChannel::environment_entry());
+  if (!first_) {
+    process.echo_output = settings_.output;
+    process.echo_errors = settings_.errors;
+  }
+  const ProcessResult ended = run_process(process);
+  if (!first_) first_ = {.index = job.index, .output = ended.output.text, .errors = ended.errors.text};
+
+  const std::optional<JobResult> sent = channel.result();
+  JobResult result = sent.value_or(JobResult{});
+  const bool was_stopped = !result.findings.empty() || result.inconclusive_reason || result.bad_input ||
+                           (job.options.deny_warnings && !result.warnings.empty());
+  if (!was_stopped) judge_ending(job, ended, sent.has_value(), result);
+  if (result.findings.empty()) {
+    if (settings_.observe) settings_.observe(job, ended);
+  } else if (job.index != first_->index) {
+    attach_if_new(result.findings.front(), "output", ended.output.text, first_->output);
+    attach_if_new(result.findings.front(), "standard error", ended.errors.text, first_->errors);
+  }
+  return result;
+}
+
+void BuiltProgram::judge_ending(const Job& job, const ProcessResult& process, bool has_result,
+                                JobResult& result) const {
+  const bool has_exited = process.ending == ProcessEnding::exited;
+  if (process.ending == ProcessEnding::out_of_time) {
+    result.out_of_time = true;
+  } else if (!has_exited && process.code == SIGKILL) {
+    result.inconclusive_reason = "the program was killed from outside, perhaps for lack of memory";
+    result.is_unsupported = true;
+  } else if (!has_exited || (process.code != 0 && !settings_.may_exit_with_any_status)) {
+    result.findings.push_back(ending_finding(job, process));
+  } else if (!has_result) {
+    result.inconclusive_reason =
+        "gridlock's runtime sent no result: no kernel ran, or the program ended by `_exit` or `exec`";
+    result.is_unsupported = true;
+  }
+}
+
+}  // namespace gridlock::sim

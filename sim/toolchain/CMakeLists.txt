@@ -1,0 +1,17 @@
+add_library(gridlock_toolchain STATIC
+  build.cpp
+  cache.cpp
+  input_spool.cpp
+  job_channel.cpp
+  libraries.cpp
+  nvcc.cpp
+  nvcc_flags.cpp
+  process.cpp
+  registers.cpp
+  temporary_folder.cpp
+  toolkit.cpp
+  watchdog.cpp)
+gridlock_compile_by_folder(gridlock_toolchain)
+# It waits for files and processes, so optimising more would only lengthen the build.
+target_compile_options(gridlock_toolchain PRIVATE -Og)
+target_link_libraries(gridlock_toolchain PUBLIC gridlock_sim)
