@@ -25,7 +25,8 @@ sim::ProgramReport check_execution(const sim::Execution& execute, const Target& 
                                    const Place& place) {
   ProgressBar progress(target.names.front());
   const Options watched = progress.attached_after_first_schedule(options);
-  sim::ProgramReport report = place ? sim::replay_program(execute, watched, *place) : sim::search_program(execute, watched);
+  sim::ProgramReport report =
+      place ? sim::replay_program(execute, watched, *place) : sim::search_program(execute, watched);
   shorten_paths(report);
   return report;
 }
@@ -72,35 +73,9 @@ Checkable prepare_executable(const Target& target, int output) {
   return prepare_built(target, std::move(build), output);
 }
 
-//BARE_BEGIN
-/// Only the first schedule prints.
-class FirstRunPrints {
- public:
-  explicit FirstRunPrints(int output) : stream_(output == STDOUT_FILENO ? stdout : stderr) {}
-
-  sim::HostServices services() { return {.output = stream_.exchange(nullptr), .count_registers = sim::count_registers}; }
-
- private:
-  std::atomic<std::FILE*> stream_;
-};
-
-Checkable prepare_ptx(const Target& target, int output) {
-  const std::string& file = target.names.front();
-  std::error_code error;
-  std::optional<std::string> text = std::filesystem::is_regular_file(file, error) ? sim::read_source_file(file) : std::nullopt;
-  if (!text) throw InputError(fmt::format("cannot read {}: {}", file, error ? error.message() : "it is not a readable file"));
-  const sim::BareProgram program(*std::move(text), file, target.launch);
-  const auto check = [target, program, output](const Options& options, const Place& place) {
-    FirstRunPrints host(output);
-    const auto execute = [&](const sim::Job& job) { return program.run(job, host.services()); };
-    sim::ProgramReport report = check_execution(execute, target, options, place);
-    std::fflush(stdout);
-    program.write_dumps();
-    return report;
-  };
-  return {.target = target, .identity = {.kernel = {}, .source_hash = program.checksum(), .inputs_hash = {}}, .check = check};
+Checkable prepare_ptx(const Target& target, int /*output*/) {
+  throw InputError(fmt::format("{}: this build has no PTX interpreter", target.names.front()));
 }
-//BARE_END
 
 void shorten(Location& location, const std::filesystem::path& here) {
   const std::filesystem::path file = std::filesystem::path(location.file).lexically_normal();

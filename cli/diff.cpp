@@ -180,7 +180,8 @@ void compare_program(const DiffCommand& command, Table& table) {
   DiffReport row = gpu::diff_program({.sources = target.names, .flags = target.nvcc_flags}, target.arguments, options);
   progress.reset();
   shorten_paths(row.simulation);
-  if (!row.simulation.findings.empty()) std::cerr << sim::render_text(row.simulation, {.colour = uses_colour()}) << '\n';
+  if (!row.simulation.findings.empty())
+    std::cerr << sim::render_text(row.simulation, {.colour = uses_colour()}) << '\n';
   table.add(name, false, row);
 }
 

@@ -55,9 +55,10 @@ TargetKind kind_of(const Target& target) {
   const TargetKind kind = kind_by_name(name);
   if (kind == TargetKind::scenario) scenarios::find(name);
   if (kind != TargetKind::sources && target.names.size() > 1) {
-    throw InputError(fmt::format("`{}` is one word too many: only source files come several at once, and a program's "
-                                 "arguments follow --",
-                                 target.names[1]));
+    throw InputError(
+        fmt::format("`{}` is one word too many: only source files come several at once, and a program's "
+                    "arguments follow --",
+                    target.names[1]));
   }
   const auto refuse = [&](const std::string& option, std::string_view owner) {
     throw InputError(fmt::format("{} does not apply to {}; it is for {}", option, name, owner));

@@ -52,9 +52,12 @@ std::uint64_t any_whole_number(const Json& json) {
 }
 
 Json json_of(const sim::BareLaunch& launch) {
-  return {{"kernel", launch.kernel},   {"grid", launch.grid},
-          {"block", launch.block},     {"cluster", launch.cluster},
-          {"shared", json_of(launch.shared_bytes)}, {"arg", launch.arguments}};
+  return {{"kernel", launch.kernel},
+          {"grid", launch.grid},
+          {"block", launch.block},
+          {"cluster", launch.cluster},
+          {"shared", json_of(launch.shared_bytes)},
+          {"arg", launch.arguments}};
 }
 
 sim::BareLaunch launch_in(const Json& json) {

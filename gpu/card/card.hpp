@@ -20,7 +20,7 @@ struct CardIdentity {
   bool operator==(const CardIdentity&) const = default;
 };
 
-/// "NVIDIA H100 80GB HBM3 (sm_90, driver 580.178.04)"
+/// "NVIDIA H100 80GB HBM3 (sm_90, CUDA 13.0)"
 std::string to_string(const CardIdentity& card);
 
 /// The simulated device that stands for it.

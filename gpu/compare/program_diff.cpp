@@ -114,8 +114,9 @@ class ProgramDiff {
     const sim::Build build = sim::build_program(request_);
     recording_.compiler = build.compiler;
     while (recording_.runs.size() < options_.runs) {
-      const sim::ProcessResult run = sim::run_process(
-          {.command = sim::command_line(build, arguments_), .time_limit = kTimeOnCard + simulated_for_, .input = &input});
+      const sim::ProcessResult run = sim::run_process({.command = sim::command_line(build, arguments_),
+                                                       .time_limit = kTimeOnCard + simulated_for_,
+                                                       .input = &input});
       recording_.runs.push_back(outcome_of(run));
       if (run.ending != sim::ProcessResult::Ending::exited) break;
     }
@@ -133,7 +134,8 @@ class ProgramDiff {
 
 }  // namespace
 
-DiffReport diff_program(sim::BuildRequest request, const std::vector<std::string>& arguments, const DiffOptions& options) {
+DiffReport diff_program(sim::BuildRequest request, const std::vector<std::string>& arguments,
+                        const DiffOptions& options) {
   return ProgramDiff(std::move(request), arguments, options).run();
 }
 

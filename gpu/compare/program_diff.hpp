@@ -10,6 +10,7 @@
 namespace gridlock::gpu {
 
 /// Of `options`, it uses the search, the runs and the files. Throws InputError or sim::Unsupported.
-DiffReport diff_program(sim::BuildRequest request, const std::vector<std::string>& arguments, const DiffOptions& options);
+DiffReport diff_program(sim::BuildRequest request, const std::vector<std::string>& arguments,
+                        const DiffOptions& options);
 
 }  // namespace gridlock::gpu

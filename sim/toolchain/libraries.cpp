@@ -53,8 +53,8 @@ bool is_cuda_runtime(std::string_view name) {
 }
 
 void require_no_need_of_card(std::string_view name) {
-  constexpr std::array<std::string_view, 11> kFamilies{"cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn",
-                                                       "cutensor", "nccl", "npp", "nvjpeg", "nvshmem"};
+  constexpr std::array<std::string_view, 11> kFamilies{"cublas",   "cufft", "curand", "cusparse", "cusolver", "cudnn",
+                                                       "cutensor", "nccl",  "npp",    "nvjpeg",   "nvshmem"};
   if (std::ranges::none_of(kFamilies, [&](std::string_view family) { return name.starts_with(family); })) return;
   throw Unsupported(fmt::format(
       "the library {} is not supported: it has NVIDIA's own runtime built in, and so needs a real card", name));
@@ -67,8 +67,9 @@ bool is_system_file(const fs::path& file) {
 
 std::vector<fs::path> require_linked_for_simulator(const fs::path& executable) {
   const auto refusal = [&](std::string_view reason) {
-    return InputError(fmt::format("{} was not run, because {}. Make it with `gridlock build`, or as docs/programs.md shows",
-                                  executable.string(), reason));
+    return InputError(
+        fmt::format("{} was not run, because {}. Make it with `gridlock build`, or as docs/programs.md shows",
+                    executable.string(), reason));
   };
   const std::vector<LoadedLibrary> libraries = libraries_loaded_by(executable);
   if (std::ranges::find(libraries, kRuntimeLibrary, &LoadedLibrary::name) == libraries.end()) {

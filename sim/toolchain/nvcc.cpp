@@ -34,7 +34,8 @@ bool is_compiled_already(const fs::path& file) {
 /// nvcc splits names at commas, and passes them through a shell.
 bool is_safe_for_nvcc(const fs::path& file) {
   const auto is_plain = [](unsigned char each) {
-    return std::isalnum(each) != 0 || std::string_view("/._-+ ").find(static_cast<char>(each)) != std::string_view::npos;
+    return std::isalnum(each) != 0 ||
+           std::string_view("/._-+ ").find(static_cast<char>(each)) != std::string_view::npos;
   };
   return std::ranges::all_of(file.native(), is_plain) && std::ranges::all_of(fs::canonical(file).native(), is_plain);
 }
@@ -43,13 +44,15 @@ void require_usable(const std::string& source) {
   std::error_code error;
   if (!fs::is_regular_file(source, error) || access(source.c_str(), R_OK) != 0) {
     const bool is_there = fs::exists(source, error);
-    throw InputError(fmt::format("cannot read {}: {}", source, is_there ? "it is not a readable file" : "no such file"));
+    throw InputError(
+        fmt::format("cannot read {}: {}", source, is_there ? "it is not a readable file" : "no such file"));
   }
   if (!is_build_input(source)) {
     throw InputError(fmt::format("{} is not a .cu, .cpp, .cc, .cxx, .c, .o or .a file", source));
   }
   if (fs::absolute(source).native().find_first_of("\"\\\t\r\n") != std::string::npos) {
-    throw InputError(fmt::format("nvcc cannot take {}: its path has a quote, a backslash, a tab or a line break", source));
+    throw InputError(
+        fmt::format("nvcc cannot take {}: its path has a quote, a backslash, a tab or a line break", source));
   }
 }
 
@@ -101,7 +104,8 @@ std::set<std::string> missing_cuda_functions(const std::string& log) {
     at += kBefore.size();
     const std::string name = log.substr(at, log.find('\'', at) - at);
     const bool is_c = name.size() > 2 && name.find_first_of("(:") == std::string::npos;
-    if (is_c && (name.starts_with("cuda") || (name.starts_with("cu") && std::isupper(name[2]) != 0))) names.insert(name);
+    if (is_c && (name.starts_with("cuda") || (name.starts_with("cu") && std::isupper(name[2]) != 0)))
+      names.insert(name);
   }
   return names;
 }
@@ -169,7 +173,8 @@ std::vector<std::string> Nvcc::command(bool is_link) const {
 }
 
 std::string Nvcc::run(std::vector<std::string> words, const fs::path& folder, const std::string& task) const {
-  Process process{.command = std::move(words), .environment = {"TMPDIR=" + folder.string()}, .time_limit = kNvccTimeLimit};
+  Process process{
+      .command = std::move(words), .environment = {"TMPDIR=" + folder.string()}, .time_limit = kNvccTimeLimit};
   // By the environment, the runtime's folder reaches the linker without passing through nvcc's shell.
   if (!request_.card) {
     append(process.environment,
@@ -187,7 +192,8 @@ std::string Nvcc::run(std::vector<std::string> words, const fs::path& folder, co
 
 Nvcc::Output Nvcc::build(const fs::path& folder) const {
   if (!is_safe_for_nvcc(folder)) {
-    throw InputError(fmt::format("nvcc cannot work in {}; set TMPDIR to a plainer path", folder.parent_path().string()));
+    throw InputError(
+        fmt::format("nvcc cannot work in {}; set TMPDIR to a plainer path", folder.parent_path().string()));
   }
   Output output{.executable = folder / "program"};
   std::vector<std::string> link = command(true);

@@ -25,7 +25,8 @@ constexpr std::array<FlagGroup, 9> kFlagGroups{{
      "pre-include/include library/l define-macro/D undefine-macro/U include-path/I system-include/isystem "
      "library-path/L compiler-bindir/ccbin libdevice-directory/ldir optimization-info/opt-info optimize/O "
      "Ofast-compile/Ofc dopt ftemplate-backtrace-limit ftemplate-depth std machine/m compiler-options/Xcompiler "
-     "linker-options/Xlinker ptxas-options/Xptxas cudafe-options/Xcudafe static-global-template-stub threads/t split-compile "
+     "linker-options/Xlinker ptxas-options/Xptxas cudafe-options/Xcudafe static-global-template-stub threads/t "
+     "split-compile "
      "device-entity-has-hidden-visibility maxrregcount ftz prec-div prec-sqrt fmad default-stream Werror diag-error "
      "diag-suppress diag-warn brief-diagnostics/brief-diag jump-table-density/jtd device-stack-protector frandom-seed"},
     {false, Use::passed,
@@ -34,7 +35,8 @@ constexpr std::array<FlagGroup, 9> kFlagGroups{{
      "forward-unknown-to-host-compiler forward-unknown-to-host-linker forward-unknown-opts use_fast_math "
      "extra-device-vectorization disable-warnings/w keep-device-functions source-in-ptx/src-in-ptx restrict Wreorder "
      "Wdefault-stream-launch Wmissing-launch-bounds Wext-lambda-captures-this Wno-deprecated-declarations verbose/v "
-     "Wno-deprecated-gpu-targets resource-usage/res-usage display-error-number/err-no no-display-error-number/no-err-no"},
+     "Wno-deprecated-gpu-targets resource-usage/res-usage display-error-number/err-no "
+     "no-display-error-number/no-err-no"},
     {true, Use::compile_only, "x"},
     {true, Use::replaced,
      "gpu-architecture/arch gpu-code/code generate-code/gencode cudart cudadevrt compress-mode fatbin-options/Xfatbin"},

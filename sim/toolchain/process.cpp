@@ -132,7 +132,8 @@ class Child {
     const int error = posix_spawnp(&id_, words[0], &actions, &attributes, words.data(), environment.data());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) throw InputError(fmt::format("cannot run {}: {}", words[0], std::generic_category().message(error)));
+    if (error != 0)
+      throw InputError(fmt::format("cannot run {}: {}", words[0], std::generic_category().message(error)));
   }
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
@@ -197,7 +198,8 @@ std::string describe_ending(const ProcessResult& result) {
   if (result.ending == ProcessResult::Ending::out_of_time) return "ran out of time";
   if (result.ending == ProcessResult::Ending::exited) return fmt::format("exited with status {}", result.code);
   const char* name = sigabbrev_np(result.code);
-  return name != nullptr ? fmt::format("was killed by SIG{}", name) : fmt::format("was killed by signal {}", result.code);
+  return name != nullptr ? fmt::format("was killed by SIG{}", name)
+                         : fmt::format("was killed by signal {}", result.code);
 }
 
 }  // namespace gridlock::sim

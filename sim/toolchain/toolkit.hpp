@@ -9,7 +9,8 @@ namespace gridlock::sim {
 
 constexpr std::string_view kRuntimeLibrary = "libgridlock_cudart.so";
 
-/// $GRIDLOCK_NVCC or $CUDACXX, or else the first in PATH, $CUDA_HOME, $CUDA_PATH and /usr/local/cuda. Throws InputError.
+/// $GRIDLOCK_NVCC or $CUDACXX, or else the first in PATH, $CUDA_HOME, $CUDA_PATH and /usr/local/cuda. Throws
+/// InputError.
 std::filesystem::path find_nvcc();
 
 /// The one beside nvcc, or else the first in the same places.
