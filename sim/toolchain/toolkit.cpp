@@ -66,7 +66,8 @@ fs::path find_runtime_folder() {
   fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
   std::error_code error;
   if (fs::exists(folder / kRuntimeLibrary, error)) return folder;
-  throw InputError(fmt::format("{} is missing; build or install gridlock again", (folder / kRuntimeLibrary).string()));
+  throw InputError(fmt::format("{} is missing; gridlock builds it only where it finds the CUDA 13 Toolkit",
+                               (folder / kRuntimeLibrary).string()));
 }
 
 }  // namespace gridlock::sim

@@ -1,11 +1,8 @@
 // The program, as a user runs it.
-#include <sys/wait.h>
-
-#include <cstdlib>
 #include <regex>
 
 #include "sim/report/files.hpp"
-#include "tests/support.hpp"
+#include "tests/cli/support.hpp"
 
 namespace gridlock {
 namespace {
@@ -14,43 +11,6 @@ using namespace testing_support;
 using sim::Json;
 using testing::HasSubstr;
 using testing::Not;
-
-struct Ran {
-  int status = -1;
-  std::string out;
-  std::string err;
-};
-
-class Commands : public testing::Test {
- protected:
-  Ran shell(const std::string& command) {
-    const std::string line =
-        "cd '" + (folder_ / "").string() + "' && { " + command + "; } </dev/null >out.txt 2>err.txt";
-    const int status = std::system(line.c_str());  // NOLINT(concurrency-mt-unsafe)
-    return {
-        .status = WEXITSTATUS(status), .out = read_file(folder_ / "out.txt"), .err = read_file(folder_ / "err.txt")};
-  }
-
-  Ran gridlock(const std::string& arguments) {
-    return shell("CUDA_VISIBLE_DEVICES= '" GRIDLOCK_PROGRAM "' " + arguments);
-  }
-  Json json(const std::string& file) { return Json::parse(read_file(folder_ / file)); }
-
-  void expect_bad_input(const std::string& arguments, const std::string& message) {
-    const Ran ran = gridlock(arguments);
-    EXPECT_EQ(ran.status, 2) << arguments;
-    EXPECT_THAT(ran.err, HasSubstr(message)) << arguments;
-  }
-
-  ScratchFolder folder_;
-};
-
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
 
 const std::string kSampleTrace = GRIDLOCK_SOURCE_DIR "/tests/data/format1.trace";
 const std::string kRecordings = GRIDLOCK_SOURCE_DIR "/gpu/recordings/";
@@ -127,7 +87,7 @@ TEST_F(Commands, ADamagedTraceIsRefusedWithItsCause) {
       {"", "line 1"},
       {trace.substr(0, trace.size() / 2), "parse error at line"},
       {replaced(trace, "\"t0*", "\"t1*"), "checksum"},
-      {replaced(trace, "\"format\": 1", "\"format\": 2"), "format 2"},
+      {replaced(trace, "\"format\": 1", "\"format\": 3"), "format 3"},
       {"[1, 2]", "not a gridlock trace"},
       {std::string(200000, '['), "nested"},
   };
@@ -163,7 +123,7 @@ TEST_F(Commands, BadUsageIsExitTwoWithAMessage) {
   expect_bad_input("run mbarrier/token --schedule t0x", "turn 1");
   expect_bad_input("run warp-reduce/single --json no/such/folder.json", "cannot write");
   expect_bad_input("diff", "--all");
-  expect_bad_input("run kernel.cpp", "docs/testing.md");
+  expect_bad_input("run kernel.txt", "no file or scenario");
   expect_bad_input("run mbarrier/lapped --json same --trace ./same", "would overwrite");
   expect_bad_input("run mbarrier/token --schedule t0 --schedules 5", "excludes");
 }

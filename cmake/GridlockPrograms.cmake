@@ -1,0 +1,32 @@
+# gridlock_use_simulator(<target>... [DEVICE h100|a100])
+#
+# Builds CUDA targets for the simulator instead of a card. Name each library that has CUDA sources, and each executable.
+function(gridlock_use_simulator)
+  cmake_parse_arguments(PARSE_ARGV 0 simulator "" "DEVICE" "")
+  if(NOT TARGET gridlock::cudart)
+    message(FATAL_ERROR "This gridlock was built without the CUDA 13 Toolkit, so it has no runtime for CUDA programs")
+  endif()
+  if(NOT simulator_DEVICE OR simulator_DEVICE STREQUAL "h100")
+    set(architecture compute_90a)
+  elseif(simulator_DEVICE STREQUAL "a100")
+    set(architecture compute_80)
+  else()
+    message(FATAL_ERROR "gridlock_use_simulator: DEVICE is h100 or a100, not ${simulator_DEVICE}")
+  endif()
+
+  foreach(target IN LISTS simulator_UNPARSED_ARGUMENTS)
+    set_target_properties(${target} PROPERTIES
+      CUDA_ARCHITECTURES OFF CUDA_RUNTIME_LIBRARY None CUDA_SEPARABLE_COMPILATION OFF)
+    target_compile_options(${target} PRIVATE
+      $<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=${architecture},code=${architecture} --no-compress -lineinfo>
+      $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-g1>)
+
+    # As properties, this works whichever form of target_link_libraries the project uses.
+    foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+      get_property(libraries TARGET ${target} PROPERTY ${property})
+      list(FILTER libraries EXCLUDE REGEX "^(\\$<LINK_ONLY:)?(CUDA::)?cudart(_static)?>?$")
+      set_property(TARGET ${target} PROPERTY ${property} ${libraries} gridlock::cudart)
+    endforeach()
+    target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  endforeach()
+endfunction()
