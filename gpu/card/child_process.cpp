@@ -33,6 +33,7 @@ Json reply_to(const std::function<Json()>& work) {
 }
 
 // `_exit`, because the parent's buffers and exit handlers are not this process's to run.
+// NOLINTNEXTLINE(bugprone-exception-escape): a child that cannot reply must end here, and not unwind.
 [[noreturn]] void serve(const std::function<Json()>& work, std::FILE* pipe) noexcept {
   const std::vector<std::uint8_t> bytes = Json::to_cbor(reply_to(work));
   std::fwrite(bytes.data(), 1, bytes.size(), pipe);

@@ -56,7 +56,7 @@ std::string describe(const std::vector<Operand>& operands) {
 
 /// Registers are numbered in the order in which they are made.
 std::string describe(const Operand& operand) {
-  const std::string value = std::to_string(static_cast<std::int64_t>(operand.value));
+  std::string value = std::to_string(static_cast<std::int64_t>(operand.value));
   switch (operand.kind) {
     case Operand::Kind::reg: return (operand.negated ? "!R" : "R") + std::to_string(operand.index);
     case Operand::Kind::special: return operand.name;
