@@ -5,6 +5,7 @@ include(GoogleTest)
 
 add_executable(gridlock_tests
   cli/commands_test.cpp
+  gpu/arithmetic_test.cpp
   gpu/diff_test.cpp
   gpu/protocols_test.cpp
   gpu/scenarios_test.cpp
@@ -14,6 +15,7 @@ add_executable(gridlock_tests
   sim/engine_test.cpp
   sim/hangs_test.cpp
   sim/kernel_words_test.cpp
+  sim/ptx/arithmetic_test.cpp
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp
   sim/schedules_test.cpp
@@ -22,7 +24,7 @@ add_executable(gridlock_tests
 gridlock_expose_folder(gridlock_tests)
 gridlock_compile_by_folder(gridlock_tests)
 target_link_libraries(gridlock_tests PRIVATE
-  gridlock_ptx_syntax gridlock_scenarios gridlock::gtest gridlock::rapidcheck GTest::gtest_main)
+  gridlock_arithmetic_cases gridlock_ptx_syntax gridlock_scenarios gridlock::gtest gridlock::rapidcheck GTest::gtest_main)
 target_compile_definitions(gridlock_tests PRIVATE
   GRIDLOCK_PROGRAM="$<TARGET_FILE:gridlock_cli>"
   GRIDLOCK_WRONG_RULE_PROGRAM="$<TARGET_FILE:gridlock_wrong_rule>"
