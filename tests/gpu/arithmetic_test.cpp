@@ -68,7 +68,7 @@ TEST(RecordedArithmetic, IsReadAsEditorsSaveItButNotWhenDamaged) {
     std::istringstream stream(text);
     return to_text(read_recording(stream));
   };
-  const std::string header = "gridlock-arithmetic 1 \"A card\" \"CUDA 13.0\"";
+  const std::string header = R"(gridlock-arithmetic 1 "A card" "CUDA 13.0")";
   EXPECT_EQ(read_again("\xef\xbb\xbf" + header + "\r\n\r\nnot.b32\t1 1 F0 a b \r\n"),
             header + "\nnot.b32 1 1 00000000000000f0 a b\n");
   EXPECT_THROW(read_again(""), std::runtime_error);
