@@ -15,8 +15,7 @@ bool FollowOrder::changes_variable(const State& state, Slot slot) const {
   const sim::Request& request = state.threads[slot].request;
   const auto* atomic = request.as<sim::op::Atomic>();
   const sim::Address address = request.operands.address;
-  if (atomic == nullptr ||
-      sim::variable_of(simulator_.subject(), simulator_.front_end(), address.region).name != order_.variable) {
+  if (atomic == nullptr || simulator_.legend().variable(address.region).name != order_.variable) {
     return false;
   }
   const std::vector<sim::Region>& regions =

@@ -67,7 +67,7 @@ struct Finding {
 
 struct Report {
   Verdict verdict = Verdict::clean;
-  bool proved = false;          ///< Sampling proves nothing, so this is false.
+  bool proved = false;          ///< No schedule has a finding, under the assumptions. Sampling alone proves nothing.
   std::uint64_t schedules = 0;  ///< How many ran, up to the first that failed.
   std::uint64_t seed = 0;
   std::vector<Finding> findings{};
@@ -82,6 +82,9 @@ struct Report {
   std::uint64_t preemptions = 0;
   std::vector<std::string> steps{};  ///< Filled if `Options::steps` is set.
   Outcome outcome{};
+
+  std::string target{};          ///< Set for a whole program, which has no one `launch`.
+  std::uint64_t suppressed = 0;  ///< Findings and warnings of one run that a Suppression set aside.
 
   [[nodiscard]] bool clean() const { return verdict == Verdict::clean; }
 };

@@ -19,18 +19,57 @@ void for_each_word(const Access& access, Visit visit) {
 
 }  // namespace
 
-ShadowSpace& Checker::space_of(const Access& access) {
-  if (!access.address.is_shared()) return global_;
-  if (access.place >= shared_.size()) shared_.resize(access.place + 1);
-  return shared_[access.place];
+ShadowSpace& Checker::space_of(Address address, unsigned place) {
+  if (!address.is_shared()) return global_;
+  if (place >= shared_.size()) shared_.resize(place + 1);
+  return shared_[place];
 }
 
-void Checker::on_block_exit(unsigned place) {
-  if (place < shared_.size()) shared_[place] = {};
+ShadowWord& Checker::word_at(ShadowSpace& space, RegionId region, std::int64_t word) {
+  ShadowLine& line = space.line_at(region, static_cast<std::uint32_t>(word * kWordBytes));
+  if (line.words.empty()) split_into_words(space, line, topology_);
+  return line.words[static_cast<std::size_t>(word) % (kLineBytes / kWordBytes)];
+}
+
+void Checker::on_block_exit(const BlockExit& exit) {
+  if (exit.place < shared_.size()) shared_[exit.place] = {};
+  if (!exit.was_silent) return;
+  if (exit.block >= silent_.size()) silent_.resize(exit.block + 1);
+  silent_[exit.block] = exit.grid + 1;
+}
+
+model::LaneMask Checker::on_warp_access(const WarpAccess& access, const ClockTree& common) {
+  ShadowSpace& space = space_of({.region = access.region}, access.place);
+  model::LaneMask undecided = 0;
+  for (model::LaneMask left = access.lanes; left != 0;) {
+    const auto lane = static_cast<unsigned>(std::countr_zero(left));
+    const LineRecord record = record_for_line_of(access, lane);
+    left &= ~record.lanes;
+    if (!admit(space.line_at(access.region, access.offsets[lane]), record, access.kind, common, silent_)) {
+      undecided |= record.lanes;
+    }
+  }
+  return undecided;
+}
+
+void Checker::on_transfer(Access access, std::uint64_t bytes, const Clock& clock) {
+  WarpAccess piece{.kind = access.kind,
+                   .site = access.site,
+                   .region = access.address.region,
+                   .lanes = 1,
+                   .warp = access.thread,
+                   .tick = access.tick};
+  for (; bytes != 0; bytes -= access.size, access.address.offset += access.size) {
+    piece.offsets[0] = static_cast<std::uint32_t>(access.address.offset);
+    piece.size =
+        static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, kLineBytes - (piece.offsets[0] % kLineBytes)));
+    access.size = piece.size;
+    if (on_warp_access(piece, clock.seen) != 0) on_access(access, clock);
+  }
 }
 
 void Checker::on_access(const Access& access, const Clock& clock) {
-  ShadowSpace& space = space_of(access);
+  ShadowSpace& space = space_of(access.address, access.place);
   Record record{.actor = access.copy.value_or(access.thread),
                 .tick = access.tick,
                 .site = access.site,
@@ -39,23 +78,24 @@ void Checker::on_access(const Access& access, const Clock& clock) {
                 .kind = access.kind};
   for_each_word(access, [&](std::int64_t word, std::uint8_t bytes) {
     record.bytes = bytes;
-    WordCheck(topology_, access, record, clock, conflicts_).run(space, space.word_at(access.address.region, word));
+    WordCheck(topology_, access, record, clock, conflicts_).run(space, word_at(space, access.address.region, word));
     for (const Conflict& conflict : conflicts_) {
       const int first_byte = std::countr_zero(static_cast<unsigned>(bytes & conflict.earlier.bytes));
       add({.earlier = conflict.earlier,
            .later = access,
            .address = access.address.at((word * kWordBytes) + first_byte),
-           .lacks_only_proxy_fence = conflict.lacks_only_proxy_fence});
+           .lacks_only_proxy_fence = conflict.lacks_only_proxy_fence,
+           .idiom = conflict.idiom});
     }
     conflicts_.clear();
   });
 }
 
 void Checker::on_access_finished(const Access& access, Tick now) {
-  ShadowSpace& space = space_of(access);
+  ShadowSpace& space = space_of(access.address, access.place);
   const auto stamp = [&](Record& record) { record.tick = record.tick == access.tick ? now : record.tick; };
   for_each_word(access, [&](std::int64_t index, std::uint8_t /*bytes*/) {
-    ShadowWord& word = space.word_at(access.address.region, index);
+    ShadowWord& word = word_at(space, access.address.region, index);
     const bool writes = access.kind == AccessKind::write;
     if (word.crowd == 0) {
       stamp(writes ? word.write : word.read);
@@ -66,12 +106,18 @@ void Checker::on_access_finished(const Access& access, Tick now) {
   });
 }
 
-void Checker::add(const Race& race) {
+void Checker::add(Race race) {
+  // A load whose value is not used yet may still be under way, so the barrier would not hold it back.
+  if (race.idiom == Idiom::relaxed_handoff &&
+      !(advice_.is_used_before_barrier && advice_.is_used_before_barrier(race.earlier.site))) {
+    race.idiom = Idiom::none;
+  }
   const auto is_alike = [&](const Race& known) {
     return std::minmax(known.earlier.site, known.later.site) == std::minmax(race.earlier.site, race.later.site) &&
            known.address.region == race.address.region && known.is_warning() == race.is_warning();
   };
-  if (std::ranges::any_of(races_, is_alike)) return;
+  if (std::ranges::any_of(races_, is_alike) || std::ranges::any_of(suppressed_races_, is_alike)) return;
+  if (advice_.suppresses_race && advice_.suppresses_race(race)) return suppressed_races_.push_back(race);
   races_.push_back(race);
   failed_ = failed_ || !race.is_warning();
 }
@@ -80,19 +126,22 @@ void Checker::on_fault(const Fault& fault) {
   const auto is_alike = [&](const Fault& known) {
     return known.violation == fault.violation && known.site == fault.site;
   };
-  if (std::ranges::any_of(faults_, is_alike)) return;
+  if (std::ranges::any_of(faults_, is_alike) || std::ranges::any_of(suppressed_faults_, is_alike)) return;
+  if (advice_.suppresses_fault && advice_.suppresses_fault(fault)) return suppressed_faults_.push_back(fault);
   faults_.push_back(fault);
   failed_ = failed_ || !fault.warning;
 }
 
 bool Checker::may_follow_from_race(const Fault& fault) const {
   using model::Violation;
-  const bool saw_nothing =
-      fault.violation == Violation::uninitialised_read || fault.violation == Violation::mbarrier_not_initialised;
+  const bool is_use = fault.violation == Violation::undefined_value_used;
+  const bool saw_nothing = is_use || fault.violation == Violation::uninitialised_read ||
+                           fault.violation == Violation::mbarrier_not_initialised;
+  const SiteId read = is_use && fault.other ? fault.other->site : fault.site;
   const bool saw_wrong_value = fault.violation == Violation::failed_assertion || fault.violation == Violation::trap;
   return std::ranges::any_of(races_, [&](const Race& race) {
     if (race.is_warning()) return false;
-    if (saw_nothing) return race.earlier.site == fault.site || race.later.site == fault.site;
+    if (saw_nothing) return race.earlier.site == read || race.later.site == read;
     return saw_wrong_value && std::min(race.earlier.tick, race.later.tick) <= fault.tick;
   });
 }

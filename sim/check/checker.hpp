@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <functional>
+#include "sim/check/line_check.hpp"
 #include "sim/check/shadow.hpp"
 #include "sim/check/word_check.hpp"
 #include "sim/engine/events.hpp"
@@ -15,21 +17,36 @@ struct Race {
   Access later;
   Address address;  ///< The first byte that both touch.
   bool lacks_only_proxy_fence = false;
+  Idiom idiom = Idiom::none;
 
   /// Production code overwrites what it has read with a bulk copy and no proxy fence, so that is only a warning.
-  [[nodiscard]] bool is_warning() const { return lacks_only_proxy_fence && !earlier.is_write(); }
+  [[nodiscard]] bool is_warning() const {
+    return idiom != Idiom::none || (lacks_only_proxy_fence && !earlier.is_write());
+  }
 };
 
 class Checker : public Observer {
  public:
+  /// What only the source or the user can say. Any may be empty. They are asked only when something is wrong.
+  struct Advice {
+    std::function<bool(SiteId)> is_used_before_barrier{};
+    std::function<bool(const Race&)> suppresses_race{};
+    std::function<bool(const Fault&)> suppresses_fault{};
+  };
+
   explicit Checker(Topology topology) : topology_(topology) {}
+  Checker(Topology topology, Advice advice) : topology_(topology), advice_(std::move(advice)) {}
 
   void on_access(const Access& access, const Clock& clock) override;
+  model::LaneMask on_warp_access(const WarpAccess& access, const ClockTree& common) override;
   void on_access_finished(const Access& access, Tick now) override;
   void on_fault(const Fault& fault) override;
-  void on_block_exit(unsigned place) override;
+  void on_block_exit(const BlockExit& exit) override;
   [[nodiscard]] bool wants_events() const override { return false; }
   void on_event(const Event& /*event*/) override {}
+
+  /// A weak access of any length, by the host's copy or fill.
+  void on_transfer(Access access, std::uint64_t bytes, const Clock& clock);
 
   /// The first race between each two lines, and the first fault of each kind on each line.
   [[nodiscard]] const std::vector<Race>& races() const { return races_; }
@@ -37,6 +54,7 @@ class Checker : public Observer {
 
   /// Whether any of them is more than a warning.
   [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] std::size_t suppressed() const { return suppressed_races_.size() + suppressed_faults_.size(); }
 
   /// A race explains a read of nothing or a failed assertion that comes after it, so these are not reported too.
   [[nodiscard]] bool may_follow_from_race(const Fault& fault) const;
@@ -44,15 +62,20 @@ class Checker : public Observer {
   [[nodiscard]] std::uint64_t hash() const;
 
  private:
-  ShadowSpace& space_of(const Access& access);
-  void add(const Race& race);
+  ShadowSpace& space_of(Address address, unsigned place);
+  ShadowWord& word_at(ShadowSpace& space, RegionId region, std::int64_t word);
+  void add(Race race);
 
   Topology topology_;
+  Advice advice_;
   ShadowSpace global_;
   std::vector<ShadowSpace> shared_;  ///< By the place of a resident block.
+  SilentBlocks silent_;
   std::vector<Conflict> conflicts_;
   std::vector<Race> races_;
   std::vector<Fault> faults_;
+  std::vector<Race> suppressed_races_;
+  std::vector<Fault> suppressed_faults_;
   bool failed_ = false;
 };
 

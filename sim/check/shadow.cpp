@@ -5,7 +5,7 @@
 namespace gridlock::sim {
 namespace {
 
-constexpr std::size_t kWordsPerPage = 64;
+constexpr std::size_t kLinesPerPage = 8;
 
 std::uint64_t hash_of(const Record& record) {
   if (record.bytes == 0) return 0;
@@ -27,16 +27,36 @@ std::uint64_t hash_of(const Crowd& crowd) {
   return sum;
 }
 
+std::uint64_t hash_of(const ShadowLine& line, const std::vector<Crowd>& crowds) {
+  std::uint64_t sum = 0;
+  for (std::size_t index = 0; index < line.words.size(); ++index) {
+    const ShadowWord& word = line.words[index];
+    const std::uint64_t records =
+        word.crowd != 0 ? hash_of(crowds[word.crowd - 1]) : hash_of(word.write) + hash_of(word.read);
+    sum += records == 0 ? 0 : Hasher().add(index, records).value();
+  }
+  for (const std::vector<LineRecord>* records : {&line.writes, &line.reads}) {
+    for (const LineRecord& record : *records) {
+      Hasher hasher;
+      hasher.add(records == &line.writes, record.bytes, record.bytes >> 64, record.warp, record.tick, record.site);
+      model::for_each_lane(record.lanes, [&](unsigned lane) { hasher.add(lane, record.offsets[lane], record.size); });
+      sum += hasher.value();
+    }
+  }
+  return sum;
+}
+
 }  // namespace
 
-ShadowWord& ShadowSpace::word_at(RegionId region, std::int64_t word) {
-  auto found = std::ranges::find(regions_, region, &Pages::region);
-  if (found == regions_.end()) found = regions_.insert(found, {.region = region, .pages = {}});
-  const auto index = static_cast<std::size_t>(word);
-  if (index / kWordsPerPage >= found->pages.size()) found->pages.resize((index / kWordsPerPage) + 1);
-  std::vector<ShadowWord>& page = found->pages[index / kWordsPerPage];
-  if (page.empty()) page.resize(kWordsPerPage);
-  return page[index % kWordsPerPage];
+ShadowLine& ShadowSpace::line_at(RegionId region, std::uint32_t offset) {
+  auto found = std::ranges::lower_bound(regions_, region, {}, &Pages::region);
+  if (found == regions_.end() || found->region != region)
+    found = regions_.insert(found, {.region = region, .pages = {}});
+  const std::size_t index = offset / kLineBytes;
+  if (index / kLinesPerPage >= found->pages.size()) found->pages.resize((index / kLinesPerPage) + 1);
+  std::vector<ShadowLine>& page = found->pages[index / kLinesPerPage];
+  if (page.empty()) page.resize(kLinesPerPage);
+  return page[index % kLinesPerPage];
 }
 
 Crowd& ShadowSpace::crowd_of(ShadowWord& word) {
@@ -53,10 +73,9 @@ std::uint64_t ShadowSpace::hash() const {
   std::uint64_t sum = 0;
   for (const Pages& region : regions_) {
     for (std::size_t page = 0; page < region.pages.size(); ++page) {
-      std::size_t index = page * kWordsPerPage;
-      for (const ShadowWord& word : region.pages[page]) {
-        const std::uint64_t records =
-            word.crowd != 0 ? hash_of(crowds_[word.crowd - 1]) : hash_of(word.write) + hash_of(word.read);
+      std::size_t index = page * kLinesPerPage;
+      for (const ShadowLine& line : region.pages[page]) {
+        const std::uint64_t records = hash_of(line, crowds_);
         sum += records == 0 ? 0 : Hasher().add(region.region, index, records).value();
         ++index;
       }

@@ -1,4 +1,5 @@
-// What the race check remembers about each 4-byte word: the accesses that no later one has made redundant.
+// What the race check remembers: the accesses that no later one has made redundant. A 128-byte line keeps one record
+// for each access by a warp, until something needs the detail of a record for each thread and 4-byte word.
 #pragma once
 
 #include <array>
@@ -13,6 +14,7 @@
 namespace gridlock::sim {
 
 constexpr std::int64_t kWordBytes = 4;
+constexpr std::uint32_t kLineBytes = 128;
 
 struct Record {
   ActorId actor = 0;
@@ -83,10 +85,32 @@ struct ShadowWord {
   std::uint32_t crowd = 0;  ///< From 1. Once it is set, the records live there.
 };
 
+/// One bit for each byte of a line.
+__extension__ using ByteMask = unsigned __int128;
+
+/// A weak access by some lanes of a warp.
+struct LineRecord {
+  ByteMask bytes = 0;  ///< Less those that a later write has taken over.
+  ActorId warp = 0;    ///< Its lane 0.
+  model::LaneMask lanes = 0;
+  Tick tick = 0;
+  SiteId site = 0;
+  std::array<std::uint8_t, model::kWarpSize> offsets{};
+  std::uint8_t size = 0;
+  bool is_disjoint = false;  ///< No two lanes touch the same byte.
+};
+
+struct ShadowLine {
+  std::vector<ShadowWord> words;  ///< Once there are any, the other records are gone.
+  std::vector<LineRecord> writes;
+  std::vector<LineRecord> reads;
+  std::uint32_t reads_after_pruning = 0;
+};
+
 /// Global memory, or one block's shared memory. Pages appear when first touched.
 class ShadowSpace {
  public:
-  ShadowWord& word_at(RegionId region, std::int64_t word);
+  ShadowLine& line_at(RegionId region, std::uint32_t offset);
 
   /// Moves the word's records to a Crowd if they are not there yet.
   Crowd& crowd_of(ShadowWord& word);
@@ -96,7 +120,7 @@ class ShadowSpace {
  private:
   struct Pages {
     RegionId region = kNullRegion;
-    std::vector<std::vector<ShadowWord>> pages;
+    std::vector<std::vector<ShadowLine>> pages;
   };
 
   std::vector<Pages> regions_;

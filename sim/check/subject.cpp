@@ -13,27 +13,6 @@ namespace {
 constexpr std::size_t kMinStackBytes = std::size_t{16} << 10;
 constexpr std::size_t kMaxStackBytes = std::size_t{64} << 20;
 
-std::string explain(model::LaunchError error, const model::DeviceLimits& device) {
-  using model::kMaxBlock;
-  using model::kMaxGrid;
-  switch (error) {
-    case model::LaunchError::empty: return "every dimension, and the number of devices, must be at least 1";
-    case model::LaunchError::block_too_large:
-      return fmt::format("a block has at most {} threads, within {}x{}x{}", model::kMaxThreadsPerBlock, kMaxBlock.x,
-                         kMaxBlock.y, kMaxBlock.z);
-    case model::LaunchError::grid_too_large:
-      return fmt::format("a grid is at most {}x{}x{} blocks", kMaxGrid.x, kMaxGrid.y, kMaxGrid.z);
-    case model::LaunchError::too_much_shared_memory:
-      return fmt::format("a block on the {} has at most {} bytes of shared memory", device.name,
-                         device.shared_bytes_per_block);
-    case model::LaunchError::too_many_registers:
-      return fmt::format("a thread has at most {} registers, and a block's must fit one multiprocessor",
-                         model::kMaxRegisters);
-    case model::LaunchError::several_devices_not_cooperative: return "a launch on several devices must be cooperative";
-  }
-  return {};
-}
-
 void require(bool condition, const std::string& message) {
   if (!condition) throw InputError(message);
 }
@@ -53,7 +32,7 @@ void validate(const Options& options) {
 void require_valid(const Launch& launch, Device target) {
   const model::DeviceLimits device = model::limits_of(target);
   if (const auto error = model::launch_error(device, launch)) {
-    throw InputError(fmt::format("cannot launch {}: {}", to_string(launch), explain(*error, device)));
+    throw InputError(fmt::format("cannot launch {}: {}", to_string(launch), model::why_refused(*error, device)));
   }
   if (launch.devices > kMaxDevices || launch.grid.count() > kMaxBlocks / launch.devices) {
     throw InputError(fmt::format("cannot simulate {}: the limits are {} blocks in all and {} devices",
@@ -76,7 +55,7 @@ Topology Subject::topology() const {
 }
 
 std::uint64_t Subject::max_steps() const {
-  return options.max_steps.value_or(std::min(1'000'000 + (1000 * threads()), kMaxSteps));
+  return options.max_steps.value_or(default_max_steps(threads()));
 }
 
 unsigned Subject::capacity(std::uint64_t static_shared_bytes) const {
@@ -86,12 +65,13 @@ unsigned Subject::capacity(std::uint64_t static_shared_bytes) const {
   return std::min(blocks, options.resident_blocks.value_or(blocks));
 }
 
-Machine Subject::machine(std::uint64_t static_shared_bytes) const {
-  return {.topology = topology(),
-          .threads_per_block = static_cast<unsigned>(launch.block.count()),
-          .resident_blocks = std::min(capacity(static_shared_bytes), topology().blocks_per_device) * launch.devices,
-          .dynamic_shared_bytes = launch.shared_bytes,
-          .compute_capability = device.compute_capability};
+Machine Subject::machine() const {
+  return {.topology = topology(), .compute_capability = device.compute_capability};
+}
+
+Grid Subject::grid(std::uint64_t static_shared_bytes) const {
+  return {.launch = launch,
+          .capacity = std::min(capacity(static_shared_bytes), topology().blocks_per_device) * launch.devices};
 }
 
 }  // namespace gridlock::sim

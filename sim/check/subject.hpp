@@ -15,6 +15,11 @@ constexpr unsigned kMaxDevices = 64;
 /// Throws InputError for a launch that the device refuses, or that is past the simulator's limits.
 void require_valid(const Launch& launch, Device target);
 
+/// The steps that a launch may take, unless the user says otherwise.
+constexpr std::uint64_t default_max_steps(std::uint64_t threads) {
+  return std::min(1'000'000 + (1000 * threads), kMaxSteps);
+}
+
 struct Subject {
   /// Throws InputError for such a launch too, and for options out of range.
   Subject(const detail::KernelCall& kernel_call, const Launch& kernel_launch, const Options& search_options);
@@ -30,7 +35,8 @@ struct Subject {
 
   /// How many blocks one device holds, if each has this much static shared memory.
   [[nodiscard]] unsigned capacity(std::uint64_t static_shared_bytes) const;
-  [[nodiscard]] Machine machine(std::uint64_t static_shared_bytes) const;
+  [[nodiscard]] Machine machine() const;
+  [[nodiscard]] Grid grid(std::uint64_t static_shared_bytes) const;
 };
 
 }  // namespace gridlock::sim

@@ -54,17 +54,26 @@ void WordCheck::run(ShadowSpace& space, ShadowWord& word) {
   if (word.crowd == 0) {
     judge(word.write, nullptr);
     if (record_.is_write()) judge(word.read, nullptr);
-    if (!remember_inline(word)) remember(space.crowd_of(word));
+    restore(space, word);
     return;
   }
   Crowd& crowd = space.crowd_of(word);
-  judge_all(crowd.weak_writes, crowd);
+  if (access_.keeps_value && crowd.weak_writes.records.size() > model::kWarpSize) {
+    // A million threads may store one value. Any that stored another has raced with the last already.
+    judge(crowd.weak_writes.records.back(), &crowd);
+  } else {
+    judge_all(crowd.weak_writes, crowd);
+  }
   if (record_.is_write()) judge_all(crowd.weak_reads, crowd);
   if (!morally_strong_with_all(crowd.summary)) {
     judge_all(crowd.strong_writes, crowd);
     if (record_.is_write()) judge_all(crowd.strong_reads, crowd);
   }
   remember(crowd);
+}
+
+void WordCheck::restore(ShadowSpace& space, ShadowWord& word) const {
+  if (word.crowd != 0 || !remember_inline(word)) remember(space.crowd_of(word));
 }
 
 bool WordCheck::follows(const Record& earlier) const {
@@ -103,14 +112,23 @@ bool WordCheck::conflicts_at_least_as_widely(const Record& earlier) const {
 bool WordCheck::replaces(const Record& earlier) const {
   if (earlier.bytes == 0) return true;
   if (!conflicts_at_least_as_widely(earlier)) return false;
-  // If a weak write does not follow an earlier access, that race has just been reported.
-  return (record_.is_write() && !record_.is_strong()) || follows(earlier);
+  // If a weak write of a new value does not follow an earlier access, that race has just been reported.
+  return (record_.is_write() && !record_.is_strong() && !access_.keeps_value) || follows(earlier);
+}
+
+Idiom WordCheck::idiom_for(const Record& earlier) const {
+  const auto is_in = [&](const ClockTree* tree) { return tree != nullptr && tree->knows(earlier.actor, earlier.tick); };
+  if (is_in(access_.shuffled)) return Idiom::shuffled_acquire;
+  if (earlier.is_strong() || block_of(earlier.actor) >= topology_.blocks()) return Idiom::none;
+  if (earlier.is_write()) return access_.keeps_value ? Idiom::same_value : Idiom::none;
+  const bool crosses_blocks = block_of(earlier.actor) != block_of(access_.thread);
+  return crosses_blocks && is_in(access_.heard) ? Idiom::relaxed_handoff : Idiom::none;
 }
 
 void WordCheck::judge(const Record& earlier, const Crowd* crowd) {
   if (!record_.overlaps(earlier) || morally_strong_with(earlier)) return;
   if (!follows(earlier) && (crowd == nullptr || !follows_observer_of(earlier, *crowd))) {
-    conflicts_.push_back({.earlier = earlier});
+    conflicts_.push_back({.earlier = earlier, .idiom = idiom_for(earlier)});
   } else if (access_.copy && block_of(earlier.actor) < topology_.blocks() &&
              !clock_.proxied.knows(earlier.actor, earlier.tick)) {
     conflicts_.push_back({.earlier = earlier, .lacks_only_proxy_fence = true});
@@ -151,7 +169,7 @@ void WordCheck::remember(Crowd& crowd) const {
   }
   if (record_.is_write()) {
     for (RecordList* list : crowd.lists()) {
-      drop_replaced(*list);
+      if (!access_.keeps_value || list != &crowd.weak_writes) drop_replaced(*list);
     }
     std::erase_if(crowd.chains, [&](const Chain& chain) { return record_.overlaps(chain.newest); });
     if (crowd.strong_writes.records.empty()) crowd.observations.clear();

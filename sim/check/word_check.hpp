@@ -9,9 +9,18 @@
 
 namespace gridlock::sim {
 
+/// Races by the letter of the manual that are the settled practice of libraries, and so only warnings.
+enum class Idiom : std::uint8_t {
+  none,
+  same_value,        ///< Two weak writes store one value.
+  relaxed_handoff,   ///< A read, a barrier and a relaxed store; then a relaxed load of that, and an overwrite.
+  shuffled_acquire,  ///< One lane acquires and shuffles what it read, and another relies on that.
+};
+
 struct Conflict {
   Record earlier;
   bool lacks_only_proxy_fence = false;
+  Idiom idiom = Idiom::none;
 };
 
 class WordCheck {
@@ -22,6 +31,9 @@ class WordCheck {
 
   void run(ShadowSpace& space, ShadowWord& word);
 
+  /// Adds an access that has been judged already.
+  void restore(ShadowSpace& space, ShadowWord& word) const;
+
  private:
   [[nodiscard]] bool follows(const Record& earlier) const;
   [[nodiscard]] bool follows_observer_of(const Record& write, const Crowd& crowd) const;
@@ -30,6 +42,7 @@ class WordCheck {
   [[nodiscard]] bool conflicts_at_least_as_widely(const Record& earlier) const;
   [[nodiscard]] bool replaces(const Record& earlier) const;
 
+  [[nodiscard]] Idiom idiom_for(const Record& earlier) const;
   void judge(const Record& earlier, const Crowd* crowd);
   void judge_all(RecordList& list, const Crowd& crowd);
   bool remember_inline(ShadowWord& word) const;

@@ -14,7 +14,13 @@ enum class Choice : std::uint8_t {
   poll_fails,      ///< 1: a `try_wait` returns false although its phase is over.
   lane_split,      ///< 1: an `__activemask` does not wait for lanes that are still on their way.
   store_position,  ///< Where a store enters its location's history. Only the newest is kept, so it is never asked.
+  run_apart,       ///< 1: lanes go on without waiting for the rest of their warp.
 };
+
+/// One step can make two choices, so a turn of a schedule keeps `run_apart` in a bit of its own.
+constexpr unsigned shift_in_turn(Choice kind) {
+  return kind == Choice::run_apart ? 1 : 0;
+}
 
 class Chooser {
  public:

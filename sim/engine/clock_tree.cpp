@@ -184,12 +184,20 @@ void destroy(ClockNode* node) {
 }
 
 bool ClockTree::knows(ActorId actor, Tick tick) const {
+  return knows_lanes(actor, model::lane_bit(lane_of(actor)), tick);
+}
+
+bool ClockTree::knows_lanes(ActorId member, model::LaneMask lanes, Tick tick) const {
   ClockNode* node = root_.get();
-  if (node == nullptr || !spans(node->level, actor)) return false;
+  if (node == nullptr || !spans(node->level, member)) return false;
   while (node != nullptr && tick <= node->ceiling) {
     if (tick <= node->floor) return true;
-    if (node->level == 0) return tick <= as_leaf(*node).ticks[lane_of(actor)];
-    node = as_branch(*node).children[child_index(node->level, actor)].get();
+    if (node->level == 0) {
+      bool knows_all = true;
+      model::for_each_lane(lanes, [&](unsigned lane) { knows_all &= tick <= as_leaf(*node).ticks[lane]; });
+      return knows_all;
+    }
+    node = as_branch(*node).children[child_index(node->level, member)].get();
   }
   return false;
 }
@@ -231,11 +239,28 @@ void ClockTree::raise_lanes(ActorId member, model::LaneMask lanes, Tick tick, Ta
   model::for_each_lane(lanes, [&](unsigned lane) { leaf.ticks[lane] = std::max(leaf.ticks[lane], tick); });
 }
 
+void ClockTree::raise_floor(ActorId member, unsigned level, Tick tick, Tag tag) {
+  Branch& branch = as_branch(editable_node(member, level, tick, tag));
+  branch.floor = std::max(branch.floor, tick);
+  for (NodePtr& child : branch.children) {
+    if (child && child->ceiling <= branch.floor) child.reset();
+  }
+}
+
 void ClockTree::raise_block(ActorId member, Tick tick, Tag tag) {
-  Branch& block = as_branch(editable_node(member, kBlockLevel, tick, tag));
-  block.floor = std::max(block.floor, tick);
-  for (NodePtr& child : block.children) {
-    if (child && child->ceiling <= block.floor) child.reset();
+  raise_floor(member, kBlockLevel, tick, tag);
+}
+
+void ClockTree::raise_blocks(unsigned first, unsigned count, Tick tick) {
+  while (count != 0) {
+    unsigned level = kBlockLevel;
+    unsigned span = 1;
+    for (; first % (span * kFanOut) == 0 && span * kFanOut <= count; span *= kFanOut) {
+      ++level;
+    }
+    raise_floor(actor_of({.block = first}), level, tick, {});
+    first += span;
+    count -= span;
   }
 }
 

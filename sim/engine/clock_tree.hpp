@@ -40,6 +40,9 @@ class ClockTree {
  public:
   [[nodiscard]] bool knows(ActorId actor, Tick tick) const;
 
+  /// Whether it knows each of these lanes of `member`'s warp.
+  [[nodiscard]] bool knows_lanes(ActorId member, model::LaneMask lanes, Tick tick) const;
+
   void join(const ClockTree& other, Tag tag) {
     if (other.root_ && other.root_ != root_) join_different(other, tag);
   }
@@ -47,12 +50,14 @@ class ClockTree {
   /// `member` is any thread of the warp or block.
   void raise_lanes(ActorId member, model::LaneMask lanes, Tick tick, Tag tag);
   void raise_block(ActorId member, Tick tick, Tag tag);
+  void raise_blocks(unsigned first, unsigned count, Tick tick);
 
   [[nodiscard]] bool is_same_tree(const ClockTree& other) const { return root_ == other.root_; }
   void hash_into(Hasher& hasher) const;
 
  private:
   void join_different(const ClockTree& other, Tag tag);
+  void raise_floor(ActorId member, unsigned level, Tick tick, Tag tag);
   ClockNode& editable_node(ActorId member, unsigned level, Tick tick, Tag tag);
 
   boost::intrusive_ptr<ClockNode> root_;

@@ -8,7 +8,8 @@ namespace {
 bool is_immediate(const Request& request) {
   if (request.as<op::Barrier>() != nullptr) return request.operands.extra == 0;
   return request.as<op::Collective>() != nullptr || request.as<op::Exit>() != nullptr ||
-         request.as<op::Fail>() != nullptr || request.as<op::ProxyFence>() != nullptr;
+         request.as<op::Fail>() != nullptr || request.as<op::ProxyFence>() != nullptr ||
+         request.as<op::WaitForGrids>() != nullptr;
 }
 
 }  // namespace
@@ -29,7 +30,10 @@ void Engine::step(Slot slot) {
   perform_request(lane);
   // What the thread does from here on comes after whatever it has just released.
   ++state_.now;
-  if (lane.thread.status == Status::runnable) {
+  if (state_.machine.runs_warps) {
+    if (lane.thread.status == Status::runnable) resume_warp(lane);
+    keep_warp_moving(lane);
+  } else if (lane.thread.status == Status::runnable) {
     submit(lane, front_end_.resume(*this, slot, lane.thread.id, lane.thread.result));
   }
   if (lane.warp().patience != 0) settle_active_masks(lane);
@@ -41,16 +45,33 @@ void Engine::perform_request(const Lane& lane) {
 }
 
 void Engine::submit(const Lane& resumed, const Operation& operation) {
-  if (resumed.thread.status == Status::halted) return;
-  if (!model::has_lane(operation.lanes, lane_of(resumed.thread.id))) set_status(resumed.slot, Status::held);
-  auto operands = operation.operands.begin();
-  model::for_each_lane(operation.lanes, [&](unsigned index) {
-    const Slot slot = resumed.slot_of_lane(index);
-    const Lane lane{.slot = slot, .thread = state_.threads[slot], .block = resumed.block};
-    lane.thread.request = {.instruction = operation.instruction, .site = operation.site, .operands = *operands++};
-    if (lane.thread.status == Status::held) set_status(slot, Status::runnable);
-    if (is_immediate(lane.thread.request)) perform_request(lane);
+  const bool has_halted = resumed.thread.status == Status::halted;
+  if (!has_halted && (operation.lanes & resumed.group) == 0) set_status(resumed.slot, Status::held);
+  const model::LaneMask lanes = has_halted ? operation.lanes & ~resumed.group : operation.lanes;
+  if (lanes == 0) return;
+  const Operands* operands = operation.operands.data();
+  const std::ptrdiff_t stride = operation.operands.size() == 1 ? 0 : 1;
+  model::for_each_lane(lanes, [&](unsigned index) {
+    Request& request = state_.threads[resumed.slot_of_lane(index)].request;
+    request.instruction = operation.instruction;
+    request.site = operation.site;
+    request.operands = *std::exchange(operands, operands + stride);
   });
+  const Slot first = resumed.slot_of_lane(std::countr_zero(lanes));
+  const Lane leader{.slot = first, .thread = state_.threads[first], .block = resumed.block, .group = lanes};
+  if (is_immediate(leader.thread.request)) return perform_request(leader);
+  model::for_each_lane(lanes, [&](unsigned index) { set_status(resumed.slot_of_lane(index), Status::runnable); });
+  if (leader.thread.request.as<op::Pause>() != nullptr) return;
+  resumed.block.synchronizes = true;
+  state_.is_deterministic = false;
+}
+
+/// The thread's operation is over, and it needs no step to perform it.
+void Engine::go_on(Warp& warp, Slot slot) {
+  Thread& thread = state_.threads[slot];
+  thread.request.instruction = op::Continue{};
+  if (state_.machine.runs_warps) warp.ready |= model::lane_bit(lane_of(thread.id));
+  set_status(slot, state_.machine.runs_warps ? Status::held : Status::runnable);
 }
 
 void Engine::set_status(Slot slot, Status status) {
@@ -72,7 +93,8 @@ void Engine::report(const Lane& lane, Fault fault) {
 // The others go on, as if this thread were only slow: a fault often turns out to be one side of a race.
 void Engine::halt(const Lane& lane, const Fault& fault) {
   report(lane, fault);
-  set_status(lane.slot, Status::halted);
+  lane.warp().ready &= ~lane.group;
+  model::for_each_lane(lane.group, [&](unsigned index) { set_status(lane.slot_of_lane(index), Status::halted); });
 }
 
 void Engine::log(const Lane& lane, Event event) {
@@ -84,10 +106,11 @@ void Engine::log(const Lane& lane, Event event) {
 }
 
 void Engine::retire_block(unsigned place) {
-  observer_.on_block_exit(place);
-  state_.place_of_block.erase(state_.blocks[place].index);
-  state_.blocks[place] = {};
-  if (state_.blocks_started < state_.machine.topology.blocks()) state_.start_block(place);
+  const Block& block = state_.blocks[place];
+  const unsigned grid = block.grid;
+  observer_.on_block_exit({.place = place, .block = block.index, .grid = grid, .was_silent = !block.synchronizes});
+  state_.retire_block(place);
+  if (!state_.machine.runs_warps && state_.grids[grid].has_room()) state_.start_block(grid);
 }
 
 void Engine::perform(const Lane& lane, op::Start /*instruction*/) {
@@ -98,9 +121,22 @@ void Engine::perform(const Lane& lane, op::Fail instruction) {
   halt(lane, {.violation = instruction.violation, .value = lane.operands().value, .text = instruction.text});
 }
 
+void Engine::end_thread(const Lane& lane) {
+  if (logs_) log(lane, {});
+  set_status(lane.slot, Status::exited);
+  lane.thread.spin.reset();
+  Knowledge& knowledge = lane.thread.knowledge;
+  if (!lane.block.synchronizes) {
+    knowledge.clock = {};
+    return;
+  }
+  if (state_.grids.size() > 1) state_.grids[lane.block.grid].learned.join(knowledge.clock);
+  knowledge = {};
+}
+
 void Engine::perform(const Lane& lane, op::Exit /*instruction*/) {
   Warp& warp = lane.warp();
-  const model::LaneMask others = warp.live & ~model::lane_bit(lane_of(lane.thread.id));
+  const model::LaneMask others = warp.live & ~lane.group;
   const model::WarpMask other_warps = lane.block.live_warps & ~(model::WarpMask{1} << warp_of(lane.thread.id));
   if (others == 0 && other_warps == 0 && !lane.block.copies.empty()) {
     const Access& write = state_.copy_at(lane.block.copies.front()).write;
@@ -110,13 +146,11 @@ void Engine::perform(const Lane& lane, op::Exit /*instruction*/) {
                         .site = write.site,
                         .address = write.address,
                         .value = write.size});
-    set_status(lane.slot, Status::halted);
+    model::for_each_lane(lane.group, [&](unsigned index) { set_status(lane.slot_of_lane(index), Status::halted); });
     return;
   }
-  if (logs_) log(lane, {});
-  set_status(lane.slot, Status::exited);
-  lane.thread.knowledge = {};
-  lane.thread.spin.reset();
+  model::for_each_lane(lane.group, [&](unsigned index) { end_thread(lane_at(lane.slot_of_lane(index))); });
+  state_.last_progress = state_.steps;
   warp.live = others;
   for (std::size_t meeting = warp.meetings.size(); meeting-- > 0;) {
     finish_meeting_if_complete(lane, meeting);

@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include <utility>
+#include "model/collective.hpp"
 #include "sim/engine/choice.hpp"
 #include "sim/engine/events.hpp"
 #include "sim/engine/front_end.hpp"
@@ -22,9 +24,25 @@ class Engine {
   /// Lands a copy, or performs a thread's pending operation and runs the thread on to its next.
   void step(Slot slot);
 
-  /// Plain accesses, which a front end makes while it resumes `slot`. False: the thread has halted at a fault.
-  bool load(Slot slot, SiteId site, Address address, std::span<std::byte> value, std::size_t alignment);
-  bool store(Slot slot, SiteId site, Address address, std::span<const std::byte> value, std::size_t alignment);
+  // The rest is for a front end, while it resumes a thread.
+
+  /// Plain accesses. False: the thread has halted at a fault. Without `taints`, which has an entry for each 8 bytes,
+  /// loading an undefined byte is a fault.
+  bool load(Slot slot, SiteId site, Address address, std::span<std::byte> value, std::size_t alignment,
+            std::span<Taint> taints = {});
+  bool store(Slot slot, SiteId site, Address address, std::span<const std::byte> value, std::size_t alignment,
+             std::span<const Taint> taints = {});
+
+  /// Plain accesses of defined values by lanes of one warp, with a row for each element of a vector. They return the
+  /// lanes that are left for `load` or `store`, because they may fault, race or be undefined.
+  model::LaneMask load_together(Slot member_slot, WarpAccess& access, std::span<model::LaneValues* const> rows);
+  model::LaneMask store_together(Slot member_slot, WarpAccess access, std::span<const model::LaneValues* const> rows);
+
+  /// Reports a fault of a ready lane, and halts it unless it is one to go on from.
+  void fail(Slot slot, const Fault& fault);
+
+  [[nodiscard]] const WarpTurn& turn() const { return turn_; }
+  [[nodiscard]] const State& state() const { return state_; }
 
  private:
   /// A resident thread, with its surroundings.
@@ -32,6 +50,7 @@ class Engine {
     Slot slot;
     Thread& thread;
     Block& block;
+    model::LaneMask group = model::lane_bit(lane_of(thread.id));  ///< With any lanes that make the same request.
 
     [[nodiscard]] Warp& warp() const { return block.warps[warp_of(thread.id)]; }
     [[nodiscard]] Slot slot_of_lane(unsigned lane) const { return slot - lane_of(thread.id) + lane; }
@@ -43,9 +62,11 @@ class Engine {
   void perform_request(const Lane& lane);
   void submit(const Lane& resumed, const Operation& operation);
   void set_status(Slot slot, Status status);
+  void go_on(Warp& warp, Slot slot);
   void report(const Lane& lane, Fault fault);
   void halt(const Lane& lane, const Fault& fault);
   void log(const Lane& lane, Event event);
+  void end_thread(const Lane& lane);
   void retire_block(unsigned place);
   void perform(const Lane& lane, op::Start instruction);
   void perform(const Lane& /*lane*/, op::Continue /*instruction*/) {}
@@ -53,25 +74,48 @@ class Engine {
   void perform(const Lane& lane, op::Exit instruction);
   void perform(const Lane& lane, op::Fail instruction);
 
-  // engine_memory.cpp: loads, stores, atomics and fences.
+  // engine_warps.cpp: lanes that run together.
+  [[nodiscard]] model::LaneMask runnable_lanes(const Lane& member) const;
+  void resume_warp(const Lane& lane);
+  void hand_over_taints(const Lane& member, const Operation& operation);
+  static void set_taints(const Lane& lane, const WideTaint& taints);
+  static WideTaint take_taints(const Lane& lane);
+  void wake_left_behind(const Lane& member);
+  void keep_warp_moving(const Lane& member);
+  void wake_if_idle(Slot first_lane, const Warp& warp);
+
+  // engine_warp_memory.cpp
+  Region* region_for_whole_warp(const Lane& member, WarpAccess& access, std::uint8_t allowed);
+  void count_warp_access(const Lane& member, Region& region, const WarpAccess& access);
+
+  // engine_memory.cpp: finding bytes, and plain accesses.
   AddressSpace& space_of(Block& block, Address address) { return address.is_shared() ? block.shared : state_.global; }
   Region* find_region(Block& block, Address address);
   std::optional<Bytes> locate(const Lane& lane, SiteId site, Address address, std::size_t size, std::size_t alignment);
   std::optional<Bytes> locate_data(const Lane& lane, SiteId site, Address address, std::size_t size,
                                    std::size_t alignment);
-  void announce(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind, std::optional<model::Scope> scope);
+  void announce(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind, std::optional<model::Scope> scope,
+                bool keeps_value = false);
   void count_plain_access(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind);
+  void log_access(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind);
+  void mark_undefined(const Lane& lane, const Bytes& bytes, const Taint& taint);
   bool require_defined(const Lane& lane, SiteId site, const Bytes& bytes);
   bool write(Block& block, const Bytes& target, std::span<const std::byte> data);
+
+  // engine_atomics.cpp: strong accesses and fences.
   [[nodiscard]] StrongAccess strong_access(const Lane& lane, const Bytes& bytes, model::Order order,
                                            model::Scope scope) const;
   bool write_strongly(const Lane& lane, const Bytes& target, const StrongAccess& access, AccessKind kind,
-                      std::uint64_t value);
+                      std::span<const std::byte> value);
+  void announce_relaxed_store(const Lane& lane, const Bytes& target);
+  void hear_relaxed_store(const Lane& lane, const Bytes& source);
+  bool allow_undefined(const Lane& lane, const op::Atomic& instruction, const Bytes& target);
   void perform(const Lane& lane, op::Load instruction);
   void perform(const Lane& lane, op::Store instruction);
   void perform(const Lane& lane, op::Atomic instruction);
   void perform(const Lane& lane, op::Fence instruction);
   void perform(const Lane& lane, op::ProxyFence instruction);
+  void perform(const Lane& lane, op::WaitForGrids instruction);
 
   // engine_spins.cpp: operations that change nothing, and the proof that a thread repeats them forever.
   static void note_reading(const Lane& lane, const Bytes& bytes);
@@ -86,7 +130,9 @@ class Engine {
   void finish_meeting(const Lane& member, std::size_t meeting);
   void finish_collective(const Lane& member, model::LaneMask lanes, op::Collective instruction);
   [[nodiscard]] Clock joint_clock(const Lane& member, model::LaneMask lanes) const;
-  void release(Slot slot, std::uint64_t result);
+  void finish_shuffle(const Lane& member, model::LaneMask lanes, model::CollectiveOp op);
+  void spread_taints(const Lane& member, model::LaneMask lanes, model::CollectiveOp op);
+  void release(Warp& warp, Slot slot, std::uint64_t result);
   void settle_active_masks(const Lane& lane);
   void perform(const Lane& lane, op::Collective instruction);
   void perform(const Lane& lane, op::ActiveMask instruction);
@@ -103,8 +149,8 @@ class Engine {
   bool require_no_copy_on(const Lane& lane, const Bytes& word);
   void init_mbarrier(const Lane& lane, const Bytes& word);
   void inval_mbarrier(const Lane& lane, const Bytes& word);
-  void update_mbarrier(const Lane& lane, const Bytes& word, model::MbarrierOp op);
-  void test_mbarrier(const Lane& lane, const Bytes& word, model::MbarrierOp op);
+  void update_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier instruction);
+  void test_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier instruction);
   bool set_counts(Block& block, const Bytes& word, MbarrierState& mbarrier, const model::Mbarrier& counts);
   void perform(const Lane& lane, op::Mbarrier instruction);
 
@@ -118,6 +164,7 @@ class Engine {
   Chooser& chooser_;
   bool logs_;
   std::vector<Slot> woken_;
+  WarpTurn turn_;
 };
 
 }  // namespace gridlock::sim

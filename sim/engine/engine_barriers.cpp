@@ -34,8 +34,8 @@ void Engine::warp_arrives(const Lane& member, LaneMask lanes) {
   model::WarpArrival arrival{.warp = warp_of(leader.thread.id),
                              .op = request.as<op::Barrier>()->op,
                              .expected_threads = static_cast<unsigned>(request.operands.extra)};
-  model::for_each_lane(lanes, [&](unsigned lane) {
-    ++arrival.voters;
+  arrival.voters = std::popcount(lanes);
+  model::for_each_lane(arrival.op >= model::BarrierOp::count ? lanes : 0, [&](unsigned lane) {
     arrival.true_votes += state_.threads[member.slot_of_lane(lane)].request.as<op::Barrier>()->vote ? 1 : 0;
   });
   BarrierState& barrier = member.block.barriers[request.operands.value];
@@ -51,7 +51,8 @@ void Engine::warp_arrives(const Lane& member, LaneMask lanes) {
   // An exit publishes nothing, so an exited lane must stay out of the block's floor.
   if (lanes != member.warp().present) barrier.publishes_whole_block = false;
   if (arrival.op == model::BarrierOp::arrive) {
-    model::for_each_lane(lanes, [&](unsigned lane) { release(member.slot_of_lane(lane), 0); });
+    barrier.clock.seen.raise_lanes(member.thread.id, lanes, state_.now, {});
+    model::for_each_lane(lanes, [&](unsigned lane) { release(member.warp(), member.slot_of_lane(lane), 0); });
   } else {
     barrier.waiting |= model::WarpMask{1} << arrival.warp;
     model::for_each_lane(lanes, [&](unsigned lane) { set_status(member.slot_of_lane(lane), Status::at_barrier); });
@@ -61,18 +62,27 @@ void Engine::warp_arrives(const Lane& member, LaneMask lanes) {
 
 void Engine::complete_barrier_if_due(const Lane& member, BarrierState& barrier) {
   if (!model::is_complete(barrier.counts, member.block.live_warps)) return;
-  const std::vector<Warp>& warps = member.block.warps;
+  std::vector<Warp>& warps = member.block.warps;
+  const ActorId first_thread = actor_of({.block = member.block.index});
   if (barrier.publishes_whole_block && std::popcount(barrier.waiting) == std::ssize(warps)) {
-    barrier.clock.seen.raise_block(member.thread.id, state_.now, {});
-  }
-  const Slot first_of_block = member.slot - rank_of(member.thread.id);
-  model::for_each_lane(barrier.waiting, [&](unsigned warp) {
-    model::for_each_lane(warps[warp].live, [&](unsigned lane) {
-      const Slot slot = first_of_block + (warp * model::kWarpSize) + lane;
-      Thread& waiter = state_.threads[slot];
-      waiter.knowledge.clock = barrier.clock;
-      release(slot, model::barrier_result(barrier.counts, waiter.request.as<op::Barrier>()->op));
+    barrier.clock.seen.raise_block(first_thread, state_.now, {});
+  } else {
+    model::for_each_lane(barrier.waiting, [&](unsigned warp) {
+      barrier.clock.seen.raise_lanes(first_thread + (warp * model::kWarpSize), warps[warp].live, state_.now, {});
     });
+  }
+  model::for_each_lane(barrier.waiting, [&](unsigned index) {
+    Warp& warp = warps[index];
+    const Slot first_lane = member.block.first_slot + (index * model::kWarpSize);
+    const Request& request = state_.threads[first_lane + std::countr_zero(warp.live)].request;
+    const std::uint32_t result = model::barrier_result(barrier.counts, request.as<op::Barrier>()->op);
+    model::for_each_lane(warp.live, [&](unsigned lane) {
+      state_.threads[first_lane + lane].knowledge.clock = barrier.clock;
+      release(warp, first_lane + lane, result);
+    });
+    if (!state_.machine.runs_warps) return;
+    warp.common = barrier.clock.seen;
+    wake_if_idle(first_lane, warp);
   });
   barrier = {};
 }

@@ -14,6 +14,10 @@ using model::Violation;
 
 constexpr std::uint64_t kInvalidatedWord = ~std::uint64_t{0};
 
+model::Order order_of(op::Mbarrier instruction) {
+  return instruction.is_relaxed ? model::Order::relaxed : model::default_order(instruction.op);
+}
+
 std::span<const std::byte> bytes_of(const std::uint64_t& word) {
   return std::as_bytes(std::span(&word, 1));
 }
@@ -59,7 +63,7 @@ void Engine::perform(const Lane& lane, op::Mbarrier instruction) {
   const std::optional<Bytes> word = locate_mbarrier(lane, lane.operands().address);
   if (!word) return;
   if (model::is_wait(instruction.op)) {
-    test_mbarrier(lane, *word, instruction.op);
+    test_mbarrier(lane, *word, instruction);
     return;
   }
   lane.thread.spin.reset();
@@ -68,7 +72,7 @@ void Engine::perform(const Lane& lane, op::Mbarrier instruction) {
   } else if (instruction.op == MbarrierOp::inval) {
     inval_mbarrier(lane, *word);
   } else {
-    update_mbarrier(lane, *word, instruction.op);
+    update_mbarrier(lane, *word, instruction);
   }
 }
 
@@ -111,7 +115,8 @@ bool Engine::set_counts(Block& block, const Bytes& word, MbarrierState& mbarrier
   return true;
 }
 
-void Engine::update_mbarrier(const Lane& lane, const Bytes& word, MbarrierOp op) {
+void Engine::update_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier instruction) {
+  const MbarrierOp op = instruction.op;
   MbarrierState* mbarrier = live_mbarrier(lane, word, AccessKind::update);
   if (mbarrier == nullptr) return;
   announce(lane, lane.thread.request.site, word, AccessKind::update, Scope::block);
@@ -133,14 +138,15 @@ void Engine::update_mbarrier(const Lane& lane, const Bytes& word, MbarrierOp op)
                   .address = word.address,
                   .mbarrier = before});
   }
-  const StrongAccess access = strong_access(lane, word, model::default_order(op), Scope::block);
+  const StrongAccess access = strong_access(lane, word, order_of(instruction), Scope::block);
   state_.happens_before.write(lane.thread.knowledge, access, true, mbarrier->open);
   lane.thread.result = model::encode_token(model::token_of(before, op));
   const bool completed = set_counts(lane.block, word, *mbarrier, after.value());
   if (logs_) log(lane, {.result = lane.thread.result, .mbarrier = after.value(), .completed_phase = completed});
 }
 
-void Engine::test_mbarrier(const Lane& lane, const Bytes& word, MbarrierOp op) {
+void Engine::test_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier instruction) {
+  const MbarrierOp op = instruction.op;
   MbarrierState* mbarrier = live_mbarrier(lane, word, AccessKind::read);
   if (mbarrier == nullptr) return;
   const std::uint64_t operand = lane.operands().value;
@@ -153,7 +159,7 @@ void Engine::test_mbarrier(const Lane& lane, const Bytes& word, MbarrierOp op) {
   lane.thread.result = passes.value() && !spurious ? 1 : 0;
   if (lane.thread.result == 1) {
     mbarrier->last_phase_tested = true;
-    const StrongAccess access = strong_access(lane, word, model::default_order(op), Scope::block);
+    const StrongAccess access = strong_access(lane, word, order_of(instruction), Scope::block);
     state_.happens_before.read(lane.thread.knowledge, access, &mbarrier->completed);
     if (!model::waits_on_parity(op) &&
         model::names_forgotten_phase(mbarrier->counts, model::decode_token(operand).value())) {

@@ -31,15 +31,21 @@ const Request& Engine::request_of(const Lane& member, LaneMask meeting) const {
 }
 
 std::size_t Engine::join_meeting(const Lane& lane) {
-  if (logs_) log(lane, {});
-  lane.thread.spin.reset();
-  set_status(lane.slot, Status::meeting);
+  model::for_each_lane(lane.group, [&](unsigned index) {
+    if (logs_) log(lane_at(lane.slot_of_lane(index)), {});
+    set_status(lane.slot_of_lane(index), Status::meeting);
+  });
+  // A loop through a meeting is never proved to spin. Where lanes poll together, it is still worth a guess.
+  model::for_each_lane(lane.group & lane.warp().watching, [&](unsigned index) {
+    SpinWatch& spin = state_.threads[lane.slot_of_lane(index)].spin;
+    state_.machine.runs_warps ? spin.disarm() : spin.reset();
+  });
   std::vector<LaneMask>& meetings = lane.warp().meetings;
   const auto found = std::ranges::find_if(
       meetings, [&](LaneMask meeting) { return can_meet(request_of(lane, meeting), lane.thread.request); });
   const auto index = static_cast<std::size_t>(found - meetings.begin());
   if (index == meetings.size()) meetings.push_back(0);
-  meetings[index] |= model::lane_bit(lane_of(lane.thread.id));
+  meetings[index] |= lane.group;
   return index;
 }
 
@@ -60,7 +66,7 @@ void Engine::finish_meeting(const Lane& member, std::size_t meeting) {
   } else if (request.as<op::Barrier>() != nullptr) {
     warp_arrives(member, lanes);
   } else {
-    model::for_each_lane(lanes, [&](unsigned lane) { release(member.slot_of_lane(lane), lanes); });
+    model::for_each_lane(lanes, [&](unsigned lane) { release(member.warp(), member.slot_of_lane(lane), lanes); });
   }
 }
 
@@ -68,47 +74,78 @@ Clock Engine::joint_clock(const Lane& member, LaneMask lanes) const {
   Clock joint;
   model::for_each_lane(lanes,
                        [&](unsigned lane) { joint.join(state_.threads[member.slot_of_lane(lane)].knowledge.clock); });
-  joint.seen.raise_lanes(member.thread.id, lanes, state_.now, {});
   return joint;
 }
 
 void Engine::finish_collective(const Lane& member, LaneMask lanes, op::Collective instruction) {
+  if (model::is_shuffle(instruction.op)) return finish_shuffle(member, lanes, instruction.op);
   const auto thread_at = [&](unsigned lane) -> Thread& { return state_.threads[member.slot_of_lane(lane)]; };
+  Warp& warp = member.warp();
   if (model::orders_memory(instruction.op)) {
-    const Clock joint = joint_clock(member, lanes);
+    Clock joint = joint_clock(member, lanes);
+    joint.seen.raise_lanes(member.thread.id, lanes, state_.now, {});
     model::for_each_lane(lanes, [&](unsigned lane) { thread_at(lane).knowledge.clock = joint; });
+    if (lanes == warp.live) warp.common = joint.seen;
   }
+  if ((warp.tainted & lanes) != 0) spread_taints(member, lanes, instruction.op);
   model::LaneValues values{};
   model::for_each_lane(lanes, [&](unsigned lane) { values[lane] = thread_at(lane).request.operands.value; });
+  const std::uint64_t first = model::combine(instruction.op, instruction.type, lanes, values, std::countr_zero(lanes));
+  const bool differs = instruction.op == model::CollectiveOp::match_any;
+  model::for_each_lane(lanes, [&](unsigned lane) {
+    release(warp, member.slot_of_lane(lane),
+            differs ? model::combine(instruction.op, instruction.type, lanes, values, lane) : first);
+  });
+}
+
+void Engine::spread_taints(const Lane& member, LaneMask lanes, model::CollectiveOp op) {
+  const LaneMask tainted = member.warp().tainted & lanes;
+  const Taint source = state_.threads[member.slot_of_lane(std::countr_zero(tainted))].taints[0];
+  const Taint result = op == model::CollectiveOp::ballot ? source.spread(tainted) : source.spread();
+  model::for_each_lane(lanes, [&](unsigned lane) { set_taints(lane_at(member.slot_of_lane(lane)), {result}); });
+}
+
+void Engine::finish_shuffle(const Lane& member, LaneMask lanes, model::CollectiveOp op) {
+  const auto thread_at = [&](unsigned lane) -> Thread& { return state_.threads[member.slot_of_lane(lane)]; };
+  Warp& warp = member.warp();
+  const LaneMask tainted = warp.tainted & lanes;
+  std::vector<Taint> sent(tainted != 0 ? model::kWarpSize : 0);
+  model::for_each_lane(tainted,
+                       [&](unsigned lane) { sent[lane] = take_taints(lane_at(member.slot_of_lane(lane)))[0]; });
   model::for_each_lane(lanes, [&](unsigned lane) {
     const Slot slot = member.slot_of_lane(lane);
-    if (!model::is_shuffle(instruction.op)) {
-      release(slot, model::combine(instruction.op, instruction.type, lanes, values, lane));
-      return;
-    }
-    const std::uint64_t extra = thread_at(lane).request.operands.extra;
-    const unsigned source = model::shuffle_source(instruction.op, lane, static_cast<std::uint32_t>(extra),
-                                                  static_cast<std::uint32_t>(extra >> 32))
-                                .lane;
+    const Request& request = thread_at(lane).request;
+    const std::uint64_t extra = request.operands.extra;
+    const unsigned source =
+        model::shuffle_source(op, lane, static_cast<std::uint32_t>(extra), static_cast<std::uint32_t>(extra >> 32))
+            .lane;
     if (model::has_lane(lanes, source)) {
-      release(slot, values[source]);
+      const Thread& sender = thread_at(source);
+      if (model::has_lane(tainted, source)) set_taints(lane_at(slot), {sent[source]});
+      if ((sender.request.operands.extra & op::kShufflesAcquiredValue) != 0) {
+        warp.shuffled.join(sender.knowledge.clock.seen, {});
+      }
+      release(warp, slot, sender.request.operands.value);
+    } else if (state_.machine.runs_warps) {
+      set_taints(lane_at(slot), {Taint{.bits = ~std::uint64_t{0}, .site = request.site, .offset = source}});
+      release(warp, slot, 0);
     } else {
       halt(lane_at(slot), {.violation = model::Violation::shuffle_from_missing_lane, .value = source});
     }
   });
 }
 
-void Engine::release(Slot slot, std::uint64_t result) {
+void Engine::release(Warp& warp, Slot slot, std::uint64_t result) {
   if (logs_) log(lane_at(slot), {.stage = Event::Stage::released, .result = result});
-  Thread& thread = state_.threads[slot];
-  thread.result = result;
-  thread.request.instruction = op::Continue{};
-  set_status(slot, Status::runnable);
+  state_.threads[slot].result = result;
+  go_on(warp, slot);
 }
 
 void Engine::perform(const Lane& lane, op::Collective instruction) {
-  if (!model::has_lane(instruction.mask, lane_of(lane.thread.id))) {
-    halt(lane, {.violation = model::Violation::lane_not_in_mask, .value = instruction.mask});
+  if (const LaneMask strangers = lane.group & ~instruction.mask; strangers != 0) {
+    const Lane stranger = lane_at(lane.slot_of_lane(std::countr_zero(strangers)));
+    halt({.slot = stranger.slot, .thread = stranger.thread, .block = lane.block, .group = lane.group},
+         {.violation = model::Violation::lane_not_in_mask, .value = instruction.mask});
     return;
   }
   finish_meeting_if_complete(lane, join_meeting(lane));

@@ -29,12 +29,15 @@ void Engine::polled(const Lane& lane, const Bytes& bytes) {
 // A parked thread keeps its request, so that it polls again when it wakes.
 void Engine::consider_parking(const Lane& lane, const Reading& poll) {
   SpinWatch& spin = lane.thread.spin;
+  lane.warp().watching |= lane.group;
   if (!spin.repeats(lane.thread.request.site, poll)) return;
   state_.last_actor_spins = true;
   const auto bytes_of = [&](const Reading& reading) {
     return space_of(lane.block, reading.address).bytes_at(reading.address, reading.size);
   };
-  const auto is_stale = [&](const Reading& reading) { return bytes_of(reading).value() != reading.value; };
+  const auto is_stale = [&](const Reading& reading) {
+    return find_region(lane.block, reading.address)->is_freed || bytes_of(reading).value() != reading.value;
+  };
   if (spin.armed() && std::ranges::any_of(spin.readings(), is_stale)) spin.disarm();
   if (!spin.recurs(front_end_.fingerprint(lane.slot))) return;
   for (const Reading& reading : spin.readings()) {

@@ -23,10 +23,37 @@ struct Access {
   std::optional<ActorId> copy{};        ///< Set if a bulk copy that `thread` issued makes the access.
   Address address{};
   std::uint32_t size = 0;
-  unsigned place = 0;  ///< Which resident block's shared memory is meant.
+  unsigned place = 0;        ///< Which resident block's shared memory is meant.
+  bool keeps_value = false;  ///< A weak write of what is there already.
+
+  // Not ordered before it, but nearly so, by an idiom. These are valid only while the access is announced.
+  const ClockTree* heard = nullptr;     ///< Through relaxed loads by its block.
+  const ClockTree* shuffled = nullptr;  ///< Acquired by a lane that then shuffled what it read.
 };
 
-/// A broken rule. Unless it is a warning, its thread goes no further.
+/// A weak access by several lanes of a warp, within one region. Each lane's is aligned to its size.
+struct WarpAccess {
+  AccessKind kind = AccessKind::read;
+  SiteId site = 0;
+  RegionId region = kNullRegion;
+  std::uint32_t size = 0;
+  model::LaneMask lanes = 0;
+  std::array<std::uint32_t, model::kWarpSize> offsets{};  ///< Other lanes repeat the offset of one of `lanes`.
+
+  // The engine fills in the rest.
+  ActorId warp = 0;  ///< Its lane 0.
+  Tick tick = 0;
+  unsigned place = 0;
+};
+
+struct BlockExit {
+  unsigned place = 0;
+  unsigned block = 0;
+  unsigned grid = 0;
+  bool was_silent = false;  ///< It released nothing, so only the end of its launch orders its accesses.
+};
+
+/// A broken rule.
 struct Fault {
   model::Violation violation{};
   bool warning = false;
@@ -43,6 +70,12 @@ struct Fault {
     SiteId site = 0;
   };
   std::optional<Party> other{};
+
+  /// Otherwise its thread goes no further.
+  [[nodiscard]] bool goes_on() const {
+    return warning || violation == model::Violation::undefined_value_used ||
+           violation == model::Violation::undefined_shuffle_used;
+  }
 };
 
 struct Event {
@@ -71,14 +104,18 @@ class Observer {
   /// `clock` is what the thread knows, besides its own past.
   virtual void on_access(const Access& access, const Clock& clock) = 0;
 
+  /// `common` is known to every lane. Returns the lanes that must be announced one by one instead.
+  virtual model::LaneMask on_warp_access(const WarpAccess& access, const ClockTree& common) = 0;
+
   /// An access that a copy announced when it was issued is over at `now`.
   virtual void on_access_finished(const Access& access, Tick now) = 0;
 
   virtual void on_fault(const Fault& fault) = 0;
-  virtual void on_block_exit(unsigned place) = 0;
+  virtual void on_block_exit(const BlockExit& exit) = 0;
 
   /// Events cost time and only reports need them, so they are built only if this is true at the start of a run.
   [[nodiscard]] virtual bool wants_events() const = 0;
+  [[nodiscard]] virtual bool wants_accesses_at(SiteId /*site*/) const { return true; }
   virtual void on_event(const Event& event) = 0;
 };
 

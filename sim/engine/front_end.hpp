@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "gridlock/report.hpp"
+#include "gridlock/detail/element.hpp"
 #include "sim/engine/ids.hpp"
 #include "sim/engine/operation.hpp"
 
@@ -18,6 +18,21 @@ struct Variable {
   std::string name;
   detail::Element element;
   std::size_t bytes = 0;
+  bool starts_defined = false;  ///< For a shared variable.
+};
+
+/// For a front end that runs warps: which lanes one resume may run.
+struct WarpTurn {
+  enum class Pace : std::uint8_t {
+    together,   ///< Run the ready lanes that are furthest behind, unless a coming lane is no further on.
+    impatient,  ///< Run the resumed lane, and those at the same instruction.
+    apart,      ///< That, and at a branch go on only with those that go its way.
+  };
+
+  model::LaneMask ready = 0;    ///< Their last operation is over.
+  model::LaneMask coming = 0;   ///< Theirs is not, but nothing keeps it from happening.
+  model::LaneMask tainted = 0;  ///< Their result has undefined bits.
+  Pace pace = Pace::together;
 };
 
 class FrontEnd {
@@ -38,7 +53,6 @@ class FrontEnd {
   [[nodiscard]] virtual std::uint64_t fingerprint(Slot slot) = 0;
 
   [[nodiscard]] virtual std::optional<Variable> shared_variable(RegionId region) const = 0;
-  [[nodiscard]] virtual Location location_of(SiteId site) const = 0;
 };
 
 }  // namespace gridlock::sim

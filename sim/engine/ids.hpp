@@ -78,6 +78,10 @@ constexpr RegionId kGridCounters = 1;
 constexpr RegionId kFirstBuffer = 2;
 constexpr RegionId kDynamicShared = RegionId{1} << 31;
 constexpr RegionId kFirstSharedVariable = kDynamicShared + 1;
+
+/// Only in reports: a thread's own stack, which the engine never sees.
+constexpr RegionId kLocalMemory = ~RegionId{0};
+
 constexpr std::uint64_t kMaxRegionBytes = std::uint64_t{1} << 32;
 
 struct Address {

@@ -25,26 +25,36 @@ Region& AddressSpace::add(RegionId id, std::vector<std::byte> bytes, bool define
   return regions_.emplace_back(Region{.id = id, .bytes = std::move(bytes), .flags = std::move(flags)});
 }
 
+Region& AddressSpace::add_host_memory(RegionId id, std::span<std::byte> memory) {
+  return regions_.emplace_back(
+      Region{.id = id, .flags = std::vector<std::uint8_t>(memory.size()), .host_bytes = memory.data()});
+}
+
+void AddressSpace::free(RegionId id) {
+  *find(id) = {.id = id, .is_freed = true};
+  const std::uint64_t first = Address{.region = id}.key();
+  publications_.erase(publications_.lower_bound(first), publications_.lower_bound(first + kMaxRegionBytes));
+}
+
+// Buffers are added in the order of their numbers. A block has only a few shared variables.
 Region* AddressSpace::find(RegionId id) {
+  if (const RegionId index = id - kFirstBuffer; index < regions_.size() && regions_[index].id == id) {
+    return &regions_[index];
+  }
   const auto found = std::ranges::find(regions_, id, &Region::id);
   return found == regions_.end() ? nullptr : &*found;
 }
 
 Bytes AddressSpace::bytes_at(Address address, std::size_t size) {
-  Region& region = *find(address.region);
-  const auto offset = static_cast<std::size_t>(address.offset);
-  return {.address = address,
-          .data = std::span(region.bytes).subspan(offset, size),
-          .flags = std::span(region.flags).subspan(offset, size)};
+  return find(address.region)->bytes_at(static_cast<std::size_t>(address.offset), size);
 }
 
 bool AddressSpace::write(const Bytes& target, std::span<const std::byte> data, std::vector<Slot>& woken) {
+  if (target.holds(data)) return false;
   const std::uint8_t flags = target.any_flags();
-  const bool changed = (flags & flag::undefined) != 0 || std::memcmp(target.data.data(), data.data(), data.size()) != 0;
-  if (!changed) return false;
   std::memcpy(target.data.data(), data.data(), data.size());
   if (flags == 0) return true;
-  target.change_flags(0, flag::undefined | flag::invalidated | flag::watched);
+  target.change_flags(0, flag::undefined | flag::detailed | flag::invalidated | flag::watched);
   if ((flags & flag::watched) == 0) return true;
   for (std::int64_t group = group_start(target); group < end_offset(target); group += kGroupBytes) {
     const auto found = watchers_.find(target.address.at(group).key());
@@ -83,12 +93,22 @@ void AddressSpace::end_publications(const Bytes& bytes) {
   }
 }
 
+void AddressSpace::forget_synchronization() {
+  for (const auto& [key, publications] : publications_) {
+    const Address address{.region = static_cast<RegionId>(key >> 32), .offset = static_cast<std::uint32_t>(key)};
+    bytes_at(address, publications.size).change_flags(0, flag::published);
+  }
+  publications_.clear();
+  watchers_.clear();
+}
+
 // Sums, because the order in which regions and locations were first touched is no part of the state.
 void AddressSpace::hash_contents_into(Hasher& hasher) const {
   std::uint64_t sum = 0;
   for (const Region& region : regions_) {
-    const auto undefined = std::ranges::count_if(region.flags, [](auto each) { return (each & flag::undefined) != 0; });
-    sum += Hasher().add(region.id, undefined).add_bytes(region.bytes).value();
+    const auto unwritten = std::ranges::count_if(region.flags, [](auto each) { return (each & flag::undefined) != 0; });
+    const std::byte* contents = region.host_bytes != nullptr ? region.host_bytes : region.bytes.data();
+    sum += Hasher().add(region.id, unwritten).add_bytes({contents, region.flags.size()}).value();
   }
   hasher.add(sum);
 }

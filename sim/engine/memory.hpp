@@ -12,6 +12,7 @@
 #include "sim/engine/happens_before.hpp"
 #include "sim/engine/hash.hpp"
 #include "sim/engine/ids.hpp"
+#include "sim/engine/undefined.hpp"
 
 namespace gridlock::sim {
 
@@ -22,13 +23,15 @@ constexpr std::uint8_t published = 2;
 constexpr std::uint8_t watched = 4;
 constexpr std::uint8_t mbarrier = 8;
 constexpr std::uint8_t invalidated = 16;
+constexpr std::uint8_t detailed = 32;  ///< Undefined, with an entry in UndefinedBytes.
 }  // namespace flag
 
-struct Region {
-  RegionId id = kNullRegion;
-  std::vector<std::byte> bytes;
-  std::vector<std::uint8_t> flags;
-};
+/// The flags of eight bytes, together.
+constexpr std::uint8_t fold_flags(std::uint64_t flags) {
+  flags |= flags >> 32;
+  flags |= flags >> 16;
+  return static_cast<std::uint8_t>(flags | flags >> 8);
+}
 
 /// Up to 8 bytes, zero-extended. A copy of a size that the compiler knows is one instruction, and any other a call.
 inline std::uint64_t load_bits(const void* source, std::size_t size) {
@@ -56,9 +59,7 @@ struct Bytes {
     for (std::size_t done = 0; done < flags.size(); done += sizeof(all)) {
       all |= load_bits(&flags[done], std::min(flags.size() - done, sizeof(all)));
     }
-    all |= all >> 32;
-    all |= all >> 16;
-    return static_cast<std::uint8_t>(all | all >> 8);
+    return fold_flags(all);
   }
 
   void change_flags(std::uint8_t set, std::uint8_t clear) const {
@@ -67,13 +68,48 @@ struct Bytes {
     }
   }
 
+  [[nodiscard]] Bytes part(std::size_t start, std::size_t size) const {
+    return {.address = address.at(address.offset + static_cast<std::int64_t>(start)),
+            .data = data.subspan(start, size),
+            .flags = flags.subspan(start, size)};
+  }
+
+  /// The last such part may be shorter, and those after it are empty.
+  [[nodiscard]] Bytes eight_bytes(std::size_t index) const {
+    const std::size_t start = std::min(8 * index, data.size());
+    return part(start, std::min<std::size_t>(8, data.size() - start));
+  }
+
+  /// Whether storing `value` would change nothing.
+  [[nodiscard]] bool holds(std::span<const std::byte> value) const {
+    return (any_flags() & flag::undefined) == 0 && std::memcmp(data.data(), value.data(), value.size()) == 0;
+  }
+
   /// Of at most 8 bytes.
   [[nodiscard]] std::uint64_t value() const { return load_bits(data.data(), data.size()); }
+};
+
+struct Region {
+  RegionId id = kNullRegion;
+  std::vector<std::byte> bytes{};
+  std::vector<std::uint8_t> flags{};  ///< None once it is freed.
+  std::byte* host_bytes = nullptr;    ///< In place of `bytes`, for memory that a host program reaches too.
+  bool is_freed = false;
+
+  [[nodiscard]] std::span<std::byte> contents() {
+    return {host_bytes != nullptr ? host_bytes : bytes.data(), flags.size()};
+  }
+
+  [[nodiscard]] Bytes bytes_at(std::size_t offset, std::size_t size) {
+    return Bytes{.address = {.region = id}, .data = contents(), .flags = flags}.part(offset, size);
+  }
 };
 
 class AddressSpace {
  public:
   Region& add(RegionId id, std::vector<std::byte> bytes, bool defined);
+  Region& add_host_memory(RegionId id, std::span<std::byte> memory);
+  void free(RegionId id);
   [[nodiscard]] Region* find(RegionId id);
   [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
 
@@ -90,8 +126,13 @@ class AddressSpace {
   /// A write that is no part of a location's chain of strong writes ends what that chain released.
   void end_publications(const Bytes& bytes);
 
+  /// Once all that has run is ordered before all that will, nothing needs to be acquired, and nobody waits.
+  void forget_synchronization();
+
   void hash_contents_into(Hasher& hasher) const;
   void hash_publications_into(Hasher& hasher) const;
+
+  UndefinedBytes undefined;
 
  private:
   std::vector<Region> regions_;

@@ -10,6 +10,7 @@
 #include "model/geometry.hpp"
 #include "model/violation.hpp"
 #include "sim/engine/ids.hpp"
+#include "sim/engine/undefined.hpp"
 
 namespace gridlock::sim {
 namespace op {
@@ -34,16 +35,20 @@ struct Fail {
 /// The engine has already stopped this thread, at a plain access.
 struct Halted {};
 
+/// `count` elements of `size` bytes: at most 16 bytes in all.
 struct Load {
   std::uint8_t size;
   model::Order order;
   model::Scope scope;
+  std::uint8_t count = 1;
 };
 
+/// `value` holds the first 8 bytes, and `extra` the rest.
 struct Store {
   std::uint8_t size;
   model::Order order;
   model::Scope scope;
+  std::uint8_t count = 1;
 };
 
 /// `value` is the operand, and `extra` what a compare-and-swap expects.
@@ -52,6 +57,7 @@ struct Atomic {
   model::ValueType type;
   model::Order order;
   model::Scope scope;
+  bool is_reduction = false;  ///< `red` returns nothing, so it never acquires.
 };
 
 struct Fence {
@@ -61,6 +67,9 @@ struct Fence {
 
 struct ProxyFence {};
 
+/// Acquires all that the launches did which this one was allowed to overlap.
+struct WaitForGrids {};
+
 /// `value` is the barrier's number, and `extra` its count of threads.
 struct Barrier {
   model::BarrierOp op;
@@ -68,7 +77,7 @@ struct Barrier {
   bool vote;
 };
 
-/// A shuffle's `extra` holds its selector, and its control above that.
+/// A shuffle's `extra` holds its selector, its control above that, and perhaps `kShufflesAcquiredValue`.
 struct Collective {
   model::CollectiveOp op;
   model::ValueType type;
@@ -77,11 +86,15 @@ struct Collective {
   bool operator==(const Collective&) const = default;
 };
 
+/// In a shuffle's `extra`: the value comes from an acquiring load or atomic.
+constexpr std::uint64_t kShufflesAcquiredValue = std::uint64_t{1} << 63;
+
 struct ActiveMask {};
 
 /// `value` is a count, a number of bytes, a token or a parity.
 struct Mbarrier {
   model::MbarrierOp op;
+  bool is_relaxed = false;
 };
 
 /// Copies `value` bytes from `source` to `address`, and completes them on `barrier`.
@@ -89,9 +102,9 @@ struct BulkCopy {};
 
 }  // namespace op
 
-using Instruction =
-    std::variant<op::Start, op::Continue, op::Pause, op::Exit, op::Fail, op::Halted, op::Load, op::Store, op::Atomic,
-                 op::Fence, op::ProxyFence, op::Barrier, op::Collective, op::ActiveMask, op::Mbarrier, op::BulkCopy>;
+using Instruction = std::variant<op::Start, op::Continue, op::Pause, op::Exit, op::Fail, op::Halted, op::Load,
+                                 op::Store, op::Atomic, op::Fence, op::ProxyFence, op::Barrier, op::Collective,
+                                 op::ActiveMask, op::Mbarrier, op::BulkCopy, op::WaitForGrids>;
 
 struct Operands {
   Address address{};
@@ -110,12 +123,13 @@ inline model::AtomicUpdate update_of(const op::Atomic& atomic, const Operands& o
 }
 
 /// One instruction, issued for some lanes of the resumed thread's warp. A fiber names its own lane. A front end that
-/// runs a converged warp names no lane until the last of the group is resumed, and then names them all.
+/// runs warps names any of the ready lanes, or none. The spans are valid until the next resume.
 struct Operation {
   Instruction instruction{};
   SiteId site = 0;
   model::LaneMask lanes = 0;
-  std::span<const Operands> operands{};  ///< One for each lane, lowest first. Valid until the next resume.
+  std::span<const Operands> operands{};  ///< One for each lane, lowest first, or one for all.
+  std::span<const WideTaint> taints{};   ///< Of each lane's value. Empty if all are defined.
 };
 
 /// One lane's share of an Operation.

@@ -25,6 +25,11 @@ class RunnableSet {
   /// The first member at or after `slot`, going round. The set is not empty.
   [[nodiscard]] Slot next_from(Slot slot) const;
 
+  /// Which of the 32 slots from `first`, a multiple of 32, are members.
+  [[nodiscard]] std::uint32_t aligned_group(Slot first) const {
+    return first / 64 < bits_.size() ? static_cast<std::uint32_t>(bits_[first / 64] >> first % 64) : 0;
+  }
+
   /// The slots inserted since `forget_recent`. Some may have left again.
   [[nodiscard]] std::span<const Slot> recent() const { return recent_; }
   void forget_recent() { recent_.clear(); }

@@ -15,7 +15,7 @@ void hash_request(const Request& request, Hasher& hasher) {
 
 void hash_waits(const Block& block, Hasher& hasher) {
   for (const Warp& warp : block.warps) {
-    hasher.add(warp.patience);
+    hasher.add(warp.patience, warp.left_behind, warp.impatient, warp.waited);
   }
   for (const BarrierState& barrier : block.barriers) {
     const model::Barrier& counts = barrier.counts;
@@ -29,45 +29,118 @@ void hash_waits(const Block& block, Hasher& hasher) {
 
 }  // namespace
 
-State::State(const Machine& launched, std::span<const detail::BufferHandle> buffers)
-    : machine(launched),
-      happens_before(launched.topology),
-      blocks(launched.resident_blocks),
-      threads(std::size_t{launched.resident_blocks} * launched.threads_per_block) {
+State::State(const Machine& used, AddressSpace memory)
+    : machine(used), global(std::move(memory)), happens_before(used.topology) {}
+
+State::State(const Machine& used, const Grid& grid, std::span<const detail::BufferHandle> buffers) : State(used, {}) {
   RegionId id = kFirstBuffer;
   for (const detail::BufferHandle& buffer : buffers) {
     global.add(id++, buffer->bytes, buffer->initialised);
   }
   global.add(kGridCounters, std::vector<std::byte>(machine.topology.devices * sizeof(unsigned)), true);
-  for (unsigned place = 0; place < machine.resident_blocks; ++place) {
-    start_block(place);
+  add_grid(grid);
+  blocks.reserve(grid.capacity);
+  threads.reserve(std::size_t{grid.capacity} * grid.threads_per_block());
+  while (grids.front().has_room()) {
+    start_block(0);
   }
 }
 
-void State::start_block(unsigned place) {
+unsigned State::grid_of(unsigned block) const {
+  return static_cast<unsigned>(std::ranges::upper_bound(grids, block, {}, &Grid::first_block) - grids.begin() - 1);
+}
+
+unsigned State::add_grid(Grid grid) {
+  grid.first_block = blocks_numbered();
+  grids.push_back(std::move(grid));
+  return static_cast<unsigned>(grids.size() - 1);
+}
+
+// Where lanes run together, each warp begins at a multiple of 32.
+unsigned State::slots_of_block(const Grid& grid) const {
+  return machine.runs_warps ? model::warp_count(grid.threads_per_block()) * model::kWarpSize : grid.threads_per_block();
+}
+
+Slot State::take_slots(unsigned count) {
+  if (std::vector<Slot>& spare = free_thread_slots[count]; !spare.empty()) {
+    const Slot first = spare.back();
+    spare.pop_back();
+    return first;
+  }
+  const auto first = static_cast<Slot>(threads.size());
+  threads.resize(first + count);
+  if (copies.empty()) return first;
+  // Copies are numbered after the threads, so they move up.
+  for (auto slot = static_cast<Slot>(first + copies.size()); slot-- > first;) {
+    if (!runnable.contains(slot)) continue;
+    runnable.erase(slot);
+    runnable.insert(slot + count);
+  }
+  const auto move_up = [count](Slot& slot) { slot += count; };
+  std::ranges::for_each(free_copy_slots, move_up);
+  std::ranges::for_each(blocks, [&](Block& block) { std::ranges::for_each(block.copies, move_up); });
+  if (last_actor && *last_actor >= first) move_up(*last_actor);
+  return first;
+}
+
+void State::start_block(unsigned grid_index) {
+  Grid& grid = grids[grid_index];
+  if (free_places.empty()) {
+    free_places.push_back(static_cast<unsigned>(blocks.size()));
+    blocks.emplace_back();
+  }
+  const unsigned place = free_places.back();
+  free_places.pop_back();
   Block& block = blocks[place];
-  block.index = blocks_started++;
+  block.index = grid.first_block + grid.started++;
+  block.grid = grid_index;
+  block.first_slot = take_slots(slots_of_block(grid));
+  ++grid.resident;
+  ++blocks_started;
   place_of_block[block.index] = place;
-  for (unsigned warp = 0; warp < model::warp_count(machine.threads_per_block); ++warp) {
-    const model::LaneMask lanes = model::lanes_of_warp(machine.threads_per_block, warp);
-    block.warps.push_back({.present = lanes, .live = lanes});
+  const unsigned size = grid.threads_per_block();
+  block.warps.reserve(model::warp_count(size));
+  for (unsigned warp = 0; warp < model::warp_count(size); ++warp) {
+    const model::LaneMask lanes = model::lanes_of_warp(size, warp);
+    block.warps.push_back(
+        {.present = lanes, .live = lanes, .ready = machine.runs_warps ? lanes : 0, .common = grid.clock.seen});
     block.live_warps |= model::WarpMask{1} << warp;
   }
-  for (unsigned rank = 0; rank < machine.threads_per_block; ++rank) {
-    const Slot slot = (place * machine.threads_per_block) + rank;
-    Thread& thread = threads[slot];
+  for (unsigned rank = 0; rank < size; ++rank) {
+    Thread& thread = threads[block.first_slot + rank];
     thread.id = actor_of({.block = block.index, .thread = rank});
     thread.place = place;
-    thread.status = Status::runnable;
-    thread.request = {};
+    thread.status = machine.runs_warps && rank % model::kWarpSize != 0 ? Status::held : Status::runnable;
+    thread.request = {.instruction = thread.status == Status::held ? Instruction(op::Continue{}) : op::Start{}};
+    thread.knowledge.clock = grid.clock;
+    if (thread.status == Status::runnable) runnable.insert(block.first_slot + rank);
+  }
+}
+
+void State::retire_block(unsigned place) {
+  Block& block = blocks[place];
+  Grid& grid = grids[block.grid];
+  --grid.resident;
+  place_of_block.erase(block.index);
+  free_thread_slots[slots_of_block(grid)].push_back(block.first_slot);
+  free_places.push_back(place);
+  block = {};
+}
+
+void State::wake_parked() {
+  for (Slot slot = 0; slot < threads.size(); ++slot) {
+    if (threads[slot].status != Status::parked) continue;
+    threads[slot].status = Status::runnable;
     runnable.insert(slot);
   }
 }
 
 std::optional<Slot> State::slot_of(ThreadId thread) const {
   const auto found = place_of_block.find(thread.block);
-  if (found == place_of_block.end() || thread.thread >= machine.threads_per_block) return std::nullopt;
-  return (found->second * machine.threads_per_block) + thread.thread;
+  if (found == place_of_block.end()) return std::nullopt;
+  const Block& block = blocks[found->second];
+  if (thread.thread >= grids[block.grid].threads_per_block()) return std::nullopt;
+  return block.first_slot + thread.thread;
 }
 
 std::optional<Slot> State::slot_of_copy(unsigned number) const {

@@ -21,19 +21,37 @@
 
 namespace gridlock::sim {
 
-/// A launch on a device. It does not change during a run.
+/// It does not change during a run.
 struct Machine {
   Topology topology{};
-  unsigned threads_per_block = 1;
-  unsigned resident_blocks = 1;  ///< On all devices together, and no more than there are.
-  unsigned dynamic_shared_bytes = 0;
   unsigned compute_capability = 90;
+
+  /// The front end runs whole warps and follows undefined values, and the host decides when blocks start.
+  bool runs_warps = false;
+};
+
+/// One launch. Blocks are numbered on from one launch to the next.
+struct Grid {
+  Launch launch{};
+  unsigned capacity = 1;  ///< How many of its blocks can be resident at once.
+  Clock clock{};          ///< What its threads know at their start.
+  Clock awaited{};        ///< What they know only once they wait for the launches before.
+  Clock learned{};        ///< What they knew at their exit, if another launch could have told them anything.
+
+  unsigned first_block = 0;
+  unsigned started = 0;
+  unsigned resident = 0;
+
+  [[nodiscard]] unsigned blocks() const { return static_cast<unsigned>(launch.grid.count()) * launch.devices; }
+  [[nodiscard]] unsigned threads_per_block() const { return static_cast<unsigned>(launch.block.count()); }
+  [[nodiscard]] bool has_room() const { return started < blocks() && resident < capacity; }
+  [[nodiscard]] bool finished() const { return started == blocks() && resident == 0; }
 };
 
 enum class Status : std::uint8_t {
   exited,
   runnable,
-  held,        ///< The front end will issue its next operation together with other lanes'.
+  held,        ///< It is ready, and waits to be taken along by another lane's step.
   meeting,     ///< Waits for lanes of its warp.
   at_barrier,  ///< Its warp has arrived, and waits for others.
   parked,      ///< Provably spins until something that it reads changes.
@@ -48,6 +66,8 @@ struct Thread {
   std::uint64_t result = 0;
   SpinWatch spin{};
   Knowledge knowledge{};
+  std::uint64_t high_result = 0;  ///< Bytes 8 to 15 of a load.
+  WideTaint taints{};             ///< Of its operand, and then of its result. Valid while its warp says so.
 };
 
 struct Warp {
@@ -55,6 +75,16 @@ struct Warp {
   model::LaneMask live = 0;
   std::vector<model::LaneMask> meetings{};  ///< The lanes that wait together at each barrier or collective.
   unsigned patience = 0;                    ///< How many more steps of its other lanes an `__activemask` waits for.
+  model::LaneMask watching = 0;             ///< At least the lanes whose SpinWatch holds anything.
+
+  // The rest is used only if the machine runs warps.
+  model::LaneMask ready = 0;
+  model::LaneMask left_behind = 0;  ///< Ready lanes that others have gone on without.
+  model::LaneMask impatient = 0;
+  model::LaneMask tainted = 0;
+  unsigned waited = 0;
+  ClockTree common{};    ///< What all its live lanes know.
+  ClockTree shuffled{};  ///< What lanes knew when they shuffled a value that they had acquired.
 };
 
 struct BarrierState {
@@ -75,6 +105,8 @@ struct MbarrierState {
 
 struct Block {
   unsigned index = 0;
+  unsigned grid = 0;
+  Slot first_slot = 0;
   model::WarpMask live_warps = 0;
   std::vector<Warp> warps{};
   std::array<BarrierState, model::kBarriersPerBlock> barriers{};
@@ -82,6 +114,8 @@ struct Block {
   std::map<std::uint64_t, MbarrierState> mbarriers{};
   std::uint64_t static_shared_bytes = 0;  ///< Of the variables that it has touched.
   std::vector<Slot> copies{};             ///< In flight, to its shared memory.
+  bool synchronizes = false;              ///< Through memory, so that other blocks may hear from it.
+  ClockTree heard{};                      ///< What its relaxed loads would have acquired.
 };
 
 struct Copy {
@@ -92,19 +126,29 @@ struct Copy {
 };
 
 struct State {
-  State(const Machine& launched, std::span<const detail::BufferHandle> buffers);
+  State(const Machine& used, AddressSpace memory);
+
+  /// One launch with these buffers, and as many of its blocks started as fit.
+  State(const Machine& used, const Grid& grid, std::span<const detail::BufferHandle> buffers);
 
   Machine machine;
   Tick now = 0;
   std::uint64_t steps = 0;
+  std::uint64_t last_progress = 0;  ///< The last step that changed memory or ended a thread.
   std::uint64_t plain_accesses = 0;
+  std::uint64_t warp_accesses = 0;
+  bool is_deterministic = true;  ///< No operation so far could have turned out otherwise in another schedule.
   AddressSpace global;
   HappensBefore happens_before;
+  std::map<std::uint64_t, ClockTree> relaxed_stores;  ///< What each would have released, by `Address::key`.
+  std::vector<Grid> grids;
 
   std::vector<Block> blocks;    ///< A place for each resident block.
-  std::vector<Thread> threads;  ///< By slot: those of the first place, then of the second.
+  std::vector<Thread> threads;  ///< By slot. A block's are consecutive.
   std::vector<Copy> copies;     ///< By slot, counted on from the threads. In flight only while runnable.
   std::vector<Slot> free_copy_slots;
+  std::vector<unsigned> free_places;
+  std::map<unsigned, std::vector<Slot>> free_thread_slots;  ///< The first of each run, by its length.
   std::unordered_map<unsigned, unsigned> place_of_block;
   unsigned blocks_started = 0;
   unsigned copies_issued = 0;
@@ -123,8 +167,22 @@ struct State {
   [[nodiscard]] std::optional<Slot> slot_of(ThreadId thread) const;
   [[nodiscard]] std::optional<Slot> slot_of_copy(unsigned number) const;
 
-  /// Puts the next block of the launch in a free place.
-  void start_block(unsigned place);
+  [[nodiscard]] unsigned blocks_numbered() const {
+    return grids.empty() ? 0 : grids.back().first_block + grids.back().blocks();
+  }
+
+  /// The index of the launch that a block belongs to.
+  [[nodiscard]] unsigned grid_of(unsigned block) const;
+
+  /// Numbers its blocks, starts none, and returns its index.
+  unsigned add_grid(Grid grid);
+
+  /// Starts a launch's next block. Between steps only: it may move threads and blocks, and renumber copies.
+  void start_block(unsigned grid_index);
+  void retire_block(unsigned place);
+
+  /// Makes every parked thread poll again, after something other than a thread has written to memory.
+  void wake_parked();
 
   /// Where threads are and what they wait for. With memory and the front end's fingerprints, it decides all
   /// that can happen next.
@@ -133,6 +191,10 @@ struct State {
 
   /// Those two, and who knows what.
   [[nodiscard]] std::uint64_t hash() const;
+
+ private:
+  [[nodiscard]] unsigned slots_of_block(const Grid& grid) const;
+  Slot take_slots(unsigned count);
 };
 
 }  // namespace gridlock::sim

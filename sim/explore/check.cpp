@@ -20,7 +20,7 @@ namespace {
 std::vector<std::string> assumptions_of(const Subject& subject) {
   const unsigned capacity = subject.capacity(0);
   return {
-      "volatile and atomic loads return the newest store, so a stale value between relaxed operations is not tried",
+      std::string(kNewestStoreAssumption),
       fmt::format(
           "the {} holds at most {} of these blocks at once, with {} registers a thread, and starts them in index order",
           subject.device.name, capacity, subject.launch.registers)};
@@ -48,8 +48,13 @@ void describe_run(Simulator& simulator, const SearchResult& result, const StopCo
     run.reset();
     run = simulator.run(replay, Logging::events, [] { return false; });
   }
-  const Context context{subject, simulator.front_end(), *run};
-  if (result.failing_schedule) report.findings = findings_of(context);
+  const Context context{simulator.legend(), *run};
+  if (run->ending == Ending::does_not_fit) {
+    report.findings = {cooperative_launch_too_large(subject.launch.grid.count(), subject.device.name,
+                                                    subject.capacity(run->static_shared_bytes))};
+  } else if (result.failing_schedule) {
+    report.findings = findings_of(context);
+  }
   if (options.steps) report.steps = steps_of(context);
   report.full_schedule = std::move(run->history.schedule);
   report.preemptions = run->history.preemptions;
@@ -68,7 +73,8 @@ Report detail::check_call(const KernelCall& call, const Launch& launch, const Op
                 .assumptions = sim::assumptions_of(subject),
                 .inconclusive_reason = result.inconclusive_reason,
                 .launch = launch,
-                .outcome = std::move(result.first_outcome)};
+                .outcome = std::move(result.first_outcome),
+                .suppressed = result.suppressed};
   if (result.failing_schedule || options.steps) {
     const sim::Deadline deadline(options.timeout);
     sim::run_on_simulator_threads(subject, 1, deadline, [&](sim::Simulator& simulator, unsigned /*job*/) {

@@ -5,11 +5,15 @@
 namespace gridlock::sim {
 
 CycleSearch::CycleSearch(const State& state, FrontEnd& front_end)
-    : state_(state), front_end_(front_end), next_start_(10'000 + (100 * state.threads.size())) {}
+    : state_(state),
+      front_end_(front_end),
+      first_step_(state.steps),
+      next_start_(first_step_ + 10'000 + (100 * state.threads.size())) {}
 
 void CycleSearch::begin() {
-  next_start_ = 2 * state_.steps;
-  end_ = state_.steps + (state_.steps / 4);
+  const std::uint64_t taken = state_.steps - first_step_;
+  next_start_ = state_.steps + taken;
+  end_ = state_.steps + (taken / 4);
   cursor_ = 0;
   looks_ = 0;
   last_look_ = state_.steps;

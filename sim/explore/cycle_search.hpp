@@ -32,6 +32,7 @@ class CycleSearch {
 
   const State& state_;
   FrontEnd& front_end_;
+  std::uint64_t first_step_;
   std::uint64_t next_start_;
   std::uint64_t end_ = 0;
   Slot cursor_ = 0;

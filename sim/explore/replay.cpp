@@ -76,8 +76,8 @@ Slot Replay::next_actor(const State& state) {
   return next_in_order(state);
 }
 
-unsigned Replay::choose(Choice /*kind*/, unsigned alternatives) {
-  return choice_ % alternatives;
+unsigned Replay::choose(Choice kind, unsigned alternatives) {
+  return (choice_ >> shift_in_turn(kind)) % alternatives;
 }
 
 }  // namespace gridlock::sim

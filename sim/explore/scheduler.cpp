@@ -39,10 +39,14 @@ class Seeded : public Scheduler {
  public:
   explicit Seeded(std::uint64_t seed) : random_(seed) {}
 
-  void begin_run() override { random_.rewind(); }
+  void begin_run() override {
+    random_.rewind();
+    odds_of_parting_.reset();
+  }
 
-  unsigned choose(Choice /*kind*/, unsigned alternatives) override {
+  unsigned choose(Choice kind, unsigned alternatives) override {
     constexpr unsigned kOddsOfTheUnusual = 8;
+    if (kind == Choice::run_apart) return parts_lanes() ? 1 : 0;
     return random_.one_in(kOddsOfTheUnusual) ? 1 + static_cast<unsigned>(random_.below(alternatives - 1)) : 0;
   }
 
@@ -51,7 +55,15 @@ class Seeded : public Scheduler {
   Slot any_runnable(const State& state) { return state.runnable[random_.below(state.runnable.size())]; }
 
  private:
+  /// Lanes that run apart cost up to 32 times as much, so each schedule draws how readily they do.
+  bool parts_lanes() {
+    constexpr std::array kOdds{0U, 2U, 8U, 32U, 256U};
+    if (!odds_of_parting_) odds_of_parting_ = kOdds[random_.below(kOdds.size())];
+    return *odds_of_parting_ != 0 && random_.one_in(*odds_of_parting_);
+  }
+
   Random random_;
+  std::optional<unsigned> odds_of_parting_;
 };
 
 /// Picks uniformly, in bursts whose mean length is drawn once for the schedule.
@@ -123,7 +135,7 @@ class Pct final : public Seeded {
     // Strict priorities can starve a thread behind a loop that several others run together.
     if (state.steps > (8 * expected_steps_) + kLongestTurn) return any_runnable(state);
     admit_runnable(state);
-    if (state.last_actor && should_drop(state, *state.last_actor)) {
+    if (state.last_actor && *state.last_actor < actors_.size() && should_drop(state, *state.last_actor)) {
       constexpr std::int64_t kBelowAllOthers = std::int64_t{1} << 40;
       Actor& actor = actors_[*state.last_actor];
       const bool starves = starves_bystanders_ && state.last_actor_spins && actor.last_touched != actor.last_signalled;
@@ -172,7 +184,7 @@ class Pct final : public Seeded {
       std::ranges::for_each(state.runnable.recent(), [&](Slot slot) { admit(state, slot); });
       return;
     }
-    actors_.resize(state.threads.size() + state.copies.size());
+    actors_.resize(std::max(actors_.size(), state.threads.size() + state.copies.size()));
     for (std::size_t index = 0; index < state.runnable.size(); ++index) {
       admit(state, state.runnable[index]);
     }

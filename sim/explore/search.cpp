@@ -36,8 +36,8 @@ unsigned affordable_jobs(const Subject& subject) {
   constexpr std::uint64_t kUnaskedBytes = 4'000'000'000;
   constexpr std::uint64_t kBytesPerThread = 10'000;
   constexpr std::uint64_t kBytesPerBufferByte = 12;
-  const Machine machine = subject.machine(0);
-  std::uint64_t bytes = kBytesPerThread * machine.resident_blocks * machine.threads_per_block;
+  const Grid grid = subject.grid(0);
+  std::uint64_t bytes = kBytesPerThread * grid.capacity * grid.threads_per_block();
   for (const detail::BufferHandle& buffer : subject.call.buffers) {
     bytes += kBytesPerBufferByte * buffer->bytes.size();
   }
@@ -90,8 +90,8 @@ class Search {
           simulator.run(*scheduler_for(subject_, index, result_.first_steps), Logging::nothing, should_stop);
       if (index == 0) plan_from(run);
       fails = run.failed() || (subject_.options.deny_warnings && run.has_remarks());
-      const Context context{subject_, simulator.front_end(), run};
-      remarks.inconclusive_reason = inconclusive_reason(context);
+      const Context context{simulator.legend(), run};
+      remarks.inconclusive_reason = inconclusive_reason(context, subject_.options);
       if (run.ending == Ending::out_of_time && failing_ > index) gave_up_ = true;
       if (run.ending != Ending::out_of_time) ++done_;
       if (run.has_remarks()) remarks.warnings = add_new(known_warnings, warnings_of(context));
@@ -110,6 +110,7 @@ class Search {
 
   void plan_from(const Run& first) {
     result_.first_steps = first.state.steps;
+    result_.suppressed = first.checker.suppressed();
     result_.first_outcome = outcome_of(subject_, first.state);
     planned_ = planned_schedules(subject_.options, first.state);
   }

@@ -18,6 +18,7 @@ struct SearchResult {
   std::uint64_t schedules = 0;
   std::optional<std::uint64_t> failing_schedule;
   std::uint64_t first_steps = 0;
+  std::uint64_t suppressed = 0;  ///< In the first schedule.
   Outcome first_outcome;
   std::vector<Finding> warnings;
   std::optional<std::string> inconclusive_reason;

@@ -6,15 +6,23 @@
 
 #include "sim/check/run.hpp"
 #include "sim/check/subject.hpp"
-#include "sim/explore/scheduler.hpp"
+#include "sim/explore/driver.hpp"
 #include "sim/fiber/fiber_front_end.hpp"
+#include "sim/report/legend.hpp"
 
 namespace gridlock::sim {
 
-enum class Logging : std::uint8_t { nothing, choices, events };
+class KernelLegend final : public Legend {
+ public:
+  KernelLegend(const Subject& subject, const FiberFrontEnd& front_end) : subject_(subject), front_end_(front_end) {}
 
-/// Asked every few hundred steps. True ends the run as out of time.
-using StopCondition = std::function<bool()>;
+  [[nodiscard]] Variable variable(RegionId region) const override;
+  [[nodiscard]] std::vector<Location> locations(SiteId site) const override { return {front_end_.location_of(site)}; }
+
+ private:
+  const Subject& subject_;
+  const FiberFrontEnd& front_end_;
+};
 
 /// It needs an OS thread of its own: see SimulatorThreads.
 class Simulator {
@@ -26,6 +34,7 @@ class Simulator {
 
   [[nodiscard]] const Subject& subject() const { return subject_; }
   [[nodiscard]] const FiberFrontEnd& front_end() const { return front_end_; }
+  [[nodiscard]] const Legend& legend() const { return legend_; }
 
  private:
   Run run_once(Scheduler& scheduler, Logging logging, const StopCondition& should_stop,
@@ -33,6 +42,7 @@ class Simulator {
 
   const Subject& subject_;
   FiberFrontEnd front_end_;
+  KernelLegend legend_;
 };
 
 Outcome outcome_of(const Subject& subject, const State& state);

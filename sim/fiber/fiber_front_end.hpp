@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "gridlock/detail/sim_calls.hpp"
+#include "gridlock/report.hpp"
 #include "sim/engine/front_end.hpp"
 #include "sim/fiber/fiber_pool.hpp"
 #include "sim/fiber/signals.hpp"
@@ -43,7 +44,7 @@ class FiberFrontEnd final : public FrontEnd {
   Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override;
   [[nodiscard]] std::uint64_t fingerprint(Slot slot) override;
   [[nodiscard]] std::optional<Variable> shared_variable(RegionId region) const override;
-  [[nodiscard]] Location location_of(SiteId site) const override { return sites_.location_of(site); }
+  [[nodiscard]] Location location_of(SiteId site) const { return sites_.location_of(site); }
 
   /// An overflow ran into other fibers' stacks. Nothing may run on this OS thread again, not even its exit.
   [[nodiscard]] bool is_wrecked() const { return wrecked_; }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <ranges>
 #include <utility>
 
 namespace gridlock::sim {
@@ -49,46 +50,65 @@ std::string Context::line(SiteId site) const {
 }
 
 Note Context::note(SiteId site, std::string text, std::string remark) const {
-  return {.location = location(site), .text = std::move(text), .remark = std::move(remark)};
+  const std::vector<Location> chain = legend.locations(site);
+  for (const Location& other : std::span(chain).subspan(1)) {
+    chains.emplace(chain.front(), other);
+  }
+  // A helper that is called twice shows the same line for both, so its caller tells them apart.
+  if (chain.size() > 1 && chain[1].file == chain[0].file && chain[1] != chain[0]) {
+    text += fmt::format("{}called from line {}", text.empty() ? "" : "; ", chain[1].line);
+  }
+  return {.location = chain.front(), .text = std::move(text), .remark = std::move(remark)};
+}
+
+Finding Context::with_chains(Finding finding) const {
+  for (const Location& shown : std::vector(finding.locations)) {
+    const auto [first, last] = chains.equal_range(shown);
+    for (const auto& [key, other] : std::ranges::subrange(first, last)) {
+      if (std::ranges::find(finding.locations, other) == finding.locations.end()) finding.locations.push_back(other);
+    }
+  }
+  return finding;
 }
 
 std::string Context::thread(ActorId actor) const {
-  const Launch& launch = subject.launch;
-  const unsigned device = subject.topology().place_of(actor).device;
-  return fmt::format(
-      "{}block {}, thread {}", launch.devices > 1 ? fmt::format("device {}, ", device) : "",
-      launch.devices > 1 ? std::to_string(block_of(actor)) : rank_and_index(block_of(actor), launch.grid),
-      rank_and_index(rank_of(actor), launch.block));
+  const std::string kernel = legend.grid_name(grid_index(actor));
+  if (legend.is_transfer(grid_index(actor))) return kernel;
+  const Launch& launch = grid(actor).launch;
+  const unsigned block = block_of(actor) - grid(actor).first_block;
+  const std::string place = launch.devices > 1
+                                ? fmt::format("device {}, block {}", topology().place_of(actor).device, block)
+                                : "block " + rank_and_index(block, launch.grid);
+  return fmt::format("{}, thread {}{}", place, rank_and_index(rank_of(actor), launch.block),
+                     kernel.empty() ? "" : " of " + kernel);
 }
 
 std::string Context::threads(std::span<const ActorId> actors) const {
   if (actors.size() == 1) return thread(actors.front());
-  const std::vector<unsigned> blocks = distinct(actors, block_of);
+  if (grid_index(actors.front()) != grid_index(actors.back())) {
+    return fmt::format("{} threads of several launches", actors.size());
+  }
+  std::vector<unsigned> blocks = distinct(actors, block_of);
+  for (unsigned& block : blocks) {
+    block -= grid(actors.front()).first_block;
+  }
   const std::vector<unsigned> ranks = distinct(actors, rank_of);
+  const std::string kernel = legend.grid_name(grid_index(actors.front()));
+  const std::string of_kernel = kernel.empty() ? "" : " of " + kernel;
   const std::string in_blocks = fmt::format("block{} {}", blocks.size() > 1 ? "s" : "", ranges_of(blocks));
-  if (blocks.size() * ranks.size() != actors.size()) return fmt::format("{} threads of {}", actors.size(), in_blocks);
-  return fmt::format("{}, thread{} {}", in_blocks, ranks.size() > 1 ? "s" : "", ranges_of(ranks));
-}
-
-Variable variable_of(const Subject& subject, const FrontEnd& front_end, RegionId region) {
-  if (region == kGridCounters) {
-    return {.name = "grid barrier",
-            .element = detail::element_of<unsigned>(),
-            .bytes = subject.launch.devices * sizeof(unsigned)};
+  if (blocks.size() * ranks.size() != actors.size()) {
+    return fmt::format("{} threads of {}{}", actors.size(), in_blocks, of_kernel);
   }
-  if (region == kDynamicShared) return {.name = "dynamic shared", .element = {}, .bytes = subject.launch.shared_bytes};
-  if (region >= kFirstBuffer && region - kFirstBuffer < subject.call.buffers.size()) {
-    const detail::BufferData& buffer = *subject.call.buffers[region - kFirstBuffer];
-    return {.name = buffer.name, .element = buffer.element, .bytes = buffer.bytes.size()};
-  }
-  return front_end.shared_variable(region).value_or(Variable{.name = "null", .element = {}});
+  return fmt::format("{}, thread{} {}{}", in_blocks, ranks.size() > 1 ? "s" : "", ranges_of(ranks), of_kernel);
 }
 
 std::string Context::element(Address address) const {
   const Variable found = variable(address.region);
   const auto size = static_cast<std::int64_t>(found.element.size);
   if (address.region == kDynamicShared) return fmt::format("byte {} of dynamic shared memory", address.offset);
-  if (address.offset % size != 0) return fmt::format("byte {} of `{}`", address.offset, found.name);
+  if (address.region == kLocalMemory) return "a local variable";
+  const bool has_no_type = size == 1 && found.element.kind == detail::Element::Kind::other && found.bytes > 1;
+  if (has_no_type || address.offset % size != 0) return fmt::format("byte {} of `{}`", address.offset, found.name);
   if (address.offset == 0 && found.bytes == found.element.size) return fmt::format("`{}`", found.name);
   return fmt::format("`{}[{}]`", found.name, address.offset / size);
 }

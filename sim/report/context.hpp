@@ -8,26 +8,34 @@
 
 #include "gridlock/report.hpp"
 #include "sim/check/run.hpp"
-#include "sim/check/subject.hpp"
-#include "sim/engine/front_end.hpp"
+
+#include <map>
+#include "sim/report/legend.hpp"
 
 namespace gridlock::sim {
-
-Variable variable_of(const Subject& subject, const FrontEnd& front_end, RegionId region);
 
 /// `bits` as the array's own type if `size` is that of an element, and otherwise in hex.
 std::string value_text(detail::Element type, std::uint64_t size, std::uint64_t bits);
 
 struct Context {
-  const Subject& subject;
-  const FrontEnd& front_end;
+  const Legend& legend;
   const Run& run;
 
-  [[nodiscard]] Location location(SiteId site) const { return front_end.location_of(site); }
+  /// For each line that a note has shown, the other lines of its chains of inlined calls.
+  mutable std::multimap<Location, Location> chains{};
+
+  [[nodiscard]] Topology topology() const { return run.state.machine.topology; }
+  [[nodiscard]] unsigned grid_index(ActorId actor) const { return run.state.grid_of(block_of(actor)); }
+  [[nodiscard]] const Grid& grid(ActorId actor) const { return run.state.grids[grid_index(actor)]; }
+
+  [[nodiscard]] Location location(SiteId site) const { return legend.locations(site).front(); }
 
   /// `file:line`, without the directories.
   [[nodiscard]] std::string line(SiteId site) const;
   [[nodiscard]] Note note(SiteId site, std::string text, std::string remark = {}) const;
+
+  /// Adds the lines that the finding's own were inlined from or into.
+  [[nodiscard]] Finding with_chains(Finding finding) const;
 
   /// "block 0, thread 5", with the indices too if the block has several dimensions.
   [[nodiscard]] std::string thread(ActorId actor) const;
@@ -35,7 +43,7 @@ struct Context {
   /// "block 0, threads 1-31", or a count and a few examples. `actors` is sorted and not empty.
   [[nodiscard]] std::string threads(std::span<const ActorId> actors) const;
 
-  [[nodiscard]] Variable variable(RegionId region) const { return variable_of(subject, front_end, region); }
+  [[nodiscard]] Variable variable(RegionId region) const { return legend.variable(region); }
 
   /// "`data[3]`".
   [[nodiscard]] std::string element(Address address) const;

@@ -23,12 +23,34 @@ struct FaultWording {
 
 constexpr auto kFaults = std::to_array<FaultWording>({
     {Violation::null_pointer, Class::memory, "null-pointer", "access through a null or invalid pointer",
-     "point it into a Buffer or a shared variable"},
+     "point it into a buffer or a shared variable"},
     {Violation::out_of_bounds, Class::memory, "out-of-bounds",
      "access of {value} bytes at {element}, outside its {extent}",
      "check the index against the size, or make the array larger"},
     {Violation::misaligned, Class::memory, "misaligned", "access at {element} is not aligned to {value} bytes",
      "start it at a multiple of {value} bytes"},
+    {Violation::local_out_of_bounds, Class::memory, "out-of-bounds",
+     "access of {value} bytes outside the thread's local variables",
+     "check the index against the size of the local array, and keep no pointer to one whose function has returned"},
+    {Violation::use_after_free, Class::memory, "use-after-free", "access at {element}, which has been freed",
+     "free it only after the work that uses it, and drop the pointer then"},
+    {Violation::invalid_free, Class::memory, "invalid-free",
+     "`free` of {value:#x}, which is not a live result of `malloc`", "free each result of a kernel's `malloc` once"},
+    {Violation::invalid_address, Class::memory, "invalid-address", "access at {value:#x}, which is {text}",
+     "check the index; pass kernels only memory from cudaMalloc, cudaMallocManaged or cudaMallocHost"},
+    {Violation::read_only_memory, Class::memory, "read-only-memory", "a store to {text}, which is read-only",
+     "copy it to a variable, or declare it `__device__`"},
+    {Violation::invalid_call, Class::memory, "invalid-call", "{text}",
+     "take a function's address in device code, and call it with its own signature"},
+    {Violation::call_stack_overflow, Class::memory, "stack-overflow",
+     "a thread's calls take more than {value} bytes of stack", "bound the recursion, or shrink the local arrays"},
+    {Violation::undefined_value_used, Class::memory, "uninitialised-read",
+     "{element} is read before anything writes it, and the value {text}",
+     "write it first, with a barrier in between if another thread does; only `__device__` variables start zeroed",
+     "reads it"},
+    {Violation::undefined_shuffle_used, Class::memory, "shuffle-from-missing-lane",
+     "a shuffle reads lane {value}, which does not exist, has exited or is not in the mask, and the value {text}",
+     "keep every source lane in the shuffle, or drop the value where the source is missing", "shuffles"},
     {Violation::uninitialised_read, Class::memory, "uninitialised-read", "{element} is read before anything writes it",
      "write it first, with a barrier in between if another thread does; shared memory does not start zeroed"},
     {Violation::exchange_of_uninitialised, Class::memory, "uninitialised-exchange",
@@ -129,6 +151,10 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "keep one thread waiting on the copy's mbarrier until it lands"},
 });
 
+const FaultWording& wording_of(Violation violation) {
+  return kFaults.at(std::ranges::find(kFaults, violation, &FaultWording::violation) - kFaults.begin());
+}
+
 std::string fill_in(std::string_view text, const Context& context, const Fault& fault) {
   const Address address = fault.address.value_or(Address{});
   const Variable variable = context.variable(address.region);
@@ -155,9 +181,12 @@ std::optional<Role> invalidation(const Context& context, const Fault& fault) {
 
 }  // namespace
 
+std::string_view code_of(Violation violation) {
+  return wording_of(violation).code;
+}
+
 Finding fault_finding(const Context& context, const Fault& fault) {
-  const FaultWording& wording =
-      kFaults.at(std::ranges::find(kFaults, fault.violation, &FaultWording::violation) - kFaults.begin());
+  const FaultWording& wording = wording_of(fault.violation);
   // A crash happens in the kernel's own code, so only the last line that called in is known.
   const bool is_placed = fault.violation != Violation::stack_overflow && fault.violation != Violation::host_crash;
   Finding finding{.kind = wording.kind,
@@ -168,8 +197,12 @@ Finding fault_finding(const Context& context, const Fault& fault) {
     finding.message += fmt::format(", {} {}", is_placed ? "at" : "after", context.line(fault.site));
     finding.locations = {context.location(fault.site)};
   }
+  if (std::vector<Note> notes = context.legend.notes_on_region(fault.address.value_or(Address{}).region);
+      !notes.empty()) {
+    finding.roles.push_back({.who = "the host", .notes = std::move(notes)});
+  }
   if (fault.other) {
-    finding.roles.push_back({.who = context.thread(fault.other->thread),
+    finding.roles.push_back({.who = fault.goes_on() ? "origin" : context.thread(fault.other->thread),
                              .notes = {context.note(fault.other->site, std::string(wording.other))}});
   }
   if (std::optional<Role> role = invalidation(context, fault)) finding.roles.push_back(std::move(*role));

@@ -6,5 +6,6 @@
 namespace gridlock::sim {
 
 Finding fault_finding(const Context& context, const Fault& fault);
+std::string_view code_of(model::Violation violation);
 
 }  // namespace gridlock::sim

@@ -11,18 +11,11 @@
 namespace gridlock::sim {
 namespace {
 
-Finding does_not_fit(const Context& context) {
-  const Subject& subject = context.subject;
-  const unsigned capacity = subject.capacity(context.run.static_shared_bytes);
-  return {
-      .kind = FindingClass::misuse,
-      .code = "cooperative-launch-too-large",
-      .message = fmt::format("a cooperative launch needs all {} blocks resident, but the {} holds {} of them",
-                             subject.launch.grid.count(), subject.device.name, capacity),
-      .fix = fmt::format(
-          "launch at most {} and loop over the work, or use fewer threads, registers or bytes of shared memory a block",
-          counted(capacity, "block")),
-      .why = "a card refuses this launch with cudaErrorCooperativeLaunchTooLarge"};
+std::vector<Finding> with_chains(const Context& context, std::vector<Finding> findings) {
+  for (Finding& finding : findings) {
+    finding = context.with_chains(std::move(finding));
+  }
+  return findings;
 }
 
 bool is_same_fault(const Finding& first, const Finding& second) {
@@ -42,6 +35,26 @@ bool is_mirror_of_earlier(const std::vector<Fault>& faults, const Fault& fault) 
 
 }  // namespace
 
+Finding cooperative_launch_too_large(std::uint64_t blocks, std::string_view device, unsigned capacity) {
+  return {
+      .kind = FindingClass::misuse,
+      .code = "cooperative-launch-too-large",
+      .message = fmt::format("a cooperative launch needs all {} blocks resident, but the {} holds {} of them", blocks,
+                             device, capacity),
+      .fix = fmt::format(
+          "launch at most {} and loop over the work, or use fewer threads, registers or bytes of shared memory a block",
+          counted(capacity, "block")),
+      .why = "a card refuses this launch with cudaErrorCooperativeLaunchTooLarge"};
+}
+
+Finding broken_invariant(const std::string& problem) {
+  return {
+      .kind = FindingClass::assertion,
+      .code = "broken-invariant",
+      .message = "the results break the invariant: " + problem,
+      .fix = "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how they come about"};
+}
+
 std::vector<Finding> add_new(std::vector<Finding>& known, const std::vector<Finding>& candidates) {
   std::vector<Finding> added;
   for (const Finding& candidate : candidates) {
@@ -54,23 +67,16 @@ std::vector<Finding> add_new(std::vector<Finding>& known, const std::vector<Find
 
 std::vector<Finding> findings_of(const Context& context) {
   const Run& run = context.run;
-  if (run.ending == Ending::does_not_fit) return {does_not_fit(context)};
-  if (run.hangs()) return {hang_finding(context)};
-  if (!run.broken_invariant.empty()) {
-    return {
-        {.kind = FindingClass::assertion,
-         .code = "broken-invariant",
-         .message = "the results break the invariant: " + run.broken_invariant,
-         .fix =
-             "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how they come about"}};
-  }
+
+  if (run.hangs()) return {context.with_chains(hang_finding(context))};
+  if (!run.broken_invariant.empty()) return {broken_invariant(run.broken_invariant)};
   std::vector<Finding> findings = race_findings(context);
   const std::vector<Fault>& faults = run.checker.faults();
   for (const Fault& fault : faults) {
     if (fault.warning || run.checker.may_follow_from_race(fault) || is_mirror_of_earlier(faults, fault)) continue;
     add_new(findings, {fault_finding(context, fault)});
   }
-  return findings;
+  return with_chains(context, std::move(findings));
 }
 
 std::vector<Finding> warnings_of(const Context& context) {
@@ -78,12 +84,12 @@ std::vector<Finding> warnings_of(const Context& context) {
   for (const Fault& fault : context.run.checker.faults()) {
     if (fault.warning) warnings.push_back(fault_finding(context, fault));
   }
-  return warnings;
+  return with_chains(context, std::move(warnings));
 }
 
-std::optional<std::string> inconclusive_reason(const Context& context) {
+std::optional<std::string> inconclusive_reason(const Context& context, const Options& options) {
   const Run& run = context.run;
-  const double seconds = context.subject.options.timeout.count();
+  const double seconds = options.timeout.count();
   if (run.runaway) {
     const std::string where =
         run.runaway->line != 0 ? fmt::format("{}:{}", run.runaway->file, run.runaway->line) : "its start";

@@ -5,15 +5,22 @@
 #include <string>
 #include <vector>
 
+#include "gridlock/options.hpp"
 #include "sim/report/context.hpp"
 
 namespace gridlock::sim {
+
+constexpr std::string_view kNewestStoreAssumption =
+    "volatile and atomic loads return the newest store, so a stale value between relaxed operations is not tried";
 
 /// These need the run's events.
 std::vector<Finding> findings_of(const Context& context);
 
 std::vector<Finding> warnings_of(const Context& context);
-std::optional<std::string> inconclusive_reason(const Context& context);
+std::optional<std::string> inconclusive_reason(const Context& context, const Options& options);
+
+Finding cooperative_launch_too_large(std::uint64_t blocks, std::string_view device, unsigned capacity);
+Finding broken_invariant(const std::string& problem);
 
 /// Appends the candidates whose code and first line are not yet in `known`, and returns them.
 std::vector<Finding> add_new(std::vector<Finding>& known, const std::vector<Finding>& candidates);

@@ -45,19 +45,23 @@ void add_exited(const Context& context, Finding& finding) {
   const State& state = context.run.state;
   std::vector<ActorId> exited;
   for (const Event& event : context.run.history.events) {
-    if (event.request.as<op::Exit>() != nullptr) exited.push_back(event.thread);
+    if (event.request.as<op::Exit>() != nullptr && !context.grid(event.thread).finished())
+      exited.push_back(event.thread);
   }
   std::ranges::sort(exited);
   if (!exited.empty() && context.run.history.complete)
     finding.roles.push_back({.who = "exited: " + context.threads(exited)});
-  const unsigned blocks = state.machine.topology.blocks();
-  if (state.blocks_started == blocks) return;
-  const std::string unstarted = state.blocks_started + 1 == blocks
-                                    ? fmt::format("block {}", blocks - 1)
-                                    : fmt::format("blocks {}-{}", state.blocks_started, blocks - 1);
-  finding.roles.push_back(
-      {.who = fmt::format("not started: {}; the device holds {} at once, and none of those can exit", unstarted,
-                          counted(state.machine.resident_blocks, "block"))});
+  for (unsigned index = 0; index < state.grids.size(); ++index) {
+    const Grid& grid = state.grids[index];
+    if (grid.resident == 0 || grid.started == grid.blocks()) continue;
+    const unsigned last = grid.blocks() - 1;
+    const std::string unstarted =
+        grid.started == last ? fmt::format("block {}", last) : fmt::format("blocks {}-{}", grid.started, last);
+    finding.roles.push_back(
+        {.who = fmt::format("not started: {}; the device holds {} at once, and none of those can exit", unstarted,
+                            counted(grid.resident, "block")),
+         .notes = context.legend.notes_on_grid(index)});
+  }
 }
 
 void add_evidence(const Context& context, const Wait& wait, Finding& finding) {
@@ -72,11 +76,11 @@ void add_evidence(const Context& context, const Wait& wait, Finding& finding) {
 Finding stuck_finding(const Context& context) {
   const std::vector<Wait> waits = waits_of(context);
   const Wait& cause = waits.front();
-  const State& state = context.run.state;
   const Request& request = cause.example->request;
   HangWording wording = kHangs.at(static_cast<std::size_t>(cause.kind));
   const bool spins_on_global = cause.example->status == Status::parked && !request.operands.address.is_shared();
-  if (spins_on_global && state.blocks_started < state.machine.topology.blocks()) {
+  const Grid& grid = context.grid(cause.example->id);
+  if (spins_on_global && grid.started < grid.blocks()) {
     wording = {"block-not-resident",
                "every resident block waits, so the blocks that they may be waiting for cannot start",
                "wait only for blocks that have started, for instance by taking tickets; or launch cooperatively, with "

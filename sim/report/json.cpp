@@ -57,6 +57,7 @@ Json json_of(const Report& report) {
           {"seed", report.seed},
           {"findings", array_of(report.findings)},
           {"warnings", array_of(report.warnings)},
+          {"suppressed", report.suppressed},
           {"assumptions", report.assumptions},
           {"inconclusive_reason", report.inconclusive_reason ? Json(*report.inconclusive_reason) : Json()},
           {"schedule", report.findings.empty() ? Json() : Json(to_string(report.schedule))}};

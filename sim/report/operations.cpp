@@ -57,10 +57,11 @@ struct OperationWords {
   std::string operator()(op::Fail /*instruction*/) const { return "fails"; }
   std::string operator()(op::Halted /*instruction*/) const { return "fails"; }
   std::string operator()(op::ProxyFence /*instruction*/) const { return "proxy fence"; }
+  std::string operator()(op::WaitForGrids /*instruction*/) const { return "waits for the launch before"; }
   std::string operator()(op::ActiveMask /*instruction*/) const { return "__activemask"; }
 
   std::string operator()(op::Pause /*instruction*/) const {
-    return operands.address.region == kNullRegion ? "a loop that sleeps" : "a loop of plain accesses to " + target();
+    return operands.address.region == kNullRegion ? "a long loop" : "a loop of plain accesses to " + target();
   }
 
   std::string operator()(op::Load load) const {

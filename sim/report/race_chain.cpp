@@ -40,9 +40,8 @@ std::optional<Route> route_from_nearby(const Context& context, const RaceSides& 
   const auto is_origin = [&](ActorId actor) {
     return across_blocks ? block_of(actor) == block_of(origin) : actor == origin;
   };
-  std::optional<Route> route =
-      route_to(find_routes(events, context.subject.topology(), is_origin, since_last_barrier, sides.later.tick),
-               sides.later.thread);
+  std::optional<Route> route = route_to(
+      find_routes(events, context.topology(), is_origin, since_last_barrier, sides.later.tick), sides.later.thread);
   // An earlier round of a reusable barrier was never meant for this access.
   const bool by_flag =
       route && !route->front().is_barrier() && route->front().send->request.as<op::Mbarrier>() == nullptr;
@@ -167,8 +166,7 @@ class ChainWriter {
 
   /// A word in global memory serves other blocks too, even if these two threads share one.
   [[nodiscard]] std::string_view fence_for(const Hop& hop) const {
-    return fence_call(hop.send->request.operands.address.is_shared() ? hop.needed
-                                                                     : context_.subject.topology().widest_scope());
+    return fence_call(hop.send->request.operands.address.is_shared() ? hop.needed : context_.topology().widest_scope());
   }
 
   void add_release(const Hop& hop, bool is_first) {
@@ -234,8 +232,8 @@ class ChainWriter {
 
 std::optional<ChainDiagnosis> diagnose_by_chain(const Context& context, const RaceSides& sides, Finding heading) {
   const auto is_origin = [&](ActorId actor) { return actor == sides.earlier.thread; };
-  const auto routes = find_routes(context.run.history.events, context.subject.topology(), is_origin, sides.earlier.tick,
-                                  sides.later.tick);
+  const auto routes =
+      find_routes(context.run.history.events, context.topology(), is_origin, sides.earlier.tick, sides.later.tick);
   std::optional<Route> route = route_to(routes, sides.later.thread);
   if (!route) route = route_to_neighbour(routes, sides);
   if (!route) route = route_from_nearby(context, sides);

@@ -73,7 +73,7 @@ RaceSides sides_of(const Context& context, const Race& race) {
                      .tick = record.tick,
                      .site = record.site,
                      .writes = record.is_write(),
-                     .is_copy = block_of(record.actor) >= context.subject.topology().blocks(),
+                     .is_copy = block_of(record.actor) >= context.topology().blocks(),
                      .shares_warp = one_warp,
                      .scope = record.is_strong() ? std::optional(record.scope) : std::nullopt};
   const Side later{.thread = race.later.thread,

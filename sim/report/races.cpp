@@ -18,6 +18,23 @@ struct Cause {
   std::string fix;
 };
 
+struct IdiomWording {
+  std::string_view code;
+  std::string_view reason;
+  std::string_view fix;
+};
+
+// In the order of Idiom.
+constexpr auto kIdioms = std::to_array<IdiomWording>({
+    {"same-value-writes", "nothing orders them, but both store the same value, so a card's result is the same",
+     "let one thread store it, or make the stores atomic"},
+    {"relaxed-handoff",
+     "only a barrier and relaxed accesses lie between them; that holds on cards, since the value read was already used",
+     "make the store that hands over a release, and the load that sees it an acquire"},
+    {"acquire-through-shuffle", "another lane acquired, and then shuffled what it read; a shuffle orders nothing",
+     "put `__syncwarp();` after the acquire"},
+});
+
 bool is_mbarrier(const Side& side, model::MbarrierOp op) {
   const auto* mbarrier = side.event != nullptr ? side.event->request.as<op::Mbarrier>() : nullptr;
   return mbarrier != nullptr && mbarrier->op == op;
@@ -36,6 +53,10 @@ bool took_as_lock(const Context& context, const Side& side, Address address) {
 std::optional<Cause> direct_cause(const Context& context, const Race& race, const RaceSides& sides) {
   const std::string earlier = context.line(sides.earlier.site);
   const std::string later = context.line(sides.later.site);
+  if (race.idiom != Idiom::none) {
+    const IdiomWording& wording = kIdioms.at(static_cast<std::size_t>(race.idiom) - 1);
+    return Cause{std::string(wording.code), std::string(wording.reason), std::string(wording.fix)};
+  }
   if (race.lacks_only_proxy_fence) {
     return Cause{"missing-proxy-fence",
                  "they are ordered, but a copy uses the async proxy and no proxy fence lies between them",
@@ -60,7 +81,7 @@ std::optional<Cause> direct_cause(const Context& context, const Race& race, cons
                              context.line(plain->site))};
   }
   if (!sides.earlier.scope || !sides.later.scope) return std::nullopt;
-  const model::Scope needed = context.subject.topology().common_scope(sides.earlier.thread, sides.later.thread);
+  const model::Scope needed = context.topology().common_scope(sides.earlier.thread, sides.later.thread);
   if (model::morally_strong(*sides.earlier.scope, *sides.later.scope, needed)) {
     return Cause{"mixed-size-atomics",
                  "both are strong, but of different sizes, so they are not atomic with each other",
@@ -131,7 +152,7 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
       fmt::format("between {} and {}", context.line(sides.earlier.site), context.line(sides.later.site));
   const bool one_line = context.location(sides.earlier.site) == context.location(sides.later.site);
   const std::string_view own_element = "give each thread its own element, or use an atomic";
-  if (!context.run.history.complete) {
+  if (!context.run.history.complete && context.grid_index(first) == context.grid_index(second)) {
     return {"unsynchronized", "nothing orders them; the run is too long to say what came closest",
             "check a smaller launch to see which link is broken"};
   }
@@ -143,6 +164,10 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
                         "parity flips with each phase, and that `init` counts every arrival",
                         context.line(wait->request.site))};
   }
+  if (context.grid_index(first) != context.grid_index(second)) {
+    return {"unordered-streams", "they are in different streams, and no event or wait on the host orders the two",
+            "put both in one stream, or record an event after one and make the other's stream wait for it"};
+  }
   if (block_of(first) != block_of(second)) {
     return {"unsynchronized",
             "the threads are in different blocks, and nothing that the first did afterwards reaches the second",
@@ -153,7 +178,7 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
   }
   if (std::optional<Cause> cause = cause_among_barriers(context, sides)) return *cause;
   if (warp_of(first) == warp_of(second)) {
-    const std::string_view barrier = context.subject.launch.block.count() > model::kWarpSize
+    const std::string_view barrier = context.grid(first).threads_per_block() > model::kWarpSize
                                          ? "`__syncwarp();`, or `__syncthreads();` if other warps take part,"
                                          : "`__syncwarp();`";
     return {"missing-barrier",
@@ -179,8 +204,15 @@ Finding with_cause(const Context& context, const RaceSides& sides, Finding findi
   };
   add_last_before(sides.later, later);
   if (cause.code == "wrong-phase") add_last_before(sides.earlier, earlier);
+  const bool cause_is_between_launches = cause.code == "unordered-streams";
   finding.code = std::move(cause.code);
   finding.fix = std::move(cause.fix);
+  if (cause_is_between_launches) {
+    for (const auto& [side, role] : {std::pair(&sides.earlier, &earlier), std::pair(&sides.later, &later)}) {
+      const std::vector<Note> queued = context.legend.notes_on_grid(context.grid_index(side->thread));
+      role->notes.insert(role->notes.begin(), queued.begin(), queued.end());
+    }
+  }
   finding.roles = {std::move(earlier), std::move(later)};
   finding.why = "one of them writes, so they must be ordered";
   finding.links = {{.from = 1, .to = 2, .holds = false, .reason = std::move(cause.reason)}};
@@ -250,6 +282,10 @@ std::vector<Finding> report_races(const Context& context, bool warnings) {
 }
 
 }  // namespace
+
+std::string_view warning_code(const Race& race) {
+  return race.idiom == Idiom::none ? "missing-proxy-fence" : kIdioms.at(static_cast<std::size_t>(race.idiom) - 1).code;
+}
 
 std::vector<Finding> race_findings(const Context& context) {
   return report_races(context, false);

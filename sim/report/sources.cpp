@@ -8,20 +8,6 @@
 namespace gridlock::sim {
 namespace {
 
-/// Without its indentation or its line ending, and with spaces for tabs.
-std::string line_of(const std::string& text, unsigned number) {
-  constexpr std::string_view kSpace = " \t\r";
-  std::istringstream lines(text);
-  std::string line;
-  for (unsigned index = 0; index < number; ++index) {
-    if (!std::getline(lines, line)) return {};
-  }
-  line.erase(line.find_last_not_of(kSpace) + 1);
-  line.erase(0, line.find_first_not_of(kSpace));
-  std::ranges::replace(line, '\t', ' ');
-  return line;
-}
-
 void quote(Finding& finding, const SourceReader& read, std::map<std::string, std::optional<std::string>>& files) {
   for (Role& role : finding.roles) {
     for (Note& note : role.notes) {
@@ -34,6 +20,19 @@ void quote(Finding& finding, const SourceReader& read, std::map<std::string, std
 }
 
 }  // namespace
+
+std::string line_of(const std::string& text, unsigned number) {
+  constexpr std::string_view kSpace = " \t\r";
+  std::istringstream lines(text);
+  std::string line;
+  for (unsigned index = 0; index < number; ++index) {
+    if (!std::getline(lines, line)) return {};
+  }
+  line.erase(line.find_last_not_of(kSpace) + 1);
+  line.erase(0, line.find_first_not_of(kSpace));
+  std::ranges::replace(line, '\t', ' ');
+  return line;
+}
 
 std::optional<std::string> read_source_file(const std::string& file) {
   const std::ifstream in(file, std::ios::binary);

@@ -13,6 +13,9 @@ using SourceReader = std::function<std::optional<std::string>(const std::string&
 
 std::optional<std::string> read_source_file(const std::string& file);
 
+/// Without its indentation or its line ending, and with spaces for tabs.
+std::string line_of(const std::string& text, unsigned number);
+
 /// Leaves alone the notes of files that `read` does not have.
 void quote_sources(Report& report, const SourceReader& read);
 

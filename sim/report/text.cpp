@@ -80,8 +80,10 @@ class TextWriter {
 
   void add_verdict(const Report& report) {
     const std::string search =
-        fmt::format("{} of {}, seed {}", counted(report.schedules, "schedule"), to_string(report.launch), report.seed);
-    const std::string warnings = report.warnings.empty() ? "" : "; " + counted(report.warnings.size(), "warning");
+        fmt::format("{} of {}, seed {}", counted(report.schedules, "schedule"),
+                    report.target.empty() ? to_string(report.launch) : report.target, report.seed);
+    std::string warnings = report.warnings.empty() ? "" : "; " + counted(report.warnings.size(), "warning");
+    if (report.suppressed != 0) warnings += fmt::format("; {} suppressed", report.suppressed);
     if (report.verdict == Verdict::findings) {
       text_ += fmt::format("{} after {}; the schedule shown has {}{}\n",
                            paint(counted(report.findings.size(), "finding"), Colour::red), search,
@@ -90,7 +92,8 @@ class TextWriter {
       text_ += fmt::format("{}: {} (after {}){}\n", paint("inconclusive", Colour::yellow),
                            report.inconclusive_reason.value_or(""), search, warnings);
     } else {
-      text_ += fmt::format("{}: no finding in {}{}\n", paint("clean", Colour::green), search, warnings);
+      text_ += fmt::format("{}: no finding in {}{}{}\n", paint("clean", Colour::green), search,
+                           report.proved ? "; proved, since no other schedule can differ" : "", warnings);
     }
   }
 

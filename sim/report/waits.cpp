@@ -134,13 +134,15 @@ class WaitReader {
 
   [[nodiscard]] std::optional<unsigned> absentee(Address address) const {
     if (address.is_shared() || !context_.run.history.complete) return std::nullopt;
-    std::vector<bool> took_part(state_.blocks_started);
+    const Grid& grid = state_.grids[block_.grid];
+    std::vector<bool> took_part(grid.started);
     for (const Event& event : context_.run.history.events) {
-      if (touches(event, thread_.id, address)) took_part[block_of(event.thread)] = true;
+      const unsigned block = block_of(event.thread) - grid.first_block;
+      if (block < grid.started && touches(event, thread_.id, address)) took_part[block] = true;
     }
-    const auto found = std::find(took_part.begin(), took_part.end(), false);
-    const auto block = static_cast<unsigned>(found - took_part.begin());
-    return found != took_part.end() && !state_.place_of_block.contains(block) ? std::optional(block) : std::nullopt;
+    const auto block = static_cast<unsigned>(std::find(took_part.begin(), took_part.end(), false) - took_part.begin());
+    const bool has_exited = block < grid.started && !state_.place_of_block.contains(grid.first_block + block);
+    return has_exited ? std::optional(block) : std::nullopt;
   }
 
   /// The values that came and went between the thread's polls.
@@ -170,7 +172,7 @@ class WaitReader {
   template <class Predicate>
   [[nodiscard]] std::vector<ActorId> missing_threads(Predicate is_missing) const {
     std::vector<ActorId> missing;
-    for (unsigned rank = 0; rank < state_.machine.threads_per_block; ++rank) {
+    for (unsigned rank = 0; rank < state_.grids[block_.grid].threads_per_block(); ++rank) {
       const Thread& other = state_.threads[slot_ - rank_of(thread_.id) + rank];
       if (other.status != Status::exited && is_missing(warp_of(other.id), lane_of(other.id)))
         missing.push_back(other.id);

@@ -30,7 +30,6 @@ class ConvergedWarp final : public FrontEnd {
 
   std::uint64_t fingerprint(Slot /*slot*/) override { return position_; }
   [[nodiscard]] std::optional<Variable> shared_variable(RegionId /*region*/) const override { return std::nullopt; }
-  [[nodiscard]] Location location_of(SiteId /*site*/) const override { return {}; }
 
   std::array<std::uint64_t, model::kWarpSize> tickets{};
 
@@ -53,7 +52,7 @@ struct World final : Chooser {
     }
   }
 
-  State state{Machine{.threads_per_block = model::kWarpSize}, std::array{Buffer<unsigned>("word", 1).handle()}};
+  State state{Machine{}, Grid{.launch = {.block = model::kWarpSize}}, std::array{Buffer<unsigned>("word", 1).handle()}};
   Checker checker{Topology{}};
   ConvergedWarp warp;
 };

@@ -1,0 +1,165 @@
+#include "sim/check/line_check.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <utility>
+#include "sim/check/word_check.hpp"
+#include "sim/engine/vector_loops.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+using model::LaneMask;
+
+/// Past this many readers that nothing orders, a word's history is the cheaper one: it keeps one record a thread.
+constexpr std::size_t kMostLineReads = 512;
+constexpr std::size_t kFewLineReads = 24;
+
+constexpr ByteMask bytes_from(unsigned offset, unsigned size) {
+  return (size == kLineBytes ? ~ByteMask{0} : (ByteMask{1} << size) - 1) << offset;
+}
+
+int count_of(ByteMask bytes) {
+  return std::popcount(static_cast<std::uint64_t>(bytes)) + std::popcount(static_cast<std::uint64_t>(bytes >> 64));
+}
+
+/// Whether each of `lanes` touches the same bytes in both.
+bool same_offsets(const LineRecord& first, const LineRecord& second, LaneMask lanes) {
+  if (first.size != second.size) return false;
+  if (lanes == model::kAllLanes) return first.offsets == second.offsets;
+  bool same = true;
+  model::for_each_lane(lanes, [&](unsigned lane) { same &= first.offsets[lane] == second.offsets[lane]; });
+  return same;
+}
+
+bool is_known(const LineRecord& earlier, const ClockTree& common) {
+  return common.knows_lanes(earlier.warp, earlier.lanes, earlier.tick);
+}
+
+/// Whether each lane of `later` meets only its own part of `earlier`, as in `a[i] += x`.
+bool meets_only_itself(const LineRecord& earlier, const LineRecord& later) {
+  if (earlier.warp != later.warp) return false;
+  if (std::has_single_bit(earlier.lanes | later.lanes)) return true;
+  const bool earlier_holds_later = earlier.is_disjoint && (later.lanes & ~earlier.lanes) == 0;
+  const bool later_holds_earlier = later.is_disjoint && (earlier.lanes & ~later.lanes) == 0;
+  return (earlier_holds_later || later_holds_earlier) && same_offsets(earlier, later, earlier.lanes & later.lanes);
+}
+
+bool follows_all(const std::vector<LineRecord>& records, const LineRecord& later, const ClockTree& common) {
+  return std::ranges::all_of(records, [&](const LineRecord& earlier) {
+    return (earlier.bytes & later.bytes) == 0 || is_known(earlier, common) || meets_only_itself(earlier, later);
+  });
+}
+
+/// Whatever races with an access that a write follows, races with the write too.
+void forget_bytes(std::vector<LineRecord>& records, ByteMask bytes) {
+  std::erase_if(records, [bytes](const LineRecord& record) { return (record.bytes & ~bytes) == 0; });
+  for (LineRecord& record : records) {
+    record.bytes &= ~bytes;
+  }
+}
+
+bool repeats(const LineRecord& earlier, const LineRecord& later) {
+  return earlier.warp == later.warp && (earlier.lanes & ~later.lanes) == 0 &&
+         same_offsets(earlier, later, earlier.lanes);
+}
+
+/// The silent blocks of a launch are all ordered alike, so one of their reads of a byte stands for the rest.
+void prune_reads(ShadowLine& line, const LineRecord& later, const ClockTree& common, const SilentBlocks& silent) {
+  std::uint32_t launch = 0;
+  ByteMask witnessed = 0;
+  std::erase_if(line.reads, [&](const LineRecord& earlier) {
+    if ((earlier.bytes & ~later.bytes) == 0 && (is_known(earlier, common) || repeats(earlier, later))) return true;
+    const unsigned block = block_of(earlier.warp);
+    if (block >= silent.size() || silent[block] == 0) return false;
+    if (std::exchange(launch, silent[block]) != silent[block]) witnessed = 0;
+    return (earlier.bytes & ~std::exchange(witnessed, witnessed | earlier.bytes)) == 0;
+  });
+  line.reads_after_pruning = static_cast<std::uint32_t>(line.reads.size());
+}
+
+void restore(ShadowSpace& space, ShadowLine& line, const LineRecord& record, AccessKind kind, Topology topology) {
+  const Clock nothing;
+  std::vector<Conflict> none;
+  model::for_each_lane(record.lanes, [&](unsigned lane) {
+    const Access access{.thread = record.warp + lane, .kind = kind};
+    const unsigned offset = record.offsets[lane];
+    const ByteMask bytes = record.bytes & bytes_from(offset, record.size);
+    for (unsigned word = offset / kWordBytes; word * kWordBytes < offset + record.size; ++word) {
+      const Record own{.actor = access.thread,
+                       .tick = record.tick,
+                       .site = record.site,
+                       .bytes = static_cast<std::uint8_t>(bytes >> (word * kWordBytes) & bytes_from(0, kWordBytes)),
+                       .kind = kind};
+      if (own.bytes != 0) WordCheck(topology, access, own, nothing, none).restore(space, line.words[word]);
+    }
+  });
+}
+
+}  // namespace
+
+GRIDLOCK_VECTOR_LOOPS LineRecord record_for_line_of(const WarpAccess& access, unsigned lane) {
+  LineRecord record{
+      .warp = access.warp, .tick = access.tick, .site = access.site, .size = static_cast<std::uint8_t>(access.size)};
+  const std::uint32_t start = access.offsets[lane] / kLineBytes * kLineBytes;
+  if (std::has_single_bit(access.lanes)) {
+    record.bytes = bytes_from(access.offsets[lane] - start, access.size);
+    record.lanes = access.lanes;
+    record.offsets[lane] = static_cast<std::uint8_t>(access.offsets[lane] - start);
+    record.is_disjoint = true;
+    return record;
+  }
+  // A lane's access is aligned and at most 32 bytes, so it lies within one half of the line.
+  const std::uint64_t ones = (std::uint64_t{1} << access.size) - 1;
+  std::uint64_t low = 0;
+  std::uint64_t high = 0;
+  LaneMask lanes = 0;
+  for (unsigned index = 0; index < model::kWarpSize; ++index) {
+    const std::uint32_t offset = access.offsets[index] - start;
+    record.offsets[index] = static_cast<std::uint8_t>(offset);
+    lanes |= LaneMask{offset < kLineBytes} << index;
+  }
+  lanes &= access.lanes;
+  for (std::uint64_t index = 0; index < model::kWarpSize; ++index) {
+    const std::uint64_t offset = access.offsets[index];
+    const std::uint64_t bytes = (ones & -(std::uint64_t{lanes} >> index & 1)) << offset % 64;
+    const std::uint64_t is_high = -(offset / 64 % 2);
+    low |= bytes & ~is_high;
+    high |= bytes & is_high;
+  }
+  record.lanes = lanes;
+  record.bytes = ByteMask{high} << 64 | low;
+  record.is_disjoint = count_of(record.bytes) == std::popcount(lanes) * record.size;
+  return record;
+}
+
+bool admit(ShadowLine& line, const LineRecord& record, AccessKind kind, const ClockTree& common,
+           const SilentBlocks& silent) {
+  if (!line.words.empty() || !follows_all(line.writes, record, common)) return false;
+  if (kind != AccessKind::read) {
+    if (!record.is_disjoint || !follows_all(line.reads, record, common)) return false;
+    forget_bytes(line.writes, record.bytes);
+    forget_bytes(line.reads, record.bytes);
+    line.writes.push_back(record);
+    return true;
+  }
+  if (line.reads.size() >= (2 * line.reads_after_pruning) + kFewLineReads) prune_reads(line, record, common, silent);
+  if (line.reads.size() >= kMostLineReads) return false;
+  if (!line.reads.empty() && repeats(line.reads.back(), record)) line.reads.pop_back();
+  line.reads.push_back(record);
+  return true;
+}
+
+// A write has taken its bytes from every record before it, so the reads that are left come after the writes.
+void split_into_words(ShadowSpace& space, ShadowLine& line, Topology topology) {
+  line.words.resize(kLineBytes / kWordBytes);
+  for (const LineRecord& record : std::exchange(line.writes, {})) {
+    restore(space, line, record, AccessKind::write, topology);
+  }
+  for (const LineRecord& record : std::exchange(line.reads, {})) {
+    restore(space, line, record, AccessKind::read, topology);
+  }
+}
+
+}  // namespace gridlock::sim

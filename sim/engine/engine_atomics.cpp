@@ -1,0 +1,211 @@
+// Strong loads and stores, atomics and fences.
+#include <cstring>
+
+#include "model/atomic.hpp"
+#include "sim/engine/engine.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+using model::AtomicOp;
+
+/// The undefined bits that an atomic leaves in memory.
+Taint taint_after(const model::AtomicUpdate& update, const Taint& old, const Taint& operand) {
+  Taint after = operand;
+  if (update.op == AtomicOp::exchange) return after;
+  if (update.op == AtomicOp::bit_and || update.op == AtomicOp::bit_or) {
+    after.add(old.with_bits(old.bits & (update.op == AtomicOp::bit_and ? update.operand : ~update.operand)));
+    return after;
+  }
+  after.add(old);
+  return after ? after.spread() : after;
+}
+
+/// Whether the old value decides something, or goes through arithmetic into global memory.
+bool uses_old_value(const model::AtomicUpdate& update) {
+  if (update.op == AtomicOp::exchange || update.op == AtomicOp::bit_and || update.op == AtomicOp::bit_or) return false;
+  return update.op == AtomicOp::compare_and_swap || update.space == model::Space::global;
+}
+
+}  // namespace
+
+StrongAccess Engine::strong_access(const Lane& lane, const Bytes& bytes, model::Order order, model::Scope scope) const {
+  return {.thread = lane.thread.id,
+          .tick = state_.now,
+          .location = bytes.address.key(),
+          .size = static_cast<std::uint8_t>(bytes.data.size()),
+          .order = order,
+          .scope = scope};
+}
+
+bool Engine::write_strongly(const Lane& lane, const Bytes& target, const StrongAccess& access, AccessKind kind,
+                            std::span<const std::byte> value) {
+  announce(lane, lane.thread.request.site, target, kind, access.scope);
+  AddressSpace& space = space_of(lane.block, target.address);
+  Publications* publications = space.find_publications(target);
+  if (publications == nullptr) {
+    space.end_publications(target);
+    if (HappensBefore::may_publish(lane.thread.knowledge, access.order)) {
+      publications = &space.make_publications(target);
+    }
+  }
+  if (publications != nullptr) {
+    state_.happens_before.write(lane.thread.knowledge, access, kind == AccessKind::update, *publications);
+  }
+  const bool changed = write(lane.block, target, value.first(target.data.size()));
+  if (changed) lane.thread.spin.reset();
+  return changed;
+}
+
+// A vector is one access for each element, but all in one step: a card never tears an aligned one.
+void Engine::perform(const Lane& lane, op::Load instruction) {
+  if (!model::is_valid_for_load(instruction.order)) {
+    return halt(lane, {.violation = model::Violation::invalid_memory_order});
+  }
+  const SiteId site = lane.thread.request.site;
+  const unsigned size = instruction.size * instruction.count;
+  const std::optional<Bytes> source = locate_data(lane, site, lane.operands().address, size, size);
+  if (!source) return;
+  AddressSpace& space = space_of(lane.block, source->address);
+  for (unsigned start = 0; start < size; start += instruction.size) {
+    const Bytes element = source->part(start, instruction.size);
+    state_.happens_before.read(lane.thread.knowledge,
+                               strong_access(lane, element, instruction.order, instruction.scope),
+                               space.find_publications(element));
+    announce(lane, site, element, AccessKind::read, instruction.scope);
+  }
+  const Bytes low = source->eight_bytes(0);
+  if (state_.machine.runs_warps) {
+    const Bytes high = source->eight_bytes(1);
+    lane.thread.high_result = high.value();
+    take_taints(lane);
+    if ((source->any_flags() & flag::undefined) != 0) {
+      set_taints(lane, {space.undefined.read(low, site), space.undefined.read(high, site)});
+    }
+    note_reading(lane, high);
+    hear_relaxed_store(lane, low);
+  } else if (!require_defined(lane, site, *source)) {
+    return;
+  }
+  lane.thread.result = low.value();
+  polled(lane, low);
+  if (logs_) log(lane, {.result = lane.thread.result});
+}
+
+void Engine::perform(const Lane& lane, op::Store instruction) {
+  if (!model::is_valid_for_store(instruction.order)) {
+    return halt(lane, {.violation = model::Violation::invalid_memory_order});
+  }
+  const unsigned size = instruction.size * instruction.count;
+  const std::optional<Bytes> target = locate_data(lane, lane.thread.request.site, lane.operands().address, size, size);
+  if (!target) return;
+  const std::array value{lane.operands().value, lane.operands().extra};
+  bool changed = false;
+  for (unsigned start = 0; start < size; start += instruction.size) {
+    const Bytes element = target->part(start, instruction.size);
+    changed |= write_strongly(lane, element, strong_access(lane, element, instruction.order, instruction.scope),
+                              AccessKind::write, std::as_bytes(std::span(value)).subspan(start));
+  }
+  const Bytes low = target->eight_bytes(0);
+  if (state_.machine.runs_warps) {
+    const Bytes high = target->eight_bytes(1);
+    if ((lane.warp().tainted & lane.group) != 0) {
+      mark_undefined(lane, low, lane.thread.taints[0]);
+      mark_undefined(lane, high, lane.thread.taints[1]);
+    }
+    note_reading(lane, high);
+    announce_relaxed_store(lane, low);
+  }
+  if (!changed) polled(lane, low);
+  if (logs_) log(lane, {.stored = lane.operands().value});
+}
+
+// Decoupled look-back overwrites another block's input on the strength of relaxed accesses alone. What they would have
+// ordered is kept beside the clocks, to tell that idiom from other races.
+void Engine::announce_relaxed_store(const Lane& lane, const Bytes& target) {
+  if (target.address.is_shared()) return;
+  ClockTree& told = state_.relaxed_stores[target.address.key()];
+  told = lane.block.heard;
+  told.join(lane.thread.knowledge.clock.seen, {});
+}
+
+void Engine::hear_relaxed_store(const Lane& lane, const Bytes& source) {
+  const auto found = state_.relaxed_stores.find(source.address.key());
+  if (found != state_.relaxed_stores.end()) lane.block.heard.join(found->second, {});
+}
+
+/// False if the thread has halted.
+bool Engine::allow_undefined(const Lane& lane, const op::Atomic& instruction, const Bytes& target) {
+  const bool follows_values = state_.machine.runs_warps;
+  const bool is_used =
+      follows_values ? uses_old_value(update_of(instruction, lane.operands())) : instruction.op != AtomicOp::exchange;
+  if (is_used) {
+    announce(lane, lane.thread.request.site, target, AccessKind::read, instruction.scope);
+    return require_defined(lane, lane.thread.request.site, target);
+  }
+  // An exchange is a common way to initialise. Whether a fiber uses its result cannot be seen from here.
+  if (!follows_values) {
+    report(lane,
+           {.violation = model::Violation::exchange_of_uninitialised, .warning = true, .address = target.address});
+  }
+  return true;
+}
+
+void Engine::perform(const Lane& lane, op::Atomic instruction) {
+  const SiteId site = lane.thread.request.site;
+  const unsigned size = model::size_of(instruction.type);
+  const std::optional<Bytes> target = locate_data(lane, site, lane.operands().address, size, size);
+  if (!target) return;
+  AddressSpace& space = space_of(lane.block, target->address);
+  Taint old_taint;
+  if ((target->any_flags() & flag::undefined) != 0) {
+    if (!allow_undefined(lane, instruction, *target)) return;
+    if (state_.machine.runs_warps) old_taint = space.undefined.read(*target, site);
+  }
+  const std::uint64_t old = target->value();
+  const model::AtomicUpdate update = update_of(instruction, lane.operands());
+  const std::optional<std::uint64_t> stored = model::updated_value(update, old);
+  const StrongAccess access = strong_access(lane, *target, instruction.order, instruction.scope);
+  if (!instruction.is_reduction) {
+    state_.happens_before.read(lane.thread.knowledge, access, space.find_publications(*target));
+  }
+  if (!stored) announce(lane, site, *target, AccessKind::read, instruction.scope);
+  const bool changed =
+      stored && write_strongly(lane, *target, access, AccessKind::update, std::as_bytes(std::span(&*stored, 1)));
+  if (old_taint || (lane.warp().tainted & lane.group) != 0) {
+    const Taint operand = take_taints(lane)[0];
+    if (stored) mark_undefined(lane, *target, taint_after(update, old_taint, operand));
+    set_taints(lane, {old_taint});
+  }
+  lane.thread.result = old;
+  if (!changed) polled(lane, *target);
+  if (logs_) log(lane, {.result = old, .stored = stored});
+}
+
+void Engine::perform(const Lane& lane, op::Fence instruction) {
+  state_.happens_before.fence(lane.thread.knowledge, lane.thread.id, state_.now, instruction.order, instruction.scope);
+  if (logs_) log(lane, {});
+}
+
+void Engine::perform(const Lane& lane, op::ProxyFence /*instruction*/) {
+  if (!require_sm90(lane)) return;
+  model::for_each_lane(lane.group, [&](unsigned index) {
+    const Lane each = lane_at(lane.slot_of_lane(index));
+    HappensBefore::proxy_fence(each.thread.knowledge, each.thread.id, state_.now);
+    if (logs_) log(each, {});
+    go_on(each.warp(), each.slot);
+  });
+}
+
+void Engine::perform(const Lane& lane, op::WaitForGrids /*instruction*/) {
+  const Clock& awaited = state_.grids[lane.block.grid].awaited;
+  model::for_each_lane(lane.group, [&](unsigned index) {
+    const Lane each = lane_at(lane.slot_of_lane(index));
+    each.thread.knowledge.clock.join(awaited);
+    if (logs_) log(each, {});
+    go_on(each.warp(), each.slot);
+  });
+  if (lane.group == lane.warp().live) lane.warp().common.join(awaited.seen, {});
+}
+
+}  // namespace gridlock::sim

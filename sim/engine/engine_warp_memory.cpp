@@ -1,0 +1,152 @@
+// Plain loads and stores by several lanes at once.
+#include <cstring>
+
+#include "sim/engine/engine.hpp"
+#include "sim/engine/vector_loops.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+using model::LaneMask;
+using model::LaneValues;
+
+template <class Element>
+Element element_at(const void* base, std::uint32_t offset) {
+  Element value{};
+  std::memcpy(&value, static_cast<const std::byte*>(base) + offset, sizeof(value));
+  return value;
+}
+
+/// Calls `visit` with a value of the unsigned type that has `size` bytes.
+template <class Visit>
+auto with_element_type(unsigned size, Visit visit) {
+  if (size == 4) return visit(std::uint32_t{});
+  if (size == 8) return visit(std::uint64_t{});
+  return size == 2 ? visit(std::uint16_t{}) : visit(std::uint8_t{});
+}
+
+/// Lanes that take no part repeat the offset of one that does, so this can visit all 32.
+std::uint8_t flags_under(const Region& region, const WarpAccess& access) {
+  const unsigned chunk = std::min(access.size, 8U);
+  std::uint64_t all = 0;
+  for (unsigned done = 0; done < access.size; done += chunk) {
+    with_element_type(chunk, [&]<class Element>(Element) {
+      for (const std::uint32_t offset : access.offsets) {
+        all |= element_at<Element>(region.flags.data(), offset + done);
+      }
+    });
+  }
+  return fold_flags(all);
+}
+
+void gather(const std::byte* memory, const WarpAccess& access, unsigned element_size, LaneValues& row) {
+  with_element_type(element_size, [&]<class Element>(Element) {
+    if (access.lanes != model::kAllLanes) {
+      return model::for_each_lane(
+          access.lanes, [&](unsigned lane) { row[lane] = element_at<Element>(memory, access.offsets[lane]); });
+    }
+    for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
+      row[lane] = element_at<Element>(memory, access.offsets[lane]);
+    }
+  });
+}
+
+/// Stores defined values where no flag but `undefined` is set. Returns the lanes that changed something.
+LaneMask scatter(Region& region, unsigned start, const WarpAccess& access, unsigned element_size,
+                 const LaneValues& row) {
+  std::byte* const memory = region.contents().data() + start;
+  std::uint8_t* const flags = region.flags.data() + start;
+  LaneMask changed = 0;
+  with_element_type(element_size, [&]<class Element>(Element) {
+    model::for_each_lane(access.lanes, [&](unsigned lane) {
+      const std::uint32_t offset = access.offsets[lane];
+      const auto value = static_cast<Element>(row[lane]);
+      const bool differs = ((element_at<Element>(memory, offset) ^ value) | element_at<Element>(flags, offset)) != 0;
+      changed |= LaneMask{differs} << lane;
+      std::memcpy(memory + offset, &value, sizeof(value));
+      std::memset(flags + offset, 0, sizeof(value));
+    });
+  });
+  return changed;
+}
+
+GRIDLOCK_VECTOR_LOOPS bool is_in_bounds_and_aligned(const WarpAccess& access, std::size_t region_bytes) {
+  std::uint32_t highest = 0;
+  std::uint32_t any_bits = 0;
+  for (const std::uint32_t offset : access.offsets) {
+    highest = std::max(highest, offset);
+    any_bits |= offset;
+  }
+  return std::size_t{highest} + access.size <= region_bytes && (any_bits & (access.size - 1)) == 0;
+}
+
+Bytes bytes_of_lane(Region& region, const WarpAccess& access, unsigned lane) {
+  return region.bytes_at(access.offsets[lane], access.size);
+}
+
+}  // namespace
+
+/// Null unless the access is of the common kind: valid, and of bytes with no flag but `allowed`.
+Region* Engine::region_for_whole_warp(const Lane& member, WarpAccess& access, std::uint8_t allowed) {
+  Region* region = find_region(member.block, {.region = access.region});
+  if (region == nullptr || !is_in_bounds_and_aligned(access, region->flags.size())) return nullptr;
+  if ((flags_under(*region, access) & ~allowed) != 0) return nullptr;
+  access.warp = member.thread.id - lane_of(member.thread.id);
+  access.tick = state_.now;
+  access.place = member.thread.place;
+  return region;
+}
+
+LaneMask Engine::load_together(Slot member_slot, WarpAccess& access, std::span<LaneValues* const> rows) {
+  const Lane member = lane_at(member_slot);
+  Region* region = region_for_whole_warp(member, access, flag::published | flag::watched);
+  if (region == nullptr) return access.lanes;
+  const LaneMask undecided = observer_.on_warp_access(access, member.warp().common);
+  model::for_each_lane(undecided, [&](unsigned lane) {
+    announce(lane_at(member.slot_of_lane(lane)), access.site, bytes_of_lane(*region, access, lane), AccessKind::read,
+             std::nullopt);
+  });
+  const auto element_size = static_cast<unsigned>(access.size / rows.size());
+  for (unsigned element = 0; element < rows.size(); ++element) {
+    gather(region->contents().data() + (element * element_size), access, element_size, *rows[element]);
+  }
+  model::for_each_lane(access.lanes & member.warp().watching, [&](unsigned lane) {
+    note_reading(lane_at(member.slot_of_lane(lane)), bytes_of_lane(*region, access, lane));
+  });
+  count_warp_access(member, *region, access);
+  return 0;
+}
+
+LaneMask Engine::store_together(Slot member_slot, WarpAccess access, std::span<const LaneValues* const> rows) {
+  const Lane member = lane_at(member_slot);
+  Region* region = region_for_whole_warp(member, access, flag::undefined);
+  if (region == nullptr) return access.lanes;
+  // A lane that may race is stored by itself, since it matters whether it changes the value.
+  const LaneMask undecided = observer_.on_warp_access(access, member.warp().common);
+  access.lanes &= ~undecided;
+  const auto element_size = static_cast<unsigned>(access.size / rows.size());
+  LaneMask changed = 0;
+  for (unsigned element = 0; element < rows.size(); ++element) {
+    changed |= scatter(*region, element * element_size, access, element_size, *rows[element]);
+  }
+  if (changed != 0) state_.last_progress = state_.steps;
+  Warp& warp = member.warp();
+  model::for_each_lane(access.lanes & warp.watching, [&](unsigned index) {
+    const Lane lane = lane_at(member.slot_of_lane(index));
+    if (model::has_lane(changed, index)) lane.thread.spin.reset();
+    note_reading(lane, bytes_of_lane(*region, access, index));
+  });
+  warp.watching &= ~changed;
+  count_warp_access(member, *region, access);
+  return undecided;
+}
+
+void Engine::count_warp_access(const Lane& member, Region& region, const WarpAccess& access) {
+  ++state_.warp_accesses;
+  if (!logs_ || !observer_.wants_accesses_at(access.site)) return;
+  model::for_each_lane(access.lanes, [&](unsigned lane) {
+    log_access(lane_at(member.slot_of_lane(lane)), access.site, bytes_of_lane(region, access, lane), access.kind);
+  });
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,87 @@
+// Lanes that run together. That is only a way to save steps: it orders nothing, and the strategy can part them.
+//
+// A lane whose last operation is over is ready. Most ready lanes are held, out of the runnable set, until a step of
+// their warp takes them along. A held lane is woken when nothing else in its warp can move, and when it has been left
+// behind by lanes that spin or take long. So a lock works within one warp.
+#include "sim/engine/engine.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+using model::LaneMask;
+
+/// How many steps of its warp a lane that was left behind waits for the others.
+constexpr unsigned kReconvergencePatience = 4096;
+
+}  // namespace
+
+LaneMask Engine::runnable_lanes(const Lane& member) const {
+  return state_.runnable.aligned_group(member.slot_of_lane(0));
+}
+
+void Engine::resume_warp(const Lane& lane) {
+  Warp& warp = lane.warp();
+  warp.ready |= lane.group;
+  lane.thread.request.instruction = op::Continue{};
+  turn_ = {.ready = warp.ready, .coming = runnable_lanes(lane) & ~warp.ready, .tainted = warp.tainted};
+  if ((warp.impatient & lane.group) != 0) turn_.pace = WarpTurn::Pace::impatient;
+  if (warp.live != lane.group && chooser_.choose(Choice::run_apart, 2) == 1) turn_.pace = WarpTurn::Pace::apart;
+
+  const Operation operation = front_end_.resume(*this, lane.slot, lane.thread.id, lane.thread.result);
+  warp.ready &= ~operation.lanes;
+  warp.impatient &= warp.ready & ~lane.group;
+  warp.left_behind = operation.lanes != 0 ? warp.ready : warp.left_behind & warp.ready;
+  warp.tainted &= ~turn_.ready;
+  if (!operation.taints.empty()) hand_over_taints(lane, operation);
+
+  submit(lane, operation);
+  if (turn_.pace == WarpTurn::Pace::apart) wake_left_behind(lane);
+}
+
+void Engine::hand_over_taints(const Lane& member, const Operation& operation) {
+  auto taint = operation.taints.begin();
+  model::for_each_lane(operation.lanes, [&](unsigned lane) {
+    const WideTaint& own = *taint++;
+    if (own[0] || own[1]) set_taints(lane_at(member.slot_of_lane(lane)), own);
+  });
+}
+
+void Engine::set_taints(const Lane& lane, const WideTaint& taints) {
+  lane.thread.taints = taints;
+  lane.warp().tainted |= lane.group;
+}
+
+WideTaint Engine::take_taints(const Lane& lane) {
+  if ((lane.warp().tainted & lane.group) == 0) return {};
+  lane.warp().tainted &= ~lane.group;
+  return lane.thread.taints;
+}
+
+void Engine::wake_left_behind(const Lane& member) {
+  Warp& warp = member.warp();
+  const LaneMask lanes = std::exchange(warp.left_behind, 0) & warp.ready;
+  model::for_each_lane(lanes, [&](unsigned lane) { set_status(member.slot_of_lane(lane), Status::runnable); });
+  warp.impatient |= lanes;
+  warp.waited = 0;
+}
+
+void Engine::keep_warp_moving(const Lane& member) {
+  Warp& warp = member.warp();
+  if (warp.left_behind == 0) {
+    warp.waited = 0;
+  } else if (state_.last_actor_spins || ++warp.waited == kReconvergencePatience) {
+    wake_left_behind(member);
+  }
+  wake_if_idle(member.slot_of_lane(0), warp);
+}
+
+void Engine::wake_if_idle(Slot first_lane, const Warp& warp) {
+  if (warp.ready == 0 || state_.runnable.aligned_group(first_lane) != 0) return;
+  set_status(first_lane + std::countr_zero(warp.ready), Status::runnable);
+}
+
+void Engine::fail(Slot slot, const Fault& fault) {
+  fault.goes_on() ? report(lane_at(slot), fault) : halt(lane_at(slot), fault);
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,78 @@
+// Steps a run by a strategy. Every choice passes through here, so this is also the one log of them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "sim/check/run.hpp"
+#include "sim/engine/engine.hpp"
+#include "sim/explore/cycle_search.hpp"
+#include "sim/explore/scheduler.hpp"
+
+namespace gridlock::sim {
+
+enum class Logging : std::uint8_t { nothing, choices, events };
+
+/// Asked every few hundred steps. True ends the run as out of time.
+using StopCondition = std::function<bool()>;
+
+/// Keeps a run's events, and passes everything else on to its checker.
+class EventLog final : public Observer {
+ public:
+  explicit EventLog(Run& run) : checker_(run.checker), history_(run.history) {}
+
+  /// Plain accesses are most of the events, and an explanation needs only those that race.
+  void keep_accesses_only_at(std::vector<SiteId> sites) { sites_ = std::move(sites); }
+
+  void on_access(const Access& access, const Clock& clock) override { checker_.on_access(access, clock); }
+  model::LaneMask on_warp_access(const WarpAccess& access, const ClockTree& common) override {
+    return checker_.on_warp_access(access, common);
+  }
+  void on_access_finished(const Access& access, Tick now) override { checker_.on_access_finished(access, now); }
+  void on_fault(const Fault& fault) override { checker_.on_fault(fault); }
+  void on_block_exit(const BlockExit& exit) override { checker_.on_block_exit(exit); }
+  [[nodiscard]] bool wants_events() const override { return true; }
+  [[nodiscard]] bool wants_accesses_at(SiteId site) const override;
+  void on_event(const Event& event) override;
+
+ private:
+  Checker& checker_;
+  History& history_;
+  std::optional<std::vector<SiteId>> sites_;
+};
+
+class Driver final : public Chooser {
+ public:
+  Driver(Run& run, FrontEnd& front_end, Scheduler& scheduler, Logging logging);
+
+  [[nodiscard]] EventLog& event_log() { return event_log_; }
+
+  /// Takes one step, or says why the run must end instead. Something is runnable.
+  std::optional<Ending> step(std::uint64_t max_steps, const StopCondition& should_stop);
+
+  /// Steps until nothing is runnable.
+  Ending drive(std::uint64_t max_steps, const StopCondition& should_stop);
+
+  Slot next_actor(const State& state) override;
+  unsigned choose(Choice kind, unsigned alternatives) override;
+
+ private:
+  static constexpr Slot kCycle = ~Slot{0};
+
+  void log_step(const State& state, Slot slot);
+  void log_choice(unsigned choice);
+
+  Run& run_;
+  Scheduler& scheduler_;
+  CycleSearch cycles_;
+  EventLog event_log_;
+  Engine engine_;
+  std::uint64_t first_step_;
+  std::optional<std::uint64_t> last_step_;
+  bool logs_;
+  bool seeks_cycle_ = false;
+};
+
+}  // namespace gridlock::sim

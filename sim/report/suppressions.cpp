@@ -1,0 +1,57 @@
+#include "sim/report/suppressions.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+
+#include "sim/report/faults.hpp"
+#include "sim/report/races.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+bool names(const Suppression& suppression, const Location& location) {
+  const auto fits = [&](const std::string& pattern) { return fnmatch(pattern.c_str(), location.file.c_str(), 0) == 0; };
+  const bool is_file = location.file == suppression.file || fits(suppression.file) || fits("*/" + suppression.file);
+  return is_file && (suppression.line == 0 || suppression.line == location.line);
+}
+
+}  // namespace
+
+bool can_be_suppressed(std::string_view kind) {
+  constexpr auto kKinds = std::to_array<std::string_view>(
+      {"race", "same-value-writes", "relaxed-handoff", "acquire-through-shuffle", "missing-proxy-fence",
+       "uninitialised-read", "shuffle-from-missing-lane", "uninitialised-exchange", "mbarrier-reinitialised",
+       "mbarrier-phase-never-tested", "mbarrier-token-too-old", "launch-refused", "copy-refused"});
+  return std::ranges::find(kKinds, kind) != kKinds.end();
+}
+
+bool is_suppressed(std::span<const Suppression> suppressions, std::string_view kind,
+                   std::span<const Location> locations) {
+  return std::ranges::any_of(suppressions, [&](const Suppression& suppression) {
+    return suppression.kind == kind &&
+           std::ranges::any_of(locations, [&](const Location& location) { return names(suppression, location); });
+  });
+}
+
+Checker::Advice advice_from(const Legend& legend, const std::vector<Suppression>& suppressions) {
+  Checker::Advice advice{.is_used_before_barrier = [&](SiteId site) { return legend.is_used_before_barrier(site); }};
+  if (suppressions.empty()) return advice;
+  const auto covers = [&](std::string_view kind, SiteId site) {
+    return site != 0 && is_suppressed(suppressions, kind, legend.locations(site));
+  };
+  advice.suppresses_race = [covers](const Race& race) {
+    const auto covers_either = [&](std::string_view kind) {
+      return covers(kind, race.earlier.site) || covers(kind, race.later.site);
+    };
+    return covers_either("race") || (race.is_warning() && covers_either(warning_code(race)));
+  };
+  advice.suppresses_fault = [covers](const Fault& fault) {
+    const std::string_view code = code_of(fault.violation);
+    return fault.goes_on() && (covers(code, fault.site) || (fault.other && covers(code, fault.other->site)));
+  };
+  return advice;
+}
+
+}  // namespace gridlock::sim
