@@ -1,0 +1,130 @@
+// Turns a function's statements into steps. Most instructions become one; some become a few simpler ones.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "sim/ptx/program.hpp"
+#include "sim/ptx/qualifiers.hpp"
+
+namespace gridlock::ptx {
+
+/// The addresses of a kernel's shared variables and parameters.
+using Places = std::map<const Variable*, std::uint64_t>;
+
+constexpr std::uint64_t aligned_up(std::uint64_t value, std::uint64_t alignment) {
+  return (value + alignment - 1) / alignment * alignment;
+}
+
+inline const Variable& variable_of(const Module& module, const Function& function, Symbol symbol) {
+  return symbol.kind == Symbol::Kind::module_variable ? module.variables[symbol.index]
+                                                      : function.variables[symbol.index];
+}
+
+class Decoder {
+ public:
+  Decoder(const LoadedModule& module, Program& program, Places places)
+      : module_(module), program_(program), places_(std::move(places)) {}
+
+  /// `Routine::rows` counts its registers, none of which share a row yet.
+  Routine decode(const Function& function);
+
+ private:
+  /// Thrown for a form that may be valid PTX, but that the interpreter lacks.
+  struct Unknown {};
+
+  struct Semantics {
+    std::optional<model::Order> order;
+    std::optional<model::Scope> scope;
+  };
+
+  // decoder.cpp: statements and operands.
+  void lay_out_frame();
+  void decode_statement();
+  [[noreturn]] void refuse(std::string_view problem) const;
+  template <class Value>
+  static Value known(std::optional<Value> value) {
+    if (!value) throw Unknown{};
+    return *value;
+  }
+
+  [[nodiscard]] const Operand& operand(std::size_t index) const;
+  [[nodiscard]] std::size_t operand_count() const { return statement_->operands.size(); }
+  Reg temporary() { return routine_.rows++; }
+  Reg constant(std::uint64_t value);
+  Reg source(const Operand& written, Type type);
+  Reg result(const Operand& written);
+  Regs results(const Operand& written);
+  Reg special(const std::string& name);
+  Reg read(Special which);
+  Reg address_of(const Operand& symbol);
+  Reg high_half(const Operand& wide);
+  const Arithmetic* arithmetic(std::string_view mnemonic, std::size_t results, std::size_t sources);
+  Step& emit(Step step);
+  Step& emit_unguarded(Step step);
+
+  /// Into a new temporary, whatever the guard says.
+  Reg compute(std::string_view mnemonic, Regs sources);
+  void assign(Reg target, Reg value);
+
+  // decode_general.cpp
+  void decode_arithmetic();
+  void decode_mov();
+  void decode_cvta();
+  void decode_isspacep();
+  void decode_branch();
+  void decode_call();
+  void decode_return();
+  void decode_exit();
+  void decode_trap();
+  void decode_hint();
+  void decode_policy();
+  Passed passed(const Operand& written);
+
+  // decode_memory.cpp
+  Space take_space();
+  Semantics take_semantics();
+  Step memory_step(Step::Kind kind, Space space, const Operand& address);
+  Regs elements(const Operand& written, Type& type, bool are_results);
+  void decode_access(bool loads);
+  void decode_load() { decode_access(true); }
+  void decode_store() { decode_access(false); }
+  void decode_atomic(bool is_reduction);
+  void decode_atom() { decode_atomic(false); }
+  void decode_red() { decode_atomic(true); }
+  void decode_membar();
+  void decode_fence();
+
+  // decode_synchronization.cpp
+  void emit_collective(model::CollectiveOp op, Type type, Regs written, Regs operands);
+  void decode_barrier();
+  void decode_shuffle();
+  void decode_vote();
+  void decode_match();
+  void decode_redux();
+  void decode_activemask();
+  void decode_dependency();
+  void decode_mbarrier();
+  model::MbarrierOp take_mbarrier_op();
+  void decode_copy();
+  Reg generic_address(const Operand& address, Space space);
+
+  const LoadedModule& module_;
+  Program& program_;
+  Places places_;
+  std::unordered_map<std::uint64_t, Reg> constants_;
+  std::map<std::tuple<std::string, std::size_t, std::size_t>, const Arithmetic*, std::less<>> arithmetic_;
+
+  const Function* function_ = nullptr;
+  Routine routine_;
+  std::map<const Variable*, std::uint32_t> frame_offsets_;
+  std::map<Reg, Reg> high_halves_;
+  Reg carry_ = kNoReg;
+
+  const Statement* statement_ = nullptr;
+  Qualifiers qualifiers_{""};
+};
+
+}  // namespace gridlock::ptx

@@ -1,0 +1,44 @@
+// What can be learned from a function's control flow before it runs.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/ptx/program.hpp"
+
+namespace gridlock::ptx {
+
+struct BasicBlock {
+  std::uint32_t first = 0;
+  std::uint32_t end = 0;
+  std::vector<std::uint32_t> next{};
+};
+
+/// Whether the step after this one can follow it.
+bool falls_through(const Step& step);
+std::vector<BasicBlock> blocks_of(const std::vector<Step>& steps);
+
+/// Puts each block after those that lead to it, and the blocks of a loop together. Drops those that nothing reaches.
+void order_blocks(std::vector<Step>& steps);
+
+/// Sets `Step::matters`, and returns for each register whether it does.
+std::vector<bool> find_what_matters(Routine& routine, const std::vector<BasicBlock>& blocks);
+
+/// Sets `Step::is_used_before_barrier` and `Step::shuffles_acquired_value`.
+void find_idioms(Routine& routine);
+
+/// All of the above. Then it gives each register a row, from `Routine::first_row`.
+void arrange(Routine& routine);
+
+/// The rows whose values can affect what a thread does from `pc` on.
+std::vector<Reg> mattering_rows(const Routine& routine, std::uint32_t pc);
+
+template <class Visit>
+void for_each_read(const Step& step, Visit visit) {
+  if (is_register(step.guard)) visit(step.guard);
+  for (const Reg reg : step.sources) {
+    if (is_register(reg)) visit(reg);
+  }
+}
+
+}  // namespace gridlock::ptx

@@ -1,0 +1,152 @@
+// Liveness. nvcc never reuses a register, and a full device has 270,336 threads, so registers must share rows.
+#include <algorithm>
+#include <numeric>
+#include <queue>
+#include <set>
+
+#include "sim/ptx/flow.hpp"
+
+namespace gridlock::ptx {
+namespace {
+
+struct Lifetime {
+  std::uint32_t first = ~std::uint32_t{0};
+  std::uint32_t last = 0;
+
+  void cover(std::uint32_t pc) {
+    first = std::min(first, pc);
+    last = std::max(last, pc);
+  }
+};
+
+/// Follows each register back from its uses, so the cost is the size of the answer.
+class Liveness {
+ public:
+  Liveness(const Routine& routine, const std::vector<BasicBlock>& blocks)
+      : lifetimes(routine.rows),
+        at_end(blocks.size()),
+        blocks_(blocks),
+        before_(blocks.size()),
+        read_first_(routine.rows),
+        written_(routine.rows) {
+    for (std::uint32_t index = 0; index < blocks.size(); ++index) {
+      std::ranges::for_each(blocks[index].next, [&](std::uint32_t next) { before_[next].push_back(index); });
+      for (std::uint32_t pc = blocks[index].first; pc < blocks[index].end; ++pc) {
+        note(routine.steps[pc], pc, index);
+      }
+    }
+    for (const Passed& argument : routine.signature.arguments) {
+      if (argument.reg != kNoReg) lifetimes[argument.reg].cover(0);
+    }
+    std::vector<Reg> entered(blocks.size(), kNoReg);
+    for (Reg reg = 0; reg < routine.rows; ++reg) {
+      spread(reg, entered);
+    }
+  }
+
+  std::vector<Lifetime> lifetimes;
+  std::vector<std::vector<Reg>> at_end;
+
+ private:
+  void note(const Step& step, std::uint32_t pc, std::uint32_t block) {
+    const auto is_written_here = [&](Reg reg) { return !written_[reg].empty() && written_[reg].back() == block; };
+    for_each_read(step, [&](Reg reg) {
+      lifetimes[reg].cover(pc);
+      if (!is_written_here(reg)) read_first_[reg].push_back(block);
+    });
+    for (const Reg reg : step.results) {
+      lifetimes[reg].cover(pc);
+      if (step.guard == kNoReg && !is_written_here(reg)) written_[reg].push_back(block);
+    }
+  }
+
+  void spread(Reg reg, std::vector<Reg>& entered) {
+    for (std::vector<std::uint32_t>& left = read_first_[reg]; !left.empty();) {
+      const std::uint32_t block = left.back();
+      left.pop_back();
+      if (std::exchange(entered[block], reg) == reg) continue;
+      lifetimes[reg].cover(blocks_[block].first);
+      for (const std::uint32_t earlier : before_[block]) {
+        if (!at_end[earlier].empty() && at_end[earlier].back() == reg) continue;
+        at_end[earlier].push_back(reg);
+        lifetimes[reg].cover(blocks_[earlier].end - 1);
+        if (!std::ranges::binary_search(written_[reg], earlier)) left.push_back(earlier);
+      }
+    }
+  }
+
+  const std::vector<BasicBlock>& blocks_;
+  std::vector<std::vector<std::uint32_t>> before_;
+  std::vector<std::vector<std::uint32_t>> read_first_;  ///< For each register, the blocks that read what it came with.
+  std::vector<std::vector<std::uint32_t>> written_;
+};
+
+/// Returns each register's row, and sets `Routine::rows`.
+std::vector<Reg> assign_rows(Routine& routine, const std::vector<Lifetime>& lifetimes) {
+  std::vector<Reg> by_start(lifetimes.size());
+  std::iota(by_start.begin(), by_start.end(), 0);
+  std::erase_if(by_start, [&](Reg reg) { return lifetimes[reg].first > lifetimes[reg].last; });
+  std::ranges::stable_sort(by_start, {}, [&](Reg reg) { return lifetimes[reg].first; });
+  using Taken = std::pair<std::uint32_t, Reg>;
+  std::priority_queue<Taken, std::vector<Taken>, std::greater<>> taken_until;
+  std::vector<Reg> rows(lifetimes.size(), routine.first_row);
+  routine.rows = 0;
+  for (const Reg reg : by_start) {
+    if (!taken_until.empty() && taken_until.top().first < lifetimes[reg].first) {
+      rows[reg] = taken_until.top().second;
+      taken_until.pop();
+    } else {
+      rows[reg] += routine.rows++;
+    }
+    taken_until.emplace(lifetimes[reg].last, rows[reg]);
+  }
+  return rows;
+}
+
+void rename(Routine& routine, const std::vector<Reg>& rows) {
+  const auto to_row = [&](Reg& reg) { reg = is_register(reg) ? rows[reg] : reg; };
+  for (Step& step : routine.steps) {
+    to_row(step.guard);
+    std::ranges::for_each(step.results, to_row);
+    std::ranges::for_each(step.sources, to_row);
+  }
+  const auto rename_call = [&](Call& call) {
+    std::ranges::for_each(call.arguments, to_row, &Passed::reg);
+    std::ranges::for_each(call.results, to_row, &Passed::reg);
+  };
+  rename_call(routine.signature);
+  std::ranges::for_each(routine.calls, rename_call);
+  for (std::vector<Reg>& live : routine.mattering_at_block_end) {
+    std::ranges::for_each(live, to_row);
+  }
+}
+
+}  // namespace
+
+void arrange(Routine& routine) {
+  order_blocks(routine.steps);
+  const std::vector<BasicBlock> blocks = blocks_of(routine.steps);
+  const std::vector<bool> matters = find_what_matters(routine, blocks);
+  find_idioms(routine);
+  Liveness liveness(routine, blocks);
+  for (std::size_t index = 0; index < blocks.size(); ++index) {
+    routine.block_starts.push_back(blocks[index].first);
+    std::erase_if(liveness.at_end[index], [&](Reg reg) { return !matters[reg]; });
+  }
+  routine.mattering_at_block_end = std::move(liveness.at_end);
+  rename(routine, assign_rows(routine, liveness.lifetimes));
+}
+
+std::vector<Reg> mattering_rows(const Routine& routine, std::uint32_t pc) {
+  const auto next_block = std::ranges::upper_bound(routine.block_starts, pc);
+  const std::vector<Reg>& at_end = routine.mattering_at_block_end[next_block - routine.block_starts.begin() - 1];
+  std::set<Reg> live(at_end.begin(), at_end.end());
+  for (std::size_t at = next_block != routine.block_starts.end() ? *next_block : routine.steps.size(); at-- > pc;) {
+    const Step& step = routine.steps[at];
+    if (step.guard == kNoReg) std::ranges::for_each(step.results, [&](Reg reg) { live.erase(reg); });
+    if (step.matters) for_each_read(step, [&](Reg reg) { live.insert(reg); });
+  }
+  return {live.begin(), live.end()};
+}
+
+}  // namespace gridlock::ptx

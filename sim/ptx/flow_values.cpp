@@ -1,0 +1,122 @@
+// Which values can affect what a thread does, and the patterns that idioms are known by.
+#include <algorithm>
+
+#include "model/collective.hpp"
+#include "model/ordering.hpp"
+#include "sim/ptx/flow.hpp"
+
+namespace gridlock::ptx {
+namespace {
+
+bool only_computes(const Step& step) {
+  return step.kind == Step::Kind::compute || step.kind == Step::Kind::special;
+}
+
+/// A branch that only picks among ways to compute, which all soon lead to one place. A backoff that reads the time to
+/// choose a sleep is one. It matters only if what is computed on the way does.
+class Detour {
+ public:
+  Detour(const Routine& routine, const std::vector<BasicBlock>& blocks, const std::vector<bool>& is_pure)
+      : routine_(routine), blocks_(blocks), is_pure_(is_pure) {}
+
+  /// What is written on the ways from the block's last step. Empty if that step is no such branch.
+  std::optional<std::vector<Reg>> written_after(std::uint32_t block) {
+    const bool all_meet = std::ranges::all_of(blocks_[block].next, [&](std::uint32_t next) { return follow(next); });
+    return all_meet ? std::optional(std::move(written_)) : std::nullopt;
+  }
+
+ private:
+  // A loop never runs out, so the budget ends it.
+  bool follow(std::uint32_t index) {
+    if (!is_pure_[index]) return std::exchange(meeting_, index).value_or(index) == index;
+    if (budget_-- == 0) return false;
+    const BasicBlock& block = blocks_[index];
+    for (std::uint32_t pc = block.first; pc < block.end; ++pc) {
+      written_.insert(written_.end(), routine_.steps[pc].results.begin(), routine_.steps[pc].results.end());
+    }
+    return std::ranges::all_of(block.next, [&](std::uint32_t next) { return follow(next); });
+  }
+
+  const Routine& routine_;
+  const std::vector<BasicBlock>& blocks_;
+  const std::vector<bool>& is_pure_;
+  unsigned budget_ = 32;
+  std::optional<std::uint32_t> meeting_;
+  std::vector<Reg> written_;
+};
+
+std::vector<bool> pure_blocks(const Routine& routine, const std::vector<BasicBlock>& blocks) {
+  constexpr std::uint32_t kLongestDetour = 64;
+  std::vector<bool> is_pure;
+  is_pure.reserve(blocks.size());
+  for (const BasicBlock& block : blocks) {
+    is_pure.push_back(
+        block.end - block.first <= kLongestDetour &&
+        std::all_of(routine.steps.begin() + block.first, routine.steps.begin() + block.end,
+                    [](const Step& step) { return only_computes(step) || step.kind == Step::Kind::branch; }));
+  }
+  return is_pure;
+}
+
+bool acquires(const Step& step) {
+  if (const auto* load = std::get_if<sim::op::Load>(&step.operation)) return model::acquires(load->order);
+  const auto* atomic = std::get_if<sim::op::Atomic>(&step.operation);
+  return atomic != nullptr && model::acquires(atomic->order);
+}
+
+}  // namespace
+
+std::vector<bool> find_what_matters(Routine& routine, const std::vector<BasicBlock>& blocks) {
+  std::vector<std::vector<Step*>> deciders(routine.rows);
+  std::vector<Step*> left;
+  const std::vector<bool> is_pure = pure_blocks(routine, blocks);
+  for (std::uint32_t index = 0; index < blocks.size(); ++index) {
+    for (std::uint32_t pc = blocks[index].first; pc < blocks[index].end; ++pc) {
+      Step& step = routine.steps[pc];
+      std::optional<std::vector<Reg>> affected;
+      if (only_computes(step)) affected.emplace(step.results.begin(), step.results.end());
+      if (step.kind == Step::Kind::branch) affected = Detour(routine, blocks, is_pure).written_after(index);
+      if (!affected) left.push_back(&step);
+      std::ranges::for_each(affected.value_or(std::vector<Reg>()), [&](Reg reg) { deciders[reg].push_back(&step); });
+    }
+  }
+  std::vector<bool> matters(routine.rows);
+  while (!left.empty()) {
+    Step& step = *left.back();
+    left.pop_back();
+    if (std::exchange(step.matters, true)) continue;
+    for_each_read(step, [&](Reg reg) {
+      if (!matters[reg]) left.insert(left.end(), deciders[reg].begin(), deciders[reg].end());
+      matters[reg] = true;
+    });
+  }
+  return matters;
+}
+
+void find_idioms(Routine& routine) {
+  std::vector<bool> is_acquired(routine.rows);
+  for (Step& step : routine.steps) {
+    bool reads_acquired = false;
+    for_each_read(step, [&](Reg reg) { reads_acquired = reads_acquired || is_acquired[reg]; });
+    if (const auto* collective = std::get_if<sim::op::Collective>(&step.operation)) {
+      step.shuffles_acquired_value =
+          model::is_shuffle(collective->op) && is_register(step.sources[1]) && is_acquired[step.sources[1]];
+    }
+    if (!acquires(step) && !(reads_acquired && only_computes(step))) continue;
+    std::ranges::for_each(step.results, [&](Reg reg) { is_acquired[reg] = true; });
+  }
+
+  constexpr std::size_t kNever = ~std::size_t{0};
+  std::vector<std::size_t> next_use(routine.rows, kNever);
+  std::size_t next_barrier = kNever;
+  for (std::size_t pc = routine.steps.size(); pc-- > 0;) {
+    Step& step = routine.steps[pc];
+    step.is_used_before_barrier =
+        step.kind == Step::Kind::load && step.address.space <= Space::global &&
+        std::ranges::any_of(step.results, [&](Reg reg) { return next_use[reg] < next_barrier; });
+    for_each_read(step, [&](Reg reg) { next_use[reg] = pc; });
+    if (std::holds_alternative<sim::op::Barrier>(step.operation)) next_barrier = pc;
+  }
+}
+
+}  // namespace gridlock::ptx

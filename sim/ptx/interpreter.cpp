@@ -1,0 +1,274 @@
+// Which lanes run, and where they go.
+#include "sim/ptx/interpreter.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/engine/vector_loops.hpp"
+#include "sim/ptx/flow.hpp"
+
+namespace gridlock::ptx {
+namespace {
+
+using model::LaneMask;
+using Pace = sim::WarpTurn::Pace;
+
+/// Rounds of a loop, or calls, after which lanes give way. A spin on a plain load would otherwise never end its step.
+constexpr int kRoundsPerStep = 1024;
+
+GRIDLOCK_VECTOR_LOOPS LaneMask true_lanes(const Row& predicates) {
+  std::uint64_t lanes = 0;
+  for (std::uint64_t lane = 0; lane < model::kWarpSize; ++lane) {
+    lanes |= (predicates[lane] & 1) << lane;
+  }
+  return static_cast<LaneMask>(lanes);
+}
+
+unsigned first_of(LaneMask lanes) {
+  return static_cast<unsigned>(std::countr_zero(lanes));
+}
+
+}  // namespace
+
+void Interpreter::begin_run() {
+  grids_.clear();
+  for (const std::unique_ptr<WarpContext>& warp : warps_) {
+    if (warp) warp->live = 0;
+  }
+}
+
+std::optional<sim::Variable> Interpreter::shared_variable(sim::RegionId region) const {
+  return around_.tables.shared_variables.at(region - sim::kFirstSharedVariable);
+}
+
+WarpContext& Interpreter::context_of(sim::Slot slot, sim::ActorId thread) {
+  const std::size_t index = slot / model::kWarpSize;
+  if (index >= warps_.size()) warps_.resize(index + 1);
+  if (!warps_[index]) warps_[index] = std::make_unique<WarpContext>();
+  WarpContext& warp = *warps_[index];
+  if (warp.live != 0) return warp;
+
+  const sim::Block& block = engine_->state().block_at(slot);
+  warp.grid = &grids_.at(block.grid);
+  warp.first_thread = thread - sim::lane_of(thread);
+  warp.first_slot = slot - sim::lane_of(thread);
+  warp.live = block.warps[sim::warp_of(thread)].present;
+  warp.awaiting = 0;
+  warp.move(warp.live, {});
+  const Program& program = *warp.grid->program;
+  warp.rows.assign(program.rows, Row{});
+  warp.tainted.clear();
+  warp.undefined_locals = {};
+  const std::uint32_t frame_bytes = program.routines.front().frame_bytes;
+  warp.stacks.assign(frame_bytes != 0 || program.routines.size() > 1 ? model::kWarpSize : 0, {.top = frame_bytes});
+  return warp;
+}
+
+sim::Operation Interpreter::resume(sim::Engine& engine, sim::Slot slot, sim::ActorId thread, std::uint64_t /*result*/) {
+  engine_ = &engine;
+  warp_ = &context_of(slot, thread);
+  halted_ = 0;
+  patience_ = kRoundsPerStep;
+  operation_ = {};
+  take_results(engine.turn().ready & warp_->awaiting);
+  run_ready_lanes(sim::lane_of(thread));
+  return operation_;
+}
+
+void Interpreter::run_ready_lanes(unsigned own_lane) {
+  const sim::WarpTurn& turn = engine_->turn();
+  LaneMask lanes = turn.ready;
+  std::optional<Position> coming;
+  if (turn.pace == Pace::together && turn.coming != 0) {
+    coming = warp_->furthest_behind(turn.coming);
+    // The common case among atomics: the lanes that are back wait for the rest.
+    if ((lanes & ~warp_->together) == 0 && *coming <= warp_->positions[own_lane]) return;
+  }
+  if (turn.pace == Pace::impatient) lanes = warp_->lanes_at(warp_->positions[own_lane], lanes);
+  for (; operation_.lanes == 0 && (lanes &= ~halted_) != 0;) {
+    if (turn.pace == Pace::apart) lanes = warp_->lanes_at(warp_->positions[own_lane], lanes);
+    if (lanes == 0) return;
+    at_ = warp_->furthest_behind(lanes);
+    if (coming && *coming <= at_) return;
+    const LaneMask group = (lanes & ~warp_->together) == 0 ? lanes : warp_->lanes_at(at_, lanes);
+    std::optional<Position> others = coming;
+    if (group != lanes)
+      others = std::min(warp_->furthest_behind(lanes & ~group), coming.value_or(Position{.height = 1}));
+    run(group, others);
+  }
+}
+
+/// Runs `group` from `at_` until it issues an operation, parts, or reaches or passes the nearest of the other lanes.
+void Interpreter::run(LaneMask group, std::optional<Position> others) {
+  const Step* const steps = warp_->grid->program->routines[at_.routine].steps.data();
+  const bool may_meet = others && others->height == at_.height && others->routine == at_.routine;
+  const std::uint32_t meeting = may_meet ? others->pc : ~std::uint32_t{0};
+  while (at_.pc < meeting && (group &= ~halted_) != 0) {
+    const Step& step = steps[at_.pc];
+    ++tally_.steps;
+    const LaneMask active = step.guard == kNoReg ? group : guarded(step, group);
+    if (active != 0 && step.kind == Step::Kind::branch) {
+      if (branch(step, group, active)) continue;
+      return;
+    }
+    const Position next{.height = at_.height, .routine = at_.routine, .pc = at_.pc + 1};
+    if (active != 0 && !execute(step, active)) {
+      if (group != active) warp_->move(group & ~active, next);
+      return;
+    }
+    at_ = next;
+  }
+  warp_->move(group, at_);
+}
+
+/// False if the step has moved the active lanes itself.
+bool Interpreter::execute(const Step& step, LaneMask active) {
+  const auto each_lane = [&](void (Interpreter::*action)(unsigned, const Step&)) {
+    model::for_each_lane(active, [&](unsigned lane) { (this->*action)(lane, step); });
+  };
+  switch (step.kind) {
+    case Step::Kind::compute: compute(step, active); return true;
+    case Step::Kind::special: read_special(step, active); return true;
+    case Step::Kind::load:
+    case Step::Kind::store: access(step, active); return true;
+    case Step::Kind::pending_count: count_pending(step, active); return true;
+    case Step::Kind::system_call: each_lane(&Interpreter::system_call); return true;
+    case Step::Kind::trap:
+      model::for_each_lane(active, [&](unsigned lane) { fail(lane, step, {.violation = model::Violation::trap}); });
+      return true;
+    case Step::Kind::operation: issue(step, active); return false;
+    case Step::Kind::call:
+      each_lane(&Interpreter::call);
+      pause_if_due(step, active & ~halted_);
+      return false;
+    case Step::Kind::ret: each_lane(&Interpreter::return_from_call); return false;
+    default: break;
+  }
+  std::string what = fmt::format("the instruction `{}`", step.statement->mnemonic);
+  for (const Operand& operand : step.statement->operands) {
+    if (operand.kind == Operand::Kind::special) what += fmt::format(" with `{}`", operand.name);
+    if (operand.kind != Operand::Kind::symbol || operand.symbol.kind != Symbol::Kind::function) continue;
+    what = fmt::format("a call of `{}`", demangled(warp_->grid->program->module->functions[operand.symbol.index].name));
+  }
+  refuse(step, what);
+}
+
+LaneMask Interpreter::guarded(const Step& step, LaneMask group) {
+  const LaneMask set = true_lanes(warp_->row(step.guard));
+  const LaneMask active = group & (step.guard_negated ? ~set : set);
+  const LaneMask tainted = warp_->tainted_lanes(step.guard) & group;
+  if (tainted == 0) return active;
+  if (step.kind != Step::Kind::compute) {
+    require_defined(step, step.guard, Type::pred, tainted, "decides a branch");
+    return active;
+  }
+  // Like a selection, this only makes the results undefined.
+  compute(step, active & tainted);
+  model::for_each_lane(tainted, [&](unsigned lane) {
+    const sim::Taint taint = warp_->taint_of(step.guard, lane).spread();
+    std::ranges::for_each(step.results, [&](Reg result) { warp_->set_taint(result, lane, taint); });
+  });
+  return active & ~tainted;
+}
+
+/// True if the whole group has gone to `at_`, and runs on from there.
+bool Interpreter::branch(const Step& step, LaneMask group, LaneMask taken) {
+  Position target = at_;
+  target.pc = step.targets.front();
+  const bool goes_back = target.pc <= at_.pc;
+  if (taken == group && step.sources.empty() && (!goes_back || --patience_ > 0)) {
+    at_ = target;
+    return true;
+  }
+  ++at_.pc;
+  if (taken != group) warp_->move(group & ~taken, at_);
+  if (step.sources.empty()) {
+    warp_->move(taken, target);
+    if (goes_back) pause_if_due(step, taken);
+    return false;
+  }
+  require_defined(step, step.sources.front(), Type::u32, taken, "decides a branch");
+  model::for_each_lane(taken, [&](unsigned lane) {
+    const std::uint64_t index = warp_->get(step.sources.front(), lane, Type::u32).bits;
+    if (index >= step.targets.size()) {
+      return fail(lane, step, {.violation = model::Violation::invalid_call, .text = "a jump goes past its table"});
+    }
+    target.pc = step.targets[index];
+    warp_->move(model::lane_bit(lane), target);
+  });
+  pause_if_due(step, taken & ~halted_);
+  return false;
+}
+
+void Interpreter::pause_if_due(const Step& step, LaneMask lanes) {
+  if (--patience_ > 0 || lanes == 0) return;
+  operands_.assign(1, {});
+  operation_ = {.instruction = sim::op::Pause{}, .site = site_of(step, lanes), .lanes = lanes, .operands = operands_};
+}
+
+sim::SiteId Interpreter::site_of(const Step& step, LaneMask lanes) {
+  if (at_.height == 0) return step.site;
+  const std::vector<Frame>& frames = warp_->stacks[first_of(lanes)].frames;
+  return frames.empty() ? step.site : around_.tables.sites.in_call(step.site, frames.back().site);
+}
+
+void Interpreter::fail(unsigned lane, const Step& step, sim::Fault fault) {
+  if (model::has_lane(halted_, lane)) return;
+  fault.site = site_of(step, model::lane_bit(lane));
+  engine_->fail(warp_->first_slot + lane, fault);
+  if (!fault.goes_on()) halted_ |= model::lane_bit(lane);
+}
+
+void Interpreter::report_use(unsigned lane, const Step& step, const sim::Taint& taint, const char* use) {
+  sim::Fault fault{.violation = model::Violation::undefined_shuffle_used,
+                   .value = taint.offset,
+                   .text = use,
+                   .other = {{.thread = warp_->first_thread + lane, .site = taint.site}}};
+  if (taint.region != sim::kNullRegion) {
+    fault.violation = model::Violation::undefined_value_used;
+    fault.address = sim::Address{.region = taint.region, .offset = taint.offset};
+  }
+  fail(lane, step, fault);
+}
+
+void Interpreter::require_defined(const Step& step, Reg reg, Type type, LaneMask lanes, const char* use) {
+  model::for_each_lane(warp_->tainted_lanes(reg) & lanes, [&](unsigned lane) {
+    if (const sim::Taint taint = warp_->get(reg, lane, type).taint) report_use(lane, step, taint, use);
+  });
+}
+
+void Interpreter::refuse(const Step& step, const std::string& what) {
+  const Location where = around_.tables.sites.locations(step.site).front();
+  throw Unsupported(fmt::format("{}:{}: {} is not supported", where.file, where.line, what));
+}
+
+std::uint64_t Interpreter::fingerprint(sim::Slot slot) {
+  const std::size_t index = slot / model::kWarpSize;
+  const unsigned lane = slot % model::kWarpSize;
+  if (index >= warps_.size() || !warps_[index] || !model::has_lane(warps_[index]->live, lane)) return 0;
+  const WarpContext& warp = *warps_[index];
+  sim::Hasher hasher;
+  // What a step in progress is about to overwrite is stale.
+  const auto add_rows = [&](Position position, std::span<const Reg> stale) {
+    const Routine& routine = warp.grid->program->routines[position.routine];
+    const auto [rows, is_new] = mattering_rows_.try_emplace({&routine, position.pc});
+    if (is_new) rows->second = mattering_rows(routine, position.pc);
+    hasher.add(position.routine, position.pc);
+    for (const Reg reg : rows->second) {
+      if (std::ranges::find(stale, reg) == stale.end()) hasher.add(warp.rows[reg][lane]);
+    }
+  };
+  std::span<const Reg> stale;
+  if (model::has_lane(warp.awaiting, lane)) {
+    stale = {warp.issued_by(lane).results.data(), warp.issued_by(lane).results.size()};
+  }
+  add_rows(warp.positions[lane], stale);
+  hasher.add(warp.novelties[lane]);
+  if (warp.stacks.empty()) return hasher.value();
+  for (const Frame& frame : warp.stacks[lane].frames) {
+    add_rows(frame.call, {});
+    std::ranges::for_each(frame.saved, [&](const Value& value) { hasher.add(value.bits); });
+  }
+  return hasher.add_bytes(warp.stacks[lane].bytes).value();
+}
+
+}  // namespace gridlock::ptx

@@ -1,0 +1,145 @@
+// Runs decoded kernels, a warp at a time. Each lane has its own position, and lanes that share one run together.
+#pragma once
+
+#include <cstdio>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "sim/engine/engine.hpp"
+#include "sim/ptx/virtual_time.hpp"
+#include "sim/ptx/warp_context.hpp"
+
+namespace gridlock::ptx {
+
+/// A thread has reached something that the simulator lacks. The message names it.
+class Unsupported : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// What kernels find around them.
+struct Surroundings {
+  Tables tables{};
+  GlobalWindows global{};
+  VirtualTime time{};
+  unsigned multiprocessors = 1;
+  std::FILE* output = nullptr;
+
+  /// A kernel's `malloc` and `free`. They return 0 and false if they fail.
+  std::function<std::uint64_t(std::uint64_t bytes, sim::SiteId site)> allocate{};
+  std::function<bool(std::uint64_t pointer, sim::SiteId site)> free{};
+};
+
+struct Tally {
+  std::uint64_t steps = 0;  ///< Of the program, each for a group of lanes.
+  bool read_time = false;
+  bool is_deterministic = true;  ///< Beyond what the engine can see.
+};
+
+class Interpreter final : public sim::FrontEnd {
+ public:
+  explicit Interpreter(Surroundings& surroundings) : around_(surroundings) {}
+
+  /// `index` is the launch's in the engine's state.
+  void add_grid(unsigned index, GridContext grid) { grids_[index] = std::move(grid); }
+  void remove_grid(unsigned index) { grids_.erase(index); }
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+
+  void begin_run() override;
+  sim::Operation resume(sim::Engine& engine, sim::Slot slot, sim::ActorId thread, std::uint64_t result) override;
+  [[nodiscard]] std::uint64_t fingerprint(sim::Slot slot) override;
+  [[nodiscard]] std::optional<sim::Variable> shared_variable(sim::RegionId region) const override;
+
+ private:
+  using LaneMask = model::LaneMask;
+
+  /// An address in a state space that is known.
+  struct Target {
+    Space space = Space::global;
+    std::uint64_t address = 0;
+  };
+
+  // interpreter.cpp: which lanes run, and where they go.
+  WarpContext& context_of(sim::Slot slot, sim::ActorId thread);
+  void run_ready_lanes(unsigned own_lane);
+  void run(LaneMask group, std::optional<Position> others);
+  bool execute(const Step& step, LaneMask active);
+  LaneMask guarded(const Step& step, LaneMask group);
+  bool branch(const Step& step, LaneMask group, LaneMask taken);
+  void pause_if_due(const Step& step, LaneMask lanes);
+  sim::SiteId site_of(const Step& step, LaneMask lanes);
+  void fail(unsigned lane, const Step& step, sim::Fault fault);
+  void report_use(unsigned lane, const Step& step, const sim::Taint& taint, const char* use);
+  void require_defined(const Step& step, Reg reg, Type type, LaneMask lanes, const char* use);
+  [[noreturn]] void refuse(const Step& step, const std::string& what);
+
+  // interpreter_registers.cpp
+  void compute(const Step& step, LaneMask lanes);
+  void compute_with_taints(const Step& step, LaneMask lanes, LaneMask tainted);
+  void compute_values(const Step& step, LaneMask lanes);
+  void read_special(const Step& step, LaneMask lanes);
+  std::uint64_t special_of_lane(Special which, unsigned lane);
+  std::uint64_t special_of_warp(const Step& step, LaneMask lanes);
+
+  // interpreter_memory.cpp
+  void find_addresses(const Step& step, LaneMask lanes);
+  [[nodiscard]] const Window* window_of(Target target) const;
+  std::optional<sim::Address> locate(unsigned lane, const Step& step, Target target, bool writes);
+  std::optional<sim::Bytes> local_bytes(unsigned lane, const Step& step, std::uint64_t address, std::size_t size);
+  bool load_lane(unsigned lane, const Step& step, Target source, std::span<Value> values, std::size_t size);
+  bool store_lane(unsigned lane, const Step& step, Target target, std::span<const Value> values, std::size_t size);
+  void access(const Step& step, LaneMask lanes);
+  LaneMask access_together(const Step& step, LaneMask lanes);
+  LaneMask load_parameter(const Step& step, LaneMask lanes);
+  void access_alone(unsigned lane, const Step& step);
+  std::array<Value, 2> packed_sources(unsigned lane, const Step& step, std::size_t count) const;
+  void unpack_results(unsigned lane, const Step& step, std::span<const Value> values);
+  static Target resolved(Space space, std::uint64_t address);
+
+  // interpreter_operations.cpp
+  void issue(const Step& step, LaneMask lanes);
+  LaneMask issue_barrier(const Step& step, LaneMask lanes);
+  LaneMask issue_collective(const Step& step, LaneMask lanes);
+  LaneMask access_own_memory(const Step& step, LaneMask lanes);
+  bool add_access(unsigned lane, const Step& step);
+  void take_results(LaneMask lanes);
+  void count_pending(const Step& step, LaneMask lanes);
+
+  // interpreter_calls.cpp
+  std::vector<Value> read_passed(unsigned lane, const Step& step, const Passed& passed);
+  void write_passed(unsigned lane, const Step& step, const Passed& passed, std::vector<Value> values);
+  std::optional<std::uint32_t> callee_of(unsigned lane, const Step& step);
+  void call(unsigned lane, const Step& step);
+  void return_from_call(unsigned lane, const Step& step);
+  void system_call(unsigned lane, const Step& step);
+  std::string read_text(unsigned lane, const Step& step, std::uint64_t address);
+  std::uint64_t print(unsigned lane, const Step& step, std::uint64_t format, std::uint64_t arguments);
+
+  Surroundings& around_;
+  Tally tally_;
+  std::map<unsigned, GridContext> grids_;
+  std::vector<std::unique_ptr<WarpContext>> warps_;  ///< By the slot of lane 0, over 32.
+  std::map<std::pair<const Routine*, std::uint32_t>, std::vector<Reg>> mattering_rows_;
+  std::set<std::string> texts_;  ///< What faults point to.
+
+  // For one resume.
+  sim::Engine* engine_ = nullptr;
+  WarpContext* warp_ = nullptr;
+  Position at_{};
+  LaneMask halted_ = 0;
+  int patience_ = 0;
+  sim::Operation operation_{};
+  std::vector<sim::Operands> operands_;
+  std::vector<sim::WideTaint> taints_;
+  Row addresses_{};
+  std::array<Row, kMostResults> scratch_{};
+};
+
+}  // namespace gridlock::ptx

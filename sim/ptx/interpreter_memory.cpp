@@ -1,0 +1,268 @@
+// Plain loads and stores, in every state space.
+#include <cstring>
+
+#include "sim/engine/vector_loops.hpp"
+#include "sim/ptx/interpreter.hpp"
+
+namespace gridlock::ptx {
+namespace {
+
+using model::Violation;
+
+/// Below this, an address is a null pointer with an index.
+constexpr std::uint64_t kNullPage = std::uint64_t{1} << 20;
+
+/// Keeps the lanes' stacks apart among a warp's undefined bytes.
+constexpr unsigned kStackShift = 24;
+
+std::uint64_t extended(std::uint64_t bits, Type type) {
+  const unsigned unused = 64 - (8 * bytes_of(type));
+  if (!is_signed(type)) return bits & bits_of(type);
+  return static_cast<std::uint64_t>(static_cast<std::int64_t>(bits << unused) >> unused);
+}
+
+GRIDLOCK_VECTOR_LOOPS void add_offset(Row& addresses, const Row& bases, const AddressForm& form) {
+  const std::uint64_t kept = form.is_narrow ? bits_of(Type::u32) : bits_of(Type::u64);
+  const auto offset = static_cast<std::uint64_t>(form.offset);
+  for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
+    addresses[lane] = (bases[lane] + offset) & kept;
+  }
+}
+
+/// Fills in the offsets from `base`, and keeps of the lanes those that are within `bytes`. The first is one.
+GRIDLOCK_VECTOR_LOOPS void keep_lanes_within(sim::WarpAccess& access, const Row& addresses, std::uint64_t base,
+                                             std::uint64_t bytes) {
+  const std::uint64_t first = addresses[std::countr_zero(access.lanes)] - base;
+  const std::uint64_t wanted = access.lanes;
+  std::uint64_t inside = 0;
+  for (std::uint64_t lane = 0; lane < model::kWarpSize; ++lane) {
+    const std::uint64_t offset = addresses[lane] - base;
+    const std::uint64_t takes_part = std::uint64_t{offset < bytes} & wanted >> lane;
+    inside |= takes_part << lane;
+    access.offsets[lane] = static_cast<std::uint32_t>((offset & -takes_part) | (first & (takes_part - 1)));
+  }
+  access.lanes = static_cast<model::LaneMask>(inside);
+}
+
+}  // namespace
+
+Interpreter::Target Interpreter::resolved(Space space, std::uint64_t address) {
+  if (space == Space::shared) return {.space = space, .address = static_cast<std::uint32_t>(address)};
+  if (is_in(Area::param, address)) return {.space = Space::param, .address = address - start_of(Area::param)};
+  // A function's parameters are in its frame.
+  if (space == Space::local || space == Space::param) return {.space = Space::local, .address = address};
+  if (space != Space::generic) return {.space = Space::global, .address = address};
+  if (is_in(Area::shared, address)) return {.space = Space::shared, .address = address - start_of(Area::shared)};
+  if (is_in(Area::local, address)) return {.space = Space::local, .address = address - start_of(Area::local)};
+  return {.space = Space::global, .address = address};
+}
+
+void Interpreter::find_addresses(const Step& step, LaneMask lanes) {
+  const Reg base = step.sources.front();
+  require_defined(step, base, step.address.is_narrow ? Type::u32 : Type::u64, lanes, "decides an address");
+  add_offset(addresses_, warp_->row(base), step.address);
+  if (!step.address.is_in_frame || warp_->stacks.empty()) return;
+  model::for_each_lane(lanes, [&](unsigned lane) { addresses_[lane] += warp_->stacks[lane].base; });
+}
+
+const Window* Interpreter::window_of(Target target) const {
+  if (target.space == Space::global) return around_.global.nearest(target.address);
+  if (target.space != Space::shared) return nullptr;
+  // An index below the first variable should be blamed on that, and not on the reserved memory before it.
+  const std::vector<Window>& windows = warp_->grid->shared;
+  if (windows.size() == 1 || windows.front().holds(target.address)) return &windows.front();
+  return &*std::ranges::min_element(windows.begin() + 1, windows.end(), {},
+                                    [&](const Window& window) { return window.distance_to(target.address); });
+}
+
+std::optional<sim::Address> Interpreter::locate(unsigned lane, const Step& step, Target target, bool writes) {
+  const Window* window = window_of(target);
+  if (window != nullptr && !(writes && window->is_read_only)) {
+    sim::Address address = window->address_of(target.address);
+    // A shared address has 32 bits, so a negative index may have wrapped.
+    if (target.space == Space::shared) address.offset = static_cast<std::int32_t>(address.offset);
+    return address;
+  }
+  if (window != nullptr) {
+    fail(lane, step, {.violation = Violation::read_only_memory, .text = "constant memory"});
+  } else if (target.space == Space::global && target.address < kNullPage) {
+    fail(lane, step, {.violation = Violation::null_pointer});
+  } else {
+    const char* place = target.space == Space::global ? "in no allocation of the device"
+                                                      : "a thread's own memory, where this operation cannot reach";
+    fail(lane, step, {.violation = Violation::invalid_address, .value = target.address, .text = place});
+  }
+  return std::nullopt;
+}
+
+std::optional<sim::Bytes> Interpreter::local_bytes(unsigned lane, const Step& step, std::uint64_t address,
+                                                   std::size_t size) {
+  const std::uint64_t top = warp_->stacks.empty() ? 0 : warp_->stacks[lane].top;
+  const sim::Address place{.region = sim::kLocalMemory,
+                           .offset = static_cast<std::int64_t>((std::uint64_t{lane} << kStackShift) + address)};
+  if (size > top || address > top - size) {
+    fail(lane, step, {.violation = Violation::local_out_of_bounds, .value = size});
+    return std::nullopt;
+  }
+  LaneStack& stack = warp_->stacks[lane];
+  if (stack.bytes.size() < top) {
+    stack.bytes.resize(top);
+    stack.flags.resize(top, sim::flag::undefined);
+  }
+  return sim::Bytes{.address = place,
+                    .data = std::span(stack.bytes).subspan(address, size),
+                    .flags = std::span(stack.flags).subspan(address, size)};
+}
+
+/// There is a value for each 8 bytes, and at most two. False if the lane has halted.
+bool Interpreter::load_lane(unsigned lane, const Step& step, Target source, std::span<Value> values, std::size_t size) {
+  std::array<std::uint64_t, 2> bits{};
+  sim::WideTaint taints;
+  const std::span<std::byte> bytes = std::as_writable_bytes(std::span(bits)).first(size);
+  const sim::SiteId site = site_of(step, model::lane_bit(lane));
+  const std::vector<std::byte>& parameters = warp_->grid->parameters;
+  if (source.space == Space::param && source.address + size <= parameters.size()) {
+    std::memcpy(bytes.data(), &parameters[source.address], size);
+  } else if (source.space == Space::param) {
+    fail(lane, step,
+         {.violation = Violation::invalid_address, .value = source.address, .text = "past the kernel's parameters"});
+  } else if (source.space == Space::local) {
+    const std::optional<sim::Bytes> local = local_bytes(lane, step, source.address, size);
+    if (!local) return false;
+    std::ranges::copy(local->data, bytes.begin());
+    taints = {warp_->undefined_locals.read(local->eight_bytes(0), site),
+              warp_->undefined_locals.read(local->eight_bytes(1), site)};
+  } else if (const std::optional<sim::Address> address = locate(lane, step, source, false)) {
+    if (!engine_->load(warp_->first_slot + lane, site, *address, bytes, size, taints)) halted_ |= model::lane_bit(lane);
+  }
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    values[index] = {.bits = bits[index], .taint = taints[index]};
+  }
+  return !model::has_lane(halted_, lane);
+}
+
+bool Interpreter::store_lane(unsigned lane, const Step& step, Target target, std::span<const Value> values,
+                             std::size_t size) {
+  std::array<std::uint64_t, 2> bits{};
+  sim::WideTaint taints;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    bits[index] = values[index].bits;
+    taints[index] = values[index].taint;
+    if (target.space != Space::global || !taints[index] || !taints[index].computed) continue;
+    report_use(lane, step, std::exchange(taints[index], {}), "reaches global memory");
+  }
+  const std::span<const std::byte> bytes = std::as_bytes(std::span(bits)).first(size);
+  if (target.space == Space::param) {
+    fail(lane, step, {.violation = Violation::read_only_memory, .text = "a kernel's parameter"});
+  } else if (target.space == Space::local) {
+    const std::optional<sim::Bytes> local = local_bytes(lane, step, target.address, size);
+    if (!local) return false;
+    std::ranges::copy(bytes, local->data.begin());
+    std::ranges::fill(local->flags, 0);
+    warp_->undefined_locals.write(local->eight_bytes(0), taints[0]);
+    warp_->undefined_locals.write(local->eight_bytes(1), taints[1]);
+  } else if (const std::optional<sim::Address> address = locate(lane, step, target, true)) {
+    const sim::SiteId site = site_of(step, model::lane_bit(lane));
+    if (!engine_->store(warp_->first_slot + lane, site, *address, bytes, size, taints))
+      halted_ |= model::lane_bit(lane);
+  }
+  return !model::has_lane(halted_, lane);
+}
+
+/// The `count` sources after the address, side by side as in memory.
+std::array<Value, 2> Interpreter::packed_sources(unsigned lane, const Step& step, std::size_t count) const {
+  std::array<Value, 2> values{};
+  for (std::size_t index = 0; index < count; ++index) {
+    const Value element = warp_->get(step.sources[1 + index], lane, step.type);
+    const std::size_t start = index * bytes_of(step.type);
+    values[start / 8].bits |= element.bits << (8 * (start % 8));
+    values[start / 8].taint.add(element.taint.with_bits(element.taint.bits << (8 * (start % 8))));
+  }
+  return values;
+}
+
+void Interpreter::unpack_results(unsigned lane, const Step& step, std::span<const Value> values) {
+  for (std::size_t index = 0; index < step.results.size(); ++index) {
+    const std::size_t start = index * bytes_of(step.type);
+    const Value& value = values[start / 8];
+    const auto element = [&](std::uint64_t bits) { return extended(bits >> (8 * (start % 8)), step.type); };
+    warp_->set(step.results[index], lane,
+               {.bits = element(value.bits), .taint = value.taint.with_bits(element(value.taint.bits))});
+  }
+}
+
+void Interpreter::access(const Step& step, LaneMask lanes) {
+  find_addresses(step, lanes);
+  if (step.address.space == Space::param && step.kind == Step::Kind::load) lanes = load_parameter(step, lanes);
+  const LaneMask left = step.address.space == Space::local || lanes == 0 ? lanes : access_together(step, lanes);
+  model::for_each_lane(left, [&](unsigned lane) { access_alone(lane, step); });
+}
+
+void Interpreter::access_alone(unsigned lane, const Step& step) {
+  const Target target = resolved(step.address.space, addresses_[lane]);
+  const bool loads = !step.results.empty();
+  const std::size_t count = loads ? step.results.size() : step.sources.size() - 1;
+  const std::size_t size = count * bytes_of(step.type);
+  if (target.space == Space::local && target.address % size != 0) {
+    return fail(lane, step,
+                {.violation = Violation::misaligned, .address = sim::Address{sim::kLocalMemory}, .value = size});
+  }
+  if (!loads) {
+    store_lane(lane, step, target, packed_sources(lane, step, count), size);
+  } else if (std::array<Value, 2> values; load_lane(lane, step, target, values, size)) {
+    unpack_results(lane, step, values);
+  }
+}
+
+/// Returns the lanes that are left, as `access_together` does.
+model::LaneMask Interpreter::load_parameter(const Step& step, LaneMask lanes) {
+  if (is_register(step.sources.front()) || lanes != warp_->live) return lanes;
+  const auto first = static_cast<unsigned>(std::countr_zero(lanes));
+  access_alone(first, step);
+  if (model::has_lane(halted_, first)) return lanes & ~halted_;
+  for (const Reg result : step.results) {
+    warp_->rows[result].fill(std::uint64_t{warp_->rows[result][first]});
+    warp_->define(result, lanes);
+  }
+  return 0;
+}
+
+model::LaneMask Interpreter::access_together(const Step& step, LaneMask lanes) {
+  const bool loads = step.kind == Step::Kind::load;
+  const std::span<const Reg> regs = loads ? std::span(step.results.data(), step.results.size())
+                                          : std::span(step.sources.data() + 1, step.sources.size() - 1);
+  LaneMask left = 0;
+  boost::container::small_vector<Row*, 4> results;
+  boost::container::small_vector<const Row*, 4> sources;
+  for (const Reg reg : regs) {
+    loads ? results.push_back(&warp_->rows[reg]) : sources.push_back(&warp_->row(reg));
+    if (!loads) left |= warp_->tainted_lanes(reg) & lanes;
+  }
+  sim::WarpAccess together{.kind = loads ? sim::AccessKind::read : sim::AccessKind::write,
+                           .site = site_of(step, lanes),
+                           .size = static_cast<std::uint32_t>(regs.size() * bytes_of(step.type))};
+  for (LaneMask waiting = lanes & ~left; waiting != 0; waiting &= ~together.lanes) {
+    const std::uint64_t first = addresses_[std::countr_zero(waiting)];
+    const Target target = resolved(step.address.space, first);
+    const Window* window = window_of(target);
+    together.lanes = waiting & -waiting;
+    if (window == nullptr || !window->holds(target.address) || (!loads && window->is_read_only)) {
+      left |= together.lanes;
+      continue;
+    }
+    together.region = window->region;
+    together.lanes = waiting;
+    keep_lanes_within(together, addresses_, first - (target.address - window->base), window->bytes);
+    left |= loads ? engine_->load_together(warp_->first_slot, together, {results.data(), results.size()})
+                  : engine_->store_together(warp_->first_slot, together, {sources.data(), sources.size()});
+  }
+  for (const Reg result : step.results) {
+    warp_->define(result, lanes & ~left);
+    Row& row = warp_->rows[result];
+    model::for_each_lane(is_signed(step.type) ? lanes & ~left : 0,
+                         [&](unsigned lane) { row[lane] = extended(row[lane], step.type); });
+  }
+  return left;
+}
+
+}  // namespace gridlock::ptx

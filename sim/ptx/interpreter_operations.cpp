@@ -1,0 +1,175 @@
+// Hands synchronizing steps to the engine, and takes their results back.
+#include "model/mbarrier.hpp"
+#include "sim/ptx/interpreter.hpp"
+
+namespace gridlock::ptx {
+namespace {
+
+namespace op = sim::op;
+
+/// Those of `lanes` whose 32-bit value is the first one's.
+model::LaneMask lanes_like_first(const WarpContext& warp, Reg reg, model::LaneMask lanes) {
+  if (!is_register(reg)) return lanes;
+  const Row& row = warp.row(reg);
+  const auto first = static_cast<std::uint32_t>(row[std::countr_zero(lanes)]);
+  model::LaneMask alike = 0;
+  for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
+    alike |= model::LaneMask{static_cast<std::uint32_t>(row[lane]) == first} << lane;
+  }
+  return alike & lanes;
+}
+
+}  // namespace
+
+// An operation has one mask, or one barrier number, for all its lanes. Lanes with another stay, and issue theirs next.
+void Interpreter::issue(const Step& step, LaneMask lanes) {
+  operands_.clear();
+  taints_.clear();
+  operation_.instruction = step.operation;
+  operation_.site = site_of(step, lanes);
+  const Position next{.height = at_.height, .routine = at_.routine, .pc = at_.pc + 1};
+  LaneMask issued = lanes;
+  if (std::holds_alternative<op::Barrier>(step.operation)) {
+    issued = issue_barrier(step, lanes);
+  } else if (std::holds_alternative<op::Collective>(step.operation)) {
+    issued = issue_collective(step, lanes);
+  } else if (!step.sources.empty()) {
+    find_addresses(step, lanes);
+    const LaneMask done = access_own_memory(step, lanes);
+    if (done != 0) warp_->move(done, next);
+    lanes &= ~done;
+    issued = 0;
+    model::for_each_lane(lanes, [&](unsigned lane) { issued |= add_access(lane, step) ? model::lane_bit(lane) : 0; });
+  } else {
+    operands_.emplace_back();
+  }
+  if (issued != lanes) warp_->move(lanes & ~issued, at_);
+  if (issued != 0) warp_->move(issued, next);
+  if (!step.results.empty()) warp_->awaiting |= issued;
+  if (std::holds_alternative<op::Exit>(step.operation)) warp_->live &= ~issued;
+  operation_.lanes = issued;
+  operation_.operands = operands_;
+  operation_.taints = taints_;
+}
+
+model::LaneMask Interpreter::issue_barrier(const Step& step, LaneMask lanes) {
+  for (const Reg source : step.sources) {
+    require_defined(step, source, source == step.sources.back() ? Type::pred : Type::u32, lanes, "decides a barrier");
+    lanes = lanes_like_first(*warp_, source, lanes);
+  }
+  const auto first = static_cast<unsigned>(std::countr_zero(lanes));
+  const auto word = [&](std::size_t index) { return warp_->get(step.sources[index], first, Type::u32).bits; };
+  std::get<op::Barrier>(operation_.instruction).vote = word(2) != 0;
+  operands_.push_back({.value = word(0), .extra = word(1)});
+  // Whether lanes are at one instruction does not depend on who called its function.
+  operation_.site = step.site;
+  return lanes;
+}
+
+model::LaneMask Interpreter::issue_collective(const Step& step, LaneMask lanes) {
+  auto& collective = std::get<op::Collective>(operation_.instruction);
+  require_defined(step, step.sources[0], Type::b32, lanes, "decides a mask");
+  lanes = lanes_like_first(*warp_, step.sources[0], lanes);
+  collective.mask = static_cast<LaneMask>(warp_->row(step.sources[0])[std::countr_zero(lanes)]);
+  const bool shuffles = model::is_shuffle(collective.op);
+  const bool has_taints = std::ranges::any_of(step.sources, [&](Reg reg) { return warp_->tainted_lanes(reg) != 0; });
+  const Row& values = warp_->row(step.sources[1]);
+  model::for_each_lane(lanes, [&](unsigned lane) {
+    sim::Operands& operands = operands_.emplace_back(sim::Operands{.value = values[lane] & bits_of(step.type)});
+    if (has_taints) taints_.push_back({warp_->get(step.sources[1], lane, step.type).taint});
+    if (!shuffles) return;
+    constexpr std::uint32_t kControlBits = 0x1f1f;
+    const auto selector = static_cast<std::uint32_t>(warp_->row(step.sources[2])[lane]);
+    const auto control = static_cast<std::uint32_t>(warp_->row(step.sources[3])[lane]) & kControlBits;
+    operands.extra = std::uint64_t{control} << 32 | selector;
+    if (step.shuffles_acquired_value) operands.extra |= op::kShufflesAcquiredValue;
+  });
+  if (shuffles && has_taints) require_defined(step, step.sources[2], Type::b8, lanes, "picks the lane of a shuffle");
+  return lanes;
+}
+
+/// A volatile access through a generic pointer may turn out to be of the thread's own memory. Returns those lanes.
+model::LaneMask Interpreter::access_own_memory(const Step& step, LaneMask lanes) {
+  const bool is_load = std::holds_alternative<op::Load>(step.operation);
+  if (!is_load && !std::holds_alternative<op::Store>(step.operation)) return 0;
+  LaneMask own = 0;
+  model::for_each_lane(lanes, [&](unsigned lane) {
+    const Space space = resolved(step.address.space, addresses_[lane]).space;
+    if (space != Space::local && space != Space::param) return;
+    access_alone(lane, step);
+    own |= model::lane_bit(lane);
+  });
+  return own;
+}
+
+/// False if the lane has halted.
+bool Interpreter::add_access(unsigned lane, const Step& step) {
+  const Target target = resolved(step.address.space, addresses_[lane]);
+  const std::optional<sim::Address> address =
+      locate(lane, step, target, !std::holds_alternative<op::Load>(step.operation));
+  if (!address) return false;
+  sim::Operands operands{.address = *address};
+  std::array<Value, 2> values{};
+  if (const auto* store = std::get_if<op::Store>(&step.operation)) {
+    values = packed_sources(lane, step, store->count);
+  } else if (const auto* atomic = std::get_if<op::Atomic>(&step.operation)) {
+    require_defined(step, step.sources[2], step.type, model::lane_bit(lane), "decides a compare-and-swap");
+    values = {warp_->get(step.sources[1], lane, step.type),
+              Value{.bits = warp_->get(step.sources[2], lane, step.type).bits}};
+    const bool only_copies = atomic->op == model::AtomicOp::exchange || atomic->op == model::AtomicOp::compare_and_swap;
+    values[0].taint.computed |= !only_copies;
+  } else if (step.sources.size() > 1) {
+    require_defined(step, step.sources[1], step.type, model::lane_bit(lane), "is given to an mbarrier");
+    values[0].bits = warp_->get(step.sources[1], lane, step.type).bits;
+  }
+  if (std::holds_alternative<op::BulkCopy>(step.operation)) {
+    for (const auto& [reg, part] :
+         {std::pair(step.sources[2], &operands.source), std::pair(step.sources[3], &operands.barrier)}) {
+      require_defined(step, reg, Type::u64, model::lane_bit(lane), "decides an address");
+      const auto found = locate(lane, step, resolved(Space::generic, warp_->row(reg)[lane]), false);
+      if (!found) return false;
+      *part = *found;
+    }
+  }
+  for (Value& value : values) {
+    if (target.space != Space::global || !value.taint || !value.taint.computed) continue;
+    report_use(lane, step, std::exchange(value.taint, {}), "reaches global memory");
+  }
+  operands.value = values[0].bits;
+  operands.extra = values[1].bits;
+  operands_.push_back(operands);
+  if (!warp_->tainted.empty()) taints_.push_back({values[0].taint, values[1].taint});
+  return true;
+}
+
+void Interpreter::take_results(LaneMask lanes) {
+  warp_->awaiting &= ~lanes;
+  const LaneMask tainted = engine_->turn().tainted;
+  model::for_each_lane(lanes, [&](unsigned lane) {
+    const Step& step = warp_->issued_by(lane);
+    const sim::Thread& thread = engine_->state().threads[warp_->first_slot + lane];
+    const sim::WideTaint taints = model::has_lane(tainted, lane) ? thread.taints : sim::WideTaint{};
+    if (std::holds_alternative<op::Load>(step.operation)) {
+      return unpack_results(lane, step,
+                            std::array{Value{thread.result, taints[0]}, Value{thread.high_result, taints[1]}});
+    }
+    warp_->set(step.results.front(), lane, {.bits = thread.result, .taint = taints[0]});
+    if (step.results.size() == 1) return;
+    const std::uint64_t extra = thread.request.operands.extra;
+    const model::ShuffleSource source =
+        model::shuffle_source(std::get<op::Collective>(step.operation).op, lane, static_cast<std::uint32_t>(extra),
+                              static_cast<std::uint32_t>(extra >> 32));
+    warp_->set(step.results.back(), lane, {.bits = source.in_range ? 1U : 0U});
+  });
+}
+
+void Interpreter::count_pending(const Step& step, LaneMask lanes) {
+  model::for_each_lane(lanes, [&](unsigned lane) {
+    const std::uint64_t token = warp_->row(step.sources.front())[lane];
+    const model::Result<std::uint32_t> count = model::pending_count(token);
+    if (!count.ok()) return fail(lane, step, {.violation = count.violation(), .value = token});
+    warp_->set(step.results.front(), lane, {.bits = count.value()});
+  });
+}
+
+}  // namespace gridlock::ptx

@@ -1,0 +1,144 @@
+// Finds what a kernel can reach, and lays out its parameters and shared memory.
+#include "sim/ptx/program.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "model/device.hpp"
+#include "sim/ptx/decoder.hpp"
+#include "sim/ptx/flow.hpp"
+
+namespace gridlock::ptx {
+namespace {
+
+using model::kReservedSharedBytes;
+
+template <class Visit>
+void for_each_symbol(const Operand& operand, Visit& visit) {
+  if (operand.kind == Operand::Kind::symbol) visit(operand.symbol);
+  for (const Operand& part : operand.parts) {
+    for_each_symbol(part, visit);
+  }
+}
+
+bool is_indirect_call(const Statement& statement) {
+  const auto is_reg = [](const Operand& operand) { return operand.kind == Operand::Kind::reg; };
+  return statement.mnemonic.starts_with("call") && std::ranges::any_of(statement.operands, is_reg);
+}
+
+struct Reach {
+  std::vector<std::uint32_t> functions;
+  std::vector<const Variable*> shared;
+};
+
+Reach reach_of(const Module& module, std::uint32_t kernel) {
+  Reach reach{.functions = {kernel}, .shared = {}};
+  std::set<const void*> seen;
+  const auto add_function = [&](std::uint32_t index) {
+    const Function& function = module.functions[index];
+    if (function.has_body && !function.is_kernel && seen.insert(&function).second) reach.functions.push_back(index);
+  };
+  bool has_all = false;
+  for (std::size_t next = 0; next < reach.functions.size(); ++next) {
+    const Function& function = module.functions[reach.functions[next]];
+    auto visit = [&](Symbol symbol) {
+      if (symbol.kind == Symbol::Kind::function) return add_function(symbol.index);
+      const Variable& variable = variable_of(module, function, symbol);
+      if (variable.space == Space::shared && seen.insert(&variable).second) reach.shared.push_back(&variable);
+    };
+    for (const Statement& statement : function.statements) {
+      std::ranges::for_each(statement.operands, [&](const Operand& operand) { for_each_symbol(operand, visit); });
+      if (!is_indirect_call(statement) || std::exchange(has_all, true)) continue;
+      for (std::uint32_t index = 0; index < module.functions.size(); ++index) {
+        add_function(index);
+      }
+    }
+  }
+  return reach;
+}
+
+/// Variables lie apart, so that an index past one does not land in the next.
+void lay_out_shared(const std::vector<const Variable*>& variables, Program& program, Tables& tables, Places& places) {
+  constexpr std::uint64_t kGap = 4096;
+  constexpr std::uint64_t kAlignment = 1024;
+  const auto add = [&](std::uint64_t base, sim::Variable variable) {
+    const std::uint64_t bytes = variable.bytes;
+    program.shared.push_back({.base = base, .bytes = bytes, .region = tables.add_shared(std::move(variable))});
+  };
+  // Cooperative groups keep their barriers there, and clear them bit by bit.
+  add(0, {.name = "reserved shared memory", .element = {}, .bytes = kReservedSharedBytes, .starts_defined = true});
+  std::uint64_t next = kReservedSharedBytes;
+  for (const Variable* variable : variables) {
+    if (variable->bytes == 0) continue;
+    places[variable] = aligned_up(next + kGap, std::max<std::uint64_t>(kAlignment, variable->alignment));
+    add(places[variable], describe(*variable));
+    next = places[variable] + variable->bytes;
+    program.static_shared_bytes = aligned_up(program.static_shared_bytes, variable->alignment) + variable->bytes;
+  }
+  program.dynamic_shared_base = next == kReservedSharedBytes ? next : aligned_up(next + kGap, kAlignment);
+  for (const Variable* variable : variables) {
+    if (variable->bytes != 0) continue;
+    places[variable] = program.dynamic_shared_base;
+    program.has_dynamic_shared = true;
+    program.dynamic_shared_name = describe(*variable).name;
+  }
+}
+
+void lay_out_parameters(const Function& kernel, Program& program, Places& places) {
+  for (const Operand& parameter : kernel.parameters) {
+    const Variable& variable = kernel.variables.at(parameter.symbol.index);
+    const auto offset = static_cast<std::uint32_t>(aligned_up(program.parameter_bytes, variable.alignment));
+    places[&variable] = start_of(Area::param) + offset;
+    program.parameter_offsets.push_back(offset);
+    program.parameter_bytes = offset + static_cast<std::uint32_t>(variable.bytes);
+  }
+}
+
+void number_sites(const Module& module, Routine& routine, Sites& sites) {
+  for (Step& step : routine.steps) {
+    if (step.statement == nullptr || (step.kind == Step::Kind::compute && step.guard == kNoReg)) continue;
+    step.site = sites.of_line(module, step.statement->position, step.statement->line, step.is_used_before_barrier);
+    if (std::holds_alternative<sim::op::Barrier>(step.operation)) step.site = sites.copy_of(step.site);
+  }
+}
+
+detail::Element element_of(Type type) {
+  using Kind = detail::Element::Kind;
+  Kind kind = type >= Type::u8 && type <= Type::u64 ? Kind::unsigned_integer : Kind::other;
+  if (is_signed(type)) kind = Kind::signed_integer;
+  if (type == Type::f32 || type == Type::f64) kind = Kind::floating;
+  return {.size = bytes_of(type), .kind = kind};
+}
+
+}  // namespace
+
+sim::Variable describe(const Variable& variable) {
+  // A function's own variable is mangled with the function's whole signature.
+  std::string name = demangled(variable.name);
+  if (const std::size_t scope = name.rfind(")::"); scope != std::string::npos) name.erase(0, scope + 3);
+  return {.name = name, .element = element_of(variable.type), .bytes = variable.bytes};
+}
+
+Program decode_kernel(const LoadedModule& module, std::uint32_t function, Tables& tables) {
+  const Module& syntax = module.syntax;
+  const Reach reach = reach_of(syntax, function);
+  Program program{.module = &syntax};
+  Places places;
+  lay_out_shared(reach.shared, program, tables, places);
+  lay_out_parameters(syntax.functions[function], program, places);
+  for (std::uint32_t index = 1; index < reach.functions.size(); ++index) {
+    program.routine_at[module.address_of_function(reach.functions[index])] = index;
+  }
+  Decoder decoder(module, program, std::move(places));
+  for (const std::uint32_t index : reach.functions) {
+    Routine routine = decoder.decode(syntax.functions[index]);
+    routine.first_row = program.rows;
+    arrange(routine);
+    program.rows += routine.rows;
+    number_sites(syntax, routine, tables.sites);
+    program.routines.push_back(std::move(routine));
+  }
+  return program;
+}
+
+}  // namespace gridlock::ptx

@@ -1,0 +1,88 @@
+#include "sim/ptx/sites.hpp"
+
+#include <algorithm>
+#include <array>
+#include <boost/core/demangle.hpp>
+#include <filesystem>
+#include <string_view>
+
+namespace gridlock::ptx {
+namespace {
+
+using sim::SiteId;
+
+/// nvcc reaches the toolkit's headers from its own folder, by way of "bin/..".
+bool is_library(const Location& location) {
+  constexpr auto kMarks = std::to_array<std::string_view>(
+      {"/bin/../", "/usr/include/", "/usr/lib/", "/usr/local/cuda", "/include/cccl/", "gridlock/detail/"});
+  return std::ranges::any_of(kMarks,
+                             [&](std::string_view mark) { return location.file.find(mark) != std::string::npos; });
+}
+
+}  // namespace
+
+SiteId Sites::add(const Site& site) {
+  sites_.push_back(site);
+  return static_cast<SiteId>(sites_.size() - 1);
+}
+
+SiteId Sites::intern(const Site& site) {
+  const auto [entry, is_new] = numbers_.try_emplace(site);
+  if (is_new) entry->second = add(site);
+  return entry->second;
+}
+
+SiteId Sites::of_line(const Module& module, std::uint32_t position, unsigned ptx_line, bool is_used_before_barrier) {
+  std::vector<Site> chain;
+  for (; position != kNoPosition; position = module.positions[position].inlined_at) {
+    const SourcePosition& source = module.positions[position];
+    const auto file = module.files.find(source.file);
+    if (source.line != 0 && file != module.files.end()) chain.push_back({.file = &file->second, .line = source.line});
+  }
+  if (chain.empty()) chain.push_back({.file = &module.name, .line = ptx_line});
+  chain.front().is_used_before_barrier = is_used_before_barrier;
+  SiteId site = 0;
+  for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
+    link->caller = site;
+    site = intern(*link);
+  }
+  return site;
+}
+
+SiteId Sites::copy_of(SiteId site) {
+  return add(Site(sites_[site]));
+}
+
+SiteId Sites::in_call(SiteId site, SiteId caller) {
+  if (site == 0) return caller;
+  if (const auto found = calls_.find({site, caller}); found != calls_.end()) return found->second;
+  Site own = sites_[site];
+  own.caller = in_call(own.caller, caller);
+  return calls_[{site, caller}] = intern(own);
+}
+
+SiteId Sites::of_host_call(Locate locate) {
+  const SiteId site = add({});
+  host_calls_[site] = std::move(locate);
+  return site;
+}
+
+std::vector<Location> Sites::locations(SiteId site) const {
+  std::vector<Location> chain;
+  if (const auto call = host_calls_.find(site); call != host_calls_.end() && call->second) chain = call->second();
+  for (; sites_[site].file != nullptr; site = sites_[site].caller) {
+    chain.push_back({.file = *sites_[site].file, .line = sites_[site].line});
+  }
+  if (chain.empty()) chain.emplace_back();
+  std::ranges::stable_partition(chain, [](const Location& location) { return !is_library(location); });
+  for (Location& location : chain) {
+    location.file = std::filesystem::path(location.file).lexically_normal();
+  }
+  return chain;
+}
+
+std::string demangled(const std::string& name) {
+  return name.starts_with("_Z") ? boost::core::demangle(name.c_str()) : name;
+}
+
+}  // namespace gridlock::ptx

@@ -1,0 +1,58 @@
+// Numbers the places in the source where a program does something.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "gridlock/report.hpp"
+#include "sim/engine/ids.hpp"
+#include "sim/ptx/syntax/module.hpp"
+
+namespace gridlock::ptx {
+
+class Sites {
+ public:
+  using Locate = std::function<std::vector<Location>()>;
+
+  /// Equal for instructions with the same chain of inlined calls, so that an unrolled loop races only once. `module`
+  /// must outlive this table.
+  sim::SiteId of_line(const Module& module, std::uint32_t position, unsigned ptx_line, bool is_used_before_barrier);
+
+  /// The same lines under a number of its own, as each barrier instruction needs.
+  sim::SiteId copy_of(sim::SiteId site);
+
+  /// A site in a function that was really called from another.
+  sim::SiteId in_call(sim::SiteId site, sim::SiteId caller);
+  sim::SiteId of_host_call(Locate locate);
+
+  /// The user's innermost line, its callers, and then the library's lines.
+  [[nodiscard]] std::vector<Location> locations(sim::SiteId site) const;
+  [[nodiscard]] bool is_used_before_barrier(sim::SiteId site) const { return sites_[site].is_used_before_barrier; }
+
+ private:
+  struct Site {
+    const std::string* file = nullptr;
+    unsigned line = 0;
+    sim::SiteId caller = 0;
+    bool is_used_before_barrier = false;
+
+    auto operator<=>(const Site&) const = default;
+  };
+
+  sim::SiteId add(const Site& site);
+  sim::SiteId intern(const Site& site);
+
+  std::vector<Site> sites_{1};
+  std::map<Site, sim::SiteId> numbers_;
+  std::map<std::pair<sim::SiteId, sim::SiteId>, sim::SiteId> calls_;
+  std::map<sim::SiteId, Locate> host_calls_;
+};
+
+/// "scale(float*, int)" for a mangled name, and any other name as it is.
+std::string demangled(const std::string& name);
+
+}  // namespace gridlock::ptx

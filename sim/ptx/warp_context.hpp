@@ -1,0 +1,150 @@
+// The registers, stacks and positions of one warp's lanes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "sim/engine/memory.hpp"
+#include "sim/engine/undefined.hpp"
+#include "sim/ptx/program.hpp"
+
+namespace gridlock::ptx {
+
+/// A launch, as its threads see it.
+struct GridContext {
+  const Program* program = nullptr;
+  Launch launch{};
+  unsigned first_block = 0;
+  std::uint64_t number = 0;
+  std::vector<std::byte> parameters{};
+  std::vector<Window> shared{};  ///< The dynamic one too.
+  std::uint64_t workspace = 0;   ///< The grid barrier's, in a cooperative launch.
+};
+
+/// Where a lane is. The lowest is furthest behind: lanes in a deeper call have yet to come back from it.
+struct Position {
+  std::int32_t height = 0;  ///< Minus the depth of calls.
+  std::uint32_t routine = 0;
+  std::uint32_t pc = 0;
+
+  auto operator<=>(const Position&) const = default;
+};
+
+/// Up to 8 bytes of one lane.
+struct Value {
+  std::uint64_t bits = 0;
+  sim::Taint taint{};
+};
+
+/// A call in progress.
+struct Frame {
+  Position call{};
+  sim::SiteId site = 0;  ///< With its own callers.
+  std::uint32_t caller_base = 0;
+  std::uint32_t caller_top = 0;
+  std::vector<Value> saved{};  ///< The callee's rows, if it was running already.
+};
+
+struct LaneStack {
+  std::vector<Frame> frames{};
+  std::uint32_t base = 0;  ///< Of the running function's frame.
+  std::uint32_t top = 0;
+
+  // They grow to `top` when they are first needed.
+  std::vector<std::byte> bytes{};
+  std::vector<std::uint8_t> flags{};
+};
+
+template <class T>
+using PerLane = std::array<T, model::kWarpSize>;
+
+struct WarpContext {
+  const GridContext* grid = nullptr;
+  sim::ActorId first_thread = 0;
+  sim::Slot first_slot = 0;
+  model::LaneMask live = 0;
+  model::LaneMask awaiting = 0;  ///< They have issued the step before their position, and need its result.
+  model::LaneMask together = 0;  ///< Lanes that are known to be at one position.
+  PerLane<Position> positions{};
+  std::vector<Row> rows{};
+
+  std::vector<LaneStack> stacks{};  ///< For each lane, if the program needs any.
+  sim::UndefinedBytes undefined_locals{};
+
+  // Both are empty until some value is undefined.
+  std::vector<model::LaneMask> tainted{};  ///< For each row.
+  std::vector<PerLane<sim::Taint>> taints{};
+
+  /// Counts what makes a lane's future differ from its past, although its registers do not: a reading of the time.
+  PerLane<std::uint32_t> novelties{};
+
+  [[nodiscard]] model::LaneMask tainted_lanes(Reg reg) const { return reg < tainted.size() ? tainted[reg] : 0; }
+
+  [[nodiscard]] sim::Taint taint_of(Reg reg, unsigned lane) const {
+    return model::has_lane(tainted_lanes(reg), lane) ? taints[reg][lane] : sim::Taint{};
+  }
+
+  void define(Reg reg, model::LaneMask lanes) {
+    if (!tainted.empty()) tainted[reg] &= ~lanes;
+  }
+
+  void set_taint(Reg reg, unsigned lane, const sim::Taint& taint) {
+    if (!taint) return define(reg, model::lane_bit(lane));
+    tainted.resize(rows.size());
+    taints.resize(rows.size());
+    tainted[reg] |= model::lane_bit(lane);
+    taints[reg][lane] = taint;
+  }
+
+  void set(Reg reg, unsigned lane, const Value& value) {
+    rows[reg][lane] = value.bits;
+    set_taint(reg, lane, value.taint);
+  }
+
+  [[nodiscard]] const Row& row(Reg reg) const {
+    return is_register(reg) ? rows[reg] : grid->program->constants[reg - kConstant];
+  }
+
+  [[nodiscard]] Value get(Reg reg, unsigned lane, Type type = Type::b64) const {
+    const sim::Taint taint = taint_of(reg, lane);
+    return {.bits = row(reg)[lane] & bits_of(type), .taint = taint.with_bits(taint.bits & bits_of(type))};
+  }
+
+  void move(model::LaneMask lanes, Position position) {
+    if (lanes == live) {
+      positions.fill(position);
+    } else {
+      model::for_each_lane(lanes, [&](unsigned lane) { positions[lane] = position; });
+    }
+    together = lanes;
+  }
+
+  /// Those of `lanes` that are at `position`.
+  [[nodiscard]] model::LaneMask lanes_at(Position position, model::LaneMask lanes) const {
+    model::LaneMask found = 0;
+    model::for_each_lane(lanes, [&](unsigned lane) { found |= model::LaneMask{positions[lane] == position} << lane; });
+    return found;
+  }
+
+  /// `lanes` is not empty.
+  [[nodiscard]] Position furthest_behind(model::LaneMask lanes) const {
+    Position lowest = positions[std::countr_zero(lanes)];
+    if ((lanes & ~together) == 0) return lowest;
+    model::for_each_lane(lanes, [&](unsigned lane) { lowest = std::min(lowest, positions[lane]); });
+    return lowest;
+  }
+
+  [[nodiscard]] const Step& step_at(Position position) const {
+    return grid->program->routines[position.routine].steps[position.pc];
+  }
+
+  /// The step that an awaiting lane has issued.
+  [[nodiscard]] const Step& issued_by(unsigned lane) const {
+    Position position = positions[lane];
+    --position.pc;
+    return step_at(position);
+  }
+};
+
+}  // namespace gridlock::ptx
