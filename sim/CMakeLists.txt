@@ -1,36 +1,31 @@
-add_library(gridlock_sim STATIC
+# What every front end needs. It holds no fibers, so that the runtime library can do without them.
+add_library(gridlock_core STATIC
   check/checker.cpp
+  check/line_check.cpp
   check/shadow.cpp
   check/subject.cpp
   check/word_check.cpp
   engine/clock_tree.cpp
   engine/engine.cpp
+  engine/engine_atomics.cpp
   engine/engine_barriers.cpp
   engine/engine_copies.cpp
   engine/engine_mbarriers.cpp
   engine/engine_meetings.cpp
   engine/engine_memory.cpp
   engine/engine_spins.cpp
+  engine/engine_warp_memory.cpp
+  engine/engine_warps.cpp
   engine/happens_before.cpp
   engine/memory.cpp
   engine/runnable_set.cpp
   engine/state.cpp
-  explore/check.cpp
+  engine/undefined.cpp
   explore/cycle_search.cpp
+  explore/driver.cpp
   explore/replay.cpp
   explore/schedule_text.cpp
   explore/scheduler.cpp
-  explore/search.cpp
-  explore/shrink.cpp
-  explore/simulator.cpp
-  explore/simulator_threads.cpp
-  fiber/assert_hook.cpp
-  fiber/fiber_front_end.cpp
-  fiber/fiber_pool.cpp
-  fiber/kernel_calls.cpp
-  fiber/shared_variables.cpp
-  fiber/signals.cpp
-  fiber/stack_pool.cpp
   report/context.cpp
   report/faults.cpp
   report/files.cpp
@@ -44,16 +39,32 @@ add_library(gridlock_sim STATIC
   report/route.cpp
   report/sources.cpp
   report/steps.cpp
+  report/suppression_file.cpp
+  report/suppressions.cpp
   report/text.cpp
   report/waits.cpp)
-gridlock_expose_folder(gridlock_sim)
+gridlock_expose_folder(gridlock_core)
+gridlock_compile_by_folder(gridlock_core)
+target_compile_options(gridlock_core PRIVATE -fno-semantic-interposition -fno-plt)
+target_link_libraries(gridlock_core PUBLIC
+  gridlock_model ${GRIDLOCK_FMT} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
+add_library(gridlock_sim STATIC
+  explore/check.cpp
+  explore/search.cpp
+  explore/shrink.cpp
+  explore/simulator.cpp
+  explore/simulator_threads.cpp
+  fiber/assert_hook.cpp
+  fiber/fiber_front_end.cpp
+  fiber/fiber_pool.cpp
+  fiber/kernel_calls.cpp
+  fiber/shared_variables.cpp
+  fiber/signals.cpp
+  fiber/stack_pool.cpp)
 gridlock_compile_by_folder(gridlock_sim)
 target_compile_options(gridlock_sim PRIVATE -fno-semantic-interposition -fno-plt)
-
-target_link_libraries(gridlock_sim PUBLIC
-  gridlock_model Boost::context Boost::fiber Threads::Threads ${GRIDLOCK_FMT}
-  $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(gridlock_sim PUBLIC gridlock_core Boost::context Boost::fiber Threads::Threads)
 
 # What code with kernels in it needs:
 # - a frame larger than a page must not jump over its stack's guard;
@@ -67,5 +78,38 @@ target_link_options(gridlock_sim INTERFACE LINKER:--wrap=__assert_fail LINKER:--
 
 add_subdirectory(ptx/arithmetic)
 add_subdirectory(ptx/syntax)
+
+add_library(gridlock_runtime STATIC
+  ptx/decode_general.cpp
+  ptx/decode_memory.cpp
+  ptx/decode_synchronization.cpp
+  ptx/decoder.cpp
+  ptx/flow_order.cpp
+  ptx/flow_rows.cpp
+  ptx/flow_values.cpp
+  ptx/interpreter.cpp
+  ptx/interpreter_calls.cpp
+  ptx/interpreter_memory.cpp
+  ptx/interpreter_operations.cpp
+  ptx/interpreter_registers.cpp
+  ptx/printf.cpp
+  ptx/program.cpp
+  ptx/sites.cpp
+  runtime/device_memory.cpp
+  runtime/execution.cpp
+  runtime/execution_epochs.cpp
+  runtime/execution_transfers.cpp
+  runtime/modules.cpp
+  runtime/program_legend.cpp
+  runtime/virtual_device.cpp
+  runtime/work_queue.cpp)
+gridlock_compile_by_folder(gridlock_runtime)
+target_compile_options(gridlock_runtime PRIVATE -fno-semantic-interposition -fno-plt)
+# GCC 12 sees a read past the end that is not there in Boost's small_vector.
+target_compile_options(gridlock_runtime PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+target_link_libraries(gridlock_runtime PUBLIC gridlock_core gridlock_ptx_arithmetic gridlock_ptx_syntax)
+
 add_subdirectory(toolchain)
 add_subdirectory(program)
+add_subdirectory(bare)
+add_subdirectory(runtime/cuda)

@@ -56,6 +56,9 @@ class VirtualDevice {
   /// The allocation that holds `pointer`, freed or not. The result is valid until the next `allocate`.
   [[nodiscard]] const Allocation* allocation_at(Pointer pointer) const;
 
+  /// "`d_in` (512 bytes from cudaMalloc at a.cu:25)".
+  [[nodiscard]] std::string describe(const Allocation& allocation) const;
+
   /// `work` follows each of `after`, where 0 stands for nothing, and all that the host has waited for so far.
   WorkId enqueue(Work work, std::vector<WorkId> after, HostCall call);
 
@@ -79,12 +82,12 @@ class VirtualDevice {
   /// Ends the run as inconclusive. `what` names the missing thing: "cudaGraphLaunch".
   [[noreturn]] void refuse(std::string_view what);
 
-  /// It runs nothing more: call `wait_for_all` first, if the program ended by itself.
+  /// It runs nothing more: call `wait_for_all` first, if the program ended by itself. It may be called again later.
   JobResult finish();
 
  private:
-  class Parts;
-  std::unique_ptr<Parts> parts_;
+  class Execution;
+  std::unique_ptr<Execution> execution_;
 };
 
 /// Runs `host` against a new device, and then the work that it left queued.

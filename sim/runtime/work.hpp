@@ -55,6 +55,9 @@ struct KernelFacts {
   std::optional<Dim3> cluster{};
 };
 
+/// From 1, in the order of queueing.
+using WorkId = std::uint64_t;
+
 namespace work {
 
 /// Does nothing, but others can follow it.
@@ -65,6 +68,7 @@ struct Kernel {
   KernelId kernel{};
   Launch launch{};
   std::vector<std::vector<std::byte>> arguments{};
+  WorkId may_overlap = 0;  ///< For a dependent launch: the work before it, which it follows only from its wait on.
 };
 
 /// `rows` runs of `bytes`. Each end lies inside one allocation, or else is the host's own memory.
@@ -99,8 +103,5 @@ struct HostFunction {
 }  // namespace work
 
 using Work = std::variant<work::Marker, work::Kernel, work::Copy, work::Fill, work::Free, work::HostFunction>;
-
-/// From 1, in the order of queueing.
-using WorkId = std::uint64_t;
 
 }  // namespace gridlock::sim

@@ -92,8 +92,9 @@ void apply(const cudaLaunchAttribute& attribute, LaunchShape& shape) {
       return;
     case cudaLaunchAttributeProgrammaticEvent: device().refuse("cudaLaunchAttributeProgrammaticEvent");
     case cudaLaunchAttributeLaunchCompletionEvent: device().refuse("cudaLaunchAttributeLaunchCompletionEvent");
-    // A dependent launch may start early, and need not.
     case cudaLaunchAttributeProgrammaticStreamSerialization:
+      shape.is_dependent = attribute.val.programmaticStreamSerializationAllowed != 0;
+      return;
     // The rest change only speed.
     case cudaLaunchAttributeIgnore:
     case cudaLaunchAttributeAccessPolicyWindow:
@@ -127,7 +128,10 @@ void launch_kernel(const void* host_function, const LaunchShape& shape, void** a
                       .cooperative = shape.cooperative};
   require_launchable(kernel, launch, call);
   queue(shape.stream,
-        work::Kernel{.kernel = kernel.id, .launch = launch, .arguments = copy_arguments(kernel.facts, arguments, call)},
+        work::Kernel{.kernel = kernel.id,
+                     .launch = launch,
+                     .arguments = copy_arguments(kernel.facts, arguments, call),
+                     .may_overlap = shape.is_dependent ? last_in(shape.stream) : 0},
         call);
 }
 

@@ -13,6 +13,7 @@ struct LaunchShape {
   std::size_t shared_bytes = 0;
   cudaStream_t stream = nullptr;
   bool cooperative = false;
+  bool is_dependent = false;
 };
 
 void launch_kernel(const void* host_function, const LaunchShape& shape, void** arguments);

@@ -136,6 +136,10 @@ WorkId queue(cudaStream_t stream, Work work, HostCall call, WorkId also_after) {
   return target.last;
 }
 
+WorkId last_in(cudaStream_t stream) {
+  return stream_at(stream).last;
+}
+
 void queue_marker(cudaStream_t stream) {
   queue(stream, work::Marker{}, this_call());
 }

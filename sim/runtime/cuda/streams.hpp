@@ -28,6 +28,7 @@ StreamSettings settings_of(cudaStream_t stream);
 
 /// Queues `work` behind what the stream orders it after, and behind `also_after`.
 WorkId queue(cudaStream_t stream, Work work, HostCall call, WorkId also_after = 0);
+WorkId last_in(cudaStream_t stream);
 void queue_marker(cudaStream_t stream);
 void queue_host_function(cudaStream_t stream, std::function<void()> function);
 

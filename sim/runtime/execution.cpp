@@ -1,0 +1,286 @@
+// What starts when.
+//
+// An eager schedule starts all the work that is ready, and every block that fits, so that anything can interleave. A
+// lazy one starts a block only when those before it are done or are getting nowhere, which keeps a large launch in the
+// processor's caches. Races are judged by happens-before, so they show under both.
+#include "sim/runtime/execution.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/check/subject.hpp"
+#include "sim/explore/replay.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+constexpr std::uint64_t kAllThatFit = ~std::uint64_t{0};
+
+/// After this many steps with no block coming or going, a lazy schedule starts more: they may be what the rest wait
+/// for.
+constexpr std::uint64_t kStepsWithoutTurnover = 16384;
+
+std::unique_ptr<Scheduler> scheduler_of(const Job& job) {
+  constexpr std::uint64_t kGuessedSteps = 1000;
+  if (job.options.schedule) return std::make_unique<Replay>(*job.options.schedule);
+  return make_scheduler(job.options.strategy, job.options.seed, job.index,
+                        job.expected_steps != 0 ? job.expected_steps : kGuessedSteps);
+}
+
+}  // namespace
+
+VirtualDevice::Execution::Execution(Job its_job, HostServices its_services)
+    : job(std::move(its_job)),
+      services(std::move(its_services)),
+      device(model::limits_of(job.options.device)),
+      scheduler_(scheduler_of(job)) {
+  surroundings.multiprocessors = device.multiprocessors;
+  surroundings.output = services.output;
+  const auto call_at = [this](const char* function, SiteId site) {
+    return HostCall{.function = function, .locate = [this, site] { return legend.locations(site); }};
+  };
+  surroundings.allocate = [this, call_at](std::uint64_t bytes, SiteId site) -> Pointer {
+    return bytes >= kMaxRegionBytes ? 0 : allocate({.bytes = bytes, .made_by = call_at("malloc", site)});
+  };
+  surroundings.free = [this, call_at](Pointer pointer, SiteId site) {
+    const std::optional<Address> address = memory.address_of(pointer);
+    if (!address || address->offset != 0) return false;
+    const Allocation& allocation = memory.at(address->region);
+    if (allocation.freed_by || allocation.made_by.function != "malloc") return false;
+    memory.free(address->region, call_at("free", site), state().global);
+    return true;
+  };
+  so_far_.is_deterministic = true;
+  scheduler_->begin_run();
+  begin_epoch({}, 0);
+}
+
+bool VirtualDevice::Execution::is_eager() const {
+  constexpr std::uint64_t kSchedulesForEachLazyOne = 7;
+  return job.index % kSchedulesForEachLazyOne != 0;
+}
+
+Pointer VirtualDevice::Execution::allocate(Allocation allocation) {
+  try {
+    return memory.allocate(std::move(allocation), state().global);
+  } catch (const ptx::Unsupported& missing) {
+    give_up(missing.what());
+  }
+}
+
+ModuleId VirtualDevice::Execution::load(std::string_view text, std::string name) {
+  try {
+    return modules.load(text, std::move(name), state().global);
+  } catch (const ptx::Unsupported& missing) {
+    give_up(missing.what());
+  }
+}
+
+bool VirtualDevice::Execution::query(std::span<const WorkId> awaited) {
+  bool is_too_soon = false;
+  for (const WorkId id : awaited) {
+    if (id == 0 || queue.at(id).is_awaited) continue;
+    is_too_soon |= !queue.at(id).is_done && !std::exchange(queue.at(id).was_queried, true);
+  }
+  if (is_too_soon) so_far_.is_deterministic = false;
+  return (!is_too_soon || is_eager()) && run_until_done(awaited, Patience::asks);
+}
+
+bool VirtualDevice::Execution::run_until_done(std::span<const WorkId> awaited, Patience patience) {
+  if (is_over_) throw RunOver{};
+  queue.mark_awaited(awaited);
+  if (!running_.empty()) state().wake_parked();  // The host may have written what they wait for.
+  try {
+    for (std::size_t done = 0; done < awaited.size();) {
+      if (queue.are_done(awaited.subspan(done, 1))) {
+        ++done;
+      } else if (const std::optional<Ending> ending = run_some()) {
+        if (*ending == Ending::stuck && patience == Patience::asks && waits_for_host()) return false;
+        stop(*ending);
+      }
+    }
+  } catch (const ptx::Unsupported& missing) {
+    give_up(missing.what());
+  }
+  if (run_->checker.failed()) stop(Ending::cut_short);
+  queue.tell_host(awaited);
+  return true;
+}
+
+/// Starts some work, or else steps until a block exits. Says why the run must end, if it must.
+std::optional<Ending> VirtualDevice::Execution::run_some() {
+  if (start_work(is_eager())) return std::nullopt;
+  if (is_eager()) start_blocks(kAllThatFit);
+  if (state().runnable.empty() && !start_blocks(1))
+    return start_work(true) ? std::nullopt : std::optional(Ending::stuck);
+
+  const State& now = state();
+  const std::uint64_t max_steps = job.options.max_steps.value_or(default_max_steps(threads_in_epoch_));
+  const StopCondition is_late = [this] { return std::chrono::steady_clock::now() - start_ > job.options.timeout; };
+  const std::size_t resident = now.place_of_block.size();
+  while (!now.runnable.empty() && now.place_of_block.size() == resident) {
+    const std::optional<Ending> ending = driver_->step(max_steps, is_late);
+    if (ending && (*ending != Ending::livelock || !can_start_more())) return ending;
+    // Sooner than time leaps, so that no bounded wait gives up on a block that was merely not started.
+    const bool stalls =
+        now.steps > std::max(now.last_progress, last_turnover_) + (ptx::VirtualTime::steps_of_a_stall(now) / 2);
+    if (!stalls && now.steps < last_turnover_ + kStepsWithoutTurnover) continue;
+    last_turnover_ = now.steps;
+    if (start_blocks(resident) || start_work(true)) break;
+  }
+  last_turnover_ = now.steps;
+  finish_grids();
+  return std::nullopt;
+}
+
+void VirtualDevice::Execution::finish_markers() {
+  for (auto next = queue.ready().begin(); next != queue.ready().end();) {
+    const WorkId id = *next;
+    if (std::holds_alternative<work::Marker>(queue.at(id).work)) {
+      queue.start(id);
+      queue.finish(id, queue.clock_at_start(id), surroundings.time.nanoseconds());
+    }
+    next = queue.ready().upper_bound(id);
+  }
+}
+
+/// Starts one piece, if there is any.
+bool VirtualDevice::Execution::start_work(bool even_unawaited) {
+  const auto found =
+      std::ranges::find_if(queue.ready(), [&](WorkId id) { return even_unawaited || queue.at(id).is_awaited; });
+  if (found == queue.ready().end()) return false;
+  const WorkId id = *found;
+  const Work& work = queue.at(id).work;
+  if (const auto* kernel = std::get_if<work::Kernel>(&work)) {
+    start_kernel(id, *kernel);
+  } else if (std::holds_alternative<work::Marker>(work) || std::holds_alternative<work::HostFunction>(work)) {
+    queue.start(id);
+    if (const auto* function = std::get_if<work::HostFunction>(&work)) function->run();
+    queue.finish(id, queue.clock_at_start(id), surroundings.time.nanoseconds());
+  } else {
+    transfer(id);
+  }
+  return true;
+}
+
+unsigned VirtualDevice::Execution::add_grid(WorkId id, Grid grid, std::string kernel) {
+  if (grid.launch.grid.count() > kMaxBlocks - state().blocks_numbered()) {
+    throw ptx::Unsupported(
+        fmt::format("more than {} blocks in launches that may overlap are not supported", kMaxBlocks));
+  }
+  grid.clock = queue.clock_at_start(id);
+  legend.launched.push_back({.kernel = std::move(kernel), .call = queue.at(id).call});
+  return state().add_grid(std::move(grid));
+}
+
+void VirtualDevice::Execution::start_kernel(WorkId id, const work::Kernel& kernel) {
+  begin_epoch_if_all_is_ordered();
+  queue.start(id);
+  const ptx::Program& program = modules.program(kernel.kernel);
+  const Launch& launch = kernel.launch;
+  // Counting registers takes ptxas, so the worst is assumed until that holds a block back.
+  Grid grid{.launch = launch, .capacity = capacity(kernel.kernel, launch, model::kMaxRegisters)};
+  if (kernel.may_overlap != 0) grid.awaited = queue.clock_at_end(kernel.may_overlap);
+  const unsigned index = add_grid(id, std::move(grid), modules.facts(kernel.kernel).name);
+  running_[index] = {.work = id, .kernel = kernel.kernel};
+  threads_in_epoch_ += launch.grid.count() * launch.block.count();
+
+  ptx::GridContext context{.program = &program,
+                           .launch = launch,
+                           .first_block = state().grids[index].first_block,
+                           .number = ++so_far_.launches,
+                           .parameters = std::vector<std::byte>(program.parameter_bytes),
+                           .shared = program.shared};
+  for (std::size_t each = 0; each < program.parameter_offsets.size(); ++each) {
+    std::ranges::copy(kernel.arguments.at(each), context.parameters.begin() + program.parameter_offsets[each]);
+  }
+  if (launch.shared_bytes != 0 || program.has_dynamic_shared) {
+    const RegionId region = surroundings.tables.add_shared(
+        {.name = program.dynamic_shared_name, .element = {}, .bytes = launch.shared_bytes});
+    context.shared.push_back({.base = program.dynamic_shared_base, .bytes = launch.shared_bytes, .region = region});
+  }
+  if (launch.cooperative) {
+    context.workspace = allocate({.kind = MemoryKind::variable,
+                                  .bytes = 2 * sizeof(unsigned),
+                                  .name = "grid barrier",
+                                  .element = detail::element_of<unsigned>()});
+  }
+  interpreter_.add_grid(index, std::move(context));
+}
+
+void VirtualDevice::Execution::finish_grid(WorkId id, unsigned index) {
+  constexpr std::uint64_t kLaunchNanoseconds = 2000;
+  const Grid& grid = state().grids[index];
+  const Tick end = state().now += 2;
+  Clock clock = grid.clock;
+  clock.join(grid.awaited);
+  clock.join(grid.learned);
+  clock.seen.raise_blocks(grid.first_block, grid.blocks(), end);
+  clock.proxied = clock.seen;
+  std::erase_if(tips_, [&](const Tip& tip) { return clock.seen.knows(tip.actor, tip.end); });
+  tips_.push_back({.work = id, .actor = actor_of({.block = grid.first_block}), .end = end});
+  surroundings.time.advance(kLaunchNanoseconds);
+  queue.finish(id, std::move(clock), surroundings.time.nanoseconds());
+  if (run_->checker.failed() || (job.options.deny_warnings && run_->has_remarks())) stop(Ending::cut_short);
+}
+
+void VirtualDevice::Execution::finish_grids() {
+  for (auto next = running_.begin(); next != running_.end();) {
+    const auto [index, running] = *next++;
+    if (!state().grids[index].finished()) continue;
+    running_.erase(index);
+    interpreter_.remove_grid(index);
+    finish_grid(running.work, index);
+  }
+}
+
+unsigned VirtualDevice::Execution::capacity(KernelId kernel, const Launch& launch, unsigned registers) {
+  if (launch.cooperative) return static_cast<unsigned>(launch.grid.count());
+  const unsigned blocks =
+      model::resident_blocks(device, {.threads = static_cast<unsigned>(launch.block.count()),
+                                      .registers = registers,
+                                      .shared_bytes = launch.shared_bytes + modules.facts(kernel).static_shared_bytes});
+  return std::clamp(blocks, 1U, job.options.resident_blocks.value_or(~0U));
+}
+
+// Launches share the device, each block taking its launch's share of the whole. A cooperative one always gets all its
+// blocks.
+bool VirtualDevice::Execution::has_room(unsigned index) {
+  const auto fits = [&] {
+    constexpr double kWholeDevice = 1.000001;
+    const Grid& grid = state().grids[index];
+    double taken = 1.0 / grid.capacity;
+    for (const auto& [other, running] : running_) {
+      const Grid& each = state().grids[other];
+      if (!each.launch.cooperative) taken += static_cast<double>(each.resident) / each.capacity;
+    }
+    return grid.launch.cooperative || taken <= kWholeDevice;
+  };
+  if (state().grids[index].started == state().grids[index].blocks()) return false;
+  if (fits()) return true;
+  for (auto& [other, running] : running_) {
+    Grid& grid = state().grids[other];
+    if (std::exchange(running.knows_capacity, true) || grid.launch.cooperative) continue;
+    grid.capacity = capacity(running.kernel, grid.launch, modules.registers(running.kernel));
+  }
+  return fits();
+}
+
+bool VirtualDevice::Execution::start_blocks(std::uint64_t most_of_each) {
+  const unsigned before = state().blocks_started;
+  for (const auto& [index, running] : running_) {
+    for (std::uint64_t count = 0; count < most_of_each && has_room(index); ++count) {
+      state().start_block(index);
+    }
+  }
+  if (state().blocks_started == before) return false;
+  last_turnover_ = state().steps;
+  state().last_progress = state().steps;
+  return true;
+}
+
+bool VirtualDevice::Execution::can_start_more() {
+  return !queue.ready().empty() ||
+         std::ranges::any_of(running_, [this](const auto& each) { return has_room(each.first); });
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,145 @@
+// The start and end of an epoch, and what is reported of it.
+#include <fmt/core.h>
+
+#include "sim/report/findings.hpp"
+#include "sim/report/steps.hpp"
+#include "sim/report/suppressions.hpp"
+#include "sim/runtime/execution.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+Focus focus_on(const Run& run, std::uint64_t epoch) {
+  Focus focus{.epoch = epoch};
+  for (const Race& race : run.checker.races()) {
+    focus.sites.insert(focus.sites.end(), {race.earlier.site, race.later.site});
+  }
+  return focus;
+}
+
+void add_steps(const Context& context, std::vector<std::string>& lines) {
+  if (lines.size() >= History::kMaxEvents) return;
+  for (unsigned grid = 0; grid < context.run.state.grids.size(); ++grid) {
+    const unsigned first = context.run.state.grids[grid].first_block;
+    lines.push_back(context.legend.grid_name(grid) + (first != 0 ? fmt::format(", from b{} on", first) : ""));
+  }
+  std::ranges::move(steps_of(context), std::back_inserter(lines));
+}
+
+}  // namespace
+
+void VirtualDevice::Execution::begin_epoch(AddressSpace global, std::uint64_t steps) {
+  const Machine machine{.topology = {.blocks_per_device = kMaxBlocks},
+                        .compute_capability = device.compute_capability,
+                        .runs_warps = true};
+  driver_.reset();
+  State fresh(machine, std::move(global));
+  Checker checker(machine.topology, advice_from(legend, job.options.suppressions));
+  run_.reset(new Run{.state = std::move(fresh),
+                     .checker = std::move(checker)});  // NOLINT(modernize-make-unique): an aggregate
+  state().steps = steps;
+  state().last_progress = steps;
+  const bool is_in_focus = job.focus && job.focus->epoch == queue.epoch();
+  Logging logging = job.logs_schedule ? Logging::choices : Logging::nothing;
+  if (is_in_focus || job.options.steps) logging = Logging::events;
+  driver_ = std::make_unique<Driver>(*run_, interpreter_, *scheduler_, logging);
+  if (is_in_focus && !job.options.steps) driver_->event_log().keep_accesses_only_at(job.focus->sites);
+  interpreter_.begin_run();
+  legend.launched.clear();
+  tips_.clear();
+  threads_in_epoch_ = 0;
+}
+
+// Work that is not ready follows work that is. Work that is yet to be queued follows what the host waits for.
+void VirtualDevice::Execution::begin_epoch_if_all_is_ordered() {
+  if (!running_.empty() || state().grids.empty()) return;
+  const auto follows_every_tip = [this](WorkId id) {
+    const Clock clock = queue.clock_at_start(id);
+    return std::ranges::all_of(tips_, [&](const Tip& tip) { return clock.seen.knows(tip.actor, tip.end); });
+  };
+  if (!std::ranges::all_of(tips_, [this](const Tip& tip) { return queue.at(tip.work).is_awaited; }) ||
+      !std::ranges::all_of(queue.ready(), follows_every_tip)) {
+    return;
+  }
+  add_epoch_to(so_far_);
+  queue.begin_epoch();
+  state().global.forget_synchronization();
+  begin_epoch(std::move(state().global), state().steps);
+}
+
+void VirtualDevice::Execution::add_epoch_to(JobResult& result) const {
+  const Context context{legend, *run_};
+  const State& ended = run_->state;
+  if (run_->has_remarks()) add_new(result.warnings, warnings_of(context));
+  if (job.options.steps) add_steps(context, result.step_lines);
+  const std::vector<Turn>& turns = run_->history.schedule.turns;
+  result.schedule.turns.insert(result.schedule.turns.end(), turns.begin(), turns.end());
+  result.preemptions += run_->history.preemptions;
+  result.suppressed += run_->checker.suppressed();
+  result.is_deterministic &= ended.is_deterministic && !run_->has_remarks() && run_->checker.suppressed() == 0;
+  result.work += threads_in_epoch_ + ended.plain_accesses + (2 * ended.warp_accesses);
+}
+
+/// Whether some thread spins on memory that the host can write.
+bool VirtualDevice::Execution::waits_for_host() const {
+  const auto is_the_hosts = [this](const Reading& reading) {
+    if (!memory.has(reading.address.region)) return false;
+    const MemoryKind kind = memory.at(reading.address.region).kind;
+    return kind == MemoryKind::pinned || kind == MemoryKind::managed || kind == MemoryKind::registered;
+  };
+  return !run_->checker.failed() && std::ranges::any_of(run_->state.threads, [&](const Thread& thread) {
+    return thread.status == Status::parked && std::ranges::any_of(thread.spin.readings(), is_the_hosts);
+  });
+}
+
+void VirtualDevice::Execution::stop(Ending ending) {
+  run_->ending = ending;
+  if (run_->hangs() && has_several_host_threads && waits_for_host()) {
+    give_up("a kernel that waits for another thread of the host is not supported");
+  }
+  is_over_ = true;
+  const Context context{legend, *run_};
+  if (run_->failed()) so_far_.findings = findings_of(context);
+  if (run_->failed() || job.options.deny_warnings) so_far_.focus = focus_on(*run_, queue.epoch());
+  if (!so_far_.inconclusive_reason) so_far_.inconclusive_reason = inconclusive_reason(context, job.options);
+  so_far_.out_of_time = ending == Ending::out_of_time;
+  throw RunOver{};
+}
+
+void VirtualDevice::Execution::give_up(std::string reason) {
+  if (is_over_) throw RunOver{};
+  so_far_.inconclusive_reason = std::move(reason);
+  so_far_.is_unsupported = true;
+  stop(Ending::cut_short);
+}
+
+void VirtualDevice::Execution::add_warning(Finding warning) {
+  if (is_suppressed(job.options.suppressions, warning.code, warning.locations)) {
+    ++so_far_.suppressed;
+  } else {
+    add_new(so_far_.warnings, {std::move(warning)});
+  }
+}
+
+JobResult VirtualDevice::Execution::result() const {
+  JobResult result = so_far_;
+  add_epoch_to(result);
+  result.findings.insert(result.findings.begin(), host_findings.begin(), host_findings.end());
+  const ptx::Tally& tally = interpreter_.tally();
+  result.steps = run_->state.steps;
+  result.work += (3 * result.steps) + (tally.steps / 3) + (modules.bytes_read() / 4) + (100 * result.launches);
+  result.is_deterministic &= tally.is_deterministic && !has_several_host_threads;
+  result.assumptions = modules.assumptions();
+  const auto assume = [&](bool holds, std::string text) {
+    if (holds) result.assumptions.push_back(std::move(text));
+  };
+  assume(true, fmt::format("the device is one {}, which starts blocks in index order", device.name));
+  assume(!result.is_deterministic, std::string(kNewestStoreAssumption));
+  assume(memory.is_shared_with_host(), "the host's own accesses to pinned and managed memory are not checked");
+  assume(tally.read_time, "time is virtual, and leaps ahead only when no thread gets anything done");
+  assume(has_several_host_threads,
+         "the host's threads call the runtime in an order that is neither chosen nor repeatable");
+  return result;
+}
+
+}  // namespace gridlock::sim

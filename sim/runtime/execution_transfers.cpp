@@ -1,0 +1,100 @@
+// Copies, fills and frees. To the race check, each is a launch of one thread.
+#include <bit>
+#include <cstring>
+
+#include "sim/runtime/execution.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+std::byte* host_memory(Pointer pointer) {
+  return std::bit_cast<std::byte*>(pointer);
+}
+
+}  // namespace
+
+void VirtualDevice::Execution::transfer(WorkId id) {
+  constexpr std::uint64_t kTransferNanoseconds = 1000;
+  begin_epoch_if_all_is_ordered();
+  queue.start(id);
+  Queued& queued = queue.at(id);
+  // Mostly nothing can race with it, and the check would cost more than the copy.
+  const bool is_alone = state().grids.empty() && queue.ready().empty() && queued.is_awaited;
+  transfer_ = id;
+  transfer_grid_.reset();
+  transfer_site_ = 0;
+  if (!is_alone) transfer_grid_ = add_grid(id, {.started = 1}, {});
+  state().now += 2;
+  if (const auto* copy = std::get_if<work::Copy>(&queued.work)) perform(*copy);
+  if (const auto* fill = std::get_if<work::Fill>(&queued.work)) perform(*fill);
+  if (const auto* free = std::get_if<work::Free>(&queued.work)) perform(*free);
+  if (!running_.empty()) state().wake_parked();
+  if (transfer_grid_) return finish_grid(id, *transfer_grid_);
+  surroundings.time.advance(kTransferNanoseconds);
+  queue.finish(id, {}, surroundings.time.nanoseconds());
+}
+
+/// Empty for the host's own memory.
+std::optional<Bytes> VirtualDevice::Execution::touch(Pointer pointer, std::uint64_t bytes, AccessKind kind) {
+  constexpr std::uint64_t kBytesAsOneUnitOfWork = 256;
+  so_far_.work += bytes / kBytesAsOneUnitOfWork;
+  const std::optional<Address> address = memory.address_of(pointer);
+  if (!address) return std::nullopt;
+  const Allocation& allocation = memory.at(address->region);
+  if (allocation.freed_by && allocation.kind == MemoryKind::registered) return std::nullopt;
+  if (allocation.freed_by && !transfer_grid_) transfer_grid_ = add_grid(transfer_, {.started = 1}, {});
+  if (transfer_grid_) {
+    if (transfer_site_ == 0) transfer_site_ = surroundings.tables.sites.of_host_call(queue.at(transfer_).call.locate);
+    const Grid& grid = state().grids[*transfer_grid_];
+    const ActorId actor = actor_of({.block = grid.first_block});
+    if (allocation.freed_by) {
+      run_->checker.on_fault({.violation = model::Violation::use_after_free,
+                              .thread = actor,
+                              .tick = state().now,
+                              .site = transfer_site_,
+                              .address = address});
+      stop(Ending::cut_short);
+    }
+    run_->checker.on_transfer(
+        {.thread = actor, .tick = state().now, .site = transfer_site_, .kind = kind, .address = *address}, bytes,
+        grid.clock);
+  }
+  const Bytes found = state().global.bytes_at(*address, bytes);
+  if (transfer_grid_ && kind == AccessKind::write) state().global.end_publications(found);
+  return found;
+}
+
+void VirtualDevice::Execution::perform(const work::Copy& copy) {
+  for (std::uint64_t row = 0; row < copy.rows && copy.bytes != 0; ++row) {
+    const Pointer from = copy.source + (row * copy.source_pitch);
+    const Pointer to = copy.target + (row * copy.target_pitch);
+    const std::optional<Bytes> source = copy.staged.empty() ? touch(from, copy.bytes, AccessKind::read) : std::nullopt;
+    const std::optional<Bytes> target = touch(to, copy.bytes, AccessKind::write);
+    const std::byte* data = copy.staged.empty() ? host_memory(from) : &copy.staged[row * copy.source_pitch];
+    std::memmove(target ? target->data.data() : host_memory(to), source ? source->data.data() : data, copy.bytes);
+    if (!target) continue;
+    // What the host can reach counts as defined, since its own writes cannot be seen.
+    if (source && state().global.find(target->address.region)->host_bytes == nullptr) {
+      state().global.undefined.copy(*source, *target);
+    } else {
+      std::ranges::fill(target->flags, 0);
+    }
+  }
+}
+
+void VirtualDevice::Execution::perform(const work::Fill& fill) {
+  for (std::uint64_t row = 0; row < fill.rows && fill.bytes != 0; ++row) {
+    const Pointer to = fill.target + (row * fill.pitch);
+    const std::optional<Bytes> target = touch(to, fill.bytes, AccessKind::write);
+    std::fill_n(target ? target->data.data() : host_memory(to), fill.bytes, fill.value);
+    if (target) std::ranges::fill(target->flags, 0);
+  }
+}
+
+void VirtualDevice::Execution::perform(const work::Free& free) {
+  const RegionId region = memory.address_of(free.base).value().region;  // NOLINT(bugprone-unchecked-optional-access)
+  touch(free.base, memory.at(region).bytes, AccessKind::write);
+  memory.free(region, queue.at(transfer_).call, state().global);
+}
+
+}  // namespace gridlock::sim

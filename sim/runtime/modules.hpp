@@ -1,0 +1,53 @@
+// The PTX that a program has loaded. A kernel is decoded when it is first needed.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "sim/ptx/program.hpp"
+#include "sim/runtime/device_memory.hpp"
+#include "sim/runtime/virtual_device.hpp"
+
+namespace gridlock::sim {
+
+class Modules {
+ public:
+  Modules(ptx::Tables& tables, DeviceMemory& memory, const HostServices& services, const model::DeviceLimits& device)
+      : tables_(tables), memory_(memory), services_(services), device_(device) {}
+
+  /// Gives its variables memory in `space`.
+  ModuleId load(std::string_view text, std::string name, AddressSpace& space);
+  [[nodiscard]] const ptx::LoadedModule& at(ModuleId module) const { return modules_.at(module); }
+
+  const ptx::Program& program(KernelId kernel) { return decoded(kernel).program; }
+  const KernelFacts& facts(KernelId kernel) { return decoded(kernel).facts; }
+  unsigned registers(KernelId kernel);
+
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  [[nodiscard]] const std::vector<std::string>& assumptions() const { return assumptions_; }
+
+ private:
+  struct Decoded {
+    ptx::Program program;
+    KernelFacts facts;
+    std::optional<unsigned> registers{};
+  };
+
+  Decoded& decoded(KernelId kernel);
+  void initialise(const ptx::LoadedModule& module, std::size_t index, AddressSpace& space) const;
+
+  ptx::Tables& tables_;
+  DeviceMemory& memory_;
+  const HostServices& services_;
+  const model::DeviceLimits& device_;
+  std::deque<ptx::LoadedModule> modules_;
+  std::vector<std::string_view> texts_;
+  std::map<KernelId, Decoded> kernels_;
+  std::uint64_t bytes_read_ = 0;
+  std::vector<std::string> assumptions_;
+};
+
+}  // namespace gridlock::sim

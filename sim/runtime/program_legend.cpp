@@ -1,0 +1,103 @@
+#include "sim/runtime/program_legend.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "sim/report/context.hpp"
+#include "sim/report/sources.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+std::optional<Location> line_of_call(const HostCall& call) {
+  const std::vector<Location> lines = call.locate ? call.locate() : std::vector<Location>();
+  return lines.empty() || lines.front().line == 0 ? std::nullopt : std::optional(lines.front());
+}
+
+void add_note(std::vector<Note>& notes, const HostCall& call, std::string text) {
+  if (const std::optional<Location> line = line_of_call(call))
+    notes.push_back({.location = *line, .text = std::move(text)});
+}
+
+std::string short_form(const Location& line) {
+  return fmt::format("{}:{}", std::filesystem::path(line.file).filename().string(), line.line);
+}
+
+/// The `d_in` of `cudaMalloc(&d_in, bytes)`, if that is the line's only such call.
+std::string pointer_written_by(const std::string& function, const std::string& line) {
+  constexpr std::string_view kNameLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.->";
+  const std::size_t call = line.find(function);
+  if (call == std::string::npos || line.rfind(function) != call) return {};
+  const std::size_t sign = line.find_first_of("&,", call);
+  if (sign == std::string::npos || line[sign] != '&') return {};
+  return line.substr(sign + 1, line.find_first_not_of(kNameLetters, sign + 1) - sign - 1);
+}
+
+}  // namespace
+
+std::string ProgramLegend::name_of(const Allocation& allocation) const {
+  if (!allocation.name.empty()) return allocation.name;
+  const auto [entry, is_new] = names_.try_emplace(&allocation);
+  std::string& name = entry->second;
+  if (!is_new) return name;
+  const std::optional<Location> line = line_of_call(allocation.made_by);
+  if (!line) return name = fmt::format("{} at {:#x}", allocation.made_by.function, allocation.base);
+  name =
+      pointer_written_by(allocation.made_by.function, line_of(read_source_file(line->file).value_or(""), line->line));
+  if (name.empty()) name = fmt::format("{} at {}", allocation.made_by.function, short_form(*line));
+  return name;
+}
+
+std::string ProgramLegend::describe(const Allocation& allocation) const {
+  std::string origin;
+  if (!allocation.made_by.function.empty()) origin = " from " + allocation.made_by.function;
+  if (const std::optional<Location> line = line_of_call(allocation.made_by)) origin += " at " + short_form(*line);
+  return fmt::format("`{}` ({}{})", name_of(allocation), counted(allocation.bytes, "byte"), origin);
+}
+
+Variable ProgramLegend::variable(RegionId region) const {
+  if (const RegionId index = region - kFirstSharedVariable; index < tables_.shared_variables.size()) {
+    return tables_.shared_variables[index];
+  }
+  if (!memory_.has(region)) return {.name = "null", .element = {}};
+  const Allocation& allocation = memory_.at(region);
+  return {.name = name_of(allocation), .element = allocation.element, .bytes = allocation.bytes};
+}
+
+std::string ProgramLegend::grid_name(unsigned grid) const {
+  const Launched& each = launched.at(grid);
+  return each.kernel.empty() ? each.call.function : fmt::format("`{}`", short_kernel_name(each.kernel));
+}
+
+std::vector<Note> ProgramLegend::notes_on_grid(unsigned grid) const {
+  std::vector<Note> notes;
+  if (!is_transfer(grid)) add_note(notes, launched.at(grid).call, "launches " + grid_name(grid));
+  return notes;
+}
+
+std::vector<Note> ProgramLegend::notes_on_region(RegionId region) const {
+  std::vector<Note> notes;
+  if (!memory_.has(region)) return notes;
+  const Allocation& allocation = memory_.at(region);
+  add_note(notes, allocation.made_by, "allocates " + counted(allocation.bytes, "byte"));
+  if (allocation.freed_by) add_note(notes, *allocation.freed_by, "frees it");
+  return notes;
+}
+
+std::string short_kernel_name(const std::string& mangled) {
+  constexpr std::size_t kLongestName = 60;
+  std::string name = ptx::demangled(mangled);
+  int depth = 0;
+  for (std::size_t at = name.size(); name.ends_with(')') && at-- > 0;) {
+    depth += (name[at] == ')' ? 1 : 0) - (name[at] == '(' ? 1 : 0);
+    if (depth != 0) continue;
+    name.erase(at);
+    break;
+  }
+  if (name.starts_with("void ")) name.erase(0, std::string_view("void ").size());
+  const std::size_t arguments = name.find('<');
+  return name.size() > kLongestName && arguments != std::string::npos ? name.substr(0, arguments) + "<...>" : name;
+}
+
+}  // namespace gridlock::sim

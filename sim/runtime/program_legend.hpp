@@ -1,0 +1,50 @@
+// Names a program's memory, lines and launches.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/ptx/program.hpp"
+#include "sim/report/legend.hpp"
+#include "sim/runtime/device_memory.hpp"
+
+namespace gridlock::sim {
+
+class ProgramLegend final : public Legend {
+ public:
+  struct Launched {
+    std::string kernel{};  ///< Empty for a copy, a fill or a free.
+    HostCall call{};
+  };
+
+  ProgramLegend(const ptx::Tables& tables, const DeviceMemory& memory) : tables_(tables), memory_(memory) {}
+
+  /// For each of the state's grids.
+  std::vector<Launched> launched;
+
+  [[nodiscard]] Variable variable(RegionId region) const override;
+  [[nodiscard]] std::vector<Location> locations(SiteId site) const override { return tables_.sites.locations(site); }
+  [[nodiscard]] std::string grid_name(unsigned grid) const override;
+  [[nodiscard]] bool is_transfer(unsigned grid) const override { return launched.at(grid).kernel.empty(); }
+  [[nodiscard]] std::vector<Note> notes_on_grid(unsigned grid) const override;
+  [[nodiscard]] std::vector<Note> notes_on_region(RegionId region) const override;
+  [[nodiscard]] bool is_used_before_barrier(SiteId site) const override {
+    return tables_.sites.is_used_before_barrier(site);
+  }
+
+  /// "`d_in` (512 bytes from cudaMalloc at a.cu:25)".
+  [[nodiscard]] std::string describe(const Allocation& allocation) const;
+
+ private:
+  [[nodiscard]] std::string name_of(const Allocation& allocation) const;
+
+  const ptx::Tables& tables_;
+  const DeviceMemory& memory_;
+  mutable std::map<const Allocation*, std::string> names_;
+};
+
+/// "scale<float>" for the mangled name of `void scale<float>(float*)`.
+std::string short_kernel_name(const std::string& mangled);
+
+}  // namespace gridlock::sim
