@@ -19,6 +19,13 @@ foreach(family IN LISTS families)
   gridlock_add_card_image(gridlock_scenarios NAME ${family}_image SOURCE scenarios/${family}_kernels.cuh)
 endforeach()
 
+include(${PROJECT_SOURCE_DIR}/cmake/GridlockPtxImage.cmake)
+list(TRANSFORM families REPLACE ".+" "scenarios/\\0_kernels.cuh" OUTPUT_VARIABLE kernels)
+foreach(architecture 80 90)
+  gridlock_add_ptx_image(gridlock_scenarios
+    NAME scenarios_ptx_${architecture} ARCHITECTURE ${architecture} SOURCES ${kernels})
+endforeach()
+
 # Reports name built-in sources as the repository does, and quote them from the card images.
 target_compile_options(gridlock_scenarios PUBLIC
   -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -fmacro-prefix-map=${PROJECT_BINARY_DIR}/layers/gpu/=)

@@ -45,14 +45,6 @@ void assign(const Scenario& scenario, std::string_view assignment, Settings& set
   settings[parameter->name] = value;
 }
 
-void quote_built_in_sources(const Program& program, Report& report) {
-  sim::quote_sources(report, [&](const std::string& file) -> std::optional<std::string> {
-    const auto found = std::ranges::find(program.kernel.image.sources, file, &SourceFile::name);
-    if (found == program.kernel.image.sources.end()) return std::nullopt;
-    return std::string(found->text);
-  });
-}
-
 }  // namespace
 
 const std::vector<Scenario>& all() {
@@ -92,6 +84,14 @@ Settings settings_for(const Scenario& scenario, const std::vector<std::string>& 
     assign(scenario, assignment, settings);
   }
   return settings;
+}
+
+void quote_built_in_sources(const Program& program, Report& report) {
+  sim::quote_sources(report, [&](const std::string& file) -> std::optional<std::string> {
+    const auto found = std::ranges::find(program.kernel.image.sources, file, &SourceFile::name);
+    if (found == program.kernel.image.sources.end()) return std::nullopt;
+    return std::string(found->text);
+  });
 }
 
 Report check(const Program& program, Options options) {

@@ -1,3 +1,4 @@
+#include "gpu/scenarios/as_ptx.hpp"
 #include "gpu/scenarios/scenario.hpp"
 #include "tests/support.hpp"
 
@@ -64,6 +65,30 @@ TEST_P(FaultyScenario, FailsAgainOnFreshFibersUnderManySeeds) {
     EXPECT_EQ(report.verdict, Verdict::findings) << report;
     EXPECT_EQ(report.full_schedule, check(program_, {.seed = seed, .shrink = false}).full_schedule);
   }
+}
+
+std::vector<FindingClass> classes_of(const Report& report) {
+  std::vector<FindingClass> classes(report.findings.size());
+  std::ranges::transform(report.findings, classes.begin(), &Finding::kind);
+  return classes;
+}
+
+TEST_P(CorrectScenario, IsSpotlessAsPtxToo) {
+  if (!has_ptx()) GTEST_SKIP() << "built without nvcc";
+  const Report report = check_as_ptx(program_, {.schedules = 9});
+  if (program_.launch.devices == 1) {
+    EXPECT_THAT(report, IsSpotless());
+  } else {
+    EXPECT_THAT(report.inconclusive_reason, testing::Optional(testing::HasSubstr("several devices")));
+  }
+}
+
+TEST_P(FaultyScenario, HasTheSameClassAsPtxAndItsScheduleReplays) {
+  if (!has_ptx()) GTEST_SKIP() << "built without nvcc";
+  const sim::ProgramReport report = check_as_ptx(program_, {});
+  ASSERT_EQ(report.verdict, Verdict::findings) << report;
+  EXPECT_EQ(classes_of(report), classes_of(check(program_, {.shrink = false}))) << report;
+  EXPECT_EQ(check_as_ptx(program_, {.schedule = report.full_schedule}, report.place).findings, report.findings);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, CorrectScenario, testing::ValuesIn(names(false)), test_name);

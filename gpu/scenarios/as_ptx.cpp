@@ -1,0 +1,68 @@
+#include "gpu/scenarios/as_ptx.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+
+#include "sim/bare/single_launch.hpp"
+#include "sim/check/subject.hpp"
+#include "sim/report/findings.hpp"
+
+extern const std::string_view scenarios_ptx_80;
+extern const std::string_view scenarios_ptx_90;
+
+namespace gridlock::scenarios {
+namespace {
+
+/// Adds the finding if a cooperative launch has more blocks than the device holds.
+bool refuses_cooperative_launch(sim::VirtualDevice& device, sim::KernelId kernel, const sim::Subject& subject) {
+  const Launch& launch = subject.launch;
+  if (!launch.cooperative) return false;
+  const unsigned capacity = subject.capacity(device.facts(kernel).static_shared_bytes);
+  if (launch.grid.count() <= capacity) return false;
+  device.add_finding(sim::cooperative_launch_too_large(launch.grid.count(), device.limits().name, capacity));
+  return true;
+}
+
+void run_as_ptx(const Program& program, const sim::Subject& subject, sim::VirtualDevice& device) {
+  if (program.launch.devices > 1) device.refuse("a launch of PTX on several devices");
+  const std::string_view ptx = subject.options.device == Device::a100 ? scenarios_ptx_80 : scenarios_ptx_90;
+  const std::optional<sim::KernelId> kernel =
+      device.find_kernel(device.load(ptx, "scenarios.ptx"), program.kernel.name);
+  if (!kernel) throw std::logic_error("the scenarios' PTX has no kernel " + program.kernel.name);
+  if (refuses_cooperative_launch(device, *kernel, subject)) return;
+
+  const std::vector<sim::Pointer> buffers = sim::launch_and_wait(
+      device, *kernel, program.launch, {.buffers = program.call.buffers, .parameters = program.call.arguments});
+  if (!program.invariant) return;
+  std::vector<std::vector<std::byte>> contents(buffers.size());
+  std::ranges::transform(buffers, contents.begin(), [&](sim::Pointer base) { return sim::read_back(device, base); });
+  const std::string complaint = program.invariant(Outcome(program.call.buffers, std::move(contents)));
+  if (!complaint.empty()) device.add_finding(sim::broken_invariant(complaint));
+}
+
+}  // namespace
+
+bool has_ptx() {
+  return !scenarios_ptx_90.empty();
+}
+
+sim::ProgramReport check_as_ptx(const Program& program, const Options& options,
+                                const std::optional<sim::SchedulePlace>& place) {
+  if (!has_ptx()) throw InputError("--as-ptx needs a gridlock that was built with nvcc, and this one was not");
+  const sim::Subject subject(program.call, program.launch, options);
+  // The launch states its registers, so the device holds as many blocks as it does on fibers.
+  const sim::HostServices services{.count_registers = [&](auto&&...) { return program.launch.registers; }};
+  const sim::Execution execute = [&](const sim::Job& job) {
+    return sim::run_in_process(job, services,
+                               [&](sim::VirtualDevice& device) { run_as_ptx(program, subject, device); });
+  };
+  sim::ProgramReport report =
+      place ? sim::replay_program(execute, options, *place) : sim::search_program(execute, options);
+  report.launch = program.launch;
+  quote_built_in_sources(program, report);
+  return report;
+}
+
+}  // namespace gridlock::scenarios
