@@ -12,9 +12,9 @@ target_link_libraries(gridlock_program_diff PUBLIC gridlock_gpu gridlock_program
 
 set(families counter_barrier groups mbarrier primitives warp_reduce workgroup)
 list(TRANSFORM families REPLACE ".+" "scenarios/\\0.cpp" OUTPUT_VARIABLE family_sources)
-add_library(gridlock_scenarios STATIC scenarios/families.cpp scenarios/scenario.cpp ${family_sources})
+add_library(gridlock_scenarios STATIC scenarios/as_ptx.cpp scenarios/families.cpp scenarios/scenario.cpp ${family_sources})
 gridlock_compile_by_folder(gridlock_scenarios)
-target_link_libraries(gridlock_scenarios PUBLIC gridlock_gpu)
+target_link_libraries(gridlock_scenarios PUBLIC gridlock_gpu gridlock_bare gridlock_program)
 foreach(family IN LISTS families)
   gridlock_add_card_image(gridlock_scenarios NAME ${family}_image SOURCE scenarios/${family}_kernels.cuh)
 endforeach()

@@ -11,6 +11,7 @@ add_executable(gridlock_tests
   gpu/scenarios_test.cpp
   model/mbarrier_test.cpp
   model/rules_test.cpp
+  sim/bare_launch_test.cpp
   sim/clocks_test.cpp
   sim/engine_test.cpp
   sim/hangs_test.cpp
@@ -19,6 +20,7 @@ add_executable(gridlock_tests
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp
   sim/schedules_test.cpp
+  sim/suppression_file_test.cpp
   sim/survival_test.cpp
   sim/violations_test.cpp)
 gridlock_expose_folder(gridlock_tests)

@@ -6,11 +6,9 @@
 #include <string_view>
 
 #include "sim/report/sources.hpp"
+#include "sim/report/suppressions.hpp"
 
 namespace gridlock::sim {
-
-bool can_be_suppressed(std::string_view kind);
-
 namespace {
 
 constexpr std::uintmax_t kMaxSuppressionBytes = std::uintmax_t{1} << 20;
