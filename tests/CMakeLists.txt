@@ -38,6 +38,15 @@ gtest_discover_tests(gridlock_tests
   DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   PROPERTIES ENVIRONMENT RC_PARAMS=seed=1 TIMEOUT 600)
 
+if(TARGET gridlock_cudart)
+  add_subdirectory(sim/runtime/cuda)
+  target_sources(gridlock_tests PRIVATE sim/runtime/cuda_runtime_test.cpp)
+  set_source_files_properties(sim/runtime/cuda_runtime_test.cpp PROPERTIES UNITY_GROUP folder_sim)
+  target_compile_definitions(gridlock_tests PRIVATE GRIDLOCK_RUNTIME_CHECKS="$<TARGET_FILE:gridlock_runtime_checks>")
+  target_link_libraries(gridlock_tests PRIVATE gridlock_toolchain)
+  add_dependencies(gridlock_tests gridlock_runtime_checks)
+endif()
+
 # The program again, with one rule of the model changed: atomicInc wraps one late. This object comes before the
 # model's own at link time, so the shipped code needs no switch.
 set(rule_file ${PROJECT_SOURCE_DIR}/model/atomic.cpp)

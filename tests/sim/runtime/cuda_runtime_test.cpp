@@ -74,7 +74,7 @@ class CudaRuntime : public testing::Test {
       command.push_back(word);
     }
     ran_ = sim::run_process({.command = command,
-                             .environment = {"XDG_CACHE_HOME=" + (folder_ / "cache").string()},
+                             .environment = {"GRIDLOCK_CACHE=" + (folder_ / "cache").string()},
                              .time_limit = std::chrono::minutes(5)});
     return ran_.code;
   }
