@@ -150,6 +150,10 @@ TEST_F(CudaRuntime, LaunchesHostFunctionsAndEventsRunInStreamOrder) {
   }
 }
 
+TEST_F(CudaRuntime, ADependentLaunchThatDoesNotWaitRaces) {
+  expect_race("ways_to_launch early");
+}
+
 TEST_F(CudaRuntime, TakesTheNewestPtxThatTheDeviceRuns) {
   EXPECT_EQ(run("architecture"), 0);
   EXPECT_EQ(out(), "sm_90 with 132 multiprocessors, code for 900\n");

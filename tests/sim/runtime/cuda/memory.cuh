@@ -100,9 +100,10 @@ CHECK(rows_and_slices) {
   OK(cudaMallocPitch(&rows, &pitch, 4, 3));
   OK(cudaMemset2D(rows, pitch, '.', 4, 3));
   OK(cudaMemcpy2DAsync(rows + pitch + 1, pitch, "ab-cd-", 3, 2, 2, cudaMemcpyHostToDevice));
+  increment<<<1, 1>>>(reinterpret_cast<int*>(rows));
   char text[13] = {};
   OK(cudaMemcpy2D(text, 4, rows, pitch, 4, 3, cudaMemcpyDeviceToHost));
-  EXPECT(std::strcmp(text, ".....ab..cd.") == 0);
+  EXPECT(std::strcmp(text, "/....ab..cd.") == 0);
 
   cudaPitchedPtr box{};
   OK(cudaMalloc3D(&box, {3, 2, 2}));

@@ -158,6 +158,11 @@ static int* launch_for_argument(int* word) {
   return word;
 }
 
+static __global__ void increment_in_turn(int* word) {
+  cudaGridDependencySynchronize();
+  *word += 1;
+}
+
 CHECK(ways_to_launch) {
   int* word = new_word();
   increment<<<1, 1>>>(launch_for_argument(word));
@@ -169,7 +174,7 @@ CHECK(ways_to_launch) {
   attributes[0].val.programmaticStreamSerializationAllowed = 1;
   attributes[1].val.clusterDim = {argument_is(0, "cluster") ? 2U : 1U, 1, 1};
   const cudaLaunchConfig_t config{1, 1, 0, nullptr, attributes, 2};
-  OK(cudaLaunchKernelEx(&config, increment, word));
+  OK(cudaLaunchKernelEx(&config, argument_is(0, "early") ? increment : increment_in_turn, word));
   EXPECT(read_word(word) == 5);
 }
 
