@@ -40,13 +40,9 @@ gridlock_compile_by_folder(gridlock_cudart)
 add_library(gridlock_cudart_per_thread OBJECT api/stream_calls.cpp)
 target_compile_definitions(gridlock_cudart_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)
 
-add_custom_command(OUTPUT generated.cpp
-  COMMAND ${CMAKE_COMMAND} -DHEADERS=${GRIDLOCK_CUDA_HEADERS} -DOUTPUT=generated.cpp
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/Generate.cmake
-  DEPENDS Generate.cmake ${GRIDLOCK_CUDA_HEADERS}/cuda_runtime_api.h
-  COMMENT "Listing the functions of the CUDA runtime"
-  VERBATIM)
-target_sources(gridlock_cudart PRIVATE generated.cpp $<TARGET_OBJECTS:gridlock_cudart_per_thread>)
+include(Generate.cmake)
+target_sources(gridlock_cudart PRIVATE
+  ${CMAKE_CURRENT_BINARY_DIR}/generated.cpp $<TARGET_OBJECTS:gridlock_cudart_per_thread>)
 
 foreach(target gridlock_cudart gridlock_cudart_per_thread)
   target_include_directories(${target} SYSTEM PRIVATE ${GRIDLOCK_CUDA_HEADERS})
@@ -64,10 +60,11 @@ target_compile_definitions(gridlock_cudart PRIVATE
   GRIDLOCK_CUDA_HEADERS="${GRIDLOCK_CUDA_HEADERS}")
 target_link_libraries(gridlock_cudart PRIVATE ${libbacktrace} ${CMAKE_DL_LIBS})
 
-# Nothing but CUDA's names is exported, so the program may bring its own fmt or Boost. process.cpp explains the wraps.
+# Nothing but CUDA's names is exported, so the program may bring its own fmt or Boost.
+# process.cpp and call_site.cpp explain the wraps.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(gridlock_cudart PRIVATE
   LINKER:--version-script=${exports} LINKER:--no-undefined LINKER:-z,nodelete
-  LINKER:--wrap=__cxa_atexit LINKER:--wrap=__cxa_thread_atexit)
+  LINKER:--wrap=__cxa_atexit LINKER:--wrap=__cxa_thread_atexit LINKER:--wrap=backtrace_open)
 set_target_properties(gridlock_cudart PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})

@@ -1,10 +1,10 @@
-# Run by the build, with HEADERS, the toolkit's include folder, and OUTPUT. Writes the names of the error codes, and a
-# weak definition of every function of the runtime, which refuses it by name. The real definitions replace these.
-cmake_minimum_required(VERSION 3.22)
+# Writes generated.cpp from the toolkit's headers: the names of the error codes, and a weak definition of every function
+# of the runtime, which refuses it by name. The real definitions replace these.
 
-function(names_in files pattern result)
+function(_gridlock_names_in files pattern result)
   set(names "")
   foreach(file IN LISTS files)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
     file(READ ${file} text)
     string(REGEX MATCHALL "${pattern}" matches "${text}")
     list(TRANSFORM matches REPLACE "${pattern}" "\\1")
@@ -14,13 +14,13 @@ function(names_in files pattern result)
   set(${result} ${names} PARENT_SCOPE)
 endfunction()
 
-set(api ${HEADERS}/cuda_runtime_api.h)
-file(GLOB interop ${HEADERS}/cuda_*_interop.h)
+set(api ${GRIDLOCK_CUDA_HEADERS}/cuda_runtime_api.h)
+file(GLOB interop ${GRIDLOCK_CUDA_HEADERS}/cuda_*_interop.h)
 set(name "cuda[A-Za-z0-9_]+")
-names_in("${api};${interop}" "CUDARTAPI +(${name}) *\\(" functions)
-names_in(${api} "__CUDART_API_PTSZ\\((${name})\\)" with_ptsz)
-names_in(${api} "__CUDART_API_PTDS\\((${name})\\)" with_ptds)
-names_in(${HEADERS}/driver_types.h "\n +((cudaSuccess|cudaError[A-Za-z0-9]+) *= *[0-9]+)" errors)
+_gridlock_names_in("${api};${interop}" "CUDARTAPI +(${name}) *\\(" functions)
+_gridlock_names_in(${api} "__CUDART_API_PTSZ\\((${name})\\)" with_ptsz)
+_gridlock_names_in(${api} "__CUDART_API_PTDS\\((${name})\\)" with_ptds)
+_gridlock_names_in(${GRIDLOCK_CUDA_HEADERS}/driver_types.h "\n +((cudaSuccess|cudaError[A-Za-z0-9]+) *= *[0-9]+)" errors)
 
 set(stubs "")
 foreach(function IN LISTS functions)
@@ -38,7 +38,7 @@ endforeach()
 list(TRANSFORM errors REPLACE "([A-Za-z0-9]+) *= *([0-9]+)" "    case \\2: return \"\\1\"")
 list(JOIN errors ";\n" cases)
 
-file(WRITE ${OUTPUT} "#include \"sim/runtime/cuda/generated.hpp\"
+file(CONFIGURE OUTPUT generated.cpp @ONLY CONTENT "#include \"sim/runtime/cuda/generated.hpp\"
 
 using gridlock::sim::cuda::refuse_function;
 

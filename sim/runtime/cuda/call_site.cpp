@@ -31,13 +31,16 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
   return frames.size() < kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+bool is_system_binary(std::string_view file) {
+  return file.starts_with("/lib/") || file.starts_with("/lib64/") || file.starts_with("/usr/lib");
+}
+
 bool is_in_programs_binary(std::uintptr_t address) {
   Dl_info ours{};
   Dl_info theirs{};
   dladdr(&kMostFrames, &ours);
   if (dladdr(reinterpret_cast<void*>(address), &theirs) == 0) return false;  // NOLINT(performance-no-int-to-ptr)
-  const std::string_view binary = theirs.dli_fname;
-  return theirs.dli_fbase != ours.dli_fbase && !binary.starts_with("/lib") && !binary.starts_with("/usr/lib");
+  return theirs.dli_fbase != ours.dli_fbase && !is_system_binary(theirs.dli_fname);
 }
 
 bool is_programs_source(std::string_view file) {
@@ -77,6 +80,16 @@ HostCall call_from_here(std::string function) {
 
 HostCall this_call() {
   return call_from_here(std::string(current_function()));
+}
+
+// The linker sends libbacktrace's opening of files here. Where the system's libraries have their debug information
+// installed, reading it takes longer than most schedules do, and no line of theirs is ever shown.
+extern "C" int __real_backtrace_open(const char* file, backtrace_error_callback on_error, void* data, int* is_missing);
+
+extern "C" int __wrap_backtrace_open(const char* file, backtrace_error_callback on_error, void* data, int* is_missing) {
+  if (is_missing == nullptr || !is_system_binary(file)) return __real_backtrace_open(file, on_error, data, is_missing);
+  *is_missing = 1;
+  return -1;
 }
 
 }  // namespace gridlock::sim::cuda

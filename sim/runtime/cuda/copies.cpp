@@ -65,6 +65,14 @@ void require_reachable(Place place, Residence residence, bool is_called_device, 
   fail(cudaErrorInvalidValue);
 }
 
+/// A bad host pointer crashes the program, as it does with a card, and not the simulator in mid-copy.
+void touch_both_ends(Place place, cudaExtent extent) {
+  const OnProgramsBehalf on_programs_behalf;
+  for (const Pointer end : {pointer_of(place.start), pointer_of(place.start) + span_of(place, extent) - 1}) {
+    [[maybe_unused]] const char byte = *static_cast<const volatile char*>(address_of(end));
+  }
+}
+
 bool is_on_host(Residence residence) {
   return residence == Residence::pageable || residence == Residence::page_locked;
 }
@@ -94,6 +102,8 @@ void copy_extent(Place target, Place source, cudaExtent extent, cudaMemcpyKind k
   const Residence from = checked_residence(source, extent, "reads");
   require_reachable(target, to, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice, "destination");
   require_reachable(source, from, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice, "source");
+  if (to == Residence::pageable) touch_both_ends(target, extent);
+  if (from == Residence::pageable) touch_both_ends(source, extent);
 
   const Wait wait = wait_of(to, from, turn.is_async);
   if (wait == Wait::for_its_turn) wait_for_turn(turn.stream);

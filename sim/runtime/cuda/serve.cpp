@@ -14,7 +14,7 @@ struct CallFailed {
 
 struct HostThread {
   const char* function = nullptr;
-  bool is_in_host_function = false;
+  bool is_on_programs_behalf = false;
   bool has_called = false;
   cudaError_t last_error = cudaSuccess;
 };
@@ -78,7 +78,7 @@ bool is_in_runtime() {
 }
 
 bool is_in_simulator() {
-  return is_in_runtime() && !this_thread.is_in_host_function;
+  return is_in_runtime() && !this_thread.is_on_programs_behalf;
 }
 
 InRuntime::InRuntime(const char* function) {
@@ -89,12 +89,12 @@ InRuntime::~InRuntime() {
   this_thread.function = nullptr;
 }
 
-InHostFunction::InHostFunction() {
-  this_thread.is_in_host_function = true;
+OnProgramsBehalf::OnProgramsBehalf() {
+  this_thread.is_on_programs_behalf = true;
 }
 
-InHostFunction::~InHostFunction() {
-  this_thread.is_in_host_function = false;
+OnProgramsBehalf::~OnProgramsBehalf() {
+  this_thread.is_on_programs_behalf = false;
 }
 
 }  // namespace gridlock::sim::cuda

@@ -35,7 +35,7 @@ cudaError_t& last_error();
 std::string_view current_function();
 bool is_in_runtime();
 
-/// In the runtime, and not in a host function that it runs.
+/// In the runtime, and not on the program's behalf.
 bool is_in_simulator();
 
 /// Marks this thread as inside `function`.
@@ -47,13 +47,13 @@ class InRuntime {
   ~InRuntime();
 };
 
-/// Marks this thread as running the program's code for a stream.
-class InHostFunction {
+/// While it lasts, a crash of this thread is the program's own: in a host function, or on a pointer that it gave.
+class OnProgramsBehalf {
  public:
-  InHostFunction();
-  InHostFunction(const InHostFunction&) = delete;
-  InHostFunction& operator=(const InHostFunction&) = delete;
-  ~InHostFunction();
+  OnProgramsBehalf();
+  OnProgramsBehalf(const OnProgramsBehalf&) = delete;
+  OnProgramsBehalf& operator=(const OnProgramsBehalf&) = delete;
+  ~OnProgramsBehalf();
 };
 
 }  // namespace gridlock::sim::cuda

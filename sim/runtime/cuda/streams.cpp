@@ -148,7 +148,7 @@ void queue_host_function(cudaStream_t stream, std::function<void()> function) {
   const auto run = [function = std::move(function)] {
     // What it would touch is gone by then, and a card does not wait for it either.
     if (is_exiting()) return;
-    const InHostFunction in_host_function;
+    const OnProgramsBehalf on_programs_behalf;
     function();
   };
   queue(stream, work::HostFunction{run}, this_call());

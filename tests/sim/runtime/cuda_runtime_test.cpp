@@ -69,8 +69,8 @@ class CudaRuntime : public testing::Test {
   [[nodiscard]] std::string report_file() const { return folder_ / "report.json"; }
 
   int start(std::vector<std::string> command, const std::string& more_words) {
-    std::istringstream words(more_words);
-    for (std::string word; words >> word;) {
+    std::istringstream rest(more_words);
+    for (std::string word; rest >> word;) {
       command.push_back(word);
     }
     ran_ = sim::run_process({.command = command,
@@ -178,6 +178,11 @@ TEST_F(CudaRuntime, TheHostsFaultsAreFoundAtTheirLines) {
   expect_finding("wrong_free", "invalid-free", "cudaFreeHost(");
   expect_finding("host_dereference", "host-access", "*word = 3");
   expect_finding("grid_too_large", "cooperative-launch-too-large", "cudaLaunchCooperativeKernel(");
+}
+
+TEST_F(CudaRuntime, ABadHostPointerIsTheProgramsCrash) {
+  EXPECT_EQ(run("bad_host_pointer"), 1);
+  EXPECT_THAT(listed("findings", "code"), testing::ElementsAre("program-crashed"));
 }
 
 TEST_F(CudaRuntime, AGridSizedByOccupancyFitsUnderResidentBlocks) {

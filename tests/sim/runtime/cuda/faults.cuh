@@ -86,6 +86,10 @@ CHECK(copy_backwards) {
   EXPECT(cudaMemcpy(&value, word, 4, cudaMemcpyHostToDevice) == cudaErrorInvalidValue);
 }
 
+CHECK(bad_host_pointer) {
+  cudaMemcpy(reinterpret_cast<void*>(16), new_word(), 4, cudaMemcpyDeviceToHost);
+}
+
 CHECK(graph) {
   std::printf("before");
   cudaGraph_t made = nullptr;
