@@ -70,8 +70,8 @@ class CudaRuntime : public testing::Test {
 
   int start(std::vector<std::string> command, const std::string& more_words) {
     std::istringstream rest(more_words);
-    for (std::string word; rest >> word;) {
-      command.push_back(word);
+    for (std::string next; rest >> next;) {
+      command.push_back(next);
     }
     ran_ = sim::run_process({.command = command,
                              .environment = {"GRIDLOCK_CACHE=" + (folder_ / "cache").string()},
