@@ -11,8 +11,8 @@
 namespace gridlock::testing_support {
 
 /// With no card, and with a cache that the tests share.
-inline const std::string kGridlock =
-    "env CUDA_VISIBLE_DEVICES= GRIDLOCK_CACHE=\"$(dirname '" GRIDLOCK_PROGRAM "')/../tests/cache\" '" GRIDLOCK_PROGRAM "' ";
+inline const std::string kGridlock = "env CUDA_VISIBLE_DEVICES= GRIDLOCK_CACHE=\"$(dirname '" GRIDLOCK_PROGRAM
+                                     "')/../tests/cache\" '" GRIDLOCK_PROGRAM "' ";
 
 struct Ran {
   int status = -1;
@@ -30,9 +30,7 @@ class Commands : public testing::Test {
         .status = WEXITSTATUS(status), .out = read_file(folder_ / "out.txt"), .err = read_file(folder_ / "err.txt")};
   }
 
-  Ran gridlock(const std::string& arguments) {
-    return shell(kGridlock + arguments);
-  }
+  Ran gridlock(const std::string& arguments) { return shell(kGridlock + arguments); }
   sim::Json json(const std::string& file) { return sim::Json::parse(read_file(folder_ / file)); }
 
   void expect_bad_input(const std::string& arguments, const std::string& message) {

@@ -1,0 +1,92 @@
+// Files as targets, as far as that needs no nvcc.
+#include "tests/cli/support.hpp"
+
+namespace gridlock::files_test {
+namespace {
+
+using namespace testing_support;
+using testing::HasSubstr;
+
+class Files : public Commands {
+ protected:
+  Files() { overwrite(folder_ / "k.ptx", ptx_); }
+
+  const std::string ptx_ = read_file(GRIDLOCK_SOURCE_DIR "/tests/data/increment.ptx");
+};
+
+TEST_F(Files, BarePtxRunsWithItsArgumentsAndDumpsABuffer) {
+  const Ran ran = gridlock("run k.ptx --arg buf:4:fill=u32:64 --arg u32:1 --dump 0=counter --json report.json");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_EQ(read_file(folder_ / "counter"), std::string("A\0\0\0", 4));
+  EXPECT_EQ(json("report.json")["proved"], true);
+}
+
+TEST_F(Files, ARaceInBarePtxIsQuotedAndReplayedUntilTheFileChanges) {
+  const Ran ran = gridlock("run k.ptx --grid 2 --arg buf:4 --arg u32:1 --json run.json");
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(ran.err, HasSubstr("14 | st.global.u32 [%address], %value;"));
+  EXPECT_EQ(shell("mkdir elsewhere; cd elsewhere; " + kGridlock + "replay ../k.trace --json replay.json").status, 1);
+  EXPECT_EQ(json("elsewhere/replay.json")["findings"], json("run.json")["findings"]);
+  overwrite(folder_ / "k.ptx", replaced(ptx_, "add.u32", "sub.u32"));
+  expect_bad_input("replay k.trace", "k.ptx has changed");
+}
+
+TEST_F(Files, ASuppressedRaceLeavesTheRunCleanButNotProved) {
+  overwrite(folder_ / "known.txt", "race k.ptx\n");
+  const Ran ran = gridlock("run k.ptx --grid 2 --arg buf:4 --arg u32:1 --suppress known.txt --json report.json");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_EQ(json("report.json")["proved"], false);
+  expect_bad_input("run mbarrier/token --suppress absent.txt", "absent.txt");
+}
+
+TEST_F(Files, EmptyTruncatedAndBinaryPtxAreBadInput) {
+  overwrite(folder_ / "empty.ptx", "");
+  overwrite(folder_ / "cut.ptx", ptx_.substr(0, ptx_.find("%value, %step;\n  st")));
+  overwrite(folder_ / "binary.ptx", read_file("/bin/sh"));
+  expect_bad_input("run empty.ptx", "empty.ptx");
+  expect_bad_input("run cut.ptx", "cut.ptx:13");
+  expect_bad_input("run binary.ptx", "binary.ptx");
+  expect_bad_input("run absent.ptx", "cannot read absent.ptx");
+}
+
+TEST_F(Files, AWrongArgIsBadInput) {
+  expect_bad_input("run k.ptx --arg buf:4", "--arg");
+  expect_bad_input("run k.ptx --arg buf:4 --arg u32:five", "u32:five");
+  expect_bad_input("run k.ptx --arg buf:4 --arg u64:1", "u64:1");
+}
+
+TEST_F(Files, AMissingNvccIsBadInput) {
+  overwrite(folder_ / "k.cu", "int main() {}\n");
+  const Ran ran = shell("GRIDLOCK_NVCC=/no/nvcc " + kGridlock + "run k.cu");
+  EXPECT_EQ(ran.status, 2);
+  EXPECT_THAT(ran.err, HasSubstr("nvcc was not found: GRIDLOCK_NVCC names /no/nvcc"));
+}
+
+TEST_F(Files, WhatDoesNotApplyToTheTargetIsRefused) {
+  overwrite(folder_ / "k.cu", "int main() {}\n");
+  overwrite(folder_ / "notes.txt", "");
+  expect_bad_input("run k.cu --grid 2", "--grid does not apply to k.cu");
+  expect_bad_input("run k.cu --set threads=2", "--set does not apply");
+  expect_bad_input("run k.cu --shedules 2", "--shedules");
+  expect_bad_input("run k.cu -c", "gridlock builds a whole program");
+  expect_bad_input("run k.cu --json k.cu", "would overwrite k.cu");
+  expect_bad_input("build k.cu -o ./k.cu", "would overwrite k.cu");
+  expect_bad_input("run absent.cu", "cannot read absent.cu");
+  expect_bad_input("run k.ptx -DBUG", "-DBUG does not apply");
+  expect_bad_input("run k.ptx extra", "arguments follow --");
+  expect_bad_input("run mbarrier/token -- 5", "it is for programs");
+  expect_bad_input("run notes.txt", "not a .cu file");
+  expect_bad_input("diff k.ptx", "source files of one program");
+}
+
+TEST_F(Files, WhatIsUnsupportedIsNamedWithExitThree) {
+  overwrite(folder_ / "k.cu", "int main() {}\n");
+  for (const auto& [arguments, name] :
+       {std::pair{"k.cu -rdc=true", "-rdc=true"}, {"k.cu -lcublas", "cublas"}, {"mp.litmus", "litmus"}}) {
+    EXPECT_EQ(gridlock(std::string("run --json report.json ") + arguments).status, 3);
+    EXPECT_THAT(json("report.json")["inconclusive_reason"].get<std::string>(), HasSubstr(name));
+  }
+}
+
+}  // namespace
+}  // namespace gridlock::files_test

@@ -1,0 +1,123 @@
+// Whole programs, built by nvcc. Most tests share one cached build.
+#include "tests/cli/support.hpp"
+
+namespace gridlock::programs_test {
+namespace {
+
+using namespace testing_support;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+const std::string kData = GRIDLOCK_SOURCE_DIR "/tests/data";
+const std::string kWays = "'" + kData + "/ways_to_fail.cu' -std=c++17 -arch sm_80 -lcudart ";
+
+using Programs = Commands;
+
+TEST_F(Programs, OutputAppearsOnceAndNotAmongJson) {
+  const Ran ran = gridlock("run " + kWays + "--schedules 6 --json report.json");
+  EXPECT_EQ(ran.status, 0) << ran.err;
+  EXPECT_EQ(ran.out, "ok\n");
+  EXPECT_EQ(json("report.json")["schedules"], 6);
+
+  const Ran settled = gridlock("run " + kWays + "--json - -- alone");
+  EXPECT_THAT(settled.err, testing::StartsWith("ok\n"));
+  EXPECT_EQ(sim::Json::parse(settled.out)["schedules"], 1);
+  EXPECT_EQ(sim::Json::parse(settled.out)["proved"], true);
+  EXPECT_THAT(gridlock("run " + kWays + "-- idle").err, HasSubstr("no kernel ran"));
+}
+
+TEST_F(Programs, EveryScheduleGetsTheSameInputAndAnOpenPipeBlocksNone) {
+  const std::string run = kGridlock + "run " + kWays + "--schedules 6 ";
+  EXPECT_EQ(shell("head -c 200000 /dev/zero | tee input | " + run + "-- read").status, 0);
+  EXPECT_EQ(shell(run + "-- read <input").status, 0);
+  EXPECT_EQ(shell("mkfifo open; " + run + "<>open").status, 0);
+}
+
+TEST_F(Programs, AnExitStatusAndACrashAreReportedWithTheirScheduleAndReplayed) {
+  const Ran failed = gridlock("run " + kWays + "-- exit");
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_EQ(failed.out, "ok\n");
+  EXPECT_THAT(failed.err, ContainsRegex("program-failed.*status 7 under schedule [1-9].*the first block came last"));
+  const Ran replayed = gridlock("replay ways_to_fail.trace");
+  EXPECT_EQ(replayed.status, 1);
+  EXPECT_EQ(replayed.out, "the first block came last\n");
+
+  EXPECT_THAT(gridlock("run " + kWays + "-- crash").err,
+              ContainsRegex("program-crashed.*SIGABRT under schedule [1-9]"));
+  EXPECT_THAT(gridlock("replay ways_to_fail.trace").err, HasSubstr("program-crashed"));
+}
+
+TEST_F(Programs, ABuiltProgramIsCheckedAndAnyOtherIsRefused) {
+  ASSERT_EQ(gridlock("build " + kWays + "-o built").status, 0);
+  EXPECT_EQ(shell("./built").out, "ok\n");
+  const Ran ran = gridlock("run built --json run.json -- race");
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(ran.err, HasSubstr("*result += blockIdx.x + 1;"));
+  EXPECT_EQ(gridlock("replay built.trace --json replay.json").status, 1);
+  EXPECT_EQ(json("replay.json")["findings"][0]["locations"], json("run.json")["findings"][0]["locations"]);
+  shell("echo >>built");
+  expect_bad_input("replay built.trace", "built has changed");
+  expect_bad_input("run /bin/sh -- -c 'touch ran'", "not linked against libgridlock_cudart.so");
+  EXPECT_FALSE(std::filesystem::exists(folder_ / "ran"));
+}
+
+TEST_F(Programs, ACompileErrorNamesItsFileAndLineHoweverOddTheName) {
+  overwrite(folder_ / "a $b, é.CU", "\xef\xbb\xbfint main() {\r\n  return undeclared;\r\n}\r\n");
+  expect_bad_input("run 'a $b, é.CU'", "a $b, é.CU(2): error");
+}
+
+// The sources are plain C++, which nvcc builds several times as fast.
+TEST_F(Programs, TheCacheFollowsFlagsAndEveryIncludedFile) {
+  shell("mkdir first 'second place'; echo '#define VALUE 1' >'second place/value.h'");
+  overwrite(folder_ / "main.cpp", "int value();\nint main() { return value(); }\n");
+  overwrite(folder_ / "value, $1.cpp", "#include \"value.h\"\nint value() { return VALUE + MORE; }\n");
+  overwrite(folder_ / "nvcc", "#!/bin/sh\n[ \"$1\" = --version ] || touch compiled\nexec '" GRIDLOCK_NVCC "' \"$@\"\n");
+  const auto build_and_run = [&](const std::string& flag) {
+    const Ran ran = shell("chmod +x nvcc; rm -f compiled; GRIDLOCK_NVCC=./nvcc GRIDLOCK_CACHE=cache '" GRIDLOCK_PROGRAM
+                          "' build main.cpp 'value, $1.cpp' -Ifirst -I 'second place' -o out " +
+                          flag + " && ./out");
+    EXPECT_EQ(ran.err, "");
+    return std::pair(ran.status, std::filesystem::exists(folder_ / "compiled"));
+  };
+  EXPECT_EQ(build_and_run("-DMORE=10"), std::pair(11, true));
+  EXPECT_EQ(build_and_run("-DMORE=10"), std::pair(11, false));
+  EXPECT_EQ(build_and_run("-DMORE=20"), std::pair(21, true));
+  overwrite(folder_ / "second place/value.h", "#define VALUE 2\n");
+  EXPECT_EQ(build_and_run("-DMORE=20"), std::pair(22, true));
+  overwrite(folder_ / "first/value.h", "#define VALUE 3\n");
+  EXPECT_EQ(build_and_run("-DMORE=20"), std::pair(23, true));
+}
+
+TEST_F(Programs, DiffLaunchesNothingThatCanHangAndNeedsACard) {
+  const Ran stuck = gridlock("diff " + kWays + "--json diff.json -- hang");
+  EXPECT_EQ(stuck.status, 1);
+  EXPECT_THAT(stuck.err, HasSubstr("so it was not launched"));
+  EXPECT_EQ(json("diff.json")["findings"][0]["class"], "hang");
+  EXPECT_THAT(gridlock("diff " + kWays + "-- idle").err, HasSubstr("it was not launched"));
+  const Ran clean = gridlock("diff " + kWays + "--schedules 2 --json diff.json");
+  EXPECT_EQ(clean.status, 3);
+  EXPECT_THAT(clean.err, HasSubstr("no card"));
+  EXPECT_EQ(json("diff.json")["compared"], 0);
+}
+
+TEST_F(Programs, DiffComparesOutputAndExitStatusWithARecordedH100) {
+  const std::string diff = "diff '" + kData + "/compared.cu' --schedules 2 --recordings . ";
+  const std::string recording = read_file(kData + "/compared.cu.json");
+  overwrite(folder_ / "compared.cu.json", recording);
+  const Ran agreed = gridlock(diff + "--json diff.json");
+  EXPECT_EQ(agreed.status, 0) << agreed.err;
+  EXPECT_EQ(json("diff.json")["compared"], 1);
+  EXPECT_THAT(gridlock(diff + "-- other").err, HasSubstr("stale"));
+
+  overwrite(folder_ / "compared.cu.json", replaced(recording, "the last is", "the end is"));
+  const Ran other_output = gridlock(diff);
+  EXPECT_EQ(other_output.status, 1);
+  EXPECT_THAT(other_output.err, HasSubstr("the card printed `the end is"));
+  overwrite(folder_ / "compared.cu.json", replaced(recording, "status 5", "status 0"));
+  EXPECT_THAT(gridlock(diff).err, HasSubstr("on the simulator it exited with status 5"));
+  overwrite(folder_ / "compared.cu.json", recording.substr(0, recording.size() / 2));
+  expect_bad_input(diff, "cannot read this program recording");
+}
+
+}  // namespace
+}  // namespace gridlock::programs_test

@@ -1,0 +1,168 @@
+// Processes, the job channel, nvcc's flags and the cache.
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <thread>
+
+#include "sim/toolchain/cache.hpp"
+#include "sim/toolchain/job_channel.hpp"
+#include "sim/toolchain/nvcc_flags.hpp"
+#include "sim/toolchain/process.hpp"
+#include "sim/toolchain/registers.hpp"
+#include "sim/toolchain/toolkit.hpp"
+#include "tests/support.hpp"
+
+namespace gridlock::sim::toolchain_test {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using namespace testing_support;
+using testing::ElementsAre;
+
+template <class Condition>
+bool soon(Condition holds) {
+  for (int tries = 0; tries < 2000 && !holds(); ++tries) {
+    std::this_thread::sleep_for(10ms);
+  }
+  return holds();
+}
+
+bool has_ended(const std::string& process) {
+  const std::string status = read_file("/proc/" + std::to_string(std::stoi(process)) + "/stat");
+  return status.empty() || status.find(") Z") != std::string::npos;
+}
+
+TEST(Process, WordsAndTheEnvironmentArriveAsTheyAre) {
+  const ProcessResult result =
+      run_process({.command = {"sh", "-c", R"(cat; printf %s "$0"; printf %s "$HOME" >&2; exit 5)", "a $b `c`; é"},
+                   .environment = {"HOME=else where"},
+                   .time_limit = 1min});
+  EXPECT_EQ(result.output.text, "a $b `c`; é");
+  EXPECT_EQ(result.errors.text, "else where");
+  EXPECT_EQ(describe_ending(result), "exited with status 5");
+  EXPECT_THROW(run_process({.command = {"/no/such/program"}}), InputError);
+}
+
+TEST(Process, OfEndlessOutputOnlyTheEndIsKept) {
+  const Printed output =
+      run_process({.command = {"sh", "-c", "head -c 20000000 /dev/zero; echo end"}, .time_limit = 1min}).output;
+  EXPECT_TRUE(output.is_cut);
+  EXPECT_LE(output.text.size(), Printed::kMostBytes);
+  EXPECT_TRUE(output.text.ends_with("end\n"));
+}
+
+TEST(Process, ItsChildrenEndWithIt) {
+  const ProcessResult result = run_process({.command = {"sh", "-c", "sleep 100 & echo $!"}, .time_limit = 1min});
+  EXPECT_TRUE(result.succeeded());
+  EXPECT_TRUE(soon([&] { return has_ended(result.output.text); }));
+}
+
+TEST(Process, ItsChildrenEndIfTheCallerIsKilled) {
+  const ScratchFolder folder;
+  const pid_t caller = fork();
+  ASSERT_GE(caller, 0);
+  if (caller == 0) {
+    const Descriptor file(creat((folder / "child").c_str(), S_IRWXU), "creat");
+    run_process({.command = {"sh", "-c", "sleep 100 & echo $!; wait"}, .time_limit = 1min, .echo_output = file.get()});
+    _exit(0);
+  }
+  EXPECT_TRUE(soon([&] { return read_file(folder / "child").ends_with('\n'); }));
+  kill(caller, SIGKILL);
+  waitpid(caller, nullptr, 0);
+  EXPECT_TRUE(soon([&] { return has_ended(read_file(folder / "child")); }));
+}
+
+TEST(JobChannel, TheJobAndTheLastWholeResultCross) {
+  const Job sent{
+      .options = {.seed = ~0ULL, .schedule = Schedule::parse("b1.t2*3"), .suppressions = {{"race", "*.cu", 4}}},
+      .index = 9,
+      .focus = Focus{.sites = {1, 2}}};
+  const JobChannel channel(sent);
+  EXPECT_FALSE(channel.result());
+  const Descriptor childs_end(dup2(channel.descriptor(), JobChannel::kChildDescriptor), "dup2");
+  std::string entry = JobChannel::environment_entry();
+  putenv(entry.data());  // NOLINT(concurrency-mt-unsafe)
+  const Job job = job_from_environment().value_or(Job{});
+  EXPECT_FALSE(job_from_environment());
+  EXPECT_EQ(job.options.seed, sent.options.seed);
+  EXPECT_EQ(job.options.schedule, sent.options.schedule);
+  EXPECT_EQ(job.options.suppressions, sent.options.suppressions);
+  EXPECT_EQ(job.index, 9);
+  EXPECT_THAT(job.focus.value_or(Focus{}).sites, ElementsAre(1, 2));
+
+  const Finding finding{.kind = FindingClass::hang,
+                        .message = "not UTF-8: \xff",
+                        .roles = {{.who = "a thread", .notes = {{.location = {"k.cu", 3}, .remark = "here"}}}},
+                        .links = {{.from = 1, .to = 2, .holds = true}}};
+  send_result({.inconclusive_reason = "so far"});
+  send_result({.findings = {finding}, .work = 12});
+  write_all(childs_end.get(), "a record that a crash cut short");
+  const JobResult result = channel.result().value_or(JobResult{});
+  EXPECT_THAT(result.findings, ElementsAre(finding));
+  EXPECT_EQ(result.work, 12);
+  EXPECT_FALSE(result.inconclusive_reason);
+}
+
+TEST(NvccFlags, ValuesMayBeJoinedOrSeparate) {
+  const std::vector<std::string> words{"-DA=1",     "-D",        "B",   "--define-macro=C,D", "-std",  "c++17",
+                                       "-O3",       "-lineinfo", "-lm", "-Xcompiler",         "-Wall", "-I$dir",
+                                       "-rdc=false"};
+  const std::vector<NvccFlag> flags = read_nvcc_flags(words);
+  EXPECT_THAT(values_of(flags, "define-macro"), ElementsAre("A=1", "B", "C", "D"));
+  EXPECT_THAT(values_of(flags, "std"), ElementsAre("c++17"));
+  EXPECT_THAT(values_of(flags, "optimize"), ElementsAre("3"));
+  EXPECT_THAT(values_of(flags, "library"), ElementsAre("m"));
+  EXPECT_THAT(values_of(flags, "compiler-options"), ElementsAre("-Wall"));
+  EXPECT_EQ(flags.back().use, NvccFlag::Use::replaced);
+}
+
+TEST(NvccFlags, SlipsAndWhatAShellWouldActOnAreRefused) {
+  for (const std::string word : {"-timeout", "--shedules", "-std", "-DA=$HOME", "-DA=`b`", "-Xcompiler=-a;b"}) {
+    EXPECT_THROW(read_nvcc_flags({&word, 1}), InputError) << word;
+  }
+}
+
+TEST(Cache, PastItsLimitTheEntriesLongestUnusedGo) {
+  const ScratchFolder folder;
+  const Cache cache(folder / "cache", 250'000);
+  overwrite(folder / "file", std::string(100'000, 'x'));
+  const auto store_aged = [&](const std::string& name, std::chrono::hours age) {
+    cache.store(name, folder / "file");
+    fs::last_write_time(cache.find(name).value_or(""), fs::file_time_type::clock::now() - age);
+  };
+  store_aged("used again", 9h);
+  store_aged("unused", 5h);
+  EXPECT_EQ(cache.read("used again"), read_file(folder / "file"));
+  cache.store("new", folder / "file");
+  EXPECT_FALSE(cache.find("unused"));
+  cache.store("over the limit", folder / "file");
+  EXPECT_TRUE(cache.find("used again") && cache.find("new") && cache.find("over the limit"));
+}
+
+TEST(Registers, AreThoseOfTheNamedKernel) {
+  if (!find_ptxas()) GTEST_SKIP() << "there is no ptxas";
+  const ScratchFolder folder;
+  setenv("GRIDLOCK_CACHE", (folder / "").c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
+  std::string loads;
+  std::string stores;
+  for (int index = 0; index < 40; ++index) {
+    loads += "ld.volatile.global.u32 %r" + std::to_string(index) + ", [%p];\n";
+    stores += "st.volatile.global.u32 [%p], %r" + std::to_string(index) + ";\n";
+  }
+  const std::string ptx =
+      ".version 8.0\n.target sm_80\n.address_size 64\n.entry idle() { ret; }\n"
+      ".entry busy(.param .u64 p) { .reg .u64 %p; .reg .u32 %r<40>; ld.param.u64 %p, [p];\n" +
+      loads + stores + "ret; }\n";
+  const unsigned busy = count_registers(ptx, "busy", 90).value_or(0);
+  EXPECT_GE(busy, 40);
+  EXPECT_LT(count_registers(ptx, "idle", 80).value_or(255), 16);
+  EXPECT_EQ(count_registers(ptx, "busy", 90), busy);
+  EXPECT_FALSE(count_registers(ptx, "absent", 90));
+  EXPECT_FALSE(count_registers("not PTX", "busy", 90));
+  unsetenv("GRIDLOCK_CACHE");  // NOLINT(concurrency-mt-unsafe)
+}
+
+}  // namespace
+}  // namespace gridlock::sim::toolchain_test
