@@ -32,7 +32,7 @@ TEST_F(Files, ARaceInBarePtxIsQuotedAndReplayedUntilTheFileChanges) {
 }
 
 TEST_F(Files, ASuppressedRaceLeavesTheRunCleanButNotProved) {
-  overwrite(folder_ / "known.txt", "race k.ptx\n");
+  overwrite(folder_ / "known.txt", "gridlock-suppressions 1\nrace k.ptx\n");
   const Ran ran = gridlock("run k.ptx --grid 2 --arg buf:4 --arg u32:1 --suppress known.txt --json report.json");
   EXPECT_EQ(ran.status, 0) << ran.err;
   EXPECT_EQ(json("report.json")["proved"], false);
