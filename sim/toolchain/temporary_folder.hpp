@@ -9,7 +9,7 @@ namespace gridlock::sim {
 
 class TemporaryFolder {
  public:
-  /// Throws InputError. The calling thread must outlive the object.
+  /// Throws InputError.
   TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;

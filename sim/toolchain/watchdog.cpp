@@ -19,7 +19,9 @@ namespace {
   closefrom(0);   // A pipe that stayed open here would never end for its reader.
   prctl(PR_SET_PDEATHSIG, SIGHUP);
   int signal = 0;
-  if (getppid() == parent) sigwait(&all, &signal);
+  while (getppid() == parent) {
+    sigwait(&all, &signal);
+  }
   clean_up();
   _exit(0);
 }

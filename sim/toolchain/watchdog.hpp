@@ -9,7 +9,7 @@ namespace gridlock::sim {
 
 class Watchdog {
  public:
-  /// If this thread ends while the object lives, a forked process calls `clean_up`, which must be async-signal-safe.
+  /// If this process ends while the object lives, a fork of it calls `clean_up`, which must be async-signal-safe.
   explicit Watchdog(const std::function<void()>& clean_up);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
