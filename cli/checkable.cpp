@@ -27,11 +27,12 @@ sim::ProgramReport check_execution(const sim::Execution& execute, const Target& 
   const Options watched = progress.attached_after_first_schedule(options);
   sim::ProgramReport report =
       place ? sim::replay_program(execute, watched, *place) : sim::search_program(execute, watched);
-  shorten_paths(report);
+  name_as_typed(report, target);
   return report;
 }
 
 Checkable prepare_scenario(Target target) {
+  if (target.as_ptx) throw InputError("this build holds no PTX of the scenarios");
   const scenarios::Scenario& scenario = scenarios::find(target.names.front());
   const scenarios::Settings settings = scenarios::settings_for(scenario, target.assignments);
   const scenarios::Program program = scenario.build(settings);
@@ -73,8 +74,38 @@ Checkable prepare_executable(const Target& target, int output) {
   return prepare_built(target, std::move(build), output);
 }
 
-Checkable prepare_ptx(const Target& target, int /*output*/) {
-  throw InputError(fmt::format("{}: this build has no PTX interpreter", target.names.front()));
+/// Only the first schedule prints.
+class FirstRunPrints {
+ public:
+  explicit FirstRunPrints(int output) : stream_(output == STDOUT_FILENO ? stdout : stderr) {}
+
+  sim::HostServices services() {
+    return {.output = stream_.exchange(nullptr), .count_registers = sim::count_registers};
+  }
+
+ private:
+  std::atomic<std::FILE*> stream_;
+};
+
+Checkable prepare_ptx(const Target& target, int output) {
+  const std::string& file = target.names.front();
+  std::error_code error;
+  std::optional<std::string> text =
+      std::filesystem::is_regular_file(file, error) ? sim::read_source_file(file) : std::nullopt;
+  if (!text)
+    throw InputError(fmt::format("cannot read {}: {}", file, error ? error.message() : "it is not a readable file"));
+  const sim::BareProgram program(*std::move(text), file, target.launch);
+  const auto check = [target, program, output](const Options& options, const Place& place) {
+    FirstRunPrints host(output);
+    const auto execute = [&](const sim::Job& job) { return program.run(job, host.services()); };
+    sim::ProgramReport report = check_execution(execute, target, options, place);
+    std::fflush(stdout);
+    program.write_dumps();
+    return report;
+  };
+  return {.target = target,
+          .identity = {.kernel = {}, .source_hash = program.checksum(), .inputs_hash = {}},
+          .check = check};
 }
 
 void shorten(Location& location, const std::filesystem::path& here) {
@@ -93,7 +124,8 @@ Checkable prepare(const Target& target, Device device, int output) {
   return prepare_scenario(target);
 }
 
-void shorten_paths(Report& report) {
+void name_as_typed(Report& report, const Target& target) {
+  report.target = target.names.front();
   const std::filesystem::path here = std::filesystem::current_path();
   for (std::vector<Finding>* findings : {&report.findings, &report.warnings}) {
     for (Finding& finding : *findings) {

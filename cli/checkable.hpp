@@ -24,7 +24,7 @@ struct Checkable {
 /// The program's own output goes to `output`, a descriptor. Throws InputError or sim::Unsupported.
 Checkable prepare(const Target& target, Device device, int output);
 
-/// Reports name files as the user would from here.
-void shorten_paths(Report& report);
+/// Names the target in a program's report, and makes the paths of files below this folder relative.
+void name_as_typed(Report& report, const Target& target);
 
 }  // namespace gridlock::cli

@@ -179,7 +179,7 @@ void compare_program(const DiffCommand& command, Table& table) {
   options.search = progress->attached_to(options.search);
   DiffReport row = gpu::diff_program({.sources = target.names, .flags = target.nvcc_flags}, target.arguments, options);
   progress.reset();
-  shorten_paths(row.simulation);
+  name_as_typed(row.simulation, target);
   if (!row.simulation.findings.empty())
     std::cerr << sim::render_text(row.simulation, {.colour = uses_colour()}) << '\n';
   table.add(name, false, row);

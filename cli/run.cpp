@@ -38,7 +38,7 @@ ExitStatus check_and_report(const RunCommand& command) {
   require_no_overwrite("the report", command.json_file, command.target.names);
   require_no_overwrite("the trace", trace_file, command.target.names);
   Options options = command.options;
-  if (!command.suppression_file.empty()) throw InputError("this build cannot read suppressions");
+  if (!command.suppression_file.empty()) options.suppressions = sim::read_suppressions(command.suppression_file);
   const Checkable checkable = prepare(command.target, options.device, program_output(command.json_file));
   const sim::ProgramReport report = checkable.check(options, std::nullopt);
   if (report.findings.empty()) return deliver(report, "", command.json_file);

@@ -5,8 +5,10 @@ include(GoogleTest)
 
 add_executable(gridlock_tests
   cli/commands_test.cpp
+  cli/files_test.cpp
   gpu/arithmetic_test.cpp
   gpu/diff_test.cpp
+  gpu/program_outcomes_test.cpp
   gpu/protocols_test.cpp
   gpu/scenarios_test.cpp
   model/mbarrier_test.cpp
@@ -16,17 +18,24 @@ add_executable(gridlock_tests
   sim/engine_test.cpp
   sim/hangs_test.cpp
   sim/kernel_words_test.cpp
+  sim/program_test.cpp
   sim/ptx/arithmetic_test.cpp
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp
   sim/schedules_test.cpp
   sim/suppression_file_test.cpp
   sim/survival_test.cpp
+  sim/toolchain_test.cpp
   sim/violations_test.cpp)
+if(TARGET gridlock_cudart)
+  target_sources(gridlock_tests PRIVATE cli/programs_test.cpp)
+  target_compile_definitions(gridlock_tests PRIVATE GRIDLOCK_NVCC="${GRIDLOCK_NVCC}")
+endif()
 gridlock_expose_folder(gridlock_tests)
 gridlock_compile_by_folder(gridlock_tests)
 target_link_libraries(gridlock_tests PRIVATE
   gridlock_arithmetic_cases gridlock_ptx_syntax gridlock_scenarios gridlock::gtest gridlock::rapidcheck GTest::gtest_main)
+target_link_libraries(gridlock_tests PRIVATE gridlock_program_diff)
 target_compile_definitions(gridlock_tests PRIVATE
   GRIDLOCK_PROGRAM="$<TARGET_FILE:gridlock_cli>"
   GRIDLOCK_WRONG_RULE_PROGRAM="$<TARGET_FILE:gridlock_wrong_rule>"

@@ -164,7 +164,7 @@ class ProgramSearch {
     for (const std::string& assumption : result.assumptions) {
       if (std::ranges::count(report_.assumptions, assumption) == 0) report_.assumptions.push_back(assumption);
     }
-    suppressed_ = std::max(suppressed_, result.suppressed);
+    report_.suppressed = std::max(report_.suppressed, result.suppressed);
     if (!report_.inconclusive_reason || result.is_unsupported) report_.inconclusive_reason = result.inconclusive_reason;
     if (!result.step_lines.empty()) report_.steps = std::move(result.step_lines);
     if (ends_search(attempt)) last_ = std::move(attempt);
@@ -208,7 +208,7 @@ class ProgramSearch {
     } else if (report_.inconclusive_reason) {
       report_.verdict = Verdict::inconclusive;
     }
-    report_.proved = report_.clean() && is_deterministic_ && suppressed_ == 0 && report_.warnings.empty();
+    report_.proved = report_.clean() && is_deterministic_ && report_.suppressed == 0 && report_.warnings.empty();
     quote_sources(report_, read_source_file);
   }
 
@@ -227,7 +227,6 @@ class ProgramSearch {
   std::map<std::uint64_t, Attempt> waiting_;  ///< For those with lower indices.
   std::uint64_t next_to_add_ = 0;
   std::optional<Attempt> last_;
-  std::uint64_t suppressed_ = 0;
   ProgramReport report_;
 };
 
