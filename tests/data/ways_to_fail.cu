@@ -24,7 +24,8 @@ int main(int count, char** words) {
   cudaMemset(result, 0, sizeof *result);
   if (way == "race") racing<<<2, 1>>>(result);
   if (way == "hang") stuck<<<1, 1>>>(result);
-  last_writer<<<way == "alone" ? 1 : 2, 1>>>(result);
+  if (way == "alone") racing<<<1, 1>>>(result);
+  if (way != "alone") last_writer<<<2, 1>>>(result);
   unsigned last = 0;
   cudaMemcpy(&last, result, sizeof last, cudaMemcpyDeviceToHost);
   if (way == "crash" && last == 0) std::abort();
