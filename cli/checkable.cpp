@@ -9,6 +9,7 @@
 
 #include "cli/output.hpp"
 #include "gpu/compare/program_identity.hpp"
+#include "gpu/scenarios/as_ptx.hpp"
 #include "gpu/scenarios/scenario.hpp"
 #include "sim/program/built_program.hpp"
 #include "sim/report/sources.hpp"
@@ -32,7 +33,6 @@ sim::ProgramReport check_execution(const sim::Execution& execute, const Target& 
 }
 
 Checkable prepare_scenario(Target target) {
-  if (target.as_ptx) throw InputError("this build holds no PTX of the scenarios");
   const scenarios::Scenario& scenario = scenarios::find(target.names.front());
   const scenarios::Settings settings = scenarios::settings_for(scenario, target.assignments);
   const scenarios::Program program = scenario.build(settings);
@@ -40,11 +40,15 @@ Checkable prepare_scenario(Target target) {
   for (const auto& [name, value] : settings) {
     target.assignments.push_back(fmt::format("{}={}", name, value));
   }
+  const auto check = [&scenario, program, as_ptx = target.as_ptx](const Options& options, const Place& place) {
+    ProgressBar progress(scenario.name);
+    const Options watched = progress.attached_to(options);
+    return as_ptx ? scenarios::check_as_ptx(program, watched, place)
+                  : sim::ProgramReport{scenarios::check(program, watched)};
+  };
   return {.target = target,
           .identity = gpu::identify_program(program.call, program.kernel, program.launch),
-          .check = [&scenario, program](const Options& options, const Place& /*place*/) {
-            return sim::ProgramReport{scenarios::check(program, ProgressBar(scenario.name).attached_to(options))};
-          }};
+          .check = check};
 }
 
 Checkable prepare_built(const Target& target, sim::Build built, int output) {

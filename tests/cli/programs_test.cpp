@@ -66,6 +66,13 @@ TEST_F(Programs, ACompileErrorNamesItsFileAndLineHoweverOddTheName) {
   expect_bad_input("run 'a $b, é.CU'", "a $b, é.CU(2): error");
 }
 
+TEST_F(Programs, AScenarioAsPtxIsReplayedAsPtx) {
+  EXPECT_EQ(gridlock("run counter-barrier/as-published --as-ptx --trace saved --json run.json").status, 1);
+  EXPECT_EQ(json("saved")["as_ptx"], true);
+  EXPECT_EQ(gridlock("replay saved --json replay.json").status, 1);
+  EXPECT_EQ(json("replay.json")["findings"], json("run.json")["findings"]);
+}
+
 // The sources are plain C++, which nvcc builds several times as fast.
 TEST_F(Programs, TheCacheFollowsFlagsAndEveryIncludedFile) {
   shell("mkdir first 'second place'; echo '#define VALUE 1' >'second place/value.h'");
