@@ -2,6 +2,7 @@ add_library(gridlock_gpu STATIC
   card/card.cpp card/child_process.cpp card/driver.cpp compare/compare.cpp compare/diff.cpp compare/follow_order.cpp compare/recording.cpp)
 gridlock_expose_folder(gridlock_gpu)
 gridlock_compile_by_folder(gridlock_gpu)
+target_compile_options(gridlock_gpu PRIVATE -O1)
 target_link_libraries(gridlock_gpu PUBLIC gridlock_sim ${CMAKE_DL_LIBS})
 
 add_library(gridlock_program_diff STATIC
