@@ -1,6 +1,7 @@
 # What every front end needs. It holds no fibers, so that the runtime library can do without them.
 add_library(gridlock_core STATIC
   check/checker.cpp
+  check/launch_text.cpp
   check/line_check.cpp
   check/shadow.cpp
   check/subject.cpp
@@ -25,7 +26,14 @@ add_library(gridlock_core STATIC
   explore/driver.cpp
   explore/replay.cpp
   explore/schedule_text.cpp
-  explore/scheduler.cpp
+  explore/scheduler.cpp)
+gridlock_expose_folder(gridlock_core)
+gridlock_compile_by_folder(gridlock_core)
+target_compile_options(gridlock_core PRIVATE -fno-semantic-interposition -fno-plt)
+target_link_libraries(gridlock_core PUBLIC
+  gridlock_model ${GRIDLOCK_FMT} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+add_library(gridlock_report STATIC
   report/context.cpp
   report/faults.cpp
   report/files.cpp
@@ -43,11 +51,10 @@ add_library(gridlock_core STATIC
   report/suppressions.cpp
   report/text.cpp
   report/waits.cpp)
-gridlock_expose_folder(gridlock_core)
-gridlock_compile_by_folder(gridlock_core)
-target_compile_options(gridlock_core PRIVATE -fno-semantic-interposition -fno-plt)
-target_link_libraries(gridlock_core PUBLIC
-  gridlock_model ${GRIDLOCK_FMT} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+gridlock_compile_by_folder(gridlock_report)
+# It runs once for each finding, so optimising more would only lengthen the build.
+target_compile_options(gridlock_report PRIVATE -Og)
+target_link_libraries(gridlock_report PUBLIC gridlock_core)
 
 add_library(gridlock_sim STATIC
   explore/check.cpp
@@ -64,7 +71,7 @@ add_library(gridlock_sim STATIC
   fiber/stack_pool.cpp)
 gridlock_compile_by_folder(gridlock_sim)
 target_compile_options(gridlock_sim PRIVATE -fno-semantic-interposition -fno-plt)
-target_link_libraries(gridlock_sim PUBLIC gridlock_core Boost::context Boost::fiber Threads::Threads)
+target_link_libraries(gridlock_sim PUBLIC gridlock_report Boost::context Boost::fiber Threads::Threads)
 
 # What code with kernels in it needs:
 # - a frame larger than a page must not jump over its stack's guard;
@@ -107,7 +114,7 @@ gridlock_compile_by_folder(gridlock_runtime)
 target_compile_options(gridlock_runtime PRIVATE -fno-semantic-interposition -fno-plt)
 # GCC 12 sees a read past the end that is not there in Boost's small_vector.
 target_compile_options(gridlock_runtime PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
-target_link_libraries(gridlock_runtime PUBLIC gridlock_core gridlock_ptx_arithmetic gridlock_ptx_syntax)
+target_link_libraries(gridlock_runtime PUBLIC gridlock_report gridlock_ptx_arithmetic gridlock_ptx_syntax)
 
 add_subdirectory(toolchain)
 add_subdirectory(program)

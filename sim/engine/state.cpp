@@ -38,9 +38,7 @@ State::State(const Machine& used, const Grid& grid, std::span<const detail::Buff
     global.add(id++, buffer->bytes, buffer->initialised);
   }
   global.add(kGridCounters, std::vector<std::byte>(machine.topology.devices * sizeof(unsigned)), true);
-  add_grid(grid);
-  blocks.reserve(grid.capacity);
-  threads.reserve(std::size_t{grid.capacity} * grid.threads_per_block());
+  make_room_for(add_grid(grid));
   while (grids.front().has_room()) {
     start_block(0);
   }
@@ -81,6 +79,14 @@ Slot State::take_slots(unsigned count) {
   std::ranges::for_each(blocks, [&](Block& block) { std::ranges::for_each(block.copies, move_up); });
   if (last_actor && *last_actor >= first) move_up(*last_actor);
   return first;
+}
+
+void State::make_room_for(unsigned grid_index) {
+  const Grid& grid = grids[grid_index];
+  if (grid.started != 0 || !threads.empty()) return;
+  const std::size_t count = std::min(grid.capacity, grid.blocks());
+  blocks.reserve(count);
+  threads.reserve(count * slots_of_block(grid));
 }
 
 void State::start_block(unsigned grid_index) {

@@ -177,6 +177,9 @@ struct State {
   /// Numbers its blocks, starts none, and returns its index.
   unsigned add_grid(Grid grid);
 
+  /// Saves moving the threads again and again, when as many blocks as fit are about to start.
+  void make_room_for(unsigned grid_index);
+
   /// Starts a launch's next block. Between steps only: it may move threads and blocks, and renumber copies.
   void start_block(unsigned grid_index);
   void retire_block(unsigned place);

@@ -106,16 +106,21 @@ void find_idioms(Routine& routine) {
     std::ranges::for_each(step.results, [&](Reg reg) { is_acquired[reg] = true; });
   }
 
+  // What counts is the last barrier before the next strong store, or else the first barrier.
   constexpr std::size_t kNever = ~std::size_t{0};
   std::vector<std::size_t> next_use(routine.rows, kNever);
-  std::size_t next_barrier = kNever;
+  std::size_t barrier = kNever;
+  bool has_store = false;
+  bool store_needs_barrier = false;
   for (std::size_t pc = routine.steps.size(); pc-- > 0;) {
     Step& step = routine.steps[pc];
-    step.is_used_before_barrier =
-        step.kind == Step::Kind::load && step.address.space <= Space::global &&
-        std::ranges::any_of(step.results, [&](Reg reg) { return next_use[reg] < next_barrier; });
+    const bool may_be_global = step.address.space <= Space::global;
+    step.is_used_before_barrier = step.kind == Step::Kind::load && may_be_global &&
+                                  std::ranges::any_of(step.results, [&](Reg reg) { return next_use[reg] < barrier; });
     for_each_read(step, [&](Reg reg) { next_use[reg] = pc; });
-    if (std::holds_alternative<sim::op::Barrier>(step.operation)) next_barrier = pc;
+    if (std::holds_alternative<sim::op::Store>(step.operation) && may_be_global) has_store = store_needs_barrier = true;
+    if (!std::holds_alternative<sim::op::Barrier>(step.operation)) continue;
+    if (std::exchange(store_needs_barrier, false) || !has_store) barrier = pc;
   }
 }
 

@@ -7,19 +7,16 @@
 #include <string_view>
 
 namespace gridlock::ptx {
-namespace {
 
 using sim::SiteId;
 
-/// nvcc reaches the toolkit's headers from its own folder, by way of "bin/..".
-bool is_library(const Location& location) {
-  constexpr auto kMarks = std::to_array<std::string_view>(
-      {"/bin/../", "/usr/include/", "/usr/lib/", "/usr/local/cuda", "/include/cccl/", "gridlock/detail/"});
+// nvcc reaches the toolkit's headers from its own folder, by way of "bin/..".
+bool is_in_library(const Location& location) {
+  constexpr auto kMarks = std::to_array<std::string_view>({"/bin/../", "/usr/include/", "/usr/lib/", "/usr/local/cuda",
+                                                           "/include/cccl/", "/include/crt/", "gridlock/detail/"});
   return std::ranges::any_of(kMarks,
                              [&](std::string_view mark) { return location.file.find(mark) != std::string::npos; });
 }
-
-}  // namespace
 
 SiteId Sites::add(const Site& site) {
   sites_.push_back(site);
@@ -74,7 +71,7 @@ std::vector<Location> Sites::locations(SiteId site) const {
     chain.push_back({.file = *sites_[site].file, .line = sites_[site].line});
   }
   if (chain.empty()) chain.emplace_back();
-  std::ranges::stable_partition(chain, [](const Location& location) { return !is_library(location); });
+  std::ranges::stable_partition(chain, [](const Location& location) { return !is_in_library(location); });
   for (Location& location : chain) {
     location.file = std::filesystem::path(location.file).lexically_normal();
   }

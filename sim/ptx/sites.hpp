@@ -52,6 +52,8 @@ class Sites {
   std::map<sim::SiteId, Locate> host_calls_;
 };
 
+bool is_in_library(const Location& location);
+
 /// "scale(float*, int)" for a mangled name, and any other name as it is.
 std::string demangled(const std::string& name);
 

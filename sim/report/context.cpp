@@ -55,13 +55,20 @@ Note Context::note(SiteId site, std::string text, std::string remark) const {
     chains.emplace(chain.front(), other);
   }
   // A helper that is called twice shows the same line for both, so its caller tells them apart.
-  if (chain.size() > 1 && chain[1].file == chain[0].file && chain[1] != chain[0]) {
+  if (chain.size() > 1 && chain[1].file == chain[0].file && chain[1] != chain[0] && !legend.is_in_library(chain[0])) {
     text += fmt::format("{}called from line {}", text.empty() ? "" : "; ", chain[1].line);
   }
   return {.location = chain.front(), .text = std::move(text), .remark = std::move(remark)};
 }
 
 Finding Context::with_chains(Finding finding) const {
+  if (std::ranges::all_of(finding.locations, [&](const Location& each) { return legend.is_in_library(each); })) {
+    for (const unsigned index : grids_named) {
+      std::vector<Note> notes = legend.notes_on_grid(index);
+      if (!notes.empty()) finding.roles.push_back({.who = "the host", .notes = std::move(notes)});
+    }
+    finding = with_locations(std::move(finding));
+  }
   for (const Location& shown : std::vector(finding.locations)) {
     const auto [first, last] = chains.equal_range(shown);
     for (const auto& [key, other] : std::ranges::subrange(first, last)) {
@@ -72,6 +79,7 @@ Finding Context::with_chains(Finding finding) const {
 }
 
 std::string Context::thread(ActorId actor) const {
+  grids_named.insert(grid_index(actor));
   const std::string kernel = legend.grid_name(grid_index(actor));
   if (legend.is_transfer(grid_index(actor))) return kernel;
   const Launch& launch = grid(actor).launch;

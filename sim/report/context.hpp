@@ -10,6 +10,7 @@
 #include "sim/check/run.hpp"
 
 #include <map>
+#include <set>
 #include "sim/report/legend.hpp"
 
 namespace gridlock::sim {
@@ -23,6 +24,7 @@ struct Context {
 
   /// For each line that a note has shown, the other lines of its chains of inlined calls.
   mutable std::multimap<Location, Location> chains{};
+  mutable std::set<unsigned> grids_named{};
 
   [[nodiscard]] Topology topology() const { return run.state.machine.topology; }
   [[nodiscard]] unsigned grid_index(ActorId actor) const { return run.state.grid_of(block_of(actor)); }
@@ -34,7 +36,7 @@ struct Context {
   [[nodiscard]] std::string line(SiteId site) const;
   [[nodiscard]] Note note(SiteId site, std::string text, std::string remark = {}) const;
 
-  /// Adds the lines that the finding's own were inlined from or into.
+  /// Adds the lines that the finding's own were inlined from or into, and the launches if none of them is the user's.
   [[nodiscard]] Finding with_chains(Finding finding) const;
 
   /// "block 0, thread 5", with the indices too if the block has several dimensions.

@@ -28,7 +28,10 @@ class Legend {
   [[nodiscard]] virtual std::vector<Note> notes_on_grid(unsigned /*grid*/) const { return {}; }
   [[nodiscard]] virtual std::vector<Note> notes_on_region(RegionId /*region*/) const { return {}; }
 
-  /// For a load: whether its value is used before its thread can reach a barrier.
+  /// Whether the line is in the toolkit's or the system's headers.
+  [[nodiscard]] virtual bool is_in_library(const Location& /*location*/) const { return false; }
+
+  /// For a load: whether its value is used before the barrier that precedes the next strong store.
   [[nodiscard]] virtual bool is_used_before_barrier(SiteId /*site*/) const { return false; }
 };
 

@@ -136,9 +136,10 @@ std::optional<Cause> cause_among_barriers(const Context& context, const RaceSide
     if (std::min(earlier, later) < place && place < std::max(earlier, later) && earlier.file == later.file) {
       return Cause{
           "missing-barrier",
-          fmt::format("they are in different passes of a loop, and the barrier at {} orders only those of one pass",
-                      line),
-          fmt::format("put a second barrier after {}, before the loop comes round to {}", context.line(bottom),
+          fmt::format(
+              "they are in different passes through this code, and the barrier at {} orders only those of one pass",
+              line),
+          fmt::format("put a second barrier after {}, before the next pass reaches {}", context.line(bottom),
                       context.line(top))};
     }
   }

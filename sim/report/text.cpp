@@ -101,11 +101,6 @@ class TextWriter {
   std::string text_;
 };
 
-std::string shape_of(Dim3 shape) {
-  if (shape.y == 1 && shape.z == 1) return std::to_string(shape.x);
-  return fmt::format("{{{}, {}, {}}}", shape.x, shape.y, shape.z);
-}
-
 /// Long schedules are repeated by their seed, which is shorter to type.
 std::string replay_in_code(const Report& report) {
   constexpr std::size_t kMostTurns = 200;
@@ -132,16 +127,6 @@ std::string_view to_string(Verdict verdict) {
 std::string_view to_string(FindingClass kind) {
   constexpr std::array<std::string_view, 5> kNames{"race", "hang", "misuse", "memory", "assertion"};
   return kNames.at(static_cast<std::size_t>(kind));
-}
-
-// As it is written in C++, so that it can be pasted into a test.
-std::string to_string(const Launch& launch) {
-  std::string text = fmt::format("{{.grid = {}, .block = {}", sim::shape_of(launch.grid), sim::shape_of(launch.block));
-  if (launch.shared_bytes != 0) text += fmt::format(", .shared_bytes = {}", launch.shared_bytes);
-  if (launch.cooperative) text += ", .cooperative = true";
-  if (launch.devices != 1) text += fmt::format(", .devices = {}", launch.devices);
-  if (launch.registers != Launch{}.registers) text += fmt::format(", .registers = {}", launch.registers);
-  return text + '}';
 }
 
 std::string to_string(const Report& report) {

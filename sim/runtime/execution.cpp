@@ -268,6 +268,7 @@ bool VirtualDevice::Execution::has_room(unsigned index) {
 bool VirtualDevice::Execution::start_blocks(std::uint64_t most_of_each) {
   const unsigned before = state().blocks_started;
   for (const auto& [index, running] : running_) {
+    if (most_of_each == kAllThatFit && has_room(index)) state().make_room_for(index);
     for (std::uint64_t count = 0; count < most_of_each && has_room(index); ++count) {
       state().start_block(index);
     }

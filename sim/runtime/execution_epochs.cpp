@@ -9,6 +9,14 @@
 namespace gridlock::sim {
 namespace {
 
+// In units of one instruction for a warp, which is about 100 ns in a schedule that interleaves much.
+constexpr std::uint64_t kWorkOfAProcess = 40'000;
+constexpr std::uint64_t kWorkOfALaunch = 200;
+constexpr std::uint64_t kWorkOfAThread = 10;
+constexpr std::uint64_t kWorkOfAStep = 10;
+constexpr std::uint64_t kWorkOfAnAccess = 3;
+constexpr std::uint64_t kPtxBytesAsOneUnit = 2;
+
 Focus focus_on(const Run& run, std::uint64_t epoch) {
   Focus focus{.epoch = epoch};
   for (const Race& race : run.checker.races()) {
@@ -77,7 +85,8 @@ void VirtualDevice::Execution::add_epoch_to(JobResult& result) const {
   result.preemptions += run_->history.preemptions;
   result.suppressed += run_->checker.suppressed();
   result.is_deterministic &= ended.is_deterministic && !run_->has_remarks() && run_->checker.suppressed() == 0;
-  result.work += threads_in_epoch_ + ended.plain_accesses + (2 * ended.warp_accesses);
+  result.work +=
+      (kWorkOfAThread * threads_in_epoch_) + (kWorkOfAnAccess * (ended.plain_accesses + ended.warp_accesses));
 }
 
 /// Whether some thread spins on memory that the host can write.
@@ -127,7 +136,8 @@ JobResult VirtualDevice::Execution::result() const {
   result.findings.insert(result.findings.begin(), host_findings.begin(), host_findings.end());
   const ptx::Tally& tally = interpreter_.tally();
   result.steps = run_->state.steps;
-  result.work += (3 * result.steps) + (tally.steps / 3) + (modules.bytes_read() / 4) + (100 * result.launches);
+  result.work += kWorkOfAProcess + (kWorkOfAStep * result.steps) + tally.steps +
+                 (modules.bytes_read() / kPtxBytesAsOneUnit) + (kWorkOfALaunch * result.launches);
   result.is_deterministic &= tally.is_deterministic && !has_several_host_threads;
   result.assumptions = modules.assumptions();
   const auto assume = [&](bool holds, std::string text) {

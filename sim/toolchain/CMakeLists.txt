@@ -14,4 +14,4 @@ add_library(gridlock_toolchain STATIC
 gridlock_compile_by_folder(gridlock_toolchain)
 # It waits for files and processes, so optimising more would only lengthen the build.
 target_compile_options(gridlock_toolchain PRIVATE -Og)
-target_link_libraries(gridlock_toolchain PUBLIC gridlock_core Threads::Threads)
+target_link_libraries(gridlock_toolchain PUBLIC gridlock_report Threads::Threads)
