@@ -18,8 +18,10 @@ add_executable(gridlock_tests
   sim/engine_test.cpp
   sim/hangs_test.cpp
   sim/kernel_words_test.cpp
+  sim/line_check_test.cpp
   sim/program_test.cpp
   sim/ptx/arithmetic_test.cpp
+  sim/ptx/interpreter_test.cpp
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp
   sim/schedules_test.cpp
@@ -49,8 +51,8 @@ gtest_discover_tests(gridlock_tests
 
 if(TARGET gridlock_cudart)
   add_subdirectory(sim/runtime/cuda)
-  target_sources(gridlock_tests PRIVATE sim/runtime/cuda_runtime_test.cpp)
-  set_source_files_properties(sim/runtime/cuda_runtime_test.cpp PROPERTIES UNITY_GROUP folder_sim)
+  target_sources(gridlock_tests PRIVATE sim/runtime/cuda_runtime_test.cpp sim/runtime/kernels_test.cpp)
+  set_source_files_properties(sim/runtime/cuda_runtime_test.cpp sim/runtime/kernels_test.cpp PROPERTIES UNITY_GROUP folder_sim)
   target_compile_definitions(gridlock_tests PRIVATE GRIDLOCK_RUNTIME_CHECKS="$<TARGET_FILE:gridlock_runtime_checks>")
   target_link_libraries(gridlock_tests PRIVATE gridlock_toolchain)
   add_dependencies(gridlock_tests gridlock_runtime_checks)

@@ -51,27 +51,37 @@ void Engine::submit(const Lane& resumed, const Operation& operation) {
   if (lanes == 0) return;
   const Operands* operands = operation.operands.data();
   const std::ptrdiff_t stride = operation.operands.size() == 1 ? 0 : 1;
-  model::for_each_lane(lanes, [&](unsigned index) {
-    Request& request = state_.threads[resumed.slot_of_lane(index)].request;
-    request.instruction = operation.instruction;
-    request.site = operation.site;
-    request.operands = *std::exchange(operands, operands + stride);
+  Thread* const threads = &resumed.thread - lane_of(resumed.thread.id);
+  model::for_each_lane(lanes, [&, instruction = operation.instruction, site = operation.site](unsigned index) {
+    threads[index].request = {.instruction = instruction, .site = site, .operands = *operands};
+    operands += stride;
   });
   const Slot first = resumed.slot_of_lane(std::countr_zero(lanes));
   const Lane leader{.slot = first, .thread = state_.threads[first], .block = resumed.block, .group = lanes};
   if (is_immediate(leader.thread.request)) return perform_request(leader);
-  model::for_each_lane(lanes, [&](unsigned index) { set_status(resumed.slot_of_lane(index), Status::runnable); });
+  set_status(resumed.slot_of_lane(0), lanes, Status::runnable);
   if (leader.thread.request.as<op::Pause>() != nullptr) return;
+  resumed.warp().shares_clock = false;
   resumed.block.synchronizes = true;
   state_.is_deterministic = false;
 }
 
-/// The thread's operation is over, and it needs no step to perform it.
-void Engine::go_on(Warp& warp, Slot slot) {
-  Thread& thread = state_.threads[slot];
-  thread.request.instruction = op::Continue{};
-  if (state_.machine.runs_warps) warp.ready |= model::lane_bit(lane_of(thread.id));
-  set_status(slot, state_.machine.runs_warps ? Status::held : Status::runnable);
+/// The lanes' operation is over, and they need no step to perform it.
+void Engine::go_on(Warp& warp, Slot first_lane, model::LaneMask lanes) {
+  Thread* const threads = &state_.threads[first_lane];
+  model::for_each_lane(lanes, [&](unsigned lane) { threads[lane].request.instruction = op::Continue{}; });
+  if (state_.machine.runs_warps) warp.ready |= lanes;
+  set_status(first_lane, lanes, state_.machine.runs_warps ? Status::held : Status::runnable);
+}
+
+void Engine::set_status(Slot first_lane, model::LaneMask lanes, Status status) {
+  // Of lanes that run together, few are in the runnable set.
+  if (state_.machine.runs_warps && status != Status::runnable) {
+    Thread* const threads = &state_.threads[first_lane];
+    model::for_each_lane(lanes, [&](unsigned lane) { threads[lane].status = status; });
+    lanes &= state_.runnable.aligned_group(first_lane);
+  }
+  model::for_each_lane(lanes, [&](unsigned lane) { set_status(first_lane + lane, status); });
 }
 
 void Engine::set_status(Slot slot, Status status) {
@@ -94,7 +104,7 @@ void Engine::report(const Lane& lane, Fault fault) {
 void Engine::halt(const Lane& lane, const Fault& fault) {
   report(lane, fault);
   lane.warp().ready &= ~lane.group;
-  model::for_each_lane(lane.group, [&](unsigned index) { set_status(lane.slot_of_lane(index), Status::halted); });
+  set_status(lane.slot_of_lane(0), lane.group, Status::halted);
 }
 
 void Engine::log(const Lane& lane, Event event) {
@@ -123,7 +133,7 @@ void Engine::perform(const Lane& lane, op::Fail instruction) {
 
 void Engine::end_thread(const Lane& lane) {
   if (logs_) log(lane, {});
-  set_status(lane.slot, Status::exited);
+
   lane.thread.spin.reset();
   Knowledge& knowledge = lane.thread.knowledge;
   if (!lane.block.synchronizes) {
@@ -146,10 +156,11 @@ void Engine::perform(const Lane& lane, op::Exit /*instruction*/) {
                         .site = write.site,
                         .address = write.address,
                         .value = write.size});
-    model::for_each_lane(lane.group, [&](unsigned index) { set_status(lane.slot_of_lane(index), Status::halted); });
+    set_status(lane.slot_of_lane(0), lane.group, Status::halted);
     return;
   }
   model::for_each_lane(lane.group, [&](unsigned index) { end_thread(lane_at(lane.slot_of_lane(index))); });
+  set_status(lane.slot_of_lane(0), lane.group, Status::exited);
   state_.last_progress = state_.steps;
   warp.live = others;
   for (std::size_t meeting = warp.meetings.size(); meeting-- > 0;) {

@@ -62,7 +62,8 @@ class Engine {
   void perform_request(const Lane& lane);
   void submit(const Lane& resumed, const Operation& operation);
   void set_status(Slot slot, Status status);
-  void go_on(Warp& warp, Slot slot);
+  void set_status(Slot first_lane, model::LaneMask lanes, Status status);
+  void go_on(Warp& warp, Slot first_lane, model::LaneMask lanes);
   void report(const Lane& lane, Fault fault);
   void halt(const Lane& lane, const Fault& fault);
   void log(const Lane& lane, Event event);
@@ -132,7 +133,7 @@ class Engine {
   [[nodiscard]] Clock joint_clock(const Lane& member, model::LaneMask lanes) const;
   void finish_shuffle(const Lane& member, model::LaneMask lanes, model::CollectiveOp op);
   void spread_taints(const Lane& member, model::LaneMask lanes, model::CollectiveOp op);
-  void release(Warp& warp, Slot slot, std::uint64_t result);
+  void release(Warp& warp, Slot first_lane, model::LaneMask lanes, std::uint64_t result);
   void settle_active_masks(const Lane& lane);
   void perform(const Lane& lane, op::Collective instruction);
   void perform(const Lane& lane, op::ActiveMask instruction);

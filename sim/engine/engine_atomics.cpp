@@ -193,8 +193,9 @@ void Engine::perform(const Lane& lane, op::ProxyFence /*instruction*/) {
     const Lane each = lane_at(lane.slot_of_lane(index));
     HappensBefore::proxy_fence(each.thread.knowledge, each.thread.id, state_.now);
     if (logs_) log(each, {});
-    go_on(each.warp(), each.slot);
   });
+  lane.warp().shares_clock = false;
+  go_on(lane.warp(), lane.slot_of_lane(0), lane.group);
 }
 
 void Engine::perform(const Lane& lane, op::WaitForGrids /*instruction*/) {
@@ -203,8 +204,9 @@ void Engine::perform(const Lane& lane, op::WaitForGrids /*instruction*/) {
     const Lane each = lane_at(lane.slot_of_lane(index));
     each.thread.knowledge.clock.join(awaited);
     if (logs_) log(each, {});
-    go_on(each.warp(), each.slot);
   });
+  lane.warp().shares_clock = false;
+  go_on(lane.warp(), lane.slot_of_lane(0), lane.group);
   if (lane.group == lane.warp().live) lane.warp().common.join(awaited.seen, {});
 }
 

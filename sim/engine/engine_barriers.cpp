@@ -42,7 +42,7 @@ void Engine::warp_arrives(const Lane& member, LaneMask lanes) {
   const model::Result<model::Barrier> counts = model::arrive(barrier.counts, arrival);
   if (!counts.ok()) {
     report(leader, {.violation = counts.violation(), .value = request.operands.value, .other = barrier.first_arrival});
-    model::for_each_lane(lanes, [&](unsigned lane) { set_status(member.slot_of_lane(lane), Status::halted); });
+    set_status(member.slot_of_lane(0), lanes, Status::halted);
     return;
   }
   if (barrier.counts.arrived == 0) barrier.first_arrival = {leader.thread.id, request.site};
@@ -52,10 +52,10 @@ void Engine::warp_arrives(const Lane& member, LaneMask lanes) {
   if (lanes != member.warp().present) barrier.publishes_whole_block = false;
   if (arrival.op == model::BarrierOp::arrive) {
     barrier.clock.seen.raise_lanes(member.thread.id, lanes, state_.now, {});
-    model::for_each_lane(lanes, [&](unsigned lane) { release(member.warp(), member.slot_of_lane(lane), 0); });
+    release(member.warp(), member.slot_of_lane(0), lanes, 0);
   } else {
     barrier.waiting |= model::WarpMask{1} << arrival.warp;
-    model::for_each_lane(lanes, [&](unsigned lane) { set_status(member.slot_of_lane(lane), Status::at_barrier); });
+    set_status(member.slot_of_lane(0), lanes, Status::at_barrier);
   }
   complete_barrier_if_due(member, barrier);
 }
@@ -76,10 +76,10 @@ void Engine::complete_barrier_if_due(const Lane& member, BarrierState& barrier) 
     const Slot first_lane = member.block.first_slot + (index * model::kWarpSize);
     const Request& request = state_.threads[first_lane + std::countr_zero(warp.live)].request;
     const std::uint32_t result = model::barrier_result(barrier.counts, request.as<op::Barrier>()->op);
-    model::for_each_lane(warp.live, [&](unsigned lane) {
-      state_.threads[first_lane + lane].knowledge.clock = barrier.clock;
-      release(warp, first_lane + lane, result);
-    });
+    Thread* const threads = &state_.threads[first_lane];
+    model::for_each_lane(warp.live, [&](unsigned lane) { threads[lane].knowledge.clock = barrier.clock; });
+    warp.shares_clock = true;
+    release(warp, first_lane, warp.live, result);
     if (!state_.machine.runs_warps) return;
     warp.common = barrier.clock.seen;
     wake_if_idle(first_lane, warp);

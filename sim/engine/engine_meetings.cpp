@@ -31,10 +31,8 @@ const Request& Engine::request_of(const Lane& member, LaneMask meeting) const {
 }
 
 std::size_t Engine::join_meeting(const Lane& lane) {
-  model::for_each_lane(lane.group, [&](unsigned index) {
-    if (logs_) log(lane_at(lane.slot_of_lane(index)), {});
-    set_status(lane.slot_of_lane(index), Status::meeting);
-  });
+  model::for_each_lane(logs_ ? lane.group : 0, [&](unsigned index) { log(lane_at(lane.slot_of_lane(index)), {}); });
+  set_status(lane.slot_of_lane(0), lane.group, Status::meeting);
   // A loop through a meeting is never proved to spin. Where lanes poll together, it is still worth a guess.
   model::for_each_lane(lane.group & lane.warp().watching, [&](unsigned index) {
     SpinWatch& spin = state_.threads[lane.slot_of_lane(index)].spin;
@@ -66,11 +64,12 @@ void Engine::finish_meeting(const Lane& member, std::size_t meeting) {
   } else if (request.as<op::Barrier>() != nullptr) {
     warp_arrives(member, lanes);
   } else {
-    model::for_each_lane(lanes, [&](unsigned lane) { release(member.warp(), member.slot_of_lane(lane), lanes); });
+    release(member.warp(), member.slot_of_lane(0), lanes, lanes);
   }
 }
 
 Clock Engine::joint_clock(const Lane& member, LaneMask lanes) const {
+  if (member.warp().shares_clock) return state_.threads[member.slot_of_lane(std::countr_zero(lanes))].knowledge.clock;
   Clock joint;
   model::for_each_lane(lanes,
                        [&](unsigned lane) { joint.join(state_.threads[member.slot_of_lane(lane)].knowledge.clock); });
@@ -85,17 +84,20 @@ void Engine::finish_collective(const Lane& member, LaneMask lanes, op::Collectiv
     Clock joint = joint_clock(member, lanes);
     joint.seen.raise_lanes(member.thread.id, lanes, state_.now, {});
     model::for_each_lane(lanes, [&](unsigned lane) { thread_at(lane).knowledge.clock = joint; });
-    if (lanes == warp.live) warp.common = joint.seen;
+    warp.shares_clock = lanes == warp.live;
+    if (warp.shares_clock) warp.common = joint.seen;
   }
   if ((warp.tainted & lanes) != 0) spread_taints(member, lanes, instruction.op);
   model::LaneValues values{};
   model::for_each_lane(lanes, [&](unsigned lane) { values[lane] = thread_at(lane).request.operands.value; });
-  const std::uint64_t first = model::combine(instruction.op, instruction.type, lanes, values, std::countr_zero(lanes));
-  const bool differs = instruction.op == model::CollectiveOp::match_any;
-  model::for_each_lane(lanes, [&](unsigned lane) {
-    release(warp, member.slot_of_lane(lane),
-            differs ? model::combine(instruction.op, instruction.type, lanes, values, lane) : first);
-  });
+  const auto result_of = [&](unsigned lane) {
+    return model::combine(instruction.op, instruction.type, lanes, values, lane);
+  };
+  if (instruction.op != model::CollectiveOp::match_any) {
+    return release(warp, member.slot_of_lane(0), lanes, result_of(std::countr_zero(lanes)));
+  }
+  model::for_each_lane(
+      lanes, [&](unsigned lane) { release(warp, member.slot_of_lane(0), model::lane_bit(lane), result_of(lane)); });
 }
 
 void Engine::spread_taints(const Lane& member, LaneMask lanes, model::CollectiveOp op) {
@@ -125,20 +127,23 @@ void Engine::finish_shuffle(const Lane& member, LaneMask lanes, model::Collectiv
       if ((sender.request.operands.extra & op::kShufflesAcquiredValue) != 0) {
         warp.shuffled.join(sender.knowledge.clock.seen, {});
       }
-      release(warp, slot, sender.request.operands.value);
+      release(warp, slot - lane, model::lane_bit(lane), sender.request.operands.value);
     } else if (state_.machine.runs_warps) {
       set_taints(lane_at(slot), {Taint{.bits = ~std::uint64_t{0}, .site = request.site, .offset = source}});
-      release(warp, slot, 0);
+      release(warp, slot - lane, model::lane_bit(lane), 0);
     } else {
       halt(lane_at(slot), {.violation = model::Violation::shuffle_from_missing_lane, .value = source});
     }
   });
 }
 
-void Engine::release(Warp& warp, Slot slot, std::uint64_t result) {
-  if (logs_) log(lane_at(slot), {.stage = Event::Stage::released, .result = result});
-  state_.threads[slot].result = result;
-  go_on(warp, slot);
+void Engine::release(Warp& warp, Slot first_lane, LaneMask lanes, std::uint64_t result) {
+  model::for_each_lane(logs_ ? lanes : 0, [&](unsigned lane) {
+    log(lane_at(first_lane + lane), {.stage = Event::Stage::released, .result = result});
+  });
+  Thread* const threads = &state_.threads[first_lane];
+  model::for_each_lane(lanes, [&](unsigned lane) { threads[lane].result = result; });
+  go_on(warp, first_lane, lanes);
 }
 
 void Engine::perform(const Lane& lane, op::Collective instruction) {

@@ -60,7 +60,7 @@ WideTaint Engine::take_taints(const Lane& lane) {
 void Engine::wake_left_behind(const Lane& member) {
   Warp& warp = member.warp();
   const LaneMask lanes = std::exchange(warp.left_behind, 0) & warp.ready;
-  model::for_each_lane(lanes, [&](unsigned lane) { set_status(member.slot_of_lane(lane), Status::runnable); });
+  set_status(member.slot_of_lane(0), lanes, Status::runnable);
   warp.impatient |= lanes;
   warp.waited = 0;
 }

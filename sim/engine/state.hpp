@@ -75,6 +75,7 @@ struct Warp {
   model::LaneMask live = 0;
   std::vector<model::LaneMask> meetings{};  ///< The lanes that wait together at each barrier or collective.
   unsigned patience = 0;                    ///< How many more steps of its other lanes an `__activemask` waits for.
+  bool shares_clock = true;                 ///< Its live lanes are known to have one clock.
   model::LaneMask watching = 0;             ///< At least the lanes whose SpinWatch holds anything.
 
   // The rest is used only if the machine runs warps.

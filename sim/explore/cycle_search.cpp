@@ -4,11 +4,15 @@
 
 namespace gridlock::sim {
 
-CycleSearch::CycleSearch(const State& state, FrontEnd& front_end)
-    : state_(state),
-      front_end_(front_end),
-      first_step_(state.steps),
-      next_start_(first_step_ + 10'000 + (100 * state.threads.size())) {}
+CycleSearch::CycleSearch(const State& state, FrontEnd& front_end) : state_(state), front_end_(front_end) {
+  start_over();
+}
+
+void CycleSearch::start_over() {
+  first_step_ = state_.steps;
+  next_start_ = first_step_ + 10'000 + (100 * state_.threads.size());
+  end_ = 0;
+}
 
 void CycleSearch::begin() {
   const std::uint64_t taken = state_.steps - first_step_;

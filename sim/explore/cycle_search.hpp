@@ -22,6 +22,9 @@ class CycleSearch {
     return true;
   }
 
+  /// No cycle holds a block's start or exit, so the wait for one can begin again then.
+  void start_over();
+
   /// Empty once there is a cycle.
   std::optional<Slot> next_actor();
   [[nodiscard]] Tick cycle_start() const { return saved_tick_; }
@@ -32,8 +35,8 @@ class CycleSearch {
 
   const State& state_;
   FrontEnd& front_end_;
-  std::uint64_t first_step_;
-  std::uint64_t next_start_;
+  std::uint64_t first_step_ = 0;
+  std::uint64_t next_start_ = 0;
   std::uint64_t end_ = 0;
   Slot cursor_ = 0;
   std::uint64_t last_look_ = 0;

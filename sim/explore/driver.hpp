@@ -48,6 +48,7 @@ class Driver final : public Chooser {
   Driver(Run& run, FrontEnd& front_end, Scheduler& scheduler, Logging logging);
 
   [[nodiscard]] EventLog& event_log() { return event_log_; }
+  void note_new_blocks() { cycles_.start_over(); }
 
   /// Takes one step, or says why the run must end instead. Something is runnable.
   std::optional<Ending> step(std::uint64_t max_steps, const StopCondition& should_stop);

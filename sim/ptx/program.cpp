@@ -116,6 +116,7 @@ sim::Variable describe(const Variable& variable) {
   // A function's own variable is mangled with the function's whole signature.
   std::string name = demangled(variable.name);
   if (const std::size_t scope = name.rfind(")::"); scope != std::string::npos) name.erase(0, scope + 3);
+  if (name.starts_with("_INTERNAL_")) name.erase(0, name.find("::") == std::string::npos ? 0 : name.find("::") + 2);
   return {.name = name, .element = element_of(variable.type), .bytes = variable.bytes};
 }
 

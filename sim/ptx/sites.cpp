@@ -13,7 +13,8 @@ using sim::SiteId;
 // nvcc reaches the toolkit's headers from its own folder, by way of "bin/..".
 bool is_in_library(const Location& location) {
   constexpr auto kMarks = std::to_array<std::string_view>({"/bin/../", "/usr/include/", "/usr/lib/", "/usr/local/cuda",
-                                                           "/include/cccl/", "/include/crt/", "gridlock/detail/"});
+                                                           "/usr/local/include/", "-linux/include/", "/include/cccl/",
+                                                           "/include/crt/", "gridlock/detail/"});
   return std::ranges::any_of(kMarks,
                              [&](std::string_view mark) { return location.file.find(mark) != std::string::npos; });
 }

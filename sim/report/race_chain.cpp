@@ -159,8 +159,9 @@ class ChainWriter {
   /// Whether the same line signals again after the earlier access, as a barrier does each round.
   [[nodiscard]] bool signals_again(const Event& send) const {
     return std::ranges::any_of(context_.run.history.events, [&](const Event& event) {
-      return event.thread == send.thread && event.request.site == send.request.site &&
-             event.tick > sides_.earlier.tick && &event != &send;
+      return event.thread == send.thread && event.tick > sides_.earlier.tick && &event != &send &&
+             event.request.site != 0 && context_.location(event.request.site) == context_.location(send.request.site) &&
+             event.request.instruction.index() == send.request.instruction.index();
     });
   }
 

@@ -276,6 +276,7 @@ bool VirtualDevice::Execution::start_blocks(std::uint64_t most_of_each) {
   if (state().blocks_started == before) return false;
   last_turnover_ = state().steps;
   state().last_progress = state().steps;
+  driver_->note_new_blocks();
   return true;
 }
 

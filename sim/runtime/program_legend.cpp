@@ -43,8 +43,10 @@ std::string ProgramLegend::name_of(const Allocation& allocation) const {
   if (!is_new) return name;
   const std::optional<Location> line = line_of_call(allocation.made_by);
   if (!line) return name = fmt::format("{} at {:#x}", allocation.made_by.function, allocation.base);
-  name =
-      pointer_written_by(allocation.made_by.function, line_of(read_source_file(line->file).value_or(""), line->line));
+  const std::string text = line_of(read_source_file(line->file).value_or(""), line->line);
+  name = pointer_written_by(allocation.made_by.function, text);
+  // For a typed pointer, the toolkit's header makes one call of the other.
+  if (name.empty() && allocation.made_by.function == "cudaHostAlloc") name = pointer_written_by("cudaMallocHost", text);
   if (name.empty()) name = fmt::format("{} at {}", allocation.made_by.function, short_form(*line));
   return name;
 }
@@ -53,6 +55,7 @@ std::string ProgramLegend::describe(const Allocation& allocation) const {
   std::string origin;
   if (!allocation.made_by.function.empty()) origin = " from " + allocation.made_by.function;
   if (const std::optional<Location> line = line_of_call(allocation.made_by)) origin += " at " + short_form(*line);
+  if (name_of(allocation).find(" at ") != std::string::npos) origin.clear();
   return fmt::format("`{}` ({}{})", name_of(allocation), counted(allocation.bytes, "byte"), origin);
 }
 

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/ptx/sites.hpp"
 #include "sim/runtime/cuda/serve.hpp"
 
 namespace gridlock::sim::cuda {
@@ -44,10 +45,9 @@ bool is_in_programs_binary(std::uintptr_t address) {
 }
 
 bool is_programs_source(std::string_view file) {
-  static constexpr std::array<std::string_view, 7> kMarksOfOthers{
-      "/usr/include/", "/usr/lib/", "/usr/local/include/", "-linux/include/", GRIDLOCK_CUDA_HEADERS,
-      "tmpxft_",       ".stub.c"};
-  return std::ranges::none_of(kMarksOfOthers, [&](std::string_view mark) { return file.find(mark) != file.npos; });
+  const auto holds = [&](std::string_view mark) { return file.find(mark) != std::string_view::npos; };
+  return !ptx::is_in_library({.file = std::string(file)}) && !holds(GRIDLOCK_CUDA_HEADERS) && !holds("tmpxft_") &&
+         !holds(".stub.c");
 }
 
 int add_line(void* data, std::uintptr_t /*address*/, const char* file, int line, const char* /*function*/) {

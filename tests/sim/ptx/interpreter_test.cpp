@@ -1,0 +1,176 @@
+// Hand-written PTX, for what nvcc seldom emits and for a build without nvcc.
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "sim/bare/single_launch.hpp"
+#include "sim/program/search.hpp"
+#include "tests/support.hpp"
+
+namespace gridlock::sim::interpreter_test {
+namespace {
+
+using namespace testing_support;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Optional;
+
+/// `body` finds the buffer in %out, its thread's word of it in %own, and its index in %t. It starts on line 9.
+std::string kernel_with(const std::string& body, const std::string& declarations) {
+  return fmt::format(R"(.version 8.0
+.target sm_90
+.address_size 64
+{}
+.entry kernel(.param .u64 buffer) {{
+.reg .pred %p<4>; .reg .b16 %h<4>; .reg .b32 %t, %r<9>; .reg .b64 %out, %own, %d<4>;
+ld.param.u64 %out, [buffer]; mov.u32 %t, %tid.x;
+mad.wide.u32 %own, %t, 4, %out;
+{}
+}})",
+                     declarations, body);
+}
+
+struct Ran : Report {
+  std::vector<std::uint32_t> words;
+};
+
+Ran run(const std::string& body, const Launch& launch = {}, const std::string& declarations = "",
+        Options options = {}) {
+  const std::string ptx = kernel_with(body, declarations);
+  const Buffer<std::uint32_t> buffer("out", 64);
+  std::vector<std::uint32_t> words(buffer.size());
+  const auto execute = [&](const Job& job) {
+    return run_in_process(job, {.output = nullptr}, [&](VirtualDevice& device) {
+      const KernelId kernel = device.find_kernel(device.load(ptx, "k.ptx"), "kernel").value_or(KernelId{});
+      const auto buffers = launch_and_wait(device, kernel, launch, {{buffer.handle()}, {{.buffer = 0}}});
+      if (job.index == 0) std::memcpy(words.data(), read_back(device, buffers[0]).data(), 4 * words.size());
+    });
+  };
+  Ran ran{{search_program(execute, options)}, {}};
+  ran.words.assign(words.begin(), words.begin() + 4);
+  return ran;
+}
+
+TEST(Interpreter, PacksUnpacksAndExtendsAsTheTypesSay) {
+  const Ran ran = run(R"(mov.b64 %d0, {0x80, 0xfedc1234}; mov.b64 {%r0, %r1}, %d0; mov.b32 {%h0, %h1}, %r1;
+    mov.b32 %r2, {%h1, %h0}; st.global.v2.u32 [%out], {%r0, %r2};
+    ld.global.s8 %r3, [%out]; ld.global.u8 %r4, [%out]; st.global.v2.u32 [%out+8], {%r3, %r4};)");
+  EXPECT_THAT(ran.words, ElementsAre(0x80, 0x1234fedc, 0xffffff80, 0x80));
+  EXPECT_TRUE(ran.proved);
+}
+
+TEST(Interpreter, TellsTheStateSpaceOfAGenericAddress) {
+  const Ran ran = run(R"(.shared .u32 near; .local .u32 own;
+    cvta.shared.u64 %d0, near; cvta.local.u64 %d1, own; st.u32 [%d0], 5; st.volatile.u32 [%d1], 6;
+    ld.shared.u32 %r0, [near]; ld.local.u32 %r1, [own];
+    isspacep.shared %p0, %d0; isspacep.global %p1, %d1; selp.u32 %r2, 1, 0, %p0; selp.u32 %r3, 1, 0, %p1;
+    st.v4.u32 [%out], {%r0, %r1, %r2, %r3};)");
+  EXPECT_THAT(ran.words, ElementsAre(5, 6, 1, 0));
+}
+
+TEST(Interpreter, LanesMeetAgainAfterAJumpTableWhateverTheOrderOfItsBlocks) {
+  const Ran ran = run(R"(table: .branchtargets even, odd;
+    and.b32 %r0, %t, 1; brx.idx %r0, table;
+    joined: activemask.b32 %r2; add.u32 %r1, %r1, %r2; st.global.u32 [%own], %r1; ret;
+    odd: mov.u32 %r1, 200; bra joined;
+    even: mov.u32 %r1, 100; bra joined;)",
+                      {.block = 4});
+  EXPECT_THAT(ran.words, ElementsAre(115, 215, 115, 215));
+  EXPECT_FALSE(ran.proved);
+}
+
+TEST(Interpreter, KeepsEachLanesRegistersAcrossARecursiveCall) {
+  const std::string factorial =
+      ".func (.reg .u32 r) factorial(.reg .u32 n) { .reg .pred p; .reg .u32 less;"
+      "mov.u32 r, 1; setp.eq.u32 p, n, 0; @p ret; sub.u32 less, n, 1;"
+      "call (r), factorial, (less); mul.lo.u32 r, r, n; ret; }";
+  const Ran ran =
+      run("add.u32 %r0, %t, 2; call (%r1), factorial, (%r0); st.global.u32 [%own], %r1;", {.block = 4}, factorial);
+  EXPECT_THAT(ran.words, ElementsAre(2, 6, 24, 120));
+}
+
+TEST(Interpreter, AShuffleSaysWhetherItsSourceWasInRange) {
+  const Ran ran = run("shfl.sync.up.b32 %r0|%p0, %t, 2, 0, -1; @%p0 add.u32 %r0, %r0, 100; st.global.u32 [%own], %r0;",
+                      {.block = 4});
+  EXPECT_THAT(ran.words, ElementsAre(0, 1, 100, 101));
+}
+
+TEST(Interpreter, ASpinOnAPlainLoadIsARaceAndNoEndlessStep) {
+  const Ran ran = run(R"(setp.eq.u32 %p0, %t, 32; @%p0 st.global.u32 [%out], 1; @%p0 ret;
+    spin: ld.global.u32 %r0, [%out]; setp.eq.u32 %p1, %r0, 0; @%p1 bra spin;)",
+                      {.block = 33});
+  EXPECT_THAT(ran, FindsOnly("missing-barrier"));
+}
+
+TEST(Interpreter, ACounterThatDecidesNothingDoesNotHideAHang) {
+  const std::string spin = "spin: add.u32 %r1, %r1, 1; ld.volatile.global.u32 %r0, [%out];";
+  EXPECT_THAT(run(spin + "setp.eq.u32 %p0, %r0, 0; @%p0 bra spin;"), FindsOnly("endless-spin"));
+  EXPECT_THAT(run(spin + "setp.lt.u32 %p0, %r1, 500; @%p0 bra spin;"), IsSpotless());
+}
+
+TEST(Interpreter, AReductionAcquiresNothing) {
+  const auto handing_over = [](const std::string& read) {
+    return run(fmt::format(R"(setp.eq.u32 %p0, %t, 0;
+      @%p0 st.global.u32 [%out+4], 1; @%p0 st.release.gpu.global.u32 [%out], 1; vote.sync.all.pred %p1, %p0, 3; @%p0 ret;
+      {} fence.acq_rel.gpu; ld.global.u32 %r0, [%out+4];)",
+                           read),
+               {.block = 2});
+  };
+  EXPECT_THAT(handing_over("atom.global.add.u32 %r1, [%out], 0;"), IsSpotless());
+  EXPECT_EQ(handing_over("red.global.add.u32 [%out], 0;").verdict, Verdict::findings);
+}
+
+TEST(Interpreter, ShufflingAnAcquiredValuePassesTheAcquireOnWithAWarning) {
+  const auto shuffling = [](const std::string& value) {
+    return run(fmt::format(R"(setp.eq.u32 %p0, %t, 32;
+      @%p0 st.global.u32 [%out+4], 1; @%p0 st.release.cta.global.u32 [%out], 1; @%p0 ret;
+      setp.ne.u32 %p1, %t, 0; @%p1 bra shuffle;
+      spin: ld.acquire.cta.global.u32 %r0, [%out]; setp.eq.u32 %p2, %r0, 0; @%p2 bra spin;
+      shuffle: shfl.sync.idx.b32 %r1, {}, 0, 31, -1; ld.global.u32 %r2, [%out+4];)",
+                           value),
+               {.block = 33});
+  };
+  EXPECT_THAT(shuffling("%r0"), WarnsOnly("acquire-through-shuffle"));
+  EXPECT_EQ(shuffling("%t").verdict, Verdict::findings);
+}
+
+TEST(Interpreter, UndefinedBitsCountOnlyWhereTheyMatter) {
+  const auto using_it = [](const std::string& use) {
+    return run(".shared .u32 word; ld.shared.u32 %r0, [word];" + use);
+  };
+  EXPECT_THAT(using_it("st.global.u32 [%out], %r0;"), IsSpotless());
+  EXPECT_THAT(using_it("shl.b32 %r0, %r0, 8; and.b32 %r0, %r0, 255; add.u32 %r0, %r0, 1; st.global.u32 [%out], %r0;"),
+              IsSpotless());
+  EXPECT_THAT(using_it("add.u32 %r0, %r0, 1; st.global.u32 [%out], %r0;"), FindsOnly("uninitialised-read"));
+  EXPECT_THAT(using_it("st.global.u32 [%out], %r0; ld.global.u32 %r1, [%out]; setp.eq.u32 %p0, %r1, 0; @%p0 ret;"),
+              FindsOnly("uninitialised-read"));
+}
+
+TEST(Interpreter, ASuppressedRaceHidesNothingElseAndProvesNothing) {
+  const std::string race = "st.global.u32 [%out], %t;\n";
+  const Options options{.suppressions = {{.kind = "race", .file = "k.ptx", .line = 9}}};
+  const Ran alone = run(race, {.block = 2}, "", options);
+  EXPECT_THAT(alone, IsSpotless());
+  EXPECT_EQ(alone.suppressed, 1U);
+  EXPECT_FALSE(alone.proved);
+  EXPECT_THAT(run(race + "st.global.u32 [%out+4], %t;", {.block = 2}, "", options), FindsOnly("missing-barrier"));
+}
+
+TEST(Interpreter, WhatItLacksIsNamedOnlyWhenAThreadReachesIt) {
+  const std::string rest = "@%p0 ld.global.mystery.u32 %r0, [%out];";
+  EXPECT_THAT(run("setp.ne.u32 %p0, %t, 0;" + rest), IsSpotless());
+  EXPECT_THAT(run("setp.eq.u32 %p0, %t, 0;" + rest).inconclusive_reason,
+              Optional(HasSubstr("k.ptx:9: the instruction `ld.global.mystery.u32` is not supported")));
+}
+
+TEST(Interpreter, AMalformedInstructionIsBadInputWithItsLine) {
+  EXPECT_THAT([] { run("\nld.global.u32 %r0, %out;"); }, testing::ThrowsMessage<InputError>(HasSubstr("k.ptx:10: ")));
+}
+
+TEST(Interpreter, ConstantMemoryCannotBeWritten) {
+  EXPECT_THAT(run("cvta.const.u64 %d0, table; st.u32 [%d0], 1;", {}, ".const .u32 table[2] = {1, 2};"),
+              FindsOnly("read-only-memory"));
+}
+
+}  // namespace
+}  // namespace gridlock::sim::interpreter_test
