@@ -118,7 +118,10 @@ void Lexer::skip_braces() {
 }
 
 void Lexer::fail(unsigned line, std::string_view message) const {
-  throw InputError(fmt::format("{}:{}: {}", file_name_, line, message));
+  // A cut in the middle of a word looks like any other mistake.
+  const bool ends_in_word = at_ == text_.size() && at_ != 0 && text_.find_last_of("};\r\n") != at_ - 1;
+  const std::string_view hint = ends_in_word && !message.ends_with('?') ? "; is the file cut short?" : "";
+  throw InputError(fmt::format("{}:{}: {}{}", file_name_, line, message, hint));
 }
 
 void Lexer::fail_expecting(std::string_view what) const {

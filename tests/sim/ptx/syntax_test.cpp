@@ -256,6 +256,7 @@ TEST(PtxSyntax, NamesTheLineOfAMistake) {
   EXPECT_EQ(error_of(kernel_with("@%r1 ret;")), "a.ptx:2: the guard `%r1` is not a .pred register");
   EXPECT_EQ(error_of(kernel_with("x 1/0;")), "a.ptx:2: this divides by zero");
   EXPECT_EQ(error_of(kernel_with("x 09;")), "a.ptx:2: `09` is not a number that fits 64 bits");
+  EXPECT_EQ(error_of(".entry k() { mov %r"), "a.ptx:2: the register `%r` is not declared; is the file cut short?");
   EXPECT_EQ(error_of(".func f() {}\n.func f() {}"), "a.ptx:3: `f` is already defined at line 2");
   EXPECT_EQ(error_of(".global .u8 a[1] = {1, 2};"), "a.ptx:2: `a` has too many values: there is room for 1");
   EXPECT_EQ(error_of(".entry k() {\nret;\n"), "a.ptx:3: expected the rest of `k`, but the file ends; is it cut short?");
