@@ -16,7 +16,7 @@
 namespace gridlock::sim {
 namespace {
 
-using Record = nlohmann::ordered_json;
+using Encoded = nlohmann::ordered_json;
 
 constexpr int kChannelVersion = 1;
 constexpr const char* kJobVariable = "GRIDLOCK_JOB";
@@ -79,16 +79,16 @@ auto fields_of(JobResult& result) {
 /// A struct is an array of its fields, and an optional value an array of at most one.
 struct Codec {
   template <class Value>
-  static Record encode(Value& value) {
+  static Encoded encode(Value& value) {
     if constexpr (requires { fields_of(value); }) {
-      return std::apply([](auto&... fields) { return Record::array({encode(fields)...}); }, fields_of(value));
+      return std::apply([](auto&... fields) { return Encoded::array({encode(fields)...}); }, fields_of(value));
     } else {
       return value;
     }
   }
 
   template <class Value>
-  static void decode(const Record& record, Value& value) {
+  static void decode(const Encoded& record, Value& value) {
     if constexpr (requires { fields_of(value); }) {
       std::size_t index = 0;
       std::apply([&](auto&... fields) { (decode(record.at(index++), fields), ...); }, fields_of(value));
@@ -98,8 +98,8 @@ struct Codec {
   }
 
   template <class Item>
-  static Record encode(std::vector<Item>& items) {
-    Record record = Record::array();
+  static Encoded encode(std::vector<Item>& items) {
+    Encoded record = Encoded::array();
     for (Item& item : items) {
       record.push_back(encode(item));
     }
@@ -107,32 +107,32 @@ struct Codec {
   }
 
   template <class Item>
-  static void decode(const Record& record, std::vector<Item>& items) {
-    for (const Record& item : record) {
+  static void decode(const Encoded& record, std::vector<Item>& items) {
+    for (const Encoded& item : record) {
       decode(item, items.emplace_back());
     }
   }
 
   template <class Value>
-  static Record encode(std::optional<Value>& value) {
-    return value ? Record::array({encode(*value)}) : Record::array();
+  static Encoded encode(std::optional<Value>& value) {
+    return value ? Encoded::array({encode(*value)}) : Encoded::array();
   }
 
   template <class Value>
-  static void decode(const Record& record, std::optional<Value>& value) {
+  static void decode(const Encoded& record, std::optional<Value>& value) {
     if (!record.empty()) decode(record.front(), value.emplace());
   }
 
-  static Record encode(Schedule& schedule) { return Record::array({to_string(schedule), schedule.lenient}); }
+  static Encoded encode(Schedule& schedule) { return Encoded::array({to_string(schedule), schedule.lenient}); }
 
-  static void decode(const Record& record, Schedule& schedule) {
+  static void decode(const Encoded& record, Schedule& schedule) {
     schedule = Schedule::parse(record.at(0).get<std::string>());
     schedule.lenient = record.at(1);
   }
 
-  static Record encode(std::chrono::duration<double>& time) { return time.count(); }
+  static Encoded encode(std::chrono::duration<double>& time) { return time.count(); }
 
-  static void decode(const Record& record, std::chrono::duration<double>& time) {
+  static void decode(const Encoded& record, std::chrono::duration<double>& time) {
     time = std::chrono::duration<double>(record.get<double>());
   }
 };
@@ -140,7 +140,7 @@ struct Codec {
 template <class Value>
 void append_record(int descriptor, Value value) {
   std::string bytes;
-  Record::to_cbor(Codec::encode(value), bytes);
+  Encoded::to_cbor(Codec::encode(value), bytes);
   const std::uint64_t length = bytes.size();
   write_all(descriptor, bytes.insert(0, reinterpret_cast<const char*>(&length), sizeof length));
 }
@@ -148,7 +148,7 @@ void append_record(int descriptor, Value value) {
 template <class Value>
 Value decode_record(const std::string& bytes) {
   Value value{};
-  Codec::decode(Record::from_cbor(bytes), value);
+  Codec::decode(Encoded::from_cbor(bytes), value);
   return value;
 }
 
