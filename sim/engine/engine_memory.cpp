@@ -124,7 +124,8 @@ bool Engine::store(Slot slot, SiteId site, Address address, std::span<const std:
   const Lane lane = lane_at(slot);
   const std::optional<Bytes> target = locate_data(lane, site, address, value.size(), alignment);
   if (!target) return false;
-  announce(lane, site, *target, AccessKind::write, std::nullopt, target->holds(value));
+  // The idioms are those of CUDA's libraries. A C++ kernel is the user's own, and is held to the letter.
+  announce(lane, site, *target, AccessKind::write, std::nullopt, state_.machine.runs_warps && target->holds(value));
   space_of(lane.block, address).end_publications(*target);
   if (write(lane.block, *target, value)) {
     lane.thread.spin.reset();

@@ -17,7 +17,7 @@ bool add_check(const char* name, void (*run)()) {
 }
 
 bool argument_is(int index, const char* text) {
-  return std::strcmp(arguments[index], text) == 0;
+  return arguments[index] != nullptr && std::strcmp(arguments[index], text) == 0;
 }
 
 int main(int count, char** words) {
