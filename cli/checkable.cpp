@@ -12,6 +12,7 @@
 #include "gpu/scenarios/as_ptx.hpp"
 #include "gpu/scenarios/scenario.hpp"
 #include "sim/program/built_program.hpp"
+#include "sim/report/files.hpp"
 #include "sim/report/sources.hpp"
 #include "sim/toolchain/build.hpp"
 #include "sim/toolchain/libraries.hpp"
@@ -94,6 +95,9 @@ class FirstRunPrints {
 Checkable prepare_ptx(const Target& target, int output) {
   const std::string& file = target.names.front();
   std::error_code error;
+  if (const std::uintmax_t bytes = std::filesystem::file_size(file, error); !error && bytes > sim::kMaxFileBytes) {
+    throw InputError(fmt::format("cannot read {}: it is over the limit of {} MiB", file, sim::kMaxFileBytes >> 20));
+  }
   std::optional<std::string> text =
       std::filesystem::is_regular_file(file, error) ? sim::read_source_file(file) : std::nullopt;
   if (!text)

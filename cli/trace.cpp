@@ -14,7 +14,6 @@ namespace {
 
 using sim::Json;
 
-constexpr sim::FileFormat kFirstFormat{.kind = "trace", .version = 1};
 constexpr sim::FileFormat kFormat{.kind = "trace", .version = 2};
 
 /// Of the content with its keys sorted, so that a file that was only reformatted keeps its checksum.
@@ -156,16 +155,9 @@ void save_trace(const std::filesystem::path& path, const Trace& trace) {
 
 Trace load_trace(const std::filesystem::path& path) {
   Trace trace;
-  bool is_first_format = false;
-  try {
-    sim::read_json_file(path, kFirstFormat, [&](const Json& json) {
-      is_first_format = true;
-      read_first_format(json, trace);
-    });
-  } catch (const InputError&) {
-    if (is_first_format) throw;
-    sim::read_json_file(path, kFormat, [&](const Json& json) { read_second_format(json, trace); });
-  }
+  sim::read_json_file(path, kFormat, [&](const Json& json) {
+    json.at("format") == 1 ? read_first_format(json, trace) : read_second_format(json, trace);
+  });
   return trace;
 }
 

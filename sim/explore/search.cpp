@@ -1,7 +1,5 @@
 #include "sim/explore/search.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -13,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "sim/explore/jobs.hpp"
 #include "sim/explore/replay.hpp"
 #include "sim/explore/simulator_threads.hpp"
 #include "sim/report/findings.hpp"
@@ -21,7 +20,6 @@ namespace gridlock::sim {
 namespace {
 
 constexpr std::uint64_t kNone = std::numeric_limits<std::uint64_t>::max();
-constexpr unsigned kMaxJobs = 256;
 
 std::uint64_t planned_schedules(const Options& options, const State& first) {
   constexpr std::uint64_t kDefaultWork = 4'000'000;
@@ -31,9 +29,8 @@ std::uint64_t planned_schedules(const Options& options, const State& first) {
   return options.schedules.value_or(std::clamp<std::uint64_t>(kDefaultWork / work, 3, 200));
 }
 
-/// Each job holds a whole launch. Together they may take half the machine's memory, and unasked no more than 4 GB.
-unsigned affordable_jobs(const Subject& subject) {
-  constexpr std::uint64_t kUnaskedBytes = 4'000'000'000;
+/// Each job holds a whole launch.
+std::uint64_t bytes_of_a_job(const Subject& subject) {
   constexpr std::uint64_t kBytesPerThread = 10'000;
   constexpr std::uint64_t kBytesPerBufferByte = 12;
   const Grid grid = subject.grid(0);
@@ -41,11 +38,7 @@ unsigned affordable_jobs(const Subject& subject) {
   for (const detail::BufferHandle& buffer : subject.call.buffers) {
     bytes += kBytesPerBufferByte * buffer->bytes.size();
   }
-  const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  const unsigned asked = subject.options.jobs;
-  const unsigned wanted = asked != 0 ? asked : std::max(std::thread::hardware_concurrency(), 1U);
-  const std::uint64_t budget = asked != 0 ? memory / 2 : std::min(memory / 2, kUnaskedBytes);
-  return static_cast<unsigned>(std::clamp<std::uint64_t>(budget / bytes, 1, std::min(wanted, kMaxJobs)));
+  return bytes;
 }
 
 class Search {
@@ -57,7 +50,8 @@ class Search {
       if (subject_.options.on_progress) subject_.options.on_progress(done_, planned_);
     };
     const auto job = [this](Simulator& simulator, unsigned number) { work(simulator, number); };
-    run_on_simulator_threads(subject_, affordable_jobs(subject_), deadline_, job, show_progress);
+    run_on_simulator_threads(subject_, affordable_jobs(subject_.options.jobs, bytes_of_a_job(subject_)), deadline_, job,
+                             show_progress);
     return conclude();
   }
 

@@ -14,6 +14,7 @@
 #include <thread>
 #include <utility>
 
+#include "sim/explore/jobs.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/sources.hpp"
 
@@ -42,16 +43,6 @@ std::uint64_t peak_bytes() {
   return std::uint64_t{1024} * std::max({own.ru_maxrss, children.ru_maxrss, 1L});
 }
 
-/// Together the jobs may take half the machine's memory, and unasked no more than 4 GB.
-std::uint64_t affordable_jobs(unsigned asked, std::uint64_t bytes_each) {
-  constexpr std::uint64_t kUnaskedBytes = 4'000'000'000;
-  constexpr unsigned kMaxJobs = 256;
-  const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  const unsigned wanted = asked != 0 ? asked : std::max(std::thread::hardware_concurrency(), 1U);
-  const std::uint64_t budget = asked != 0 ? memory / 2 : std::min(memory / 2, kUnaskedBytes);
-  return std::clamp<std::uint64_t>(budget / bytes_each, 1, std::min(wanted, kMaxJobs));
-}
-
 class ProgramSearch {
  public:
   ProgramSearch(const Execution& execute, const Options& options) : execute_(execute), options_(options) {
@@ -68,7 +59,8 @@ class ProgramSearch {
       end_ = planned_schedules(options_, first.result);
       planned_ = end_.load();
       submit(std::move(first));
-      std::vector<std::jthread> workers(std::min(end_ - 1, affordable_jobs(options_.jobs, peak_bytes())));
+      std::vector<std::jthread> workers(
+          std::min<std::uint64_t>(end_ - 1, affordable_jobs(options_.jobs, peak_bytes())));
       for (std::jthread& worker : workers) {
         worker = std::jthread([this] { work(); });
       }
@@ -233,6 +225,8 @@ class ProgramSearch {
 }  // namespace
 
 ProgramReport search_program(const Execution& execute, const Options& options) {
+  // A schedule that is spelled out may name any block that fits, and schedule 0 would not have started it yet.
+  if (options.schedule) return replay_program(execute, options, {.index = 1});
   return ProgramSearch(execute, options).search();
 }
 

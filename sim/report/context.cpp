@@ -80,7 +80,7 @@ Finding Context::with_chains(Finding finding) const {
 
 std::string Context::thread(ActorId actor) const {
   grids_named.insert(grid_index(actor));
-  const std::string kernel = legend.grid_name(grid_index(actor));
+  std::string kernel = legend.grid_name(grid_index(actor));
   if (legend.is_transfer(grid_index(actor))) return kernel;
   const Launch& launch = grid(actor).launch;
   const unsigned block = block_of(actor) - grid(actor).first_block;

@@ -78,9 +78,10 @@ void read_json_file(const fs::path& path, FileFormat format, const std::function
     const Json json = parse(path);
     if (!json.is_object() || json.value("kind", "") != format.kind)
       throw InputError(fmt::format("it is not a gridlock {}", format.kind));
-    if (json.at("format") != format.version) {
-      throw InputError(
-          fmt::format("it has format {}, and this gridlock reads format {}", json.at("format").dump(), format.version));
+    if (const Json& version = json.at("format");
+        !version.is_number_integer() || version < 1 || version > format.version) {
+      throw InputError(fmt::format("it has format {}, and this gridlock reads {}format {}", version.dump(),
+                                   format.version > 1 ? "up to " : "", format.version));
     }
     read(json);
   } catch (const Json::exception& error) {

@@ -19,7 +19,7 @@ void write_file(const std::filesystem::path& path, std::string_view text);
 
 struct FileFormat {
   std::string_view kind;  ///< "trace", as the file's `kind` key and in messages.
-  int version = 1;
+  int version = 1;        ///< The one that is written. All from 1 on are read.
 };
 
 /// Calls `read` with the file's content. Throws InputError that names the file, for whatever is wrong with it or
