@@ -91,6 +91,7 @@ add_library(gridlock_runtime STATIC
   ptx/decode_memory.cpp
   ptx/decode_synchronization.cpp
   ptx/decoder.cpp
+  ptx/flow_idioms.cpp
   ptx/flow_order.cpp
   ptx/flow_rows.cpp
   ptx/flow_values.cpp

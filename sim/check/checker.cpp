@@ -45,7 +45,7 @@ model::LaneMask Checker::on_warp_access(const WarpAccess& access, const ClockTre
     const auto lane = static_cast<unsigned>(std::countr_zero(left));
     const LineRecord record = record_for_line_of(access, lane);
     left &= ~record.lanes;
-    if (!admit(space.line_at(access.region, access.offsets[lane]), record, access.kind, common, silent_)) {
+    if (!admit(space.line_at(access.region, access.offsets[lane]), record, access, common, silent_)) {
       undecided |= record.lanes;
     }
   }
@@ -106,12 +106,26 @@ void Checker::on_access_finished(const Access& access, Tick now) {
   });
 }
 
-void Checker::add(Race race) {
+Idiom Checker::idiom_by_source(const Race& race) const {
+  if (!advice_.traits) return race.idiom == Idiom::relaxed_handoff ? Idiom::none : race.idiom;
+  const SiteTraits earlier = advice_.traits(race.earlier.site);
+  const SiteTraits later = advice_.traits(race.later.site);
   // A load whose value is not used yet may still be under way, so the barrier would not hold it back.
-  if (race.idiom == Idiom::relaxed_handoff &&
-      !(advice_.is_used_before_barrier && advice_.is_used_before_barrier(race.earlier.site))) {
-    race.idiom = Idiom::none;
+  if (race.idiom != Idiom::none && (race.idiom != Idiom::relaxed_handoff || earlier.is_used_before_barrier))
+    return race.idiom;
+  if ((earlier.seeds_compare_and_swap && race.later.scope) ||
+      (later.seeds_compare_and_swap && race.earlier.is_strong())) {
+    return Idiom::cas_seed;
   }
+  const bool earlier_is_narrow = std::popcount(race.earlier.bytes) < kWordBytes;
+  if ((earlier.is_widened && race.later.size < kWordBytes) || (later.is_widened && earlier_is_narrow)) {
+    return Idiom::sub_word_atomic;
+  }
+  return advice_.is_reserved(race.address) ? Idiom::reserved_memory : Idiom::none;
+}
+
+void Checker::add(Race race) {
+  race.idiom = idiom_by_source(race);
   const auto is_alike = [&](const Race& known) {
     return std::minmax(known.earlier.site, known.later.site) == std::minmax(race.earlier.site, race.later.site) &&
            known.address.region == race.address.region && known.is_warning() == race.is_warning();
@@ -124,7 +138,7 @@ void Checker::add(Race race) {
 
 void Checker::on_fault(const Fault& fault) {
   const auto is_alike = [&](const Fault& known) {
-    return known.violation == fault.violation && known.site == fault.site;
+    return known.violation == fault.violation && known.site == fault.site && known.warning == fault.warning;
   };
   if (std::ranges::any_of(faults_, is_alike) || std::ranges::any_of(suppressed_faults_, is_alike)) return;
   if (advice_.suppresses_fault && advice_.suppresses_fault(fault)) return suppressed_faults_.push_back(fault);

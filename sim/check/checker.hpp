@@ -27,9 +27,10 @@ struct Race {
 
 class Checker : public Observer {
  public:
-  /// What only the source or the user can say. Any may be empty. They are asked only when something is wrong.
+  /// What only the source or the user can say. Each pair may be empty. They are asked only when something is wrong.
   struct Advice {
-    std::function<bool(SiteId)> is_used_before_barrier{};
+    std::function<SiteTraits(SiteId)> traits{};
+    std::function<bool(Address)> is_reserved{};
     std::function<bool(const Race&)> suppresses_race{};
     std::function<bool(const Fault&)> suppresses_fault{};
   };
@@ -64,6 +65,7 @@ class Checker : public Observer {
  private:
   ShadowSpace& space_of(Address address, unsigned place);
   ShadowWord& word_at(ShadowSpace& space, RegionId region, std::int64_t word);
+  [[nodiscard]] Idiom idiom_by_source(const Race& race) const;
   void add(Race race);
 
   Topology topology_;

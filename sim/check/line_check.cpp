@@ -134,10 +134,14 @@ GRIDLOCK_VECTOR_LOOPS LineRecord record_for_line_of(const WarpAccess& access, un
   return record;
 }
 
-bool admit(ShadowLine& line, const LineRecord& record, AccessKind kind, const ClockTree& common,
+bool admit(ShadowLine& line, const LineRecord& record, const WarpAccess& access, const ClockTree& common,
            const SilentBlocks& silent) {
   if (!line.words.empty() || !follows_all(line.writes, record, common)) return false;
-  if (kind != AccessKind::read) {
+  const auto is_unseen = [&](const LineRecord& write) {
+    return write.warp >= access.stale_from && (write.bytes & record.bytes) != 0;
+  };
+  if (access.stale_from != kNoActor && std::ranges::any_of(line.writes, is_unseen)) return false;
+  if (access.kind != AccessKind::read) {
     if (!record.is_disjoint || !follows_all(line.reads, record, common)) return false;
     forget_bytes(line.writes, record.bytes);
     forget_bytes(line.reads, record.bytes);

@@ -15,7 +15,7 @@ using SilentBlocks = std::vector<std::uint32_t>;
 LineRecord record_for_line_of(const WarpAccess& access, unsigned lane);
 
 /// Adds the record, unless it may race. `common` is known to each of its lanes.
-bool admit(ShadowLine& line, const LineRecord& record, AccessKind kind, const ClockTree& common,
+bool admit(ShadowLine& line, const LineRecord& record, const WarpAccess& access, const ClockTree& common,
            const SilentBlocks& silent);
 
 /// Turns the line's records into those of its words, for good.

@@ -132,6 +132,8 @@ void WordCheck::judge(const Record& earlier, const Crowd* crowd) {
   } else if (access_.copy && block_of(earlier.actor) < topology_.blocks() &&
              !clock_.proxied.knows(earlier.actor, earlier.tick)) {
     conflicts_.push_back({.earlier = earlier, .lacks_only_proxy_fence = true});
+  } else if (earlier.actor >= access_.stale_from) {
+    conflicts_.push_back({.earlier = earlier, .idiom = Idiom::read_only_cache});
   }
 }
 

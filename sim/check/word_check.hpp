@@ -15,6 +15,10 @@ enum class Idiom : std::uint8_t {
   same_value,        ///< Two weak writes store one value.
   relaxed_handoff,   ///< A read, a barrier and a relaxed store; then a relaxed load of that, and an overwrite.
   shuffled_acquire,  ///< One lane acquires and shuffles what it read, and another relies on that.
+  read_only_cache,   ///< A load through that cache follows a store of its own launch.
+  cas_seed,          ///< A plain load is the first guess of a loop of compare-and-swap, and races with an atomic.
+  sub_word_atomic,   ///< An atomic on a byte or two is made of accesses to the whole word.
+  reserved_memory,   ///< The bytes are the system's scratch.
 };
 
 struct Conflict {

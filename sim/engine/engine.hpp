@@ -96,7 +96,7 @@ class Engine {
   std::optional<Bytes> locate_data(const Lane& lane, SiteId site, Address address, std::size_t size,
                                    std::size_t alignment);
   void announce(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind, std::optional<model::Scope> scope,
-                bool keeps_value = false);
+                bool keeps_value = false, ActorId stale_from = kNoActor);
   void count_plain_access(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind);
   void log_access(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind);
   void mark_undefined(const Lane& lane, const Bytes& bytes, const Taint& taint);
@@ -108,6 +108,7 @@ class Engine {
                                            model::Scope scope) const;
   bool write_strongly(const Lane& lane, const Bytes& target, const StrongAccess& access, AccessKind kind,
                       std::span<const std::byte> value);
+  void read_enclosing_word(const Lane& lane, const op::Load& instruction, const Bytes& part);
   void announce_relaxed_store(const Lane& lane, const Bytes& target);
   void hear_relaxed_store(const Lane& lane, const Bytes& source);
   bool allow_undefined(const Lane& lane, const op::Atomic& instruction, const Bytes& target);

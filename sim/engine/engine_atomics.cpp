@@ -84,6 +84,7 @@ void Engine::perform(const Lane& lane, op::Load instruction) {
     }
     note_reading(lane, high);
     hear_relaxed_store(lane, low);
+    if (size < 4) read_enclosing_word(lane, instruction, *source);
   } else if (!require_defined(lane, site, *source)) {
     return;
   }
@@ -118,6 +119,17 @@ void Engine::perform(const Lane& lane, op::Store instruction) {
   }
   if (!changed) polled(lane, low);
   if (logs_) log(lane, {.stored = lane.operands().value});
+}
+
+// libcu++ loads a narrow atomic as it is, but changes it through its whole word.
+void Engine::read_enclosing_word(const Lane& lane, const op::Load& instruction, const Bytes& part) {
+  constexpr std::size_t kWord = 4;
+  Region& region = *find_region(lane.block, part.address);
+  const std::size_t start = static_cast<std::size_t>(part.address.offset) / kWord * kWord;
+  if (start + kWord > region.flags.size()) return;
+  const Bytes word = region.bytes_at(start, kWord);
+  state_.happens_before.read(lane.thread.knowledge, strong_access(lane, word, instruction.order, instruction.scope),
+                             space_of(lane.block, word.address).find_publications(word));
 }
 
 // Decoupled look-back overwrites another block's input on the strength of relaxed accesses alone. What they would have
@@ -187,8 +199,10 @@ void Engine::perform(const Lane& lane, op::Fence instruction) {
   if (logs_) log(lane, {});
 }
 
-void Engine::perform(const Lane& lane, op::ProxyFence /*instruction*/) {
+void Engine::perform(const Lane& lane, op::ProxyFence instruction) {
   if (!require_sm90(lane)) return;
+  state_.has_global_proxy_fence |= instruction.covers_global;
+  state_.has_shared_proxy_fence |= instruction.covers_shared;
   model::for_each_lane(lane.group, [&](unsigned index) {
     const Lane each = lane_at(lane.slot_of_lane(index));
     HappensBefore::proxy_fence(each.thread.knowledge, each.thread.id, state_.now);

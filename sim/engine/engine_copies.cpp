@@ -40,8 +40,12 @@ void Engine::perform(const Lane& lane, op::BulkCopy /*instruction*/) {
   copy.write.kind = AccessKind::write;
   copy.write.address = operands.address;
   if (logs_) log(lane, {.result = copy.number});
-  observer_.on_access(copy.read, lane.thread.knowledge.clock);
-  observer_.on_access(copy.write, lane.thread.knowledge.clock);
+  // A clock does not say which space a proxy fence was for, but none counts where no fence at all has covered it.
+  const Clock& fenced = lane.thread.knowledge.clock;
+  Clock unfenced{.seen = fenced.seen, .proxied = state_.grids[lane.block.grid].clock.proxied};
+  unfenced.proxied.join(state_.grids[lane.block.grid].awaited.proxied, {});
+  observer_.on_access(copy.read, state_.has_global_proxy_fence ? fenced : unfenced);
+  observer_.on_access(copy.write, state_.has_shared_proxy_fence ? fenced : unfenced);
 
   if (state_.free_copy_slots.empty()) {
     state_.free_copy_slots.push_back(static_cast<Slot>(state_.threads.size() + state_.copies.size()));

@@ -19,7 +19,7 @@ Region* Engine::find_region(Block& block, Address address) {
     const std::optional<Variable> variable = front_end_.shared_variable(address.region);
     if (!variable) return nullptr;
     bytes = variable->bytes;
-    starts_defined = variable->starts_defined;
+    starts_defined = variable->is_reserved;
     block.static_shared_bytes += bytes;
     state_.most_static_shared_bytes = std::max(state_.most_static_shared_bytes, block.static_shared_bytes);
   }
@@ -51,7 +51,7 @@ std::optional<Bytes> Engine::locate_data(const Lane& lane, SiteId site, Address 
 }
 
 void Engine::announce(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind,
-                      std::optional<model::Scope> scope, bool keeps_value) {
+                      std::optional<model::Scope> scope, bool keeps_value, ActorId stale_from) {
   const Access access{.thread = lane.thread.id,
                       .tick = state_.now,
                       .site = site,
@@ -61,6 +61,7 @@ void Engine::announce(const Lane& lane, SiteId site, const Bytes& bytes, AccessK
                       .size = static_cast<std::uint32_t>(bytes.data.size()),
                       .place = lane.thread.place,
                       .keeps_value = keeps_value,
+                      .stale_from = stale_from,
                       .heard = &lane.block.heard,
                       .shuffled = &lane.warp().shuffled};
   observer_.on_access(access, lane.thread.knowledge.clock);

@@ -104,7 +104,7 @@ LaneMask Engine::load_together(Slot member_slot, WarpAccess& access, std::span<L
   const LaneMask undecided = observer_.on_warp_access(access, member.warp().common);
   model::for_each_lane(undecided, [&](unsigned lane) {
     announce(lane_at(member.slot_of_lane(lane)), access.site, bytes_of_lane(*region, access, lane), AccessKind::read,
-             std::nullopt);
+             std::nullopt, false, access.stale_from);
   });
   const auto element_size = static_cast<unsigned>(access.size / rows.size());
   for (unsigned element = 0; element < rows.size(); ++element) {

@@ -23,8 +23,9 @@ struct Access {
   std::optional<ActorId> copy{};        ///< Set if a bulk copy that `thread` issued makes the access.
   Address address{};
   std::uint32_t size = 0;
-  unsigned place = 0;        ///< Which resident block's shared memory is meant.
-  bool keeps_value = false;  ///< A weak write of what is there already.
+  unsigned place = 0;             ///< Which resident block's shared memory is meant.
+  bool keeps_value = false;       ///< A weak write of what is there already.
+  ActorId stale_from = kNoActor;  ///< For a load through the read-only cache: its launch's first thread.
 
   // Not ordered before it, but nearly so, by an idiom. These are valid only while the access is announced.
   const ClockTree* heard = nullptr;     ///< Through relaxed loads by its block.
@@ -39,6 +40,7 @@ struct WarpAccess {
   std::uint32_t size = 0;
   model::LaneMask lanes = 0;
   std::array<std::uint32_t, model::kWarpSize> offsets{};  ///< Other lanes repeat the offset of one of `lanes`.
+  ActorId stale_from = kNoActor;                          ///< As in Access.
 
   // The engine fills in the rest.
   ActorId warp = 0;  ///< Its lane 0.

@@ -18,7 +18,7 @@ struct Variable {
   std::string name;
   detail::Element element;
   std::size_t bytes = 0;
-  bool starts_defined = false;  ///< For a shared variable.
+  bool is_reserved = false;  ///< Shared memory that is the system's own. It starts defined.
 };
 
 /// For a front end that runs warps: which lanes one resume may run.

@@ -21,9 +21,19 @@ constexpr std::uint64_t kMaxSteps = 1'000'000'000;
 /// A source position. The front end hands these out; only equality means anything.
 using SiteId = std::uint32_t;
 
+/// What the code round an access shows. Some idioms are known by it.
+struct SiteTraits {
+  bool is_used_before_barrier = false;  ///< A load, and the barrier is the one before the next strong store.
+  bool seeds_compare_and_swap = false;  ///< A load whose value a compare-and-swap of the same address expects.
+  bool is_widened = false;              ///< A strong access to the word that holds a narrower variable.
+
+  auto operator<=>(const SiteTraits&) const = default;
+};
+
 /// Block, warp and lane in one word. The copies of each mbarrier are an actor too, numbered after the last block.
 using ActorId = std::uint32_t;
 constexpr unsigned kThreadBits = 10;
+constexpr ActorId kNoActor = ~ActorId{0};
 constexpr std::uint64_t kMaxBlocks = std::uint64_t{1} << 21;
 
 constexpr ActorId actor_of(ThreadId id) {

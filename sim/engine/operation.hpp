@@ -65,7 +65,10 @@ struct Fence {
   model::Scope scope;
 };
 
-struct ProxyFence {};
+struct ProxyFence {
+  bool covers_global = true;
+  bool covers_shared = true;
+};
 
 /// Acquires all that the launches did which this one was allowed to overlap.
 struct WaitForGrids {};

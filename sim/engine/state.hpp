@@ -141,6 +141,8 @@ struct State {
   bool is_deterministic = true;  ///< No operation so far could have turned out otherwise in another schedule.
   AddressSpace global;
   HappensBefore happens_before;
+  bool has_global_proxy_fence = false;
+  bool has_shared_proxy_fence = false;
   std::map<std::uint64_t, ClockTree> relaxed_stores;  ///< What each would have released, by `Address::key`.
   std::vector<Grid> grids;
 

@@ -114,7 +114,8 @@ class SiteDelays {
 /// threads chance would seldom pick it.
 class Pct final : public Seeded {
  public:
-  Pct(std::uint64_t seed, std::uint64_t expected_steps) : Seeded(seed), expected_steps_(expected_steps) {}
+  Pct(std::uint64_t seed, std::uint64_t expected_steps, bool reverses_fences)
+      : Seeded(seed), expected_steps_(expected_steps), reverses_fences_(reverses_fences) {}
 
   void begin_run() override {
     constexpr std::uint64_t kMostChangePoints = 3;
@@ -124,6 +125,7 @@ class Pct final : public Seeded {
     lowest_ = 0;
     turn_length_ = 0;
     seen_steps_ = 0;
+    fences_passed_ = 0;
     starves_bystanders_ = random().one_in(2);
     delays_sites_ = !random().one_in(3);
     delays_.clear();
@@ -135,7 +137,10 @@ class Pct final : public Seeded {
     // Strict priorities can starve a thread behind a loop that several others run together.
     if (state.steps > (8 * expected_steps_) + kLongestTurn) return any_runnable(state);
     admit_runnable(state);
-    if (state.last_actor && *state.last_actor < actors_.size() && should_drop(state, *state.last_actor)) {
+    const bool knows_last = state.last_actor && *state.last_actor < actors_.size();
+    if (std::exchange(last_fenced_, false) && knows_last) {
+      queue_.emplace(actors_[*state.last_actor].priority = ++fences_passed_, *state.last_actor);
+    } else if (knows_last && should_drop(state, *state.last_actor)) {
       constexpr std::int64_t kBelowAllOthers = std::int64_t{1} << 40;
       Actor& actor = actors_[*state.last_actor];
       const bool starves = starves_bystanders_ && state.last_actor_spins && actor.last_touched != actor.last_signalled;
@@ -147,6 +152,7 @@ class Pct final : public Seeded {
       if (priority != actors_[slot].priority || !state.runnable.contains(slot)) continue;
       turn_length_ = slot == state.last_actor ? turn_length_ + 1 : 1;
       if (starves_bystanders_ && !state.is_copy(slot)) note(state.threads[slot].request, actors_[slot]);
+      last_fenced_ = reverses_fences_ && state.machine.runs_warps && is_at_sc_fence(state, slot);
       return slot;
     }
   }
@@ -158,6 +164,13 @@ class Pct final : public Seeded {
     Address last_touched{};
     Address last_signalled{};
   };
+
+  // Such fences order threads as they pass them, which hides a missing acquire unless the threads then go on in another
+  // order. A program has few schedules, so some hold each thread after its fence, and let the last go first.
+  static bool is_at_sc_fence(const State& state, Slot slot) {
+    const auto* fence = state.is_copy(slot) ? nullptr : state.threads[slot].request.as<op::Fence>();
+    return fence != nullptr && fence->order == model::Order::seq_cst;
+  }
 
   static void note(const Request& request, Actor& actor) {
     const auto* mbarrier = request.as<op::Mbarrier>();
@@ -198,6 +211,9 @@ class Pct final : public Seeded {
   }
 
   std::uint64_t expected_steps_;
+  bool reverses_fences_;
+  bool last_fenced_ = false;
+  std::int64_t fences_passed_ = 0;
   std::vector<std::uint64_t> change_points_;
   std::vector<Actor> actors_;
   std::priority_queue<std::pair<std::int64_t, Slot>> queue_;  ///< Stale entries are dropped as they reach the top.
@@ -218,7 +234,7 @@ std::unique_ptr<Scheduler> make_scheduler(Strategy strategy, std::uint64_t seed,
   const std::uint64_t own_seed = Hasher().add(seed, index).value();
   if (strategy == Strategy::round_robin) return std::make_unique<RoundRobin>();
   if (strategy == Strategy::random) return std::make_unique<RandomWalk>(own_seed);
-  return std::make_unique<Pct>(own_seed, std::clamp<std::uint64_t>(expected_steps, 1, kMaxSteps));
+  return std::make_unique<Pct>(own_seed, std::clamp<std::uint64_t>(expected_steps, 1, kMaxSteps), index % 3 == 1);
 }
 
 }  // namespace gridlock::sim

@@ -55,7 +55,7 @@ class ProgramSearch {
       // Schedule 0 runs alone: it sets how many more there are, and where PCT preempts.
       Attempt first = attempt(first_job({}));
       first_steps_ = first.result.steps;
-      is_deterministic_ = first.result.is_deterministic;
+      can_prove_ = first.result.is_deterministic && !first.result.shares_memory;
       end_ = planned_schedules(options_, first.result);
       planned_ = end_.load();
       submit(std::move(first));
@@ -200,7 +200,7 @@ class ProgramSearch {
     } else if (report_.inconclusive_reason) {
       report_.verdict = Verdict::inconclusive;
     }
-    report_.proved = report_.clean() && is_deterministic_ && report_.suppressed == 0 && report_.warnings.empty();
+    report_.proved = report_.clean() && can_prove_ && report_.suppressed == 0 && report_.warnings.empty();
     quote_sources(report_, read_source_file);
   }
 
@@ -208,7 +208,7 @@ class ProgramSearch {
   const Options& options_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::uint64_t first_steps_ = 0;
-  bool is_deterministic_ = false;
+  bool can_prove_ = false;
 
   std::atomic<std::uint64_t> planned_ = 0;
   std::atomic<std::uint64_t> done_ = 0;

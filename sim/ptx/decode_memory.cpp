@@ -100,11 +100,13 @@ void Decoder::decode_access(bool loads) {
   const unsigned length = take_vector_length(qualifiers_);
   Type type = known(qualifiers_.take_type());
   const unsigned bytes = length * bytes_of(type);
+  const bool is_read_only = qualifiers_.take("nc") || statement_->mnemonic.starts_with("ldu");
   qualifiers_.drop_hints();
   Step step = memory_step(loads ? Step::Kind::load : Step::Kind::store, space, operand(loads ? 1 : 0));
   const Regs values = elements(operand(loads ? 0 : 1), type, loads);
   if (values.size() * bytes_of(type) != bytes) refuse("has a vector of the wrong length");
   if (bytes > kLargestAccess) throw Unknown{};
+  step.is_read_only = is_read_only;
   step.type = type;
   Regs& list = loads ? step.results : step.sources;
   list.insert(list.end(), values.begin(), values.end());
@@ -173,8 +175,9 @@ void Decoder::decode_membar() {
 void Decoder::decode_fence() {
   if (qualifiers_.take("proxy")) {
     if (!qualifiers_.take("async")) throw Unknown{};
-    take_space();
-    emit({.kind = Step::Kind::operation, .operation = sim::op::ProxyFence{}});
+    const Space space = take_space();
+    emit({.kind = Step::Kind::operation,
+          .operation = sim::op::ProxyFence{space != Space::shared, space != Space::global}});
     return;
   }
   // It publishes mbarriers to the cluster's other blocks, and there are none.

@@ -14,6 +14,10 @@ struct BasicBlock {
   std::vector<std::uint32_t> next{};
 };
 
+inline bool only_computes(const Step& step) {
+  return step.kind == Step::Kind::compute || step.kind == Step::Kind::special;
+}
+
 /// Whether the step after this one can follow it.
 bool falls_through(const Step& step);
 std::vector<BasicBlock> blocks_of(const std::vector<Step>& steps);
@@ -24,11 +28,11 @@ void order_blocks(std::vector<Step>& steps);
 /// Sets `Step::matters`, and returns for each register whether it does.
 std::vector<bool> find_what_matters(Routine& routine, const std::vector<BasicBlock>& blocks);
 
-/// Sets `Step::is_used_before_barrier` and `Step::shuffles_acquired_value`.
-void find_idioms(Routine& routine);
+/// Sets `Step::traits` and `Step::shuffles_acquired_value`.
+void find_idioms(Routine& routine, const Program& program);
 
 /// All of the above. Then it gives each register a row, from `Routine::first_row`.
-void arrange(Routine& routine);
+void arrange(Routine& routine, const Program& program);
 
 /// The rows whose values can affect what a thread does from `pc` on.
 std::vector<Reg> mattering_rows(const Routine& routine, std::uint32_t pc);

@@ -123,11 +123,11 @@ void rename(Routine& routine, const std::vector<Reg>& rows) {
 
 }  // namespace
 
-void arrange(Routine& routine) {
+void arrange(Routine& routine, const Program& program) {
   order_blocks(routine.steps);
   const std::vector<BasicBlock> blocks = blocks_of(routine.steps);
   const std::vector<bool> matters = find_what_matters(routine, blocks);
-  find_idioms(routine);
+  find_idioms(routine, program);
   Liveness liveness(routine, blocks);
   for (std::size_t index = 0; index < blocks.size(); ++index) {
     routine.block_starts.push_back(blocks[index].first);

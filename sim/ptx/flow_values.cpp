@@ -1,16 +1,10 @@
-// Which values can affect what a thread does, and the patterns that idioms are known by.
+// Which values can affect what a thread does.
 #include <algorithm>
 
-#include "model/collective.hpp"
-#include "model/ordering.hpp"
 #include "sim/ptx/flow.hpp"
 
 namespace gridlock::ptx {
 namespace {
-
-bool only_computes(const Step& step) {
-  return step.kind == Step::Kind::compute || step.kind == Step::Kind::special;
-}
 
 /// A branch that only picks among ways to compute, which all soon lead to one place. A backoff that reads the time to
 /// choose a sleep is one. It matters only if what is computed on the way does.
@@ -58,12 +52,6 @@ std::vector<bool> pure_blocks(const Routine& routine, const std::vector<BasicBlo
   return is_pure;
 }
 
-bool acquires(const Step& step) {
-  if (const auto* load = std::get_if<sim::op::Load>(&step.operation)) return model::acquires(load->order);
-  const auto* atomic = std::get_if<sim::op::Atomic>(&step.operation);
-  return atomic != nullptr && model::acquires(atomic->order);
-}
-
 }  // namespace
 
 std::vector<bool> find_what_matters(Routine& routine, const std::vector<BasicBlock>& blocks) {
@@ -91,37 +79,6 @@ std::vector<bool> find_what_matters(Routine& routine, const std::vector<BasicBlo
     });
   }
   return matters;
-}
-
-void find_idioms(Routine& routine) {
-  std::vector<bool> is_acquired(routine.rows);
-  for (Step& step : routine.steps) {
-    bool reads_acquired = false;
-    for_each_read(step, [&](Reg reg) { reads_acquired = reads_acquired || is_acquired[reg]; });
-    if (const auto* collective = std::get_if<sim::op::Collective>(&step.operation)) {
-      step.shuffles_acquired_value =
-          model::is_shuffle(collective->op) && is_register(step.sources[1]) && is_acquired[step.sources[1]];
-    }
-    if (!acquires(step) && !(reads_acquired && only_computes(step))) continue;
-    std::ranges::for_each(step.results, [&](Reg reg) { is_acquired[reg] = true; });
-  }
-
-  // What counts is the last barrier before the next strong store, or else the first barrier.
-  constexpr std::size_t kNever = ~std::size_t{0};
-  std::vector<std::size_t> next_use(routine.rows, kNever);
-  std::size_t barrier = kNever;
-  bool has_store = false;
-  bool store_needs_barrier = false;
-  for (std::size_t pc = routine.steps.size(); pc-- > 0;) {
-    Step& step = routine.steps[pc];
-    const bool may_be_global = step.address.space <= Space::global;
-    step.is_used_before_barrier = step.kind == Step::Kind::load && may_be_global &&
-                                  std::ranges::any_of(step.results, [&](Reg reg) { return next_use[reg] < barrier; });
-    for_each_read(step, [&](Reg reg) { next_use[reg] = pc; });
-    if (std::holds_alternative<sim::op::Store>(step.operation) && may_be_global) has_store = store_needs_barrier = true;
-    if (!std::holds_alternative<sim::op::Barrier>(step.operation)) continue;
-    if (std::exchange(store_needs_barrier, false) || !has_store) barrier = pc;
-  }
 }
 
 }  // namespace gridlock::ptx

@@ -218,8 +218,10 @@ void Interpreter::fail(unsigned lane, const Step& step, sim::Fault fault) {
   if (!fault.goes_on()) halted_ |= model::lane_bit(lane);
 }
 
-void Interpreter::report_use(unsigned lane, const Step& step, const sim::Taint& taint, const char* use) {
+void Interpreter::report_use(unsigned lane, const Step& step, const sim::Taint& taint, const char* use,
+                             bool only_warns) {
   sim::Fault fault{.violation = model::Violation::undefined_shuffle_used,
+                   .warning = only_warns,
                    .value = taint.offset,
                    .text = use,
                    .other = {{.thread = warp_->first_thread + lane, .site = taint.site}}};

@@ -59,6 +59,7 @@ class Interpreter final : public sim::FrontEnd {
 
  private:
   using LaneMask = model::LaneMask;
+  using Values = std::vector<std::vector<Value>>;  ///< For each argument or result.
 
   /// An address in a state space that is known.
   struct Target {
@@ -76,7 +77,7 @@ class Interpreter final : public sim::FrontEnd {
   void pause_if_due(const Step& step, LaneMask lanes);
   sim::SiteId site_of(const Step& step, LaneMask lanes);
   void fail(unsigned lane, const Step& step, sim::Fault fault);
-  void report_use(unsigned lane, const Step& step, const sim::Taint& taint, const char* use);
+  void report_use(unsigned lane, const Step& step, const sim::Taint& taint, const char* use, bool only_warns = false);
   void require_defined(const Step& step, Reg reg, Type type, LaneMask lanes, const char* use);
   [[noreturn]] void refuse(const Step& step, const std::string& what);
 
@@ -94,12 +95,13 @@ class Interpreter final : public sim::FrontEnd {
   std::optional<sim::Address> locate(unsigned lane, const Step& step, Target target, bool writes);
   std::optional<sim::Bytes> local_bytes(unsigned lane, const Step& step, std::uint64_t address, std::size_t size);
   bool load_lane(unsigned lane, const Step& step, Target source, std::span<Value> values, std::size_t size);
+  void judge_global_store(unsigned lane, const Step& step, sim::Taint& taint);
   bool store_lane(unsigned lane, const Step& step, Target target, std::span<const Value> values, std::size_t size);
   void access(const Step& step, LaneMask lanes);
   LaneMask access_together(const Step& step, LaneMask lanes);
   LaneMask load_parameter(const Step& step, LaneMask lanes);
   void access_alone(unsigned lane, const Step& step);
-  std::array<Value, 2> packed_sources(unsigned lane, const Step& step, std::size_t count) const;
+  [[nodiscard]] std::array<Value, 2> packed_sources(unsigned lane, const Step& step, std::size_t count) const;
   void unpack_results(unsigned lane, const Step& step, std::span<const Value> values);
   static Target resolved(Space space, std::uint64_t address);
 
@@ -114,7 +116,8 @@ class Interpreter final : public sim::FrontEnd {
 
   // interpreter_calls.cpp
   std::vector<Value> read_passed(unsigned lane, const Step& step, const Passed& passed);
-  void write_passed(unsigned lane, const Step& step, const Passed& passed, std::vector<Value> values);
+  Values read_all(unsigned lane, const Step& step, const std::vector<Passed>& passed);
+  void write_passed(unsigned lane, const Step& step, const Passed& passed, const std::vector<Value>& values);
   std::optional<std::uint32_t> callee_of(unsigned lane, const Step& step);
   void call(unsigned lane, const Step& step);
   void return_from_call(unsigned lane, const Step& step);

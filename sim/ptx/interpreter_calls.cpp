@@ -27,7 +27,14 @@ std::vector<Value> Interpreter::read_passed(unsigned lane, const Step& step, con
   return values;
 }
 
-void Interpreter::write_passed(unsigned lane, const Step& step, const Passed& passed, std::vector<Value> values) {
+Interpreter::Values Interpreter::read_all(unsigned lane, const Step& step, const std::vector<Passed>& passed) {
+  Values all(passed.size());
+  std::ranges::transform(passed, all.begin(), [&](const Passed& each) { return read_passed(lane, step, each); });
+  return all;
+}
+
+void Interpreter::write_passed(unsigned lane, const Step& step, const Passed& passed,
+                               const std::vector<Value>& values) {
   if (passed.reg != kNoReg) return warp_->set(passed.reg, lane, values.front());
   for (std::uint32_t start = 0; start < passed.bytes; start += 8) {
     store_lane(lane, step, {.space = Space::local, .address = warp_->stacks[lane].base + passed.offset + start},
@@ -66,10 +73,7 @@ void Interpreter::call(unsigned lane, const Step& step) {
   if (!index) return;
   const Program& program = *warp_->grid->program;
   const Routine& callee = program.routines[*index];
-  std::vector<std::vector<Value>> arguments;
-  for (const Passed& argument : program.routines[at_.routine].calls[step.call].arguments) {
-    arguments.push_back(read_passed(lane, step, argument));
-  }
+  const Values arguments = read_all(lane, step, program.routines[at_.routine].calls[step.call].arguments);
   LaneStack& stack = warp_->stacks[lane];
   // The line of a deep recursion's first call says as much as all the rest.
   constexpr std::size_t kMostCallersShown = 16;
@@ -89,7 +93,7 @@ void Interpreter::call(unsigned lane, const Step& step) {
   }
   stack.frames.push_back(std::move(frame));
   for (std::size_t each = 0; each < arguments.size(); ++each) {
-    write_passed(lane, step, callee.signature.arguments[each], std::move(arguments[each]));
+    write_passed(lane, step, callee.signature.arguments[each], arguments[each]);
   }
   warp_->move(model::lane_bit(lane), {.height = at_.height - 1, .routine = *index, .pc = 0});
 }
@@ -97,10 +101,7 @@ void Interpreter::call(unsigned lane, const Step& step) {
 void Interpreter::return_from_call(unsigned lane, const Step& step) {
   const Program& program = *warp_->grid->program;
   const Routine& callee = program.routines[at_.routine];
-  std::vector<std::vector<Value>> results;
-  for (const Passed& result : callee.signature.results) {
-    results.push_back(read_passed(lane, step, result));
-  }
+  const Values results = read_all(lane, step, callee.signature.results);
   LaneStack& stack = warp_->stacks[lane];
   const Frame frame = std::move(stack.frames.back());
   stack.frames.pop_back();
@@ -113,7 +114,7 @@ void Interpreter::return_from_call(unsigned lane, const Step& step) {
   stack.flags.resize(stack.bytes.size());
   const Call& made = program.routines[frame.call.routine].calls[warp_->step_at(frame.call).call];
   for (std::size_t each = 0; each < made.results.size(); ++each) {
-    write_passed(lane, step, made.results[each], std::move(results[each]));
+    write_passed(lane, step, made.results[each], results[each]);
   }
   Position next = frame.call;
   ++next.pc;

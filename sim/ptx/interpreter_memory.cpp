@@ -67,11 +67,9 @@ void Interpreter::find_addresses(const Step& step, LaneMask lanes) {
 
 const Window* Interpreter::window_of(Target target) const {
   if (target.space == Space::global) return around_.global.nearest(target.address);
-  if (target.space != Space::shared) return nullptr;
-  // An index below the first variable should be blamed on that, and not on the reserved memory before it.
   const std::vector<Window>& windows = warp_->grid->shared;
-  if (windows.size() == 1 || windows.front().holds(target.address)) return &windows.front();
-  return &*std::ranges::min_element(windows.begin() + 1, windows.end(), {},
+  if (target.space != Space::shared || windows.empty()) return nullptr;
+  return &*std::ranges::min_element(windows, {},
                                     [&](const Window& window) { return window.distance_to(target.address); });
 }
 
@@ -88,8 +86,11 @@ std::optional<sim::Address> Interpreter::locate(unsigned lane, const Step& step,
   } else if (target.space == Space::global && target.address < kNullPage) {
     fail(lane, step, {.violation = Violation::null_pointer});
   } else {
-    const char* place = target.space == Space::global ? "in no allocation of the device"
-                                                      : "a thread's own memory, where this operation cannot reach";
+    const char* place = "in no allocation of the device";
+    if (target.space == Space::shared || is_in(Area::shared, target.address))
+      place = "in another kernel's shared memory";
+    if (target.space >= Space::local || is_in(Area::local, target.address))
+      place = "a thread's own memory, which this operation cannot reach";
     fail(lane, step, {.violation = Violation::invalid_address, .value = target.address, .text = place});
   }
   return std::nullopt;
@@ -141,6 +142,14 @@ bool Interpreter::load_lane(unsigned lane, const Step& step, Target source, std:
   return !model::has_lane(halted_, lane);
 }
 
+/// Once it has been reported, the value counts as defined.
+void Interpreter::judge_global_store(unsigned lane, const Step& step, sim::Taint& taint) {
+  // A mere copy is no error. But no shuffle is needed to copy padding, so a missing lane's value deserves a warning.
+  if (!taint || (!taint.computed && taint.region != sim::kNullRegion)) return;
+  report_use(lane, step, taint, "reaches global memory", !taint.computed);
+  taint = {};
+}
+
 bool Interpreter::store_lane(unsigned lane, const Step& step, Target target, std::span<const Value> values,
                              std::size_t size) {
   std::array<std::uint64_t, 2> bits{};
@@ -148,8 +157,7 @@ bool Interpreter::store_lane(unsigned lane, const Step& step, Target target, std
   for (std::size_t index = 0; index < values.size(); ++index) {
     bits[index] = values[index].bits;
     taints[index] = values[index].taint;
-    if (target.space != Space::global || !taints[index] || !taints[index].computed) continue;
-    report_use(lane, step, std::exchange(taints[index], {}), "reaches global memory");
+    if (target.space == Space::global) judge_global_store(lane, step, taints[index]);
   }
   const std::span<const std::byte> bytes = std::as_bytes(std::span(bits)).first(size);
   if (target.space == Space::param) {
@@ -241,6 +249,7 @@ model::LaneMask Interpreter::access_together(const Step& step, LaneMask lanes) {
   sim::WarpAccess together{.kind = loads ? sim::AccessKind::read : sim::AccessKind::write,
                            .site = site_of(step, lanes),
                            .size = static_cast<std::uint32_t>(regs.size() * bytes_of(step.type))};
+  if (step.is_read_only) together.stale_from = sim::actor_of({.block = warp_->grid->first_block});
   for (LaneMask waiting = lanes & ~left; waiting != 0; waiting &= ~together.lanes) {
     const std::uint64_t first = addresses_[std::countr_zero(waiting)];
     const Target target = resolved(step.address.space, first);

@@ -132,8 +132,7 @@ bool Interpreter::add_access(unsigned lane, const Step& step) {
     }
   }
   for (Value& value : values) {
-    if (target.space != Space::global || !value.taint || !value.taint.computed) continue;
-    report_use(lane, step, std::exchange(value.taint, {}), "reaches global memory");
+    if (target.space == Space::global) judge_global_store(lane, step, value.taint);
   }
   operands.value = values[0].bits;
   operands.extra = values[1].bits;

@@ -14,10 +14,10 @@ namespace {
 using model::kReservedSharedBytes;
 
 template <class Visit>
-void for_each_symbol(const Operand& operand, Visit& visit) {
-  if (operand.kind == Operand::Kind::symbol) visit(operand.symbol);
+void for_each_part(const Operand& operand, Visit& visit) {
+  visit(operand);
   for (const Operand& part : operand.parts) {
-    for_each_symbol(part, visit);
+    for_each_part(part, visit);
   }
 }
 
@@ -29,6 +29,7 @@ bool is_indirect_call(const Statement& statement) {
 struct Reach {
   std::vector<std::uint32_t> functions;
   std::vector<const Variable*> shared;
+  bool names_reserved_memory = false;
 };
 
 Reach reach_of(const Module& module, std::uint32_t kernel) {
@@ -41,13 +42,16 @@ Reach reach_of(const Module& module, std::uint32_t kernel) {
   bool has_all = false;
   for (std::size_t next = 0; next < reach.functions.size(); ++next) {
     const Function& function = module.functions[reach.functions[next]];
-    auto visit = [&](Symbol symbol) {
+    auto visit = [&](const Operand& operand) {
+      reach.names_reserved_memory |= operand.name.starts_with("%reserved_smem");
+      if (operand.kind != Operand::Kind::symbol) return;
+      const Symbol symbol = operand.symbol;
       if (symbol.kind == Symbol::Kind::function) return add_function(symbol.index);
       const Variable& variable = variable_of(module, function, symbol);
       if (variable.space == Space::shared && seen.insert(&variable).second) reach.shared.push_back(&variable);
     };
     for (const Statement& statement : function.statements) {
-      std::ranges::for_each(statement.operands, [&](const Operand& operand) { for_each_symbol(operand, visit); });
+      std::ranges::for_each(statement.operands, [&](const Operand& operand) { for_each_part(operand, visit); });
       if (!is_indirect_call(statement) || std::exchange(has_all, true)) continue;
       for (std::uint32_t index = 0; index < module.functions.size(); ++index) {
         add_function(index);
@@ -58,7 +62,7 @@ Reach reach_of(const Module& module, std::uint32_t kernel) {
 }
 
 /// Variables lie apart, so that an index past one does not land in the next.
-void lay_out_shared(const std::vector<const Variable*>& variables, Program& program, Tables& tables, Places& places) {
+void lay_out_shared(const Reach& reach, Program& program, Tables& tables, Places& places) {
   constexpr std::uint64_t kGap = 4096;
   constexpr std::uint64_t kAlignment = 1024;
   const auto add = [&](std::uint64_t base, sim::Variable variable) {
@@ -66,17 +70,19 @@ void lay_out_shared(const std::vector<const Variable*>& variables, Program& prog
     program.shared.push_back({.base = base, .bytes = bytes, .region = tables.add_shared(std::move(variable))});
   };
   // Cooperative groups keep their barriers there, and clear them bit by bit.
-  add(0, {.name = "reserved shared memory", .element = {}, .bytes = kReservedSharedBytes, .starts_defined = true});
+  if (reach.names_reserved_memory) {
+    add(0, {.name = "reserved shared memory", .element = {}, .bytes = kReservedSharedBytes, .is_reserved = true});
+  }
   std::uint64_t next = kReservedSharedBytes;
-  for (const Variable* variable : variables) {
+  for (const Variable* variable : reach.shared) {
     if (variable->bytes == 0) continue;
     places[variable] = aligned_up(next + kGap, std::max<std::uint64_t>(kAlignment, variable->alignment));
     add(places[variable], describe(*variable));
     next = places[variable] + variable->bytes;
     program.static_shared_bytes = aligned_up(program.static_shared_bytes, variable->alignment) + variable->bytes;
   }
-  program.dynamic_shared_base = next == kReservedSharedBytes ? next : aligned_up(next + kGap, kAlignment);
-  for (const Variable* variable : variables) {
+  program.dynamic_shared_base = program.shared.empty() ? next : aligned_up(next + kGap, kAlignment);
+  for (const Variable* variable : reach.shared) {
     if (variable->bytes != 0) continue;
     places[variable] = program.dynamic_shared_base;
     program.has_dynamic_shared = true;
@@ -97,7 +103,7 @@ void lay_out_parameters(const Function& kernel, Program& program, Places& places
 void number_sites(const Module& module, Routine& routine, Sites& sites) {
   for (Step& step : routine.steps) {
     if (step.statement == nullptr || (step.kind == Step::Kind::compute && step.guard == kNoReg)) continue;
-    step.site = sites.of_line(module, step.statement->position, step.statement->line, step.is_used_before_barrier);
+    step.site = sites.of_line(module, step.statement->position, step.statement->line, step.traits);
     if (std::holds_alternative<sim::op::Barrier>(step.operation)) step.site = sites.copy_of(step.site);
   }
 }
@@ -125,7 +131,7 @@ Program decode_kernel(const LoadedModule& module, std::uint32_t function, Tables
   const Reach reach = reach_of(syntax, function);
   Program program{.module = &syntax};
   Places places;
-  lay_out_shared(reach.shared, program, tables, places);
+  lay_out_shared(reach, program, tables, places);
   lay_out_parameters(syntax.functions[function], program, places);
   for (std::uint32_t index = 1; index < reach.functions.size(); ++index) {
     program.routine_at[module.address_of_function(reach.functions[index])] = index;
@@ -134,7 +140,7 @@ Program decode_kernel(const LoadedModule& module, std::uint32_t function, Tables
   for (const std::uint32_t index : reach.functions) {
     Routine routine = decoder.decode(syntax.functions[index]);
     routine.first_row = program.rows;
-    arrange(routine);
+    arrange(routine, program);
     program.rows += routine.rows;
     number_sites(syntax, routine, tables.sites);
     program.routines.push_back(std::move(routine));

@@ -78,13 +78,14 @@ struct Step {
   sim::SiteId site = 0;
 
   AddressForm address{};
-  Type type = Type::b64;  ///< Of each element that it loads, stores or exchanges.
+  Type type = Type::b64;      ///< Of each element that it loads, stores or exchanges.
+  bool is_read_only = false;  ///< A load through the cache that no store updates.
   sim::Instruction operation{};
   std::vector<std::uint32_t> targets{};
   std::uint32_t call = 0;  ///< In `Routine::calls`.
 
   // Found by looking at the whole function.
-  bool is_used_before_barrier = false;
+  sim::SiteTraits traits{};
   bool shuffles_acquired_value = false;
   bool matters = false;  ///< Its result can affect memory, an address or where the thread goes.
 

@@ -42,7 +42,7 @@ class Qualifiers {
   /// Hints to the caches, which change no result.
   void drop_hints() {
     std::erase_if(words_, [](std::string_view word) { return word.starts_with("L1::") || word.starts_with("L2::"); });
-    for (const std::string_view word : {"ca", "cg", "cs", "lu", "cv", "wb", "wt", "nc"}) {
+    for (const std::string_view word : {"ca", "cg", "cs", "lu", "cv", "wb", "wt"}) {
       take(word);
     }
   }

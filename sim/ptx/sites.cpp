@@ -30,7 +30,7 @@ SiteId Sites::intern(const Site& site) {
   return entry->second;
 }
 
-SiteId Sites::of_line(const Module& module, std::uint32_t position, unsigned ptx_line, bool is_used_before_barrier) {
+SiteId Sites::of_line(const Module& module, std::uint32_t position, unsigned ptx_line, sim::SiteTraits traits) {
   std::vector<Site> chain;
   for (; position != kNoPosition; position = module.positions[position].inlined_at) {
     const SourcePosition& source = module.positions[position];
@@ -38,11 +38,11 @@ SiteId Sites::of_line(const Module& module, std::uint32_t position, unsigned ptx
     if (source.line != 0 && file != module.files.end()) chain.push_back({.file = &file->second, .line = source.line});
   }
   if (chain.empty()) chain.push_back({.file = &module.name, .line = ptx_line});
-  chain.front().is_used_before_barrier = is_used_before_barrier;
+  chain.front().traits = traits;
   SiteId site = 0;
-  for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
-    link->caller = site;
-    site = intern(*link);
+  for (; !chain.empty(); chain.pop_back()) {
+    chain.back().caller = site;
+    site = intern(chain.back());
   }
   return site;
 }

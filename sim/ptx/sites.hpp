@@ -20,7 +20,7 @@ class Sites {
 
   /// Equal for instructions with the same chain of inlined calls, so that an unrolled loop races only once. `module`
   /// must outlive this table.
-  sim::SiteId of_line(const Module& module, std::uint32_t position, unsigned ptx_line, bool is_used_before_barrier);
+  sim::SiteId of_line(const Module& module, std::uint32_t position, unsigned ptx_line, sim::SiteTraits traits);
 
   /// The same lines under a number of its own, as each barrier instruction needs.
   sim::SiteId copy_of(sim::SiteId site);
@@ -31,14 +31,14 @@ class Sites {
 
   /// The user's innermost line, its callers, and then the library's lines.
   [[nodiscard]] std::vector<Location> locations(sim::SiteId site) const;
-  [[nodiscard]] bool is_used_before_barrier(sim::SiteId site) const { return sites_[site].is_used_before_barrier; }
+  [[nodiscard]] sim::SiteTraits traits(sim::SiteId site) const { return sites_[site].traits; }
 
  private:
   struct Site {
     const std::string* file = nullptr;
     unsigned line = 0;
     sim::SiteId caller = 0;
-    bool is_used_before_barrier = false;
+    sim::SiteTraits traits{};
 
     auto operator<=>(const Site&) const = default;
   };

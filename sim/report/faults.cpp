@@ -199,7 +199,7 @@ Finding fault_finding(const Context& context, const Fault& fault) {
   }
   if (std::vector<Note> notes = context.legend.notes_on_region(fault.address.value_or(Address{}).region);
       !notes.empty()) {
-    finding.roles.push_back({.who = "the host", .notes = std::move(notes)});
+    finding.roles.push_back({.who = "its allocation", .notes = std::move(notes)});
   }
   if (fault.other) {
     finding.roles.push_back({.who = fault.goes_on() ? "origin" : context.thread(fault.other->thread),

@@ -31,8 +31,7 @@ class Legend {
   /// Whether the line is in the toolkit's or the system's headers.
   [[nodiscard]] virtual bool is_in_library(const Location& /*location*/) const { return false; }
 
-  /// For a load: whether its value is used before the barrier that precedes the next strong store.
-  [[nodiscard]] virtual bool is_used_before_barrier(SiteId /*site*/) const { return false; }
+  [[nodiscard]] virtual SiteTraits traits(SiteId /*site*/) const { return {}; }
 };
 
 }  // namespace gridlock::sim

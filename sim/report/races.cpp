@@ -33,6 +33,17 @@ constexpr auto kIdioms = std::to_array<IdiomWording>({
      "make the store that hands over a release, and the load that sees it an acquire"},
     {"acquire-through-shuffle", "another lane acquired, and then shuffled what it read; a shuffle orders nothing",
      "put `__syncwarp();` after the acquire"},
+    {"read-only-cache",
+     "they are ordered, but the load goes through the read-only cache, which a store does not update",
+     "drop `__ldg`, or the pointer's `const __restrict__`, for memory that the kernel writes"},
+    {"plain-load-before-cas", "the load is plain, but it is only a guess, which the compare-and-swap after it checks",
+     "make the load volatile, or a relaxed atomic load"},
+    {"sub-word-atomic",
+     "an atomic on one or two bytes is made of accesses to their whole word, which cards keep coherent",
+     "give the atomic variable 32 bits; if the other access is plain and of the same byte, the race is real"},
+    {"reserved-memory-race",
+     "the bytes are scratch of cooperative groups, which relies on a warp's lanes keeping together",
+     "a `sync()` of the group between two of its collectives orders them"},
 });
 
 bool is_mbarrier(const Side& side, model::MbarrierOp op) {

@@ -31,6 +31,9 @@ class TextWriter {
       add_finding(finding, paint("error", Colour::red));
     }
     if (!report.findings.empty() && !style_.replay.empty()) add_paragraph("replay", style_.replay);
+    for (const std::string& assumption : report.assumptions) {
+      if (report.clean() && !report.target.empty()) text_ += fmt::format("assumed: {}\n", assumption);
+    }
     add_verdict(report);
     return std::move(text_);
   }

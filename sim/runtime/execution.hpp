@@ -105,7 +105,7 @@ class VirtualDevice::Execution {
 
   // The transfer in progress.
   WorkId transfer_ = 0;
-  std::optional<unsigned> transfer_grid_;
+  bool is_checked_ = false;  ///< It is the last of the grids.
   SiteId transfer_site_ = 0;
 };
 

@@ -43,8 +43,8 @@ void VirtualDevice::Execution::begin_epoch(AddressSpace global, std::uint64_t st
   driver_.reset();
   State fresh(machine, std::move(global));
   Checker checker(machine.topology, advice_from(legend, job.options.suppressions));
-  run_.reset(new Run{.state = std::move(fresh),
-                     .checker = std::move(checker)});  // NOLINT(modernize-make-unique): an aggregate
+  // NOLINTNEXTLINE(modernize-make-unique): clang cannot make an aggregate that way.
+  run_.reset(new Run{.state = std::move(fresh), .checker = std::move(checker)});
   state().steps = steps;
   state().last_progress = steps;
   const bool is_in_focus = job.focus && job.focus->epoch == queue.epoch();
@@ -139,6 +139,7 @@ JobResult VirtualDevice::Execution::result() const {
   result.work += kWorkOfAProcess + (kWorkOfAStep * result.steps) + tally.steps +
                  (modules.bytes_read() / kPtxBytesAsOneUnit) + (kWorkOfALaunch * result.launches);
   result.is_deterministic &= tally.is_deterministic && !has_several_host_threads;
+  result.shares_memory = memory.is_shared_with_host();
   result.assumptions = modules.assumptions();
   const auto assume = [&](bool holds, std::string text) {
     if (holds) result.assumptions.push_back(std::move(text));

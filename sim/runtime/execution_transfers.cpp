@@ -21,15 +21,15 @@ void VirtualDevice::Execution::transfer(WorkId id) {
   // Mostly nothing can race with it, and the check would cost more than the copy.
   const bool is_alone = state().grids.empty() && queue.ready().empty() && queued.is_awaited;
   transfer_ = id;
-  transfer_grid_.reset();
+  is_checked_ = !is_alone;
   transfer_site_ = 0;
-  if (!is_alone) transfer_grid_ = add_grid(id, {.started = 1}, {});
+  if (is_checked_) add_grid(id, {.started = 1}, {});
   state().now += 2;
   if (const auto* copy = std::get_if<work::Copy>(&queued.work)) perform(*copy);
   if (const auto* fill = std::get_if<work::Fill>(&queued.work)) perform(*fill);
   if (const auto* free = std::get_if<work::Free>(&queued.work)) perform(*free);
   if (!running_.empty()) state().wake_parked();
-  if (transfer_grid_) return finish_grid(id, *transfer_grid_);
+  if (is_checked_) return finish_grid(id, static_cast<unsigned>(state().grids.size() - 1));
   surroundings.time.advance(kTransferNanoseconds);
   queue.finish(id, {}, surroundings.time.nanoseconds());
 }
@@ -42,10 +42,10 @@ std::optional<Bytes> VirtualDevice::Execution::touch(Pointer pointer, std::uint6
   if (!address) return std::nullopt;
   const Allocation& allocation = memory.at(address->region);
   if (allocation.freed_by && allocation.kind == MemoryKind::registered) return std::nullopt;
-  if (allocation.freed_by && !transfer_grid_) transfer_grid_ = add_grid(transfer_, {.started = 1}, {});
-  if (transfer_grid_) {
+  if (allocation.freed_by && !std::exchange(is_checked_, true)) add_grid(transfer_, {.started = 1}, {});
+  if (is_checked_) {
     if (transfer_site_ == 0) transfer_site_ = surroundings.tables.sites.of_host_call(queue.at(transfer_).call.locate);
-    const Grid& grid = state().grids[*transfer_grid_];
+    const Grid& grid = state().grids.back();
     const ActorId actor = actor_of({.block = grid.first_block});
     if (allocation.freed_by) {
       run_->checker.on_fault({.violation = model::Violation::use_after_free,
@@ -60,7 +60,7 @@ std::optional<Bytes> VirtualDevice::Execution::touch(Pointer pointer, std::uint6
         grid.clock);
   }
   const Bytes found = state().global.bytes_at(*address, bytes);
-  if (transfer_grid_ && kind == AccessKind::write) state().global.end_publications(found);
+  if (is_checked_ && kind == AccessKind::write) state().global.end_publications(found);
   return found;
 }
 

@@ -48,6 +48,15 @@ std::string ProgramLegend::name_of(const Allocation& allocation) const {
   // For a typed pointer, the toolkit's header makes one call of the other.
   if (name.empty() && allocation.made_by.function == "cudaHostAlloc") name = pointer_written_by("cudaMallocHost", text);
   if (name.empty()) name = fmt::format("{} at {}", allocation.made_by.function, short_form(*line));
+  // A helper or a loop makes many allocations on one line.
+  constexpr RegionId kMostCompared = 256;
+  unsigned alike = 0;
+  unsigned place = 0;
+  for (RegionId region = kFirstBuffer; memory_.has(region) && region < kMostCompared; ++region) {
+    if (line_of_call(memory_.at(region).made_by) == line) ++alike;
+    if (&memory_.at(region) == &allocation) place = alike;
+  }
+  if (alike > 1 && place != 0) name += fmt::format(" #{}", place);
   return name;
 }
 

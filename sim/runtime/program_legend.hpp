@@ -30,9 +30,7 @@ class ProgramLegend final : public Legend {
   [[nodiscard]] std::vector<Note> notes_on_grid(unsigned grid) const override;
   [[nodiscard]] std::vector<Note> notes_on_region(RegionId region) const override;
   [[nodiscard]] bool is_in_library(const Location& location) const override { return ptx::is_in_library(location); }
-  [[nodiscard]] bool is_used_before_barrier(SiteId site) const override {
-    return tables_.sites.is_used_before_barrier(site);
-  }
+  [[nodiscard]] SiteTraits traits(SiteId site) const override { return tables_.sites.traits(site); }
 
   /// "`d_in` (512 bytes from cudaMalloc at a.cu:25)".
   [[nodiscard]] std::string describe(const Allocation& allocation) const;

@@ -37,8 +37,9 @@ TEST(SuppressionFile, NamesTheLineOfAMistake) {
   EXPECT_THAT(reading("gridlock-suppressions 2"), is_refused_with("it has format 2"));
   EXPECT_THAT(reading(title + "\nraces a.cu"), is_refused_with("known.txt:3: `races` is no kind"));
   EXPECT_THAT(reading(title + "race"), is_refused_with("known.txt:2: expected KIND FILE"));
+  const std::string before_line = title + "race a.cu:";
   for (const std::string line : {"", "0", "-1", "12:5", "x", "99999999999"})
-    EXPECT_THAT(reading(title + "race a.cu:" + line), is_refused_with(line + "` is not a line number"));
+    EXPECT_THAT(reading(before_line + line), is_refused_with(line + "` is not a line number"));
   EXPECT_THAT(reading(title + std::string(1 << 20, '\n')), is_refused_with("over the limit"));
   EXPECT_THAT([] { read_suppressions("/no/such/file"); }, is_refused_with("/no/such/file: cannot read"));
 }

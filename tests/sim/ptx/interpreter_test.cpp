@@ -35,7 +35,7 @@ struct Ran : Report {
 };
 
 Ran run(const std::string& body, const Launch& launch = {}, const std::string& declarations = "",
-        Options options = {}) {
+        const Options& options = {}) {
   const std::string ptx = kernel_with(body, declarations);
   const Buffer<std::uint32_t> buffer("out", 64);
   std::vector<std::uint32_t> words(buffer.size());
@@ -144,6 +144,57 @@ TEST(Interpreter, UndefinedBitsCountOnlyWhereTheyMatter) {
   EXPECT_THAT(using_it("add.u32 %r0, %r0, 1; st.global.u32 [%out], %r0;"), FindsOnly("uninitialised-read"));
   EXPECT_THAT(using_it("st.global.u32 [%out], %r0; ld.global.u32 %r1, [%out]; setp.eq.u32 %p0, %r1, 0; @%p0 ret;"),
               FindsOnly("uninitialised-read"));
+}
+
+TEST(Interpreter, AnIndexJustBelowDynamicSharedMemoryIsOutOfBounds) {
+  const auto storing_at = [](const std::string& offset) {
+    return run("st.shared.u32 [dynamic+" + offset + "], 1;", {.shared_bytes = 64},
+               ".extern .shared .align 4 .b8 dynamic[];");
+  };
+  EXPECT_THAT(storing_at("60"), IsSpotless());
+  EXPECT_THAT(storing_at("-4"), FindsOnly("out-of-bounds"));
+}
+
+TEST(Interpreter, APollOfSixteenBytesSeesItsHighHalfChange) {
+  const Ran ran = run(R"(setp.eq.u32 %p0, %t, 32; @%p0 st.volatile.global.u64 [%out+8], 1; @%p0 ret;
+    spin: ld.volatile.global.v2.u64 {%d0, %d1}, [%out]; setp.eq.u64 %p1, %d1, 0; @%p1 bra spin;)",
+                      {.block = 33});
+  EXPECT_THAT(ran, IsSpotless());
+}
+
+TEST(Interpreter, AProxyFenceForSharedMemoryDoesNotCoverGlobal) {
+  const auto fencing = [](const std::string& space) {
+    return run(fmt::format(R"(.shared .align 16 .b8 tile[16]; .shared .b64 done; mbarrier.init.shared.b64 [done], 1;
+      st.global.u32 [%out], 1; fence.proxy.async{}; mbarrier.arrive.expect_tx.shared.b64 _, [done], 16;
+      cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%out], 16, [done];
+      wait: mbarrier.try_wait.parity.shared.b64 %p0, [done], 0; @!%p0 bra wait;)",
+                           space));
+  };
+  EXPECT_THAT(fencing(".global"), IsSpotless());
+  EXPECT_THAT(fencing(".shared::cta"), FindsOnly("missing-proxy-fence"));
+}
+
+TEST(Interpreter, TheReadOnlyCacheIsNotForWhatTheLaunchWrites) {
+  EXPECT_THAT(run("ld.global.nc.u32 %r0, [%out]; st.global.u32 [%out], %r0;"), IsSpotless());
+  EXPECT_THAT(run("st.global.u32 [%out], 1; ld.global.nc.u32 %r0, [%out];"), WarnsOnly("read-only-cache"));
+}
+
+TEST(Interpreter, APlainLoadIsExcusedOnlyIfACompareAndSwapChecksIt) {
+  const auto expecting = [](const std::string& value) {
+    return run("ld.global.u32 %r0, [%out]; atom.global.cas.b32 %r1, [%out], " + value + ", 7;", {.block = 2});
+  };
+  EXPECT_THAT(expecting("%r0"), WarnsOnly("plain-load-before-cas"));
+  EXPECT_EQ(expecting("0").verdict, Verdict::findings);
+}
+
+TEST(Interpreter, AMissingAcquireAfterTheLastTicketShowsInTheSecondSchedule) {
+  const Ran ran = run(R"(mov.u32 %r0, %ctaid.x; mad.wide.u32 %d0, %r0, 4, %out; st.global.u32 [%d0+4], 1; membar.gl;
+    atom.global.add.u32 %r1, [%out], 1; setp.ne.u32 %p0, %r1, 59; @%p0 ret;
+    mov.u64 %d0, %out; next: ld.global.u32 %r2, [%d0+4]; add.u64 %d0, %d0, 4; sub.u32 %r1, %r1, 1;
+    setp.ge.s32 %p0, %r1, 0; @%p0 bra next;)",
+                      {.grid = 60});
+  EXPECT_THAT(ran, FindsOnly("missing-acquire"));
+  EXPECT_LE(ran.schedules, 2U);
 }
 
 TEST(Interpreter, ASuppressedRaceHidesNothingElseAndProvesNothing) {

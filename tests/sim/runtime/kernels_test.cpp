@@ -13,6 +13,7 @@ std::ostream& operator<<(std::ostream& out, const KernelFault& fault) {
   return out << fault.check;
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest's way to give a fixture a parameter.
 class FaultyKernel : public CudaRuntime, public testing::WithParamInterface<KernelFault> {};
 
 TEST_P(FaultyKernel, IsCleanWithoutItsFaultAndBlamesItsLineWithIt) {
@@ -78,6 +79,10 @@ TEST_F(Idioms, StoresOfOneValueOnlyWarnButStillRaceWithALoad) {
 TEST_F(Idioms, ARelaxedHandoffExcusesOnlyOverwritingWhatWasRead) {
   expect_warning("relaxed_handoff", "relaxed-handoff");
   expect_race("relaxed_handoff faulty");
+}
+
+TEST_F(Idioms, AnAtomicOnOneByteStillPublishes) {
+  expect_warning("byte_flag", "sub-word-atomic");
 }
 
 TEST_F(Idioms, AStrongVectorIsNeverTorn) {

@@ -5,6 +5,7 @@
 #include <cassert>
 #include <cuda/atomic>
 
+#include <cooperative_groups/scan.h>
 #include "kernel_checks.cuh"
 
 namespace groups = cooperative_groups;
@@ -13,7 +14,8 @@ static __global__ void sum_wide_tiles(int* sums) {
   const auto tile = groups::tiled_partition<64>(groups::this_thread_block());
   for (int round = 0; round < 2; ++round) {
     const int sum = groups::reduce(tile, static_cast<int>(threadIdx.x) + round, groups::plus<int>());
-    if (tile.thread_rank() == 0) sums[2 * round + tile.meta_group_rank()] = sum;
+    const int before = groups::exclusive_scan(tile, 1);
+    if (tile.shfl(before, 5) == 5 && tile.thread_rank() == 0) sums[2 * round + tile.meta_group_rank()] = sum;
   }
 }
 
@@ -130,6 +132,22 @@ static __global__ void pass_pair(int2* pair) {
 
 CHECK(whole_vectors) {
   pass_pair<<<2, 1>>>(zeroed<int2>(1));
+  OK(cudaDeviceSynchronize());
+}
+
+static __global__ void pass_by_byte(bool* flags, int* data) {
+  cuda::atomic_ref<bool, cuda::thread_scope_device> flag(flags[0]);
+  if (blockIdx.x == 1) {
+    *data = 42;
+    flag.store(true, cuda::memory_order_release);
+    return;
+  }
+  flag.wait(false, cuda::memory_order_acquire);
+  assert(*data == 42);
+}
+
+CHECK(byte_flag) {
+  pass_by_byte<<<2, 1>>>(zeroed<bool>(4), zeroed(1));
   OK(cudaDeviceSynchronize());
 }
 
