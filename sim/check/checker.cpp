@@ -17,6 +17,11 @@ void for_each_word(const Access& access, Visit visit) {
   }
 }
 
+bool are_alike(const Race& first, const Race& second) {
+  return std::minmax(first.earlier.site, first.later.site) == std::minmax(second.earlier.site, second.later.site) &&
+         first.address.region == second.address.region;
+}
+
 }  // namespace
 
 ShadowSpace& Checker::space_of(Address address, unsigned place) {
@@ -33,6 +38,7 @@ ShadowWord& Checker::word_at(ShadowSpace& space, RegionId region, std::int64_t w
 
 void Checker::on_block_exit(const BlockExit& exit) {
   if (exit.place < shared_.size()) shared_[exit.place] = {};
+  unread_.erase(unread_.lower_bound({exit.place, 0}), unread_.lower_bound({exit.place + 1, 0}));
   if (!exit.was_silent) return;
   if (exit.block >= silent_.size()) silent_.resize(exit.block + 1);
   silent_[exit.block] = exit.grid + 1;
@@ -78,14 +84,19 @@ void Checker::on_access(const Access& access, const Clock& clock) {
                 .kind = access.kind};
   for_each_word(access, [&](std::int64_t word, std::uint8_t bytes) {
     record.bytes = bytes;
+    if (!unread_.empty()) settle_unread_stores(access, clock, word, bytes);
     WordCheck(topology_, access, record, clock, conflicts_).run(space, word_at(space, access.address.region, word));
     for (const Conflict& conflict : conflicts_) {
       const int first_byte = std::countr_zero(static_cast<unsigned>(bytes & conflict.earlier.bytes));
-      add({.earlier = conflict.earlier,
-           .later = access,
-           .address = access.address.at((word * kWordBytes) + first_byte),
-           .lacks_only_proxy_fence = conflict.lacks_only_proxy_fence,
-           .idiom = conflict.idiom});
+      Race race{.earlier = conflict.earlier,
+                .later = access,
+                .address = access.address.at((word * kWordBytes) + first_byte),
+                .lacks_only_proxy_fence = conflict.lacks_only_proxy_fence,
+                .idiom = conflict.idiom};
+      race.idiom = idiom_by_source(race);
+      if (race.idiom == Idiom::unread_stores)
+        unread_[{access.place, access.address.at(word * kWordBytes).key()}] = race;
+      add(race);
     }
     conflicts_.clear();
   });
@@ -121,14 +132,34 @@ Idiom Checker::idiom_by_source(const Race& race) const {
   if ((earlier.is_widened && race.later.size < kWordBytes) || (later.is_widened && earlier_is_narrow)) {
     return Idiom::sub_word_atomic;
   }
-  return advice_.is_reserved(race.address) ? Idiom::reserved_memory : Idiom::none;
+  if (advice_.is_reserved(race.address)) return Idiom::reserved_memory;
+  const bool is_of_threads = !race.later.copy && block_of(race.earlier.actor) < topology_.blocks();
+  const bool are_weak_stores = race.earlier.kind == AccessKind::write && !race.earlier.is_strong() &&
+                               race.later.kind == AccessKind::write && !race.later.scope;
+  return race.address.is_shared() && is_of_threads && are_weak_stores ? Idiom::unread_stores : Idiom::none;
 }
 
-void Checker::add(Race race) {
-  race.idiom = idiom_by_source(race);
+// A read makes the race a finding. A write that follows both stores ends the matter.
+void Checker::settle_unread_stores(const Access& access, const Clock& clock, std::int64_t word, std::uint8_t bytes) {
+  const auto found = unread_.find({access.place, access.address.at(word * kWordBytes).key()});
+  if (found == unread_.end() || (found->second.earlier.bytes & bytes) == 0) return;
+  Race race = found->second;
+  if (access.kind == AccessKind::write) {
+    const bool follows =
+        clock.seen.knows(race.earlier.actor, race.earlier.tick) && clock.seen.knows(race.later.thread, race.later.tick);
+    if (follows && (race.earlier.bytes & ~bytes) == 0) unread_.erase(found);
+    return;
+  }
+  unread_.erase(found);
+  std::erase_if(races_,
+                [&](const Race& known) { return known.idiom == Idiom::unread_stores && are_alike(known, race); });
+  race.idiom = Idiom::none;
+  add(race);
+}
+
+void Checker::add(const Race& race) {
   const auto is_alike = [&](const Race& known) {
-    return std::minmax(known.earlier.site, known.later.site) == std::minmax(race.earlier.site, race.later.site) &&
-           known.address.region == race.address.region && known.is_warning() == race.is_warning();
+    return are_alike(known, race) && (known.is_warning() == race.is_warning() || race.idiom == Idiom::unread_stores);
   };
   if (std::ranges::any_of(races_, is_alike) || std::ranges::any_of(suppressed_races_, is_alike)) return;
   if (advice_.suppresses_race && advice_.suppresses_race(race)) return suppressed_races_.push_back(race);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <functional>
+#include <map>
 #include "sim/check/line_check.hpp"
 #include "sim/check/shadow.hpp"
 #include "sim/check/word_check.hpp"
@@ -66,7 +67,8 @@ class Checker : public Observer {
   ShadowSpace& space_of(Address address, unsigned place);
   ShadowWord& word_at(ShadowSpace& space, RegionId region, std::int64_t word);
   [[nodiscard]] Idiom idiom_by_source(const Race& race) const;
-  void add(Race race);
+  void settle_unread_stores(const Access& access, const Clock& clock, std::int64_t word, std::uint8_t bytes);
+  void add(const Race& race);
 
   Topology topology_;
   Advice advice_;
@@ -76,6 +78,7 @@ class Checker : public Observer {
   std::vector<Conflict> conflicts_;
   std::vector<Race> races_;
   std::vector<Fault> faults_;
+  std::map<std::pair<unsigned, std::uint64_t>, Race> unread_;  ///< The last of each word, by place and key.
   std::vector<Race> suppressed_races_;
   std::vector<Fault> suppressed_faults_;
   bool failed_ = false;

@@ -19,6 +19,7 @@ enum class Idiom : std::uint8_t {
   cas_seed,          ///< A plain load is the first guess of a loop of compare-and-swap, and races with an atomic.
   sub_word_atomic,   ///< An atomic on a byte or two is made of accesses to the whole word.
   reserved_memory,   ///< The bytes are the system's scratch.
+  unread_stores,     ///< Weak writes to shared memory, which nothing has read since.
 };
 
 struct Conflict {

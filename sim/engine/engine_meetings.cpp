@@ -103,7 +103,12 @@ void Engine::finish_collective(const Lane& member, LaneMask lanes, op::Collectiv
 void Engine::spread_taints(const Lane& member, LaneMask lanes, model::CollectiveOp op) {
   const LaneMask tainted = member.warp().tainted & lanes;
   const Taint source = state_.threads[member.slot_of_lane(std::countr_zero(tainted))].taints[0];
-  const Taint result = op == model::CollectiveOp::ballot ? source.spread(tainted) : source.spread();
+  Taint result = op == model::CollectiveOp::ballot ? source.spread(tainted) : source.spread();
+  // One defined vote can settle `any` or `all`.
+  model::for_each_lane(lanes & ~tainted, [&](unsigned lane) {
+    const bool votes = state_.threads[member.slot_of_lane(lane)].request.operands.value != 0;
+    if (op == (votes ? model::CollectiveOp::any : model::CollectiveOp::all)) result = {};
+  });
   model::for_each_lane(lanes, [&](unsigned lane) { set_taints(lane_at(member.slot_of_lane(lane)), {result}); });
 }
 

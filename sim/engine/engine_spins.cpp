@@ -39,8 +39,10 @@ void Engine::consider_parking(const Lane& lane, const Reading& poll) {
     return find_region(lane.block, reading.address)->is_freed || bytes_of(reading).value() != reading.value;
   };
   if (spin.armed() && std::ranges::any_of(spin.readings(), is_stale)) spin.disarm();
-  // `poll` is only the low half of a 16-byte load.
-  if (!spin.recurs(front_end_.fingerprint(lane.slot) + Hasher().add(lane.thread.high_result).value())) return;
+  // The front end has yet to take the result, and `poll` holds only 8 bytes of what decided it.
+  Hasher thread;
+  if (state_.machine.runs_warps) thread.add(lane.thread.result, lane.thread.high_result);
+  if (!spin.recurs(thread.value() + front_end_.fingerprint(lane.slot))) return;
   for (const Reading& reading : spin.readings()) {
     space_of(lane.block, reading.address).watch(bytes_of(reading), lane.slot);
   }

@@ -55,7 +55,7 @@ class ProgramSearch {
       // Schedule 0 runs alone: it sets how many more there are, and where PCT preempts.
       Attempt first = attempt(first_job({}));
       first_steps_ = first.result.steps;
-      can_prove_ = first.result.is_deterministic && !first.result.shares_memory;
+      can_prove_ = first.result.is_deterministic && !first.result.trusts_host;
       end_ = planned_schedules(options_, first.result);
       planned_ = end_.load();
       submit(std::move(first));

@@ -23,6 +23,7 @@ void Decoder::decode_arithmetic() {
   for (std::size_t index = 1; index < operand_count(); ++index) {
     step.sources.push_back(source(operand(index), how->sources[index - 1]));
   }
+  step.is_shift = statement_->mnemonic.starts_with("shl.") || statement_->mnemonic.starts_with("shr.");
   if (how->reads_carry) step.sources.push_back(carry_);
   if (how->writes_carry) step.results.push_back(carry_);
   emit(std::move(step));
@@ -36,7 +37,7 @@ void Decoder::decode_mov() {
   if (is_vector || type == Type::b128) {
     Type element = type;
     Regs values = elements(value, element, false);
-    std::ranges::transform(values, values.begin(), [&](Reg each) { return compute("cvt.u64.u64", {each}); });
+    std::ranges::transform(values, values.begin(), [&](Reg each) { return compute(kCopy, {each}); });
     element = type;
     const Regs targets = elements(target, element, true);
     if (targets.size() != values.size()) throw Unknown{};
@@ -53,7 +54,7 @@ void Decoder::decode_mov() {
     assign(result(target), packed);
   } else if (target.parts.size() > 1) {
     const std::uint64_t width = 8 * bytes_of(type) / target.parts.size();
-    const Reg whole = compute("cvt.u64.u64", {source(value, type)});
+    const Reg whole = compute(kCopy, {source(value, type)});
     for (std::size_t index = 0; index < target.parts.size(); ++index) {
       const Reg part = result(target.parts[index]);
       assign(part, compute("shr.u64", {whole, constant(index * width)}));

@@ -157,6 +157,7 @@ void Decoder::decode_atomic(bool is_reduction) {
   for (unsigned index = 0; index < length; ++index) {
     Step element = step;
     element.address.offset += index * bytes_of(type);
+    if (index == 0 && length > 1) element.alignment = static_cast<std::uint8_t>(length * bytes_of(type));
     element.sources.insert(element.sources.end(), {values[index], expected});
     if (!is_reduction) element.results = {olds.emplace_back(length == 1 ? targets.front() : temporary())};
     emit(std::move(element));

@@ -64,7 +64,7 @@ Routine Decoder::decode(const Function& function) {
   return std::move(routine_);
 }
 
-// Local variables come last, so that an index past them leaves the stack.
+// Local variables come last, so that an index past them leaves the frame.
 void Decoder::lay_out_frame() {
   constexpr std::uint64_t kLargestFrame = 512 * 1024;
   std::uint64_t next = 0;
@@ -257,7 +257,7 @@ void Decoder::assign(Reg target, Reg value) {
       return;
     }
   }
-  emit({.results = {target}, .sources = {value}, .arithmetic = arithmetic("cvt.u64.u64", 1, 1)});
+  emit({.results = {target}, .sources = {value}, .arithmetic = arithmetic(kCopy, 1, 1)});
 }
 
 }  // namespace gridlock::ptx

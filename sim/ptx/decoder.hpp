@@ -32,6 +32,8 @@ class Decoder {
   Routine decode(const Function& function);
 
  private:
+  static constexpr std::string_view kCopy = "cvt.u64.u64";
+
   /// Thrown for a form that may be valid PTX, but that the interpreter lacks.
   struct Unknown {};
 

@@ -38,6 +38,7 @@ class Liveness {
     for (const Passed& argument : routine.signature.arguments) {
       if (argument.reg != kNoReg) lifetimes[argument.reg].cover(0);
     }
+    find_outermost_loops();
     std::vector<Reg> entered(blocks.size(), kNoReg);
     for (Reg reg = 0; reg < routine.rows; ++reg) {
       spread(reg, entered);
@@ -60,13 +61,30 @@ class Liveness {
     }
   }
 
+  void find_outermost_loops() {
+    loop_starts_.resize(blocks_.size());
+    auto lowest = static_cast<std::uint32_t>(blocks_.size());
+    for (std::uint32_t index = lowest; index-- > 0;) {
+      lowest = std::min(lowest, index);
+      std::ranges::for_each(blocks_[index].next, [&](std::uint32_t next) { lowest = std::min(lowest, next); });
+      loop_starts_[index] = lowest;
+    }
+    for (std::uint32_t& start : loop_starts_) {
+      start = loop_starts_[start];
+    }
+  }
+
+  // A register that is set on only some paths would be live from the entry, but holds nothing before its first write.
   void spread(Reg reg, std::vector<Reg>& entered) {
+    const auto first_use = std::ranges::upper_bound(blocks_, lifetimes[reg].first, {}, &BasicBlock::first);
+    const std::uint32_t earliest = loop_starts_[first_use - blocks_.begin() - 1];
     for (std::vector<std::uint32_t>& left = read_first_[reg]; !left.empty();) {
       const std::uint32_t block = left.back();
       left.pop_back();
       if (std::exchange(entered[block], reg) == reg) continue;
       lifetimes[reg].cover(blocks_[block].first);
       for (const std::uint32_t earlier : before_[block]) {
+        if (earlier < earliest) continue;
         if (!at_end[earlier].empty() && at_end[earlier].back() == reg) continue;
         at_end[earlier].push_back(reg);
         lifetimes[reg].cover(blocks_[earlier].end - 1);
@@ -77,6 +95,7 @@ class Liveness {
 
   const std::vector<BasicBlock>& blocks_;
   std::vector<std::vector<std::uint32_t>> before_;
+  std::vector<std::uint32_t> loop_starts_;              ///< For each block, the first that it can lead back to.
   std::vector<std::vector<std::uint32_t>> read_first_;  ///< For each register, the blocks that read what it came with.
   std::vector<std::vector<std::uint32_t>> written_;
 };

@@ -84,15 +84,17 @@ void Interpreter::run_ready_lanes(unsigned own_lane) {
     if ((lanes & ~warp_->together) == 0 && *coming <= warp_->positions[own_lane]) return;
   }
   if (turn.pace == Pace::impatient) lanes = warp_->lanes_at(warp_->positions[own_lane], lanes);
-  for (; operation_.lanes == 0 && (lanes &= ~halted_) != 0;) {
+  while (operation_.lanes == 0 && (lanes &= ~halted_) != 0) {
     if (turn.pace == Pace::apart) lanes = warp_->lanes_at(warp_->positions[own_lane], lanes);
     if (lanes == 0) return;
     at_ = warp_->furthest_behind(lanes);
     if (coming && *coming <= at_) return;
     const LaneMask group = (lanes & ~warp_->together) == 0 ? lanes : warp_->lanes_at(at_, lanes);
     std::optional<Position> others = coming;
-    if (group != lanes)
-      others = std::min(warp_->furthest_behind(lanes & ~group), coming.value_or(Position{.height = 1}));
+    if (group != lanes) {
+      const Position next = warp_->furthest_behind(lanes & ~group);
+      others = std::min(next, coming.value_or(next));
+    }
     run(group, others);
   }
 }
@@ -162,9 +164,10 @@ LaneMask Interpreter::guarded(const Step& step, LaneMask group) {
     return active;
   }
   // Like a selection, this only makes the results undefined.
+  const PerLane<sim::Taint> guards = warp_->taints[step.guard];
   compute(step, active & tainted);
   model::for_each_lane(tainted, [&](unsigned lane) {
-    const sim::Taint taint = warp_->taint_of(step.guard, lane).spread();
+    const sim::Taint taint = guards[lane].spread();
     std::ranges::for_each(step.results, [&](Reg result) { warp_->set_taint(result, lane, taint); });
   });
   return active & ~tainted;

@@ -86,7 +86,7 @@ void Interpreter::call(unsigned lane, const Step& step) {
       frame.saved.push_back(warp_->get(callee.first_row + row, lane));
     }
   }
-  stack.base = (stack.top + kFrameAlignment) / kFrameAlignment * kFrameAlignment;
+  stack.base = ((stack.top / kFrameAlignment) + 2) * kFrameAlignment;
   stack.top = stack.base + callee.frame_bytes;
   if (stack.top > kStackBytes) {
     return fail(lane, step, {.violation = model::Violation::call_stack_overflow, .value = kStackBytes});

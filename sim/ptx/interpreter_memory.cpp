@@ -98,17 +98,16 @@ std::optional<sim::Address> Interpreter::locate(unsigned lane, const Step& step,
 
 std::optional<sim::Bytes> Interpreter::local_bytes(unsigned lane, const Step& step, std::uint64_t address,
                                                    std::size_t size) {
-  const std::uint64_t top = warp_->stacks.empty() ? 0 : warp_->stacks[lane].top;
   const sim::Address place{.region = sim::kLocalMemory,
                            .offset = static_cast<std::int64_t>((std::uint64_t{lane} << kStackShift) + address)};
-  if (size > top || address > top - size) {
+  if (warp_->stacks.empty() || !warp_->stacks[lane].holds(address, size)) {
     fail(lane, step, {.violation = Violation::local_out_of_bounds, .value = size});
     return std::nullopt;
   }
   LaneStack& stack = warp_->stacks[lane];
-  if (stack.bytes.size() < top) {
-    stack.bytes.resize(top);
-    stack.flags.resize(top, sim::flag::undefined);
+  if (stack.bytes.size() < stack.top) {
+    stack.bytes.resize(stack.top);
+    stack.flags.resize(stack.top, sim::flag::undefined);
   }
   return sim::Bytes{.address = place,
                     .data = std::span(stack.bytes).subspan(address, size),

@@ -53,9 +53,10 @@ void Interpreter::issue(const Step& step, LaneMask lanes) {
 }
 
 model::LaneMask Interpreter::issue_barrier(const Step& step, LaneMask lanes) {
-  for (const Reg source : step.sources) {
-    require_defined(step, source, source == step.sources.back() ? Type::pred : Type::u32, lanes, "decides a barrier");
-    lanes = lanes_like_first(*warp_, source, lanes);
+  constexpr std::array kNumberCountAndVote{Type::u32, Type::u32, Type::pred};
+  for (std::size_t index = 0; index < kNumberCountAndVote.size(); ++index) {
+    require_defined(step, step.sources[index], kNumberCountAndVote[index], lanes, "decides a barrier");
+    lanes = lanes_like_first(*warp_, step.sources[index], lanes);
   }
   const auto first = static_cast<unsigned>(std::countr_zero(lanes));
   const auto word = [&](std::size_t index) { return warp_->get(step.sources[index], first, Type::u32).bits; };
@@ -84,7 +85,10 @@ model::LaneMask Interpreter::issue_collective(const Step& step, LaneMask lanes) 
     operands.extra = std::uint64_t{control} << 32 | selector;
     if (step.shuffles_acquired_value) operands.extra |= op::kShufflesAcquiredValue;
   });
-  if (shuffles && has_taints) require_defined(step, step.sources[2], Type::b8, lanes, "picks the lane of a shuffle");
+  if (shuffles && has_taints) {
+    require_defined(step, step.sources[2], Type::b8, lanes, "picks the lane of a shuffle");
+    require_defined(step, step.sources[3], Type::b16, lanes, "picks the lane of a shuffle");
+  }
   return lanes;
 }
 
@@ -108,6 +112,10 @@ bool Interpreter::add_access(unsigned lane, const Step& step) {
   const std::optional<sim::Address> address =
       locate(lane, step, target, !std::holds_alternative<op::Load>(step.operation));
   if (!address) return false;
+  if (step.alignment != 0 && target.address % step.alignment != 0) {
+    fail(lane, step, {.violation = model::Violation::misaligned, .address = address, .value = step.alignment});
+    return false;
+  }
   sim::Operands operands{.address = *address};
   std::array<Value, 2> values{};
   if (const auto* store = std::get_if<op::Store>(&step.operation)) {

@@ -70,6 +70,7 @@ struct Step {
   Kind kind = Kind::compute;
   Special special{};
   SystemCall system_call{};
+  bool is_shift = false;
   bool guard_negated = false;
   Reg guard = kNoReg;
   Regs results{};
@@ -78,8 +79,9 @@ struct Step {
   sim::SiteId site = 0;
 
   AddressForm address{};
-  Type type = Type::b64;      ///< Of each element that it loads, stores or exchanges.
-  bool is_read_only = false;  ///< A load through the cache that no store updates.
+  Type type = Type::b64;       ///< Of each element that it loads, stores or exchanges.
+  bool is_read_only = false;   ///< A load through the cache that no store updates.
+  std::uint8_t alignment = 0;  ///< For the first element of a vector atomic, the whole vector's.
   sim::Instruction operation{};
   std::vector<std::uint32_t> targets{};
   std::uint32_t call = 0;  ///< In `Routine::calls`.

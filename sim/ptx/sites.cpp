@@ -37,7 +37,7 @@ SiteId Sites::of_line(const Module& module, std::uint32_t position, unsigned ptx
     const auto file = module.files.find(source.file);
     if (source.line != 0 && file != module.files.end()) chain.push_back({.file = &file->second, .line = source.line});
   }
-  if (chain.empty()) chain.push_back({.file = &module.name, .line = ptx_line});
+  if (chain.empty()) chain.push_back({.file = &module.name, .line = ptx_line, .is_in_ptx = true});
   chain.front().traits = traits;
   SiteId site = 0;
   for (; !chain.empty(); chain.pop_back()) {
@@ -65,10 +65,16 @@ SiteId Sites::of_host_call(Locate locate) {
   return site;
 }
 
+bool Sites::has_source(SiteId site) const {
+  return site != 0 && (!sites_[site].is_in_ptx || has_source(sites_[site].caller));
+}
+
 std::vector<Location> Sites::locations(SiteId site) const {
   std::vector<Location> chain;
   if (const auto call = host_calls_.find(site); call != host_calls_.end() && call->second) chain = call->second();
   for (; sites_[site].file != nullptr; site = sites_[site].caller) {
+    // A helper with no `.loc` says less than its caller does.
+    if (sites_[site].is_in_ptx && has_source(site)) continue;
     chain.push_back({.file = *sites_[site].file, .line = sites_[site].line});
   }
   if (chain.empty()) chain.emplace_back();

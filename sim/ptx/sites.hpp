@@ -37,12 +37,14 @@ class Sites {
   struct Site {
     const std::string* file = nullptr;
     unsigned line = 0;
+    bool is_in_ptx = false;
     sim::SiteId caller = 0;
     sim::SiteTraits traits{};
 
     auto operator<=>(const Site&) const = default;
   };
 
+  [[nodiscard]] bool has_source(sim::SiteId site) const;
   sim::SiteId add(const Site& site);
   sim::SiteId intern(const Site& site);
 

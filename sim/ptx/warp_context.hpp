@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <algorithm>
 #include "sim/engine/memory.hpp"
 #include "sim/engine/undefined.hpp"
 #include "sim/ptx/program.hpp"
@@ -54,6 +55,13 @@ struct LaneStack {
   // They grow to `top` when they are first needed.
   std::vector<std::byte> bytes{};
   std::vector<std::uint8_t> flags{};
+
+  /// Whether the bytes are within one frame. Frames lie apart.
+  [[nodiscard]] bool holds(std::uint64_t address, std::size_t size) const {
+    if (address >= base) return address < top && address + size <= top;
+    const auto above = std::ranges::upper_bound(frames, address, {}, &Frame::caller_base);
+    return address + size <= std::prev(above)->caller_top;
+  }
 };
 
 template <class T>

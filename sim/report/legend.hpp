@@ -20,6 +20,8 @@ class Legend {
 
   // The rest is for whole programs.
 
+  [[nodiscard]] virtual bool is_of_ptx() const { return false; }
+
   /// A kernel's name in quotes, or the host's call for a copy. Empty where there is only one launch.
   [[nodiscard]] virtual std::string grid_name(unsigned /*grid*/) const { return {}; }
   [[nodiscard]] virtual bool is_transfer(unsigned /*grid*/) const { return false; }

@@ -44,6 +44,8 @@ constexpr auto kIdioms = std::to_array<IdiomWording>({
     {"reserved-memory-race",
      "the bytes are scratch of cooperative groups, which relies on a warp's lanes keeping together",
      "a `sync()` of the group between two of its collectives orders them"},
+    {"unread-stores", "nothing orders them, but nothing reads what they leave, as in a slot for discarded items",
+     "skip the store where its value is not wanted"},
 });
 
 bool is_mbarrier(const Side& side, model::MbarrierOp op) {

@@ -21,10 +21,10 @@ bool names(const Suppression& suppression, const Location& location) {
 
 bool can_be_suppressed(std::string_view kind) {
   constexpr auto kKinds = std::to_array<std::string_view>(
-      {"race", "same-value-writes", "relaxed-handoff", "read-only-cache", "plain-load-before-cas", "sub-word-atomic",
-       "reserved-memory-race", "acquire-through-shuffle", "missing-proxy-fence", "uninitialised-read",
-       "shuffle-from-missing-lane", "uninitialised-exchange", "mbarrier-reinitialised", "mbarrier-phase-never-tested",
-       "mbarrier-token-too-old", "launch-refused", "copy-refused"});
+      {"race", "same-value-writes", "relaxed-handoff", "read-only-cache", "unread-stores", "plain-load-before-cas",
+       "sub-word-atomic", "reserved-memory-race", "acquire-through-shuffle", "missing-proxy-fence",
+       "uninitialised-read", "shuffle-from-missing-lane", "uninitialised-exchange", "mbarrier-reinitialised",
+       "mbarrier-phase-never-tested", "mbarrier-token-too-old", "launch-refused", "copy-refused"});
   return std::ranges::find(kKinds, kind) != kKinds.end();
 }
 
@@ -37,10 +37,13 @@ bool is_suppressed(std::span<const Suppression> suppressions, std::string_view k
 }
 
 Checker::Advice advice_from(const Legend& legend, const std::vector<Suppression>& suppressions) {
-  Checker::Advice advice{
-      .traits = [&](SiteId site) { return legend.traits(site); },
-      .is_reserved =
-          [&](Address address) { return address.is_shared() && legend.variable(address.region).is_reserved; }};
+  Checker::Advice advice;
+  if (legend.is_of_ptx()) {
+    advice.traits = [&](SiteId site) { return legend.traits(site); };
+    advice.is_reserved = [&](Address address) {
+      return address.is_shared() && legend.variable(address.region).is_reserved;
+    };
+  }
   if (suppressions.empty()) return advice;
   const auto covers = [&](std::string_view kind, SiteId site) {
     return site != 0 && is_suppressed(suppressions, kind, legend.locations(site));

@@ -47,6 +47,7 @@ VirtualDevice::Execution::Execution(Job its_job, HostServices its_services)
     const Allocation& allocation = memory.at(address->region);
     if (allocation.freed_by || allocation.made_by.function != "malloc") return false;
     memory.free(address->region, call_at("free", site), state().global);
+    state().wake_parked();
     return true;
   };
   so_far_.is_deterministic = true;

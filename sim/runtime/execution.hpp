@@ -95,6 +95,7 @@ class VirtualDevice::Execution {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   JobResult so_far_;  ///< Of the epochs before this one.
   bool is_over_ = false;
+  bool gave_host_undefined_bytes_ = false;
 
   std::unique_ptr<Run> run_;
   std::unique_ptr<Driver> driver_;

@@ -139,7 +139,7 @@ JobResult VirtualDevice::Execution::result() const {
   result.work += kWorkOfAProcess + (kWorkOfAStep * result.steps) + tally.steps +
                  (modules.bytes_read() / kPtxBytesAsOneUnit) + (kWorkOfALaunch * result.launches);
   result.is_deterministic &= tally.is_deterministic && !has_several_host_threads;
-  result.shares_memory = memory.is_shared_with_host();
+  result.trusts_host = memory.is_shared_with_host() || gave_host_undefined_bytes_;
   result.assumptions = modules.assumptions();
   const auto assume = [&](bool holds, std::string text) {
     if (holds) result.assumptions.push_back(std::move(text));
@@ -147,6 +147,8 @@ JobResult VirtualDevice::Execution::result() const {
   assume(true, fmt::format("the device is one {}, which starts blocks in index order", device.name));
   assume(!result.is_deterministic, std::string(kNewestStoreAssumption));
   assume(memory.is_shared_with_host(), "the host's own accesses to pinned and managed memory are not checked");
+  assume(gave_host_undefined_bytes_,
+         "the host does not use the bytes that it copied from the device before anything wrote them");
   assume(tally.read_time, "time is virtual, and leaps ahead only when no thread gets anything done");
   assume(has_several_host_threads,
          "the host's threads call the runtime in an order that is neither chosen nor repeatable");

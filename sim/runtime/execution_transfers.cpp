@@ -72,6 +72,7 @@ void VirtualDevice::Execution::perform(const work::Copy& copy) {
     const std::optional<Bytes> target = touch(to, copy.bytes, AccessKind::write);
     const std::byte* data = copy.staged.empty() ? host_memory(from) : &copy.staged[row * copy.source_pitch];
     std::memmove(target ? target->data.data() : host_memory(to), source ? source->data.data() : data, copy.bytes);
+    gave_host_undefined_bytes_ |= source && !target && (source->any_flags() & flag::undefined) != 0;
     if (!target) continue;
     // What the host can reach counts as defined, since its own writes cannot be seen.
     if (source && state().global.find(target->address.region)->host_bytes == nullptr) {

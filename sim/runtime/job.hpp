@@ -43,7 +43,7 @@ struct JobResult {
 
   /// Nothing in the run could go another way under another schedule, so this one settles the matter.
   bool is_deterministic = false;
-  bool shares_memory = false;  ///< With the host, whose accesses are not seen. So the run proves nothing.
+  bool trusts_host = false;  ///< The host could go wrong with memory, unseen. So the run proves nothing.
 
   std::optional<Focus> focus{};  ///< Set if running again with it would explain the findings better.
   Schedule schedule{};

@@ -25,6 +25,7 @@ class ProgramLegend final : public Legend {
 
   [[nodiscard]] Variable variable(RegionId region) const override;
   [[nodiscard]] std::vector<Location> locations(SiteId site) const override { return tables_.sites.locations(site); }
+  [[nodiscard]] bool is_of_ptx() const override { return true; }
   [[nodiscard]] std::string grid_name(unsigned grid) const override;
   [[nodiscard]] bool is_transfer(unsigned grid) const override { return launched.at(grid).kernel.empty(); }
   [[nodiscard]] std::vector<Note> notes_on_grid(unsigned grid) const override;

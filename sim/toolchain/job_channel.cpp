@@ -71,9 +71,9 @@ auto fields_of(Job& job) {
 
 auto fields_of(JobResult& result) {
   auto& [findings, warnings, assumptions, inconclusive_reason, bad_input, out_of_time, is_unsupported, launches, steps,
-         work, suppressed, is_deterministic, shares_memory, focus, schedule, preemptions, step_lines] = result;
+         work, suppressed, is_deterministic, trusts_host, focus, schedule, preemptions, step_lines] = result;
   return std::tie(findings, warnings, assumptions, inconclusive_reason, bad_input, out_of_time, is_unsupported,
-                  launches, steps, work, suppressed, is_deterministic, shares_memory, focus, schedule, preemptions,
+                  launches, steps, work, suppressed, is_deterministic, trusts_host, focus, schedule, preemptions,
                   step_lines);
 }
 

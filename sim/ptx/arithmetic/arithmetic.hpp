@@ -41,7 +41,7 @@ struct Arithmetic {
   bool writes_carry = false;
 
   /// It is of the kind that compilers use to copy, pack or pick bytes: `selp`, `prmt`, shifts, masks, `bfe`, `bfi`, and
-  /// conversions between integers. An undefined value that passes through it is still a mere copy.
+  /// conversions between integers. An undefined value that passes through it can still be a mere copy.
   bool moves_bits = false;
 };
 

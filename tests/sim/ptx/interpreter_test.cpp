@@ -142,6 +142,7 @@ TEST(Interpreter, UndefinedBitsCountOnlyWhereTheyMatter) {
   EXPECT_THAT(using_it("shl.b32 %r0, %r0, 8; and.b32 %r0, %r0, 255; add.u32 %r0, %r0, 1; st.global.u32 [%out], %r0;"),
               IsSpotless());
   EXPECT_THAT(using_it("add.u32 %r0, %r0, 1; st.global.u32 [%out], %r0;"), FindsOnly("uninitialised-read"));
+  EXPECT_THAT(using_it("shl.b32 %r0, %r0, 1; st.global.u32 [%out], %r0;"), FindsOnly("uninitialised-read"));
   EXPECT_THAT(using_it("st.global.u32 [%out], %r0; ld.global.u32 %r1, [%out]; setp.eq.u32 %p0, %r1, 0; @%p0 ret;"),
               FindsOnly("uninitialised-read"));
 }
@@ -195,6 +196,25 @@ TEST(Interpreter, AMissingAcquireAfterTheLastTicketShowsInTheSecondSchedule) {
                       {.grid = 60});
   EXPECT_THAT(ran, FindsOnly("missing-acquire"));
   EXPECT_LE(ran.schedules, 2U);
+}
+
+TEST(Interpreter, RacingStoresToSharedMemoryAreAFindingOnceTheyAreRead) {
+  const auto storing_and = [](const std::string& rest) {
+    return run(".shared .u32 slot; st.shared.u32 [slot], %t; bar.sync 0; setp.eq.u32 %p0, %t, 0;" + rest, {.block = 3});
+  };
+  EXPECT_THAT(storing_and("@%p0 st.shared.u32 [slot], 9; @%p0 ld.shared.u32 %r0, [slot];"), WarnsOnly("unread-stores"));
+  const Ran read = storing_and("ld.shared.u32 %r0, [slot];");
+  EXPECT_THAT(read, FindsOnly("missing-barrier"));
+  EXPECT_THAT(read.warnings, testing::IsEmpty());
+}
+
+TEST(Interpreter, ACalleeCannotReachPastItsCallersArray) {
+  const auto storing_at = [](const std::string& offset) {
+    return run(".local .align 4 .b8 own[16]; cvta.local.u64 %d0, own; call put, (%d0);", {},
+               ".func put(.reg .u64 array) { .local .u32 mine; st.u32 [array+" + offset + "], 1; ret; }");
+  };
+  EXPECT_THAT(storing_at("12"), IsSpotless());
+  EXPECT_THAT(storing_at("16"), FindsOnly("out-of-bounds"));
 }
 
 TEST(Interpreter, ASuppressedRaceHidesNothingElseAndProvesNothing) {
