@@ -139,12 +139,12 @@ class Pct final : public Seeded {
     admit_runnable(state);
     const bool knows_last = state.last_actor && *state.last_actor < actors_.size();
     if (std::exchange(last_fenced_, false) && knows_last) {
-      queue_.emplace(actors_[*state.last_actor].priority = ++fences_passed_, *state.last_actor);
+      queue_.emplace(actors_[*state.last_actor].priority = ++fences_passed_ - (kBelowAllOthers / 2), *state.last_actor);
     } else if (knows_last && should_drop(state, *state.last_actor)) {
-      constexpr std::int64_t kBelowAllOthers = std::int64_t{1} << 40;
       Actor& actor = actors_[*state.last_actor];
       const bool starves = starves_bystanders_ && state.last_actor_spins && actor.last_touched != actor.last_signalled;
-      actor.priority = --lowest_ - (starves ? kBelowAllOthers : 0);
+      const bool may_wait_for_fenced = fences_passed_ != 0 && (state.last_actor_spins || turn_length_ >= kLongestTurn);
+      actor.priority = --lowest_ - (starves || may_wait_for_fenced ? kBelowAllOthers : 0);
       queue_.emplace(actor.priority, *state.last_actor);
     }
     for (;; queue_.pop()) {
@@ -158,6 +158,8 @@ class Pct final : public Seeded {
   }
 
  private:
+  static constexpr std::int64_t kBelowAllOthers = std::int64_t{1} << 40;
+
   struct Actor {
     std::uint64_t identity = 0;  ///< Slots are reused, and a newcomer gets a new priority.
     std::int64_t priority = 0;

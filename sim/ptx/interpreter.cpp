@@ -53,6 +53,7 @@ WarpContext& Interpreter::context_of(sim::Slot slot, sim::ActorId thread) {
   warp.first_slot = slot - sim::lane_of(thread);
   warp.live = block.warps[sim::warp_of(thread)].present;
   warp.awaiting = 0;
+  warp.found_no_workspace = false;
   warp.move(warp.live, {});
   const Program& program = *warp.grid->program;
   warp.rows.assign(program.rows, Row{});
@@ -134,9 +135,7 @@ bool Interpreter::execute(const Step& step, LaneMask active) {
     case Step::Kind::store: access(step, active); return true;
     case Step::Kind::pending_count: count_pending(step, active); return true;
     case Step::Kind::system_call: each_lane(&Interpreter::system_call); return true;
-    case Step::Kind::trap:
-      model::for_each_lane(active, [&](unsigned lane) { fail(lane, step, {.violation = model::Violation::trap}); });
-      return true;
+    case Step::Kind::trap: each_lane(&Interpreter::trap); return true;
     case Step::Kind::operation: issue(step, active); return false;
     case Step::Kind::call:
       each_lane(&Interpreter::call);
@@ -219,6 +218,12 @@ void Interpreter::fail(unsigned lane, const Step& step, sim::Fault fault) {
   fault.site = site_of(step, model::lane_bit(lane));
   engine_->fail(warp_->first_slot + lane, fault);
   if (!fault.goes_on()) halted_ |= model::lane_bit(lane);
+}
+
+void Interpreter::trap(unsigned lane, const Step& step) {
+  const char* hint =
+      warp_->found_no_workspace ? " (as a grid barrier does, unless the launch is cooperative)" : nullptr;
+  fail(lane, step, {.violation = model::Violation::trap, .text = hint});
 }
 
 void Interpreter::report_use(unsigned lane, const Step& step, const sim::Taint& taint, const char* use,

@@ -77,6 +77,7 @@ class Interpreter final : public sim::FrontEnd {
   void pause_if_due(const Step& step, LaneMask lanes);
   sim::SiteId site_of(const Step& step, LaneMask lanes);
   void fail(unsigned lane, const Step& step, sim::Fault fault);
+  void trap(unsigned lane, const Step& step);
   void report_use(unsigned lane, const Step& step, const sim::Taint& taint, const char* use, bool only_warns = false);
   void require_defined(const Step& step, Reg reg, Type type, LaneMask lanes, const char* use);
   [[noreturn]] void refuse(const Step& step, const std::string& what);

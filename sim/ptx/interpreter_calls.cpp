@@ -136,6 +136,7 @@ std::uint64_t Interpreter::print(unsigned lane, const Step& step, std::uint64_t 
     Value value;
     arguments = (arguments + size - 1) / size * size;
     load_lane(lane, step, resolved(Space::generic, std::exchange(arguments, arguments + size)), {&value, 1}, size);
+    if (value.taint) report_use(lane, step, value.taint, "is printed", true);
     ++count;
     return value.bits;
   };

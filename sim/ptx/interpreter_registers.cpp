@@ -132,7 +132,7 @@ std::uint64_t Interpreter::special_of_warp(const Step& step, LaneMask lanes) {
   switch (which) {
     case Special::nsmid: return around_.multiprocessors;
     case Special::gridid: return grid.number;
-    case Special::envreg1: return grid.workspace >> 32;
+    case Special::envreg1: warp_->found_no_workspace = grid.workspace == 0; return grid.workspace >> 32;
     case Special::envreg2: return static_cast<std::uint32_t>(grid.workspace);
     case Special::dynamic_smem_size: return grid.launch.shared_bytes;
     case Special::total_smem_size: return grid.launch.shared_bytes + grid.program->static_shared_bytes;

@@ -74,6 +74,7 @@ struct WarpContext {
   model::LaneMask live = 0;
   model::LaneMask awaiting = 0;  ///< They have issued the step before their position, and need its result.
   model::LaneMask together = 0;  ///< Lanes that are known to be at one position.
+  bool found_no_workspace = false;
   PerLane<Position> positions{};
   std::vector<Row> rows{};
 

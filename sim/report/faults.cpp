@@ -63,7 +63,7 @@ constexpr auto kFaults = std::to_array<FaultWording>({
 
     {Violation::failed_assertion, Class::assertion, "failed-assertion", "assertion `{text}` fails",
      "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how it gets here"},
-    {Violation::trap, Class::assertion, "trap", "a thread traps, which ends the whole launch",
+    {Violation::trap, Class::assertion, "trap", "a thread traps{text}, which ends the whole launch",
      "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how it gets here"},
 
     {Violation::not_a_cooperative_launch, Class::misuse, "not-cooperative",

@@ -22,7 +22,8 @@ bool is_same_fault(const Finding& first, const Finding& second) {
   const auto first_line = [](const Finding& finding) {
     return finding.locations.empty() ? Location{} : finding.locations.front();
   };
-  return first.code == second.code && first_line(first) == first_line(second);
+  const bool is_mirror = std::ranges::is_permutation(first.locations, second.locations);
+  return first.code == second.code && (is_mirror || first_line(first) == first_line(second));
 }
 
 /// Divergent warps report the same two barriers from either side.

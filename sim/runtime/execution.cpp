@@ -2,7 +2,8 @@
 //
 // An eager schedule starts all the work that is ready, and every block that fits, so that anything can interleave. A
 // lazy one starts a block only when those before it are done or are getting nowhere, which keeps a large launch in the
-// processor's caches. Races are judged by happens-before, so they show under both.
+// processor's caches. It also runs one kernel at a time, since CUDA does not promise that streams overlap. Races are
+// judged by happens-before, so they show under both.
 #include "sim/runtime/execution.hpp"
 
 #include <fmt/core.h>
@@ -14,6 +15,8 @@ namespace gridlock::sim {
 namespace {
 
 constexpr std::uint64_t kAllThatFit = ~std::uint64_t{0};
+
+constexpr std::uint64_t kSchedulesForEachLazyOne = 7;
 
 /// After this many steps with no block coming or going, a lazy schedule starts more: they may be what the rest wait
 /// for.
@@ -56,7 +59,6 @@ VirtualDevice::Execution::Execution(Job its_job, HostServices its_services)
 }
 
 bool VirtualDevice::Execution::is_eager() const {
-  constexpr std::uint64_t kSchedulesForEachLazyOne = 7;
   return job.index % kSchedulesForEachLazyOne != 0;
 }
 
@@ -89,7 +91,9 @@ bool VirtualDevice::Execution::query(std::span<const WorkId> awaited) {
 bool VirtualDevice::Execution::run_until_done(std::span<const WorkId> awaited, Patience patience) {
   if (is_over_) throw RunOver{};
   queue.mark_awaited(awaited);
-  if (!running_.empty()) state().wake_parked();  // The host may have written what they wait for.
+  // A kernel that is still running may have been waiting for the host, or for what the host has queued since.
+  overlaps_work_ = is_eager() || !running_.empty();
+  if (!running_.empty()) state().wake_parked();
   try {
     for (std::size_t done = 0; done < awaited.size();) {
       if (queue.are_done(awaited.subspan(done, 1))) {
@@ -109,10 +113,9 @@ bool VirtualDevice::Execution::run_until_done(std::span<const WorkId> awaited, P
 
 /// Starts some work, or else steps until a block exits. Says why the run must end, if it must.
 std::optional<Ending> VirtualDevice::Execution::run_some() {
-  if (start_work(is_eager())) return std::nullopt;
+  if ((overlaps_work_ || running_.empty()) && start_work()) return std::nullopt;
   if (is_eager()) start_blocks(kAllThatFit);
-  if (state().runnable.empty() && !start_blocks(1))
-    return start_work(true) ? std::nullopt : std::optional(Ending::stuck);
+  if (state().runnable.empty() && !start_blocks(1)) return Ending::stuck;
 
   const State& now = state();
   const std::uint64_t max_steps = job.options.max_steps.value_or(default_max_steps(threads_in_epoch_));
@@ -126,7 +129,7 @@ std::optional<Ending> VirtualDevice::Execution::run_some() {
         now.steps > std::max(now.last_progress, last_turnover_) + (ptx::VirtualTime::steps_of_a_stall(now) / 2);
     if (!stalls && now.steps < last_turnover_ + kStepsWithoutTurnover) continue;
     last_turnover_ = now.steps;
-    if (start_blocks(resident) || start_work(true)) break;
+    if (start_blocks(resident)) break;
   }
   last_turnover_ = now.steps;
   finish_grids();
@@ -145,11 +148,16 @@ void VirtualDevice::Execution::finish_markers() {
 }
 
 /// Starts one piece, if there is any.
-bool VirtualDevice::Execution::start_work(bool even_unawaited) {
-  const auto found =
-      std::ranges::find_if(queue.ready(), [&](WorkId id) { return even_unawaited || queue.at(id).is_awaited; });
-  if (found == queue.ready().end()) return false;
-  const WorkId id = *found;
+bool VirtualDevice::Execution::start_work() {
+  const std::set<WorkId>& ready = queue.ready();
+  const auto may_start = [&](WorkId each) { return is_eager() || queue.at(each).is_awaited; };
+  const auto first_of = [&](auto begin, auto end) {
+    const auto found = std::find_if(begin, end, may_start);
+    return found != end ? *found : 0;
+  };
+  const bool newest_first = job.index / kSchedulesForEachLazyOne % 2 == 1;
+  const WorkId id = newest_first ? first_of(ready.rbegin(), ready.rend()) : first_of(ready.begin(), ready.end());
+  if (id == 0) return false;
   const Work& work = queue.at(id).work;
   if (const auto* kernel = std::get_if<work::Kernel>(&work)) {
     start_kernel(id, *kernel);
@@ -282,8 +290,7 @@ bool VirtualDevice::Execution::start_blocks(std::uint64_t most_of_each) {
 }
 
 bool VirtualDevice::Execution::can_start_more() {
-  return !queue.ready().empty() ||
-         std::ranges::any_of(running_, [this](const auto& each) { return has_room(each.first); });
+  return std::ranges::any_of(running_, [this](const auto& each) { return has_room(each.first); });
 }
 
 }  // namespace gridlock::sim

@@ -66,7 +66,7 @@ class VirtualDevice::Execution {
 
   // execution.cpp: what starts when.
   std::optional<Ending> run_some();
-  bool start_work(bool even_unawaited);
+  bool start_work();
   void start_kernel(WorkId id, const work::Kernel& kernel);
   unsigned add_grid(WorkId id, Grid grid, std::string kernel);
   void finish_grid(WorkId id, unsigned index);
@@ -88,6 +88,7 @@ class VirtualDevice::Execution {
   void begin_epoch_if_all_is_ordered();
   void add_epoch_to(JobResult& result) const;
   [[nodiscard]] bool waits_for_host() const;
+  void add_unstarted_work(Finding& hang) const;
   [[noreturn]] void stop(Ending ending);
 
   ptx::Interpreter interpreter_{surroundings};
@@ -95,6 +96,7 @@ class VirtualDevice::Execution {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   JobResult so_far_;  ///< Of the epochs before this one.
   bool is_over_ = false;
+  bool overlaps_work_ = false;
   bool gave_host_undefined_bytes_ = false;
 
   std::unique_ptr<Run> run_;

@@ -101,6 +101,15 @@ bool VirtualDevice::Execution::waits_for_host() const {
   });
 }
 
+void VirtualDevice::Execution::add_unstarted_work(Finding& hang) const {
+  if (queue.ready().empty()) return;
+  Role role{.who = "not started: work in another stream, which CUDA may keep waiting until this kernel ends"};
+  add_note(role.notes, queue.at(*queue.ready().begin()).call, "queues it");
+  hang.roles.push_back(std::move(role));
+  hang.fix += "; if it waits for the other stream, order the two with an event, or make them one cooperative kernel";
+  hang = with_locations(std::move(hang));
+}
+
 void VirtualDevice::Execution::stop(Ending ending) {
   run_->ending = ending;
   if (run_->hangs() && has_several_host_threads && waits_for_host()) {
@@ -109,6 +118,7 @@ void VirtualDevice::Execution::stop(Ending ending) {
   is_over_ = true;
   const Context context{legend, *run_};
   if (run_->failed()) so_far_.findings = findings_of(context);
+  if (run_->hangs()) add_unstarted_work(so_far_.findings.front());
   if (run_->failed() || job.options.deny_warnings) so_far_.focus = focus_on(*run_, queue.epoch());
   if (!so_far_.inconclusive_reason) so_far_.inconclusive_reason = inconclusive_reason(context, job.options);
   so_far_.out_of_time = ending == Ending::out_of_time;

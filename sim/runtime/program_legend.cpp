@@ -15,11 +15,6 @@ std::optional<Location> line_of_call(const HostCall& call) {
   return lines.empty() || lines.front().line == 0 ? std::nullopt : std::optional(lines.front());
 }
 
-void add_note(std::vector<Note>& notes, const HostCall& call, std::string text) {
-  if (const std::optional<Location> line = line_of_call(call))
-    notes.push_back({.location = *line, .text = std::move(text)});
-}
-
 std::string short_form(const Location& line) {
   return fmt::format("{}:{}", std::filesystem::path(line.file).filename().string(), line.line);
 }
@@ -35,6 +30,11 @@ std::string pointer_written_by(const std::string& function, const std::string& l
 }
 
 }  // namespace
+
+void add_note(std::vector<Note>& notes, const HostCall& call, std::string text) {
+  if (const std::optional<Location> line = line_of_call(call))
+    notes.push_back({.location = *line, .text = std::move(text)});
+}
 
 std::string ProgramLegend::name_of(const Allocation& allocation) const {
   if (!allocation.name.empty()) return allocation.name;

@@ -44,6 +44,9 @@ class ProgramLegend final : public Legend {
   mutable std::map<const Allocation*, std::string> names_;
 };
 
+/// Adds nothing if the call's line is not known.
+void add_note(std::vector<Note>& notes, const HostCall& call, std::string text);
+
 /// "scale<float>" for the mangled name of `void scale<float>(float*)`.
 std::string short_kernel_name(const std::string& mangled);
 

@@ -44,6 +44,7 @@ INSTANTIATE_TEST_SUITE_P(Kernels, FaultyKernel,
                              {"block_wide_spin", "livelock"},
                              {"bounded_wait", "trap"},
                              {"lockstep", "failed-assertion"},
+                             {"other_stream", "endless-spin"},
                          }));
 
 class Idioms : public CudaRuntime {

@@ -149,3 +149,23 @@ KERNEL_CHECK(lockstep, 1, 32) {
   if (!faulty) __syncwarp();
   assert(atomicAdd(data, 0) == 32);  // lockstep
 }
+
+static __global__ void await_signal(int* flag) {
+  while (atomicAdd(flag, 0) == 0) {  // other_stream
+  }
+}
+
+static __global__ void send_signal(int* flag) {
+  atomicExch(flag, 1);
+}
+
+// The signal is queued first, but only one stream would make it run first.
+CHECK(other_stream) {
+  int* flag = zeroed(1);
+  cudaStream_t streams[2];
+  OK(cudaStreamCreate(&streams[0]));
+  OK(cudaStreamCreate(&streams[1]));
+  send_signal<<<1, 1, 0, streams[0]>>>(flag);
+  await_signal<<<1, 1, 0, streams[is_faulty() ? 1 : 0]>>>(flag);
+  OK(cudaDeviceSynchronize());
+}
