@@ -25,7 +25,8 @@ void Engine::resume_warp(const Lane& lane) {
   lane.thread.request.instruction = op::Continue{};
   turn_ = {.ready = warp.ready, .coming = runnable_lanes(lane) & ~warp.ready, .tainted = warp.tainted};
   if ((warp.impatient & lane.group) != 0) turn_.pace = WarpTurn::Pace::impatient;
-  if (warp.live != lane.group && chooser_.choose(Choice::run_apart, 2) == 1) turn_.pace = WarpTurn::Pace::apart;
+  const bool may_part = warp.live != lane.group && !state_.grids[lane.block.grid].stays_converged;
+  if (may_part && chooser_.choose(Choice::run_apart, 2) == 1) turn_.pace = WarpTurn::Pace::apart;
 
   const Operation operation = front_end_.resume(*this, lane.slot, lane.thread.id, lane.thread.result);
   warp.ready &= ~operation.lanes;
@@ -69,7 +70,8 @@ void Engine::keep_warp_moving(const Lane& member) {
   Warp& warp = member.warp();
   if (warp.left_behind == 0) {
     warp.waited = 0;
-  } else if (state_.last_actor_spins || ++warp.waited == kReconvergencePatience) {
+  } else if ((state_.last_actor_spins && !state_.grids[member.block.grid].stays_converged) ||
+             ++warp.waited == kReconvergencePatience) {
     wake_left_behind(member);
   }
   wake_if_idle(member.slot_of_lane(0), warp);

@@ -38,6 +38,8 @@ struct Grid {
   Clock awaited{};        ///< What they know only once they wait for the launches before.
   Clock learned{};        ///< What they knew at their exit, if another launch could have told them anything.
 
+  bool stays_converged = false;  ///< Its lanes part only when they must.
+
   unsigned first_block = 0;
   unsigned started = 0;
   unsigned resident = 0;

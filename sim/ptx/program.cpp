@@ -70,7 +70,8 @@ void lay_out_shared(const Reach& reach, Program& program, Tables& tables, Places
     program.shared.push_back({.base = base, .bytes = bytes, .region = tables.add_shared(std::move(variable))});
   };
   // Cooperative groups keep their barriers there, and clear them bit by bit.
-  if (reach.names_reserved_memory) {
+  program.uses_reserved_memory = reach.names_reserved_memory;
+  if (program.uses_reserved_memory) {
     add(0, {.name = "reserved shared memory", .element = {}, .bytes = kReservedSharedBytes, .is_reserved = true});
   }
   std::uint64_t next = kReservedSharedBytes;

@@ -129,6 +129,7 @@ struct Program {
 
   std::vector<Window> shared{};  ///< The static variables.
   std::uint64_t static_shared_bytes = 0;
+  bool uses_reserved_memory = false;
   bool has_dynamic_shared = false;
   std::uint64_t dynamic_shared_base = 0;
   std::string dynamic_shared_name = "dynamic shared memory";

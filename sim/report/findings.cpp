@@ -22,7 +22,8 @@ bool is_same_fault(const Finding& first, const Finding& second) {
   const auto first_line = [](const Finding& finding) {
     return finding.locations.empty() ? Location{} : finding.locations.front();
   };
-  const bool is_mirror = std::ranges::is_permutation(first.locations, second.locations);
+  const bool is_mirror = first.locations.size() > 1 && second.locations.size() > 1 &&
+                         first.locations[0] == second.locations[1] && first.locations[1] == second.locations[0];
   return first.code == second.code && (is_mirror || first_line(first) == first_line(second));
 }
 

@@ -188,6 +188,9 @@ void VirtualDevice::Execution::start_kernel(WorkId id, const work::Kernel& kerne
   const Launch& launch = kernel.launch;
   // Counting registers takes ptxas, so the worst is assumed until that holds a block back.
   Grid grid{.launch = launch, .capacity = capacity(kernel.kernel, launch, model::kMaxRegisters)};
+  // Tiles wider than a warp reuse their scratch with nothing but convergence between one collective and the next.
+  grid.stays_converged = program.uses_reserved_memory;
+  kept_lanes_together_ |= grid.stays_converged;
   if (kernel.may_overlap != 0) grid.awaited = queue.clock_at_end(kernel.may_overlap);
   const unsigned index = add_grid(id, std::move(grid), modules.facts(kernel.kernel).name);
   running_[index] = {.work = id, .kernel = kernel.kernel};

@@ -96,6 +96,7 @@ class VirtualDevice::Execution {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   JobResult so_far_;  ///< Of the epochs before this one.
   bool is_over_ = false;
+  bool kept_lanes_together_ = false;
   bool overlaps_work_ = false;
   bool gave_host_undefined_bytes_ = false;
 

@@ -159,6 +159,8 @@ JobResult VirtualDevice::Execution::result() const {
   assume(memory.is_shared_with_host(), "the host's own accesses to pinned and managed memory are not checked");
   assume(gave_host_undefined_bytes_,
          "the host does not use the bytes that it copied from the device before anything wrote them");
+  assume(kept_lanes_together_,
+         "lanes part only when they must in a kernel with tiles wider than a warp, which rely on that");
   assume(tally.read_time, "time is virtual, and leaps ahead only when no thread gets anything done");
   assume(has_several_host_threads,
          "the host's threads call the runtime in an order that is neither chosen nor repeatable");
