@@ -192,6 +192,9 @@ void VirtualDevice::Execution::start_kernel(WorkId id, const work::Kernel& kerne
   grid.stays_converged = program.uses_reserved_memory;
   kept_lanes_together_ |= grid.stays_converged;
   if (kernel.may_overlap != 0) grid.awaited = queue.clock_at_end(kernel.may_overlap);
+  constexpr std::uint64_t kSharedBytesAsOneUnitOfWork = 24;
+  so_far_.work += std::min<std::uint64_t>(launch.grid.count(), grid.capacity) *
+                  (launch.shared_bytes + program.static_shared_bytes) / kSharedBytesAsOneUnitOfWork;
   const unsigned index = add_grid(id, std::move(grid), modules.facts(kernel.kernel).name);
   running_[index] = {.work = id, .kernel = kernel.kernel};
   threads_in_epoch_ += launch.grid.count() * launch.block.count();
