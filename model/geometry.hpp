@@ -28,6 +28,16 @@ constexpr void for_each_lane(LaneMask lanes, Visit visit) {
   }
 }
 
+/// The same, for a short body that mostly runs for a whole warp: a plain count costs less than finding each bit.
+template <class Visit>
+constexpr void for_most_lanes(LaneMask lanes, Visit visit) {
+  if (lanes != kAllLanes) return for_each_lane(lanes, visit);
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    visit(lane);
+  }
+}
+
 constexpr unsigned warp_count(unsigned threads) {
   return (threads + kWarpSize - 1) / kWarpSize;
 }

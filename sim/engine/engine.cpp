@@ -49,18 +49,19 @@ void Engine::submit(const Lane& resumed, const Operation& operation) {
   if (!has_halted && (operation.lanes & resumed.group) == 0) set_status(resumed.slot, Status::held);
   const model::LaneMask lanes = has_halted ? operation.lanes & ~resumed.group : operation.lanes;
   if (lanes == 0) return;
-  const Operands* operands = operation.operands.data();
-  const std::ptrdiff_t stride = operation.operands.size() == 1 ? 0 : 1;
   Thread* const threads = &resumed.thread - lane_of(resumed.thread.id);
-  model::for_each_lane(lanes, [&, instruction = operation.instruction, site = operation.site](unsigned index) {
-    threads[index].request = {.instruction = instruction, .site = site, .operands = *operands};
-    operands += stride;
-  });
+  const Request request{
+      .instruction = operation.instruction, .site = operation.site, .operands = operation.operands[0]};
+  model::for_most_lanes(lanes, [&](unsigned index) { threads[index].request = request; });
+  if (operation.operands.size() > 1) {
+    auto operands = operation.operands.begin();
+    model::for_most_lanes(lanes, [&](unsigned index) { threads[index].request.operands = *operands++; });
+  }
   const Slot first = resumed.slot_of_lane(std::countr_zero(lanes));
   const Lane leader{.slot = first, .thread = state_.threads[first], .block = resumed.block, .group = lanes};
-  if (is_immediate(leader.thread.request)) return perform_request(leader);
+  if (is_immediate(request)) return perform_request(leader);
   set_status(resumed.slot_of_lane(0), lanes, Status::runnable);
-  if (leader.thread.request.as<op::Pause>() != nullptr) return;
+  if (request.as<op::Pause>() != nullptr) return;
   resumed.warp().shares_clock = false;
   resumed.block.synchronizes = true;
   state_.is_deterministic = false;
@@ -69,7 +70,7 @@ void Engine::submit(const Lane& resumed, const Operation& operation) {
 /// The lanes' operation is over, and they need no step to perform it.
 void Engine::go_on(Warp& warp, Slot first_lane, model::LaneMask lanes) {
   Thread* const threads = &state_.threads[first_lane];
-  model::for_each_lane(lanes, [&](unsigned lane) { threads[lane].request.instruction = op::Continue{}; });
+  model::for_most_lanes(lanes, [&](unsigned lane) { threads[lane].request.instruction.emplace<op::Continue>(); });
   if (state_.machine.runs_warps) warp.ready |= lanes;
   set_status(first_lane, lanes, state_.machine.runs_warps ? Status::held : Status::runnable);
 }
@@ -78,7 +79,7 @@ void Engine::set_status(Slot first_lane, model::LaneMask lanes, Status status) {
   // Of lanes that run together, few are in the runnable set.
   if (state_.machine.runs_warps && status != Status::runnable) {
     Thread* const threads = &state_.threads[first_lane];
-    model::for_each_lane(lanes, [&](unsigned lane) { threads[lane].status = status; });
+    model::for_most_lanes(lanes, [&](unsigned lane) { threads[lane].status = status; });
     lanes &= state_.runnable.aligned_group(first_lane);
   }
   model::for_each_lane(lanes, [&](unsigned lane) { set_status(first_lane + lane, status); });

@@ -77,7 +77,7 @@ void Engine::complete_barrier_if_due(const Lane& member, BarrierState& barrier) 
     const Request& request = state_.threads[first_lane + std::countr_zero(warp.live)].request;
     const std::uint32_t result = model::barrier_result(barrier.counts, request.as<op::Barrier>()->op);
     Thread* const threads = &state_.threads[first_lane];
-    model::for_each_lane(warp.live, [&](unsigned lane) { threads[lane].knowledge.clock = barrier.clock; });
+    model::for_most_lanes(warp.live, [&](unsigned lane) { threads[lane].knowledge.clock = barrier.clock; });
     warp.shares_clock = true;
     release(warp, first_lane, warp.live, result);
     if (!state_.machine.runs_warps) return;

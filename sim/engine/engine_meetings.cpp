@@ -147,7 +147,7 @@ void Engine::release(Warp& warp, Slot first_lane, LaneMask lanes, std::uint64_t 
     log(lane_at(first_lane + lane), {.stage = Event::Stage::released, .result = result});
   });
   Thread* const threads = &state_.threads[first_lane];
-  model::for_each_lane(lanes, [&](unsigned lane) { threads[lane].result = result; });
+  model::for_most_lanes(lanes, [&](unsigned lane) { threads[lane].result = result; });
   go_on(warp, first_lane, lanes);
 }
 

@@ -59,7 +59,7 @@ model::LaneMask Interpreter::issue_barrier(const Step& step, LaneMask lanes) {
     lanes = lanes_like_first(*warp_, step.sources[index], lanes);
   }
   const auto first = static_cast<unsigned>(std::countr_zero(lanes));
-  const auto word = [&](std::size_t index) { return warp_->get(step.sources[index], first, Type::u32).bits; };
+  const auto word = [&](std::size_t index) { return warp_->row(step.sources[index])[first] & bits_of(Type::u32); };
   std::get<op::Barrier>(operation_.instruction).vote = word(2) != 0;
   operands_.push_back({.value = word(0), .extra = word(1)});
   // Whether lanes are at one instruction does not depend on who called its function.

@@ -132,7 +132,7 @@ struct WarpContext {
   /// Those of `lanes` that are at `position`.
   [[nodiscard]] model::LaneMask lanes_at(Position position, model::LaneMask lanes) const {
     model::LaneMask found = 0;
-    model::for_each_lane(lanes, [&](unsigned lane) { found |= model::LaneMask{positions[lane] == position} << lane; });
+    model::for_most_lanes(lanes, [&](unsigned lane) { found |= model::LaneMask{positions[lane] == position} << lane; });
     return found;
   }
 
