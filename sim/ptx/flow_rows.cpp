@@ -105,7 +105,7 @@ std::vector<Reg> assign_rows(Routine& routine, const std::vector<Lifetime>& life
   std::vector<Reg> by_start(lifetimes.size());
   std::iota(by_start.begin(), by_start.end(), 0);
   std::erase_if(by_start, [&](Reg reg) { return lifetimes[reg].first > lifetimes[reg].last; });
-  std::ranges::stable_sort(by_start, {}, [&](Reg reg) { return lifetimes[reg].first; });
+  std::ranges::sort(by_start, {}, [&](Reg reg) { return std::pair(lifetimes[reg].first, reg); });
   using Taken = std::pair<std::uint32_t, Reg>;
   std::priority_queue<Taken, std::vector<Taken>, std::greater<>> taken_until;
   std::vector<Reg> rows(lifetimes.size(), routine.first_row);

@@ -86,7 +86,7 @@ void Interpreter::compute_with_taints(const Step& step, LaneMask lanes, LaneMask
     }
     if (!origin) origin = any_origin;
     // Packing shifts by whole bytes. Any other shift is how a compiler multiplies or divides.
-    const bool is_copy = how.moves_bits && !(step.is_shift && values[1] % 8 != 0);
+    const bool is_copy = how.moves_bits && (!step.is_shift || values[1] % 8 == 0);
     if (origin) origin = is_copy ? origin.with_bits(spread(undefined)) : origin.spread(spread(undefined));
     std::ranges::for_each(step.results, [&](Reg result) { warp_->set_taint(result, lane, origin); });
   });

@@ -78,7 +78,10 @@ std::vector<Location> Sites::locations(SiteId site) const {
     chain.push_back({.file = *sites_[site].file, .line = sites_[site].line});
   }
   if (chain.empty()) chain.emplace_back();
-  std::ranges::stable_partition(chain, [](const Location& location) { return !is_in_library(location); });
+  std::vector<Location> library;
+  std::ranges::copy_if(chain, std::back_inserter(library), is_in_library);
+  std::erase_if(chain, is_in_library);
+  chain.insert(chain.end(), library.begin(), library.end());
   for (Location& location : chain) {
     location.file = std::filesystem::path(location.file).lexically_normal();
   }

@@ -151,7 +151,7 @@ void VirtualDevice::Execution::finish_markers() {
 bool VirtualDevice::Execution::start_work() {
   const std::set<WorkId>& ready = queue.ready();
   const auto may_start = [&](WorkId each) { return is_eager() || queue.at(each).is_awaited; };
-  const auto first_of = [&](auto begin, auto end) {
+  const auto first_of = [&](const auto& begin, const auto& end) {
     const auto found = std::find_if(begin, end, may_start);
     return found != end ? *found : 0;
   };
