@@ -178,6 +178,11 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
                         "parity flips with each phase, and that `init` counts every arrival",
                         context.line(wait->request.site))};
   }
+  if (context.grid(second).awaited.seen.knows(first, sides.earlier.tick)) {
+    return {"missing-dependency-wait",
+            "a dependent launch may overlap the kernel before it, and has not yet waited for it",
+            fmt::format("call `cudaGridDependencySynchronize();` before {}", context.line(sides.later.site))};
+  }
   if (context.grid_index(first) != context.grid_index(second)) {
     return {"unordered-streams", "they are in different streams, and no event or wait on the host orders the two",
             "put both in one stream, or record an event after one and make the other's stream wait for it"};
@@ -218,7 +223,8 @@ Finding with_cause(const Context& context, const RaceSides& sides, Finding findi
   };
   add_last_before(sides.later, later);
   if (cause.code == "wrong-phase") add_last_before(sides.earlier, earlier);
-  const bool cause_is_between_launches = cause.code == "unordered-streams";
+  const bool cause_is_between_launches =
+      context.grid_index(sides.earlier.thread) != context.grid_index(sides.later.thread);
   finding.code = std::move(cause.code);
   finding.fix = std::move(cause.fix);
   if (cause_is_between_launches) {
