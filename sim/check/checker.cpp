@@ -94,8 +94,7 @@ void Checker::on_access(const Access& access, const Clock& clock) {
                 .lacks_only_proxy_fence = conflict.lacks_only_proxy_fence,
                 .idiom = conflict.idiom};
       race.idiom = idiom_by_source(race);
-      if (race.idiom == Idiom::unread_stores)
-        unread_[{access.place, access.address.at(word * kWordBytes).key()}] = race;
+      if (race.idiom == Idiom::unread_stores) note_unread_stores(race, word);
       add(race);
     }
     conflicts_.clear();
@@ -137,6 +136,14 @@ Idiom Checker::idiom_by_source(const Race& race) const {
   const bool are_weak_stores = race.earlier.kind == AccessKind::write && !race.earlier.is_strong() &&
                                race.later.kind == AccessKind::write && !race.later.scope;
   return race.address.is_shared() && is_of_threads && are_weak_stores ? Idiom::unread_stores : Idiom::none;
+}
+
+// A word keeps one race, which stands for the bytes of those before it too.
+void Checker::note_unread_stores(const Race& race, std::int64_t word) {
+  Race& kept = unread_[{race.later.place, race.address.at(word * kWordBytes).key()}];
+  const std::uint8_t bytes = kept.earlier.bytes | race.earlier.bytes;
+  kept = race;
+  kept.earlier.bytes = bytes;
 }
 
 // A read makes the race a finding. A write that follows both stores ends the matter.

@@ -67,6 +67,7 @@ class Checker : public Observer {
   ShadowSpace& space_of(Address address, unsigned place);
   ShadowWord& word_at(ShadowSpace& space, RegionId region, std::int64_t word);
   [[nodiscard]] Idiom idiom_by_source(const Race& race) const;
+  void note_unread_stores(const Race& race, std::int64_t word);
   void settle_unread_stores(const Access& access, const Clock& clock, std::int64_t word, std::uint8_t bytes);
   void add(const Race& race);
 

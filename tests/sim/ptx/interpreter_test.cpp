@@ -208,6 +208,12 @@ TEST(Interpreter, RacingStoresToSharedMemoryAreAFindingOnceTheyAreRead) {
   EXPECT_THAT(read.warnings, testing::IsEmpty());
 }
 
+TEST(Interpreter, ARaceOnOneByteIsNotForgottenForALaterOneBesideIt) {
+  const std::string stores = ".shared .u32 slot; st.shared.u8 [slot], %t; st.shared.u8 [slot+3], %t; bar.sync 0;";
+  const Ran ran = run(stores + "ld.shared.u8 %r0, [slot];", {.block = 3}, "", {.schedules = 1});
+  EXPECT_THAT(ran, FindsOnly("missing-barrier"));
+}
+
 TEST(Interpreter, ACalleeCannotReachPastItsCallersArray) {
   const auto storing_at = [](const std::string& offset) {
     return run(".local .align 4 .b8 own[16]; cvta.local.u64 %d0, own; call put, (%d0);", {},
