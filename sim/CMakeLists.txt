@@ -19,6 +19,7 @@ add_library(gridlock_core STATIC
   engine/engine_warps.cpp
   engine/happens_before.cpp
   engine/memory.cpp
+  engine/progress.cpp
   engine/runnable_set.cpp
   engine/state.cpp
   engine/undefined.cpp

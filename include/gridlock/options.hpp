@@ -53,6 +53,16 @@ struct Options {
   std::function<void(std::uint64_t done, std::uint64_t total)> on_progress{};
 
   std::vector<Suppression> suppressions{};
+
+  MemoryModel memory = MemoryModel::ptx;
+  ProgressModel progress = ProgressModel::cuda;
+  BlockOrder block_order = BlockOrder::index;
+
+  /// After a few sampled schedules, search them all. The report is then proved, has findings, or is inconclusive.
+  bool exhaustive = false;
+  bool symmetry = true;  ///< Search only one of the states that differ by a swap of like threads or blocks.
+  std::optional<std::uint64_t> max_memory_bytes{};     ///< For that search. Default: 4 GB, or half of what there is.
+  std::function<void(const Coverage&)> on_coverage{};  ///< Called during it, as `on_progress` is during sampling.
 };
 
 }  // namespace gridlock

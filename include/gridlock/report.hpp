@@ -86,6 +86,10 @@ struct Report {
   std::string target{};          ///< Set for a whole program, which has no one `launch`.
   std::uint64_t suppressed = 0;  ///< Findings and warnings of one run that a Suppression set aside.
 
+  std::uint64_t stale_accesses = 0;    ///< How often that run read, or wrote behind, a store that was not the newest.
+  std::optional<Coverage> coverage{};  ///< Set by an exhaustive search.
+  bool is_shortest = false;            ///< No schedule fails after fewer synchronizing operations than this one.
+
   [[nodiscard]] bool clean() const { return verdict == Verdict::clean; }
 };
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <cstddef>
 #include "gridlock/vocabulary.hpp"
 
 namespace gridlock {
@@ -20,6 +21,9 @@ struct Turn {
   unsigned choice = 0;             ///< For the first step. 1 fails a `try_wait`, or splits an `__activemask`.
   std::optional<unsigned> copy{};  ///< Instead of a thread: the copy that was issued n-th, from 0.
 
+  /// For the first step. 0: a strong access meets the newest store. n: the n-th older one of those that it may.
+  unsigned stale = 0;
+
   bool operator==(const Turn&) const = default;
 };
 
@@ -27,6 +31,15 @@ struct Turn {
 struct Schedule {
   std::vector<Turn> turns{};
   bool lenient = false;  ///< Skip a turn that cannot be taken. Otherwise it is an InputError.
+
+  /// Blocks in the order in which they start, each by its index in its launch. The rest start in index order.
+  std::vector<unsigned> block_starts{};
+
+  /// The turns from this one on lead back to the state before it, so they can repeat forever.
+  std::optional<std::size_t> loop_start{};
+
+  /// Steps are those of an exhaustive search: each lane runs alone, and no spin is cut short until the turns are over.
+  bool literal = false;
 
   /// Reads turns such as `t0*2 t1 b1.t0*1?1 copy0`: block (default 0), thread, steps, choice. Throws InputError.
   static Schedule parse(std::string_view text);

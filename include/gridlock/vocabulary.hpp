@@ -31,6 +31,23 @@ struct Launch {
 
 enum class Device : std::uint8_t { h100, a100 };
 
+/// Under `ptx` a strong load may return an older store. Under `sc` it returns the newest. Races are the same in both.
+enum class MemoryModel : std::uint8_t { ptx, sc };
+
+/// Which blocks are sure to keep getting turns. docs/progress.md defines each.
+enum class ProgressModel : std::uint8_t { cuda, fair, obe, hsa, hsa_obe, lobe };
+
+/// The order in which a launch's blocks take the places that the device has for them.
+enum class BlockOrder : std::uint8_t { index, any };
+
+/// How far an exhaustive search has come.
+struct Coverage {
+  std::uint64_t states = 0;
+  std::uint64_t depth = 0;  ///< Every schedule of up to this many synchronizing operations has been tried.
+
+  bool operator==(const Coverage&) const = default;
+};
+
 /// A thread by its ranks, x fastest. With several devices, blocks are numbered on from one grid to the next.
 struct ThreadId {
   unsigned block = 0;

@@ -71,8 +71,8 @@ void Engine::submit(const Lane& resumed, const Operation& operation) {
 void Engine::go_on(Warp& warp, Slot first_lane, model::LaneMask lanes) {
   Thread* const threads = &state_.threads[first_lane];
   model::for_most_lanes(lanes, [&](unsigned lane) { threads[lane].request.instruction.emplace<op::Continue>(); });
-  if (state_.machine.runs_warps) warp.ready |= lanes;
-  set_status(first_lane, lanes, state_.machine.runs_warps ? Status::held : Status::runnable);
+  if (state_.machine.holds_lanes()) warp.ready |= lanes;
+  set_status(first_lane, lanes, state_.machine.holds_lanes() ? Status::held : Status::runnable);
 }
 
 void Engine::set_status(Slot first_lane, model::LaneMask lanes, Status status) {
@@ -121,10 +121,30 @@ void Engine::retire_block(unsigned place) {
   const unsigned grid = block.grid;
   observer_.on_block_exit({.place = place, .block = block.index, .grid = grid, .was_silent = !block.synchronizes});
   state_.retire_block(place);
-  if (!state_.machine.runs_warps && state_.grids[grid].has_room()) state_.start_block(grid);
+  if (!state_.machine.holds_lanes() && state_.grids[grid].has_room()) start_block(grid);
+}
+
+unsigned Chooser::next_block(const Grid& grid) {
+  return grid.first_unstarted;
+}
+
+void Engine::start_block(unsigned grid) {
+  if (state_.machine.block_order == BlockOrder::index) return state_.start_block(grid);
+  state_.start_block(grid, chooser_.next_block(state_.grids[grid]));
+}
+
+void Engine::start_blocks() {
+  for (unsigned grid = 0; grid < state_.grids.size(); ++grid) {
+    while (state_.grids[grid].has_room()) {
+      start_block(grid);
+    }
+  }
 }
 
 void Engine::perform(const Lane& lane, op::Start /*instruction*/) {
+  lane.block.has_begun = true;
+  ActorId& last_begun = state_.grids[lane.block.grid].last_begun;
+  if (last_begun == kNoActor || last_begun < lane.thread.id) last_begun = lane.thread.id;
   if (logs_) log(lane, {});
 }
 

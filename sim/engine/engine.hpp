@@ -19,10 +19,22 @@ namespace gridlock::sim {
 class Engine {
  public:
   Engine(State& state, FrontEnd& front_end, Observer& observer, Chooser& chooser)
-      : state_(state), front_end_(front_end), observer_(observer), chooser_(chooser), logs_(observer.wants_events()) {}
+      : state_(state),
+        front_end_(front_end),
+        observer_(observer),
+        chooser_(chooser),
+        logs_(observer.wants_events()),
+        keeps_histories_(chooser.keeps_histories()) {}
 
   /// Lands a copy, or performs a thread's pending operation and runs the thread on to its next.
   void step(Slot slot);
+
+  /// Starts one of a launch's blocks, or as many as fit of every launch, in the machine's order. Between steps only.
+  void start_block(unsigned grid);
+  void start_blocks();
+
+  /// While this is off, no thread parks or counts as spinning.
+  void watch_spins(bool watches) { watches_spins_ = watches; }
 
   // The rest is for a front end, while it resumes a thread.
 
@@ -165,6 +177,8 @@ class Engine {
   Observer& observer_;
   Chooser& chooser_;
   bool logs_;
+  bool keeps_histories_;
+  bool watches_spins_ = true;
   std::vector<Slot> woken_;
   WarpTurn turn_;
 };

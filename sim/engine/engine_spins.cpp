@@ -28,6 +28,7 @@ void Engine::polled(const Lane& lane, const Bytes& bytes) {
 
 // A parked thread keeps its request, so that it polls again when it wakes.
 void Engine::consider_parking(const Lane& lane, const Reading& poll) {
+  if (!watches_spins_) return;
   SpinWatch& spin = lane.thread.spin;
   lane.warp().watching |= lane.group;
   if (!spin.repeats(lane.thread.request.site, poll)) return;

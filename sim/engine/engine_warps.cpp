@@ -23,9 +23,10 @@ void Engine::resume_warp(const Lane& lane) {
   Warp& warp = lane.warp();
   warp.ready |= lane.group;
   lane.thread.request.instruction = op::Continue{};
-  turn_ = {.ready = warp.ready, .coming = runnable_lanes(lane) & ~warp.ready, .tainted = warp.tainted};
+  const bool is_alone = state_.machine.lanes_alone;
+  turn_ = {.ready = warp.ready, .coming = is_alone ? 0 : runnable_lanes(lane) & ~warp.ready, .tainted = warp.tainted};
   if ((warp.impatient & lane.group) != 0) turn_.pace = WarpTurn::Pace::impatient;
-  const bool may_part = warp.live != lane.group && !state_.grids[lane.block.grid].stays_converged;
+  const bool may_part = !is_alone && warp.live != lane.group && !state_.grids[lane.block.grid].stays_converged;
   if (may_part && chooser_.choose(Choice::run_apart, 2) == 1) turn_.pace = WarpTurn::Pace::apart;
 
   const Operation operation = front_end_.resume(*this, lane.slot, lane.thread.id, lane.thread.result);

@@ -97,6 +97,14 @@ struct Event {
   std::optional<model::Mbarrier> mbarrier{};  ///< Afterwards.
   bool completed_phase = false;
   bool parked = false;
+
+  /// Set if a strong access met a store that was not the newest: it read that one, or wrote just after it.
+  struct Stale {
+    unsigned stores_behind = 0;
+    std::uint64_t newest_value = 0;  ///< Its first 8 bytes.
+    Fault::Party newest_writer{};
+  };
+  std::optional<Stale> stale{};
 };
 
 class Observer {

@@ -27,6 +27,18 @@ void hash_waits(const Block& block, Hasher& hasher) {
   }
 }
 
+void note_start(Grid& grid, unsigned index) {
+  ++grid.started;
+  if (index != grid.first_unstarted) {
+    grid.started_early.resize(grid.blocks());
+    grid.started_early[index] = true;
+    return;
+  }
+  do {
+    ++grid.first_unstarted;
+  } while (grid.first_unstarted < grid.blocks() && grid.has_started(grid.first_unstarted));
+}
+
 }  // namespace
 
 State::State(const Machine& used, AddressSpace memory)
@@ -39,7 +51,7 @@ State::State(const Machine& used, const Grid& grid, std::span<const detail::Buff
   }
   global.add(kGridCounters, std::vector<std::byte>(machine.topology.devices * sizeof(unsigned)), true);
   make_room_for(add_grid(grid));
-  while (grids.front().has_room()) {
+  while (machine.block_order == BlockOrder::index && grids.front().has_room()) {
     start_block(0);
   }
 }
@@ -89,7 +101,7 @@ void State::make_room_for(unsigned grid_index) {
   threads.reserve(count * slots_of_block(grid));
 }
 
-void State::start_block(unsigned grid_index) {
+void State::start_block(unsigned grid_index, unsigned index) {
   Grid& grid = grids[grid_index];
   if (free_places.empty()) {
     free_places.push_back(static_cast<unsigned>(blocks.size()));
@@ -98,7 +110,8 @@ void State::start_block(unsigned grid_index) {
   const unsigned place = free_places.back();
   free_places.pop_back();
   Block& block = blocks[place];
-  block.index = grid.first_block + grid.started++;
+  block.index = grid.first_block + index;
+  note_start(grid, index);
   block.grid = grid_index;
   block.first_slot = take_slots(slots_of_block(grid));
   ++grid.resident;
@@ -109,14 +122,14 @@ void State::start_block(unsigned grid_index) {
   for (unsigned warp = 0; warp < model::warp_count(size); ++warp) {
     const model::LaneMask lanes = model::lanes_of_warp(size, warp);
     block.warps.push_back(
-        {.present = lanes, .live = lanes, .ready = machine.runs_warps ? lanes : 0, .common = grid.clock.seen});
+        {.present = lanes, .live = lanes, .ready = machine.holds_lanes() ? lanes : 0, .common = grid.clock.seen});
     block.live_warps |= model::WarpMask{1} << warp;
   }
   for (unsigned rank = 0; rank < size; ++rank) {
     Thread& thread = threads[block.first_slot + rank];
     thread.id = actor_of({.block = block.index, .thread = rank});
     thread.place = place;
-    thread.status = machine.runs_warps && rank % model::kWarpSize != 0 ? Status::held : Status::runnable;
+    thread.status = machine.holds_lanes() && rank % model::kWarpSize != 0 ? Status::held : Status::runnable;
     thread.request = {.instruction = thread.status == Status::held ? Instruction(op::Continue{}) : op::Start{}};
     thread.knowledge.clock = grid.clock;
     if (thread.status == Status::runnable) runnable.insert(block.first_slot + rank);

@@ -28,6 +28,16 @@ struct Machine {
 
   /// The front end runs whole warps and follows undefined values, and the host decides when blocks start.
   bool runs_warps = false;
+
+  /// No lane is taken along by another's step, and a block starts as soon as one exits, as with fibers.
+  bool lanes_alone = false;
+
+  MemoryModel memory = MemoryModel::ptx;
+  ProgressModel progress = ProgressModel::cuda;
+  BlockOrder block_order = BlockOrder::index;
+  bool progress_by_thread = false;  ///< As in litmus tests. Otherwise the progress model speaks of blocks.
+
+  [[nodiscard]] bool holds_lanes() const { return runs_warps && !lanes_alone; }
 };
 
 /// One launch. Blocks are numbered on from one launch to the next.
@@ -43,6 +53,13 @@ struct Grid {
   unsigned first_block = 0;
   unsigned started = 0;
   unsigned resident = 0;
+  unsigned first_unstarted = 0;       ///< Like the next, it counts from the launch's first block.
+  std::vector<bool> started_early{};  ///< Empty until a block starts out of turn.
+  ActorId last_begun = kNoActor;      ///< The highest of its threads that has taken a step.
+
+  [[nodiscard]] bool has_started(unsigned index) const {
+    return index < first_unstarted || (!started_early.empty() && started_early[index]);
+  }
 
   [[nodiscard]] unsigned blocks() const { return static_cast<unsigned>(launch.grid.count()) * launch.devices; }
   [[nodiscard]] unsigned threads_per_block() const { return static_cast<unsigned>(launch.block.count()); }
@@ -118,6 +135,7 @@ struct Block {
   std::uint64_t static_shared_bytes = 0;  ///< Of the variables that it has touched.
   std::vector<Slot> copies{};             ///< In flight, to its shared memory.
   bool synchronizes = false;              ///< Through memory, so that other blocks may hear from it.
+  bool has_begun = false;                 ///< One of its threads has taken a step.
   ClockTree heard{};                      ///< What its relaxed loads would have acquired.
 };
 
@@ -131,7 +149,8 @@ struct Copy {
 struct State {
   State(const Machine& used, AddressSpace memory);
 
-  /// One launch with these buffers, and as many of its blocks started as fit.
+  /// One launch with these buffers, and as many of its blocks started as fit. Under BlockOrder::any none is, until
+  /// `Engine::start_blocks`.
   State(const Machine& used, const Grid& grid, std::span<const detail::BufferHandle> buffers);
 
   Machine machine;
@@ -185,8 +204,10 @@ struct State {
   /// Saves moving the threads again and again, when as many blocks as fit are about to start.
   void make_room_for(unsigned grid_index);
 
-  /// Starts a launch's next block. Between steps only: it may move threads and blocks, and renumber copies.
-  void start_block(unsigned grid_index);
+  /// Starts a block, by its index in its launch. Between steps only: it may move threads and blocks, and renumber
+  /// copies.
+  void start_block(unsigned grid_index, unsigned index);
+  void start_block(unsigned grid_index) { start_block(grid_index, grids[grid_index].first_unstarted); }
   void retire_block(unsigned place);
 
   /// Makes every parked thread poll again, after something other than a thread has written to memory.
