@@ -7,7 +7,7 @@
 #include <string>
 
 #include "cli/commands.hpp"
-#include "cli/strategies.hpp"
+#include "cli/option_names.hpp"
 #include "gridlock/diff.hpp"
 #include "sim/toolchain/nvcc_flags.hpp"
 
@@ -19,19 +19,25 @@ constexpr const char* kProgramFooter =
     "nvcc's flags, such as -D, -I and -std, pass through. A program's own arguments follow --.";
 
 /// In decimal and in range. CLI11's own conversion would read "-1" as a huge number, and "010" as eight.
-template <class Number, class Target>
-CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target, Number least,
-                        const std::string& help) {
-  const auto assign = [&target, name, least](const std::string& text) {
+template <class Number>
+CLI::Option* add_number_function(CLI::App& command, const std::string& name, std::function<void(Number)> take,
+                                 Number least, const std::string& help) {
+  const auto assign = [take = std::move(take), name, least](const std::string& text) {
     Number number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     if (error != std::errc{} || end != text.data() + text.size() || number < least) {
       throw CLI::ValidationError(name, "`" + text + "` is not a whole number from " + std::to_string(least) + " to " +
                                            std::to_string(std::numeric_limits<Number>::max()));
     }
-    target = number;
+    take(number);
   };
   return command.add_option_function<std::string>(name, assign, help)->type_name("N");
+}
+
+template <class Number, class Target>
+CLI::Option* add_number(CLI::App& command, const std::string& name, Target& target, Number least,
+                        const std::string& help) {
+  return add_number_function<Number>(command, name, [&target](Number number) { target = number; }, least, help);
 }
 
 template <class Value>
@@ -85,6 +91,31 @@ void add_device_option(CLI::App& command, Device& device) {
                      "The device whose limits and instructions hold (default: h100)");
 }
 
+void add_machine_options(CLI::App& command, Options& options) {
+  add_device_option(command, options.device);
+  add_choice<MemoryModel>(command, "--memory", options.memory, {kMemoryModels.begin(), kMemoryModels.end()},
+                          "ptx lets a strong load return an older store, and sc does not (default: ptx)");
+  add_number<unsigned>(command, "--resident-blocks", options.resident_blocks, 1,
+                       "Hold at most this many blocks at once");
+  add_choice<BlockOrder>(command, "--block-order", options.block_order, {kBlockOrders.begin(), kBlockOrders.end()},
+                         "The order in which blocks start (default: index)");
+  add_choice<ProgressModel>(command, "--progress", options.progress, {kProgressModels.begin(), kProgressModels.end()},
+                            "Which blocks are sure to keep getting turns (default: cuda)");
+}
+
+void add_exhaustive_options(CLI::App& command, Options& options) {
+  constexpr std::uint64_t kMegabyte = 1'000'000;
+  command.add_flag("--exhaustive", options.exhaustive, "Search every schedule, for a proof or a shortest failure")
+      ->excludes("--schedule");
+  command.add_flag_callback(
+      "--no-symmetry", [&options] { options.symmetry = false; },
+      "In that search, tell apart states that differ only by a swap of like threads");
+  const auto limit = [&options](unsigned megabytes) { options.max_memory_bytes = megabytes * kMegabyte; };
+  add_number_function<unsigned>(command, "--max-memory", limit, 1,
+                                "End that search as inconclusive beyond this (default: 4000, or half of what there is)")
+      ->type_name("MEGABYTES");
+}
+
 void add_bare_options(CLI::App& command, sim::BareLaunch& launch) {
   const auto add = [&](const char* name, auto& value, const char* form, const char* help) {
     command.add_option(name, value, help)->type_name(form)->allow_extra_args(false)->group(kBareGroup);
@@ -118,9 +149,8 @@ CLI::App* add_run(CLI::App& app, RunCommand& run) {
       ->type_name("TURNS")
       ->excludes("--schedules")
       ->excludes("--strategy");
-  add_device_option(command, run.options.device);
-  add_number<unsigned>(command, "--resident-blocks", run.options.resident_blocks, 1,
-                       "Hold at most this many blocks at once");
+  add_exhaustive_options(command, run.options);
+  add_machine_options(command, run.options);
   add_steps_flag(command, run.options);
   add_json_option(command, run.json_file);
   command

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "cli/strategies.hpp"
+#include "cli/option_names.hpp"
 #include "model/device.hpp"
 #include "sim/report/files.hpp"
 
@@ -14,7 +14,7 @@ namespace {
 
 using sim::Json;
 
-constexpr sim::FileFormat kFormat{.kind = "trace", .version = 2};
+constexpr sim::FileFormat kFormat{.kind = "trace", .version = 3};
 
 /// Of the content with its keys sorted, so that a file that was only reformatted keeps its checksum.
 std::string checksum_of(Json json) {
@@ -40,10 +40,16 @@ Device device_named(const std::string& name) {
   throw InputError("it names an unknown device");
 }
 
-Strategy strategy_named(const std::string& name) {
-  const auto found = std::ranges::find(kStrategies, name, &NamedStrategy::first);
-  if (found == kStrategies.end()) throw InputError("it names an unknown strategy");
+template <class Value, std::size_t kCount>
+Value value_named(const Names<Value, kCount>& names, const std::string& name, std::string_view what) {
+  const auto found = std::ranges::find_if(names, [&](const auto& each) { return each.first == name; });
+  if (found == names.end()) throw InputError(fmt::format("it names an unknown {}", what));
   return found->second;
+}
+
+template <class Value, std::size_t kCount>
+std::string_view name_of(const Names<Value, kCount>& names, Value value) {
+  return std::ranges::find_if(names, [&](const auto& each) { return each.second == value; })->first;
 }
 
 std::uint64_t any_whole_number(const Json& json) {
@@ -91,6 +97,7 @@ void read_first_format(const Json& json, Trace& trace) {
   options.device = device_named(json.at("device"));
   options.resident_blocks = optional_number<unsigned>(json.at("resident_blocks"));
   options.deny_warnings = json.at("deny_warnings");
+  options.memory = MemoryModel::sc;  // Until the third format, every load returned the newest store.
 }
 
 /// It has all the keys of the first.
@@ -110,9 +117,16 @@ void read_second_format(const Json& json, Trace& trace) {
                                           .file = each.at("file"),
                                           .line = optional_number<unsigned>(each.at("line")).value_or(0)});
   }
-  trace.options.strategy = strategy_named(json.at("strategy"));
+  trace.options.strategy = value_named(kStrategies, json.at("strategy"), "strategy");
   trace.place = {.index = any_whole_number(json.at("index")),
                  .expected_steps = any_whole_number(json.at("expected_steps"))};
+}
+
+void read_third_format(const Json& json, Trace& trace) {
+  read_second_format(json, trace);
+  trace.options.memory = value_named(kMemoryModels, json.at("memory"), "memory model");
+  trace.options.progress = value_named(kProgressModels, json.at("progress"), "progress model");
+  trace.options.block_order = value_named(kBlockOrders, json.at("block_order"), "block order");
 }
 
 }  // namespace
@@ -136,11 +150,14 @@ void save_trace(const std::filesystem::path& path, const Trace& trace) {
             {"compiler", trace.compiler},
             {"device", model::limits_of(options.device).name},
             {"resident_blocks", json_of(options.resident_blocks)},
+            {"memory", name_of(kMemoryModels, options.memory)},
+            {"progress", name_of(kProgressModels, options.progress)},
+            {"block_order", name_of(kBlockOrders, options.block_order)},
             {"max_steps", json_of(options.max_steps)},
             {"deny_warnings", options.deny_warnings},
             {"suppressions", json_of(options.suppressions)},
             {"seed", options.seed},
-            {"strategy", std::ranges::find(kStrategies, options.strategy, &NamedStrategy::second)->first},
+            {"strategy", name_of(kStrategies, options.strategy)},
             {"index", trace.place.index},
             {"expected_steps", trace.place.expected_steps},
             {"findings", trace.finding_codes},
@@ -156,7 +173,8 @@ void save_trace(const std::filesystem::path& path, const Trace& trace) {
 Trace load_trace(const std::filesystem::path& path) {
   Trace trace;
   sim::read_json_file(path, kFormat, [&](const Json& json) {
-    json.at("format") == 1 ? read_first_format(json, trace) : read_second_format(json, trace);
+    constexpr std::array kReaders{read_first_format, read_second_format, read_third_format};
+    kReaders.at(json.at("format").get<std::size_t>() - 1)(json, trace);
   });
   return trace;
 }

@@ -39,7 +39,10 @@ void add_steps(const Context& context, std::vector<std::string>& lines) {
 void VirtualDevice::Execution::begin_epoch(AddressSpace global, std::uint64_t steps) {
   const Machine machine{.topology = {.blocks_per_device = kMaxBlocks},
                         .compute_capability = device.compute_capability,
-                        .runs_warps = true};
+                        .runs_warps = true,
+                        .memory = job.options.memory,
+                        .progress = job.options.progress,
+                        .block_order = job.options.block_order};
   driver_.reset();
   State fresh(machine, std::move(global));
   Checker checker(machine.topology, advice_from(legend, job.options.suppressions));

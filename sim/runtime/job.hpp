@@ -18,7 +18,7 @@ struct Focus {
 };
 
 struct Job {
-  /// Used: seed, strategy, schedule, max_steps, timeout, device, resident_blocks, steps, deny_warnings, suppressions.
+  /// Not used: schedules, invariant, jobs, stack_bytes, shrink, exhaustive and the callbacks.
   /// The timeout is the time that this one schedule may take.
   Options options{};
   std::uint64_t index = 0;           ///< Of the schedule. It also decides when blocks start, so a replay keeps it.

@@ -18,7 +18,7 @@ namespace {
 
 using Encoded = nlohmann::ordered_json;
 
-constexpr int kChannelVersion = 1;
+constexpr int kChannelVersion = 2;
 constexpr const char* kJobVariable = "GRIDLOCK_JOB";
 
 pid_t process_with_job = 0;
@@ -61,7 +61,8 @@ auto fields_of(Focus& focus) {
 
 auto fields_of(Options& options) {
   return std::tie(options.seed, options.strategy, options.schedule, options.max_steps, options.timeout, options.device,
-                  options.resident_blocks, options.steps, options.deny_warnings, options.suppressions);
+                  options.resident_blocks, options.steps, options.deny_warnings, options.suppressions, options.memory,
+                  options.progress, options.block_order, options.symmetry, options.max_memory_bytes);
 }
 
 auto fields_of(Job& job) {

@@ -31,6 +31,21 @@ TEST_F(Files, ARaceInBarePtxIsQuotedAndReplayedUntilTheFileChanges) {
   expect_bad_input("replay k.trace", "k.ptx has changed");
 }
 
+TEST_F(Files, ATraceOfTheSecondFormatStillReplays) {
+  const Ran ran = gridlock("replay '" GRIDLOCK_SOURCE_DIR "/tests/data/format2.trace' --json replay.json");
+  EXPECT_EQ(ran.status, 1) << ran.err;
+  EXPECT_EQ(json("replay.json")["findings"][0]["code"], "unsynchronized");
+}
+
+TEST_F(Files, ATraceKeepsTheMachinesOptions) {
+  gridlock("run k.ptx --grid 2 --arg buf:4 --arg u32:1 --memory sc --progress hsa-obe --block-order any");
+  const sim::Json trace = json("k.trace");
+  EXPECT_EQ(trace["memory"], "sc");
+  EXPECT_EQ(trace["progress"], "hsa-obe");
+  EXPECT_EQ(trace["block_order"], "any");
+  EXPECT_EQ(gridlock("replay k.trace").status, 1);
+}
+
 TEST_F(Files, ASuppressedRaceLeavesTheRunCleanButNotProved) {
   overwrite(folder_ / "known.txt", "gridlock-suppressions 1\nrace k.ptx\n");
   const Ran ran = gridlock("run k.ptx --grid 2 --arg buf:4 --arg u32:1 --suppress known.txt --json report.json");
