@@ -25,6 +25,14 @@ void validate(const Options& options) {
           fmt::format("the step budget must be from 1 to {}", kMaxSteps));
   require(options.stack_bytes >= kMinStackBytes && options.stack_bytes <= kMaxStackBytes,
           fmt::format("a thread's stack must be from {} to {} bytes", kMinStackBytes, kMaxStackBytes));
+  require(options.max_memory_bytes != 0, "the memory budget must be above 0");
+  require(options.memory <= MemoryModel::sc, "there is no such memory model");
+  require(options.progress <= ProgressModel::lobe, "there is no such progress model");
+  require(options.block_order <= BlockOrder::any, "there is no such block order");
+}
+
+bool ignores_device_limit(const Launch& launch, const Options& options) {
+  return options.progress == ProgressModel::fair && !launch.cooperative;
 }
 
 }  // namespace
@@ -38,6 +46,18 @@ void require_valid(const Launch& launch, Device target) {
     throw InputError(fmt::format("cannot simulate {}: the limits are {} blocks in all and {} devices",
                                  to_string(launch), kMaxBlocks, kMaxDevices));
   }
+}
+
+unsigned blocks_at_once(const Launch& launch, const Options& options, unsigned device_holds) {
+  unsigned blocks = device_holds;
+  if (blocks != 0 && ignores_device_limit(launch, options)) {
+    blocks = std::max(blocks, kMaxResidentThreads / (model::warp_count(launch.block.count()) * model::kWarpSize));
+  }
+  return std::min(blocks, options.resident_blocks.value_or(blocks));
+}
+
+bool holds_too_few(const Launch& launch, const Options& options, unsigned capacity) {
+  return ignores_device_limit(launch, options) && capacity < launch.grid.count() && capacity != options.resident_blocks;
 }
 
 Subject::Subject(const detail::KernelCall& kernel_call, const Launch& kernel_launch, const Options& search_options)
@@ -62,11 +82,15 @@ unsigned Subject::capacity(std::uint64_t static_shared_bytes) const {
   const unsigned blocks = model::resident_blocks(device, {.threads = static_cast<unsigned>(launch.block.count()),
                                                           .registers = launch.registers,
                                                           .shared_bytes = launch.shared_bytes + static_shared_bytes});
-  return std::min(blocks, options.resident_blocks.value_or(blocks));
+  return blocks_at_once(launch, options, blocks);
 }
 
 Machine Subject::machine() const {
-  return {.topology = topology(), .compute_capability = device.compute_capability};
+  return {.topology = topology(),
+          .compute_capability = device.compute_capability,
+          .memory = options.memory,
+          .progress = options.progress,
+          .block_order = options.block_order};
 }
 
 Grid Subject::grid(std::uint64_t static_shared_bytes) const {

@@ -20,6 +20,16 @@ constexpr std::uint64_t default_max_steps(std::uint64_t threads) {
   return std::min(1'000'000 + (1000 * threads), kMaxSteps);
 }
 
+/// The simulator's own limit, in whole warps, where no device sets one.
+constexpr unsigned kMaxResidentThreads = 300'000;
+
+/// How many of a launch's blocks are resident at once on one device. Under ProgressModel::fair what the device holds
+/// limits only a cooperative launch.
+[[nodiscard]] unsigned blocks_at_once(const Launch& launch, const Options& options, unsigned device_holds);
+
+/// Whether only `kMaxResidentThreads` keeps some blocks waiting. Then a hang shows nothing until all have started.
+[[nodiscard]] bool holds_too_few(const Launch& launch, const Options& options, unsigned capacity);
+
 struct Subject {
   /// Throws InputError for such a launch too, and for options out of range.
   Subject(const detail::KernelCall& kernel_call, const Launch& kernel_launch, const Options& search_options);

@@ -1,5 +1,7 @@
 #include "sim/explore/search.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <atomic>
 #include <exception>
@@ -39,6 +41,11 @@ std::uint64_t bytes_of_a_job(const Subject& subject) {
     bytes += kBytesPerBufferByte * buffer->bytes.size();
   }
   return bytes;
+}
+
+bool hangs_for_want_of_room(const Subject& subject, const Run& run) {
+  const Grid& grid = run.state.grids.front();
+  return run.hangs() && grid.started < grid.blocks() && holds_too_few(subject.launch, subject.options, grid.capacity);
 }
 
 class Search {
@@ -86,6 +93,13 @@ class Search {
       fails = run.failed() || (subject_.options.deny_warnings && run.has_remarks());
       const Context context{simulator.legend(), run};
       remarks.inconclusive_reason = inconclusive_reason(context, subject_.options);
+      if (hangs_for_want_of_room(subject_, run)) {
+        fails = false;
+        gave_up_ = true;
+        remarks.inconclusive_reason =
+            fmt::format("under fair progress every block must be resident, and the simulator holds only {} of them",
+                        run.state.grids.front().capacity);
+      }
       if (run.ending == Ending::out_of_time && failing_ > index) gave_up_ = true;
       if (run.ending != Ending::out_of_time) ++done_;
       if (run.has_remarks()) remarks.warnings = add_new(known_warnings, warnings_of(context));
