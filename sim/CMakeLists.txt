@@ -23,11 +23,16 @@ add_library(gridlock_core STATIC
   engine/runnable_set.cpp
   engine/state.cpp
   engine/undefined.cpp
+  explore/covered_actors.cpp
   explore/cycle_search.cpp
   explore/driver.cpp
+  explore/loop_check.cpp
   explore/replay.cpp
+  explore/schedule_log.cpp
   explore/schedule_text.cpp
-  explore/scheduler.cpp)
+  explore/scheduler.cpp
+  explore/shrink.cpp
+  explore/trial.cpp)
 gridlock_expose_folder(gridlock_core)
 gridlock_compile_by_folder(gridlock_core)
 target_compile_options(gridlock_core PRIVATE -fno-semantic-interposition -fno-plt)
@@ -35,6 +40,7 @@ target_link_libraries(gridlock_core PUBLIC
   gridlock_model ${GRIDLOCK_FMT} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 add_library(gridlock_report STATIC
+  report/assumptions.cpp
   report/context.cpp
   report/faults.cpp
   report/files.cpp
@@ -60,7 +66,6 @@ target_link_libraries(gridlock_report PUBLIC gridlock_core)
 add_library(gridlock_sim STATIC
   explore/check.cpp
   explore/search.cpp
-  explore/shrink.cpp
   explore/simulator.cpp
   explore/simulator_threads.cpp
   fiber/assert_hook.cpp

@@ -65,6 +65,15 @@ struct Finding {
   bool operator==(const Finding&) const = default;
 };
 
+/// The options that a schedule needs beside it to fail again.
+struct MachineOptions {
+  Device device = Device::h100;
+  std::optional<unsigned> resident_blocks{};
+  MemoryModel memory = MemoryModel::ptx;
+  ProgressModel progress = ProgressModel::cuda;
+  BlockOrder block_order = BlockOrder::index;
+};
+
 struct Report {
   Verdict verdict = Verdict::clean;
   bool proved = false;          ///< No schedule has a finding, under the assumptions. Sampling alone proves nothing.
@@ -89,6 +98,7 @@ struct Report {
   std::uint64_t stale_accesses = 0;    ///< How often that run read, or wrote behind, a store that was not the newest.
   std::optional<Coverage> coverage{};  ///< Set by an exhaustive search.
   bool is_shortest = false;            ///< No schedule fails after fewer synchronizing operations than this one.
+  MachineOptions machine{};
 
   [[nodiscard]] bool clean() const { return verdict == Verdict::clean; }
 };

@@ -1,6 +1,7 @@
 // A schedule, spelled out as turns.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <iosfwd>
 #include <optional>
@@ -8,7 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include <cstddef>
 #include "gridlock/vocabulary.hpp"
 
 namespace gridlock {
@@ -23,6 +23,9 @@ struct Turn {
 
   /// For the first step. 0: a strong access meets the newest store. n: the n-th older one of those that it may.
   unsigned stale = 0;
+
+  /// In a whole program: the turn waits until all work has been ordered before all later work this many times.
+  unsigned epoch = 0;
 
   bool operator==(const Turn&) const = default;
 };
@@ -41,7 +44,8 @@ struct Schedule {
   /// Steps are those of an exhaustive search: each lane runs alone, and no spin is cut short until the turns are over.
   bool literal = false;
 
-  /// Reads turns such as `t0*2 t1 b1.t0*1?1 copy0`: block (default 0), thread, steps, choice. Throws InputError.
+  /// Reads turns such as `t0*2 t1 b1.t0*1?1 t1*1~2 copy0`: block (default 0), thread, steps, choice, staleness. Among
+  /// them may stand `literal`, `starts=7-4,0`, and `loop` or `epoch2` before a turn. Throws InputError.
   static Schedule parse(std::string_view text);
 
   bool operator==(const Schedule&) const = default;

@@ -16,7 +16,8 @@ enum class Ending : std::uint8_t {
   finished,
   does_not_fit,  ///< A cooperative grid that is too large never starts.
   stuck,
-  livelock,   ///< The whole launch came back to a state, with every thread that could move having moved.
+  livelock,   ///< The whole launch came back to a state, with every thread that is sure of turns having had one.
+  starved,    ///< A thread spins, and none of those that could move is sure of a turn.
   cut_short,  ///< Well past a finding.
   out_of_steps,
   out_of_time,
@@ -29,6 +30,8 @@ struct History {
 
   Schedule schedule;
   std::uint64_t preemptions = 0;
+  std::uint64_t stale_accesses = 0;  ///< Counted even if nothing is logged.
+  std::uint64_t operations = 0;      ///< Synchronizing ones, up to the first finding, or else the last progress.
   std::deque<Event> events;
   bool complete = true;
 };
@@ -45,7 +48,7 @@ struct Run {
 
   /// A hang that follows another finding is most likely its consequence.
   [[nodiscard]] bool hangs() const {
-    return !checker.failed() && (ending == Ending::stuck || ending == Ending::livelock);
+    return !checker.failed() && (ending == Ending::stuck || ending == Ending::livelock || ending == Ending::starved);
   }
 
   [[nodiscard]] bool failed() const {

@@ -9,6 +9,7 @@
 #include "sim/explore/search.hpp"
 #include "sim/explore/shrink.hpp"
 #include "sim/explore/simulator_threads.hpp"
+#include "sim/report/assumptions.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/sources.hpp"
 #include "sim/report/steps.hpp"
@@ -17,19 +18,29 @@ namespace gridlock {
 namespace sim {
 namespace {
 
-std::vector<std::string> assumptions_of(const Subject& subject) {
-  const unsigned capacity = subject.capacity(0);
-  return {
-      std::string(kNewestStoreAssumption),
-      fmt::format(
-          "the {} holds at most {} of these blocks at once, with {} registers a thread, and starts them in index order",
-          subject.device.name, capacity, subject.launch.registers)};
+std::vector<std::string> assumptions_about(const Subject& subject) {
+  std::vector<std::string> assumptions = assumptions_of(subject.options);
+  assumptions.push_back(fmt::format("the {} holds at most {} of these blocks at once, with {} registers a thread",
+                                    subject.device.name, subject.capacity(0), subject.launch.registers));
+  return assumptions;
 }
 
 /// An overflow can wreck the simulator, and a runaway thread costs the whole timeout, so neither is run again.
 bool is_safe_to_repeat(const Run& run) {
   const auto overflows = [](const Fault& fault) { return fault.violation == model::Violation::stack_overflow; };
   return run.ending != Ending::out_of_time && std::ranges::none_of(run.checker.faults(), overflows);
+}
+
+/// `failure` was run with its choices logged.
+Schedule shrink_on(Simulator& simulator, const Run& failure, const StopCondition& should_stop,
+                   const ShrinkSettings& settings) {
+  const bool with_warnings = simulator.subject().options.deny_warnings;
+  const auto try_schedule = [&](const Schedule& candidate) {
+    Replay replay(candidate);
+    const Run run = simulator.run(replay, Logging::choices, should_stop);
+    return trial_of(run, replay.followed(), with_warnings);
+  };
+  return shrink(trial_of(failure, failure.history.schedule, with_warnings), try_schedule, settings);
 }
 
 /// Runs one schedule again, now with its history, and fills in the part of `report` that describes one run.
@@ -43,7 +54,7 @@ void describe_run(Simulator& simulator, const SearchResult& result, const StopCo
   const bool is_spelled_out = options.schedule && !options.schedule->lenient;
   if (result.failing_schedule && options.shrink && !is_spelled_out && is_safe_to_repeat(*run)) {
     run->history.events.clear();
-    report.schedule = shrink(simulator, *run, should_stop);
+    report.schedule = shrink_on(simulator, *run, should_stop, {});
     Replay replay(report.schedule);
     run.reset();
     run = simulator.run(replay, Logging::events, [] { return false; });
@@ -58,6 +69,7 @@ void describe_run(Simulator& simulator, const SearchResult& result, const StopCo
   if (options.steps) report.steps = steps_of(context);
   report.full_schedule = std::move(run->history.schedule);
   report.preemptions = run->history.preemptions;
+  report.stale_accesses = run->history.stale_accesses;
   report.outcome = outcome_of(subject, run->state);
 }
 
@@ -70,11 +82,12 @@ Report detail::check_call(const KernelCall& call, const Launch& launch, const Op
   Report report{.schedules = result.schedules,
                 .seed = options.seed,
                 .warnings = std::move(result.warnings),
-                .assumptions = sim::assumptions_of(subject),
+                .assumptions = sim::assumptions_about(subject),
                 .inconclusive_reason = result.inconclusive_reason,
                 .launch = launch,
                 .outcome = std::move(result.first_outcome),
-                .suppressed = result.suppressed};
+                .suppressed = result.suppressed,
+                .machine = sim::machine_options_of(options)};
   if (result.failing_schedule || options.steps) {
     const sim::Deadline deadline(options.timeout);
     sim::run_on_simulator_threads(subject, 1, deadline, [&](sim::Simulator& simulator, unsigned /*job*/) {

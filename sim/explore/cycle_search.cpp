@@ -4,6 +4,15 @@
 
 namespace gridlock::sim {
 
+std::uint64_t threads_hash(const State& state, FrontEnd& front_end) {
+  Hasher hasher;
+  hasher.add(state.control_hash());
+  for (Slot slot = 0; slot < state.threads.size(); ++slot) {
+    hasher.add(front_end.fingerprint(slot));
+  }
+  return hasher.value();
+}
+
 CycleSearch::CycleSearch(const State& state, FrontEnd& front_end) : state_(state), front_end_(front_end) {
   start_over();
 }
@@ -23,27 +32,22 @@ void CycleSearch::begin() {
   last_look_ = state_.steps;
 }
 
-std::optional<Slot> CycleSearch::next_actor() {
-  const Slot slot = state_.runnable.next_from(cursor_);
+bool CycleSearch::finds_cycle_before(Slot next) {
   // A look costs time in the number of threads, so it waits for as many steps, however few threads move.
-  if (slot < cursor_ && state_.steps - last_look_ >= state_.threads.size()) {
+  if (next < cursor_ && state_.steps - last_look_ >= state_.threads.size()) {
     last_look_ = state_.steps;
-    if (is_back_at_saved_state()) return std::nullopt;
+    if (is_back_at_saved_state()) return true;
   }
-  cursor_ = slot + 1;
-  return slot;
+  cursor_ = next + 1;
+  return false;
 }
 
 // Brent's method. Memory may be large, so it is hashed only when everything else is the same.
 bool CycleSearch::is_back_at_saved_state() {
-  Hasher threads;
-  threads.add(state_.control_hash());
-  for (Slot slot = 0; slot < state_.threads.size(); ++slot) {
-    threads.add(front_end_.fingerprint(slot));
-  }
-  if (looks_ != 0 && threads.value() == saved_threads_ && state_.memory_hash() == saved_memory_) return true;
+  const std::uint64_t threads = threads_hash(state_, front_end_);
+  if (looks_ != 0 && threads == saved_threads_ && state_.memory_hash() == saved_memory_) return true;
   if (std::has_single_bit(++looks_)) {
-    saved_threads_ = threads.value();
+    saved_threads_ = threads;
     saved_memory_ = state_.memory_hash();
     saved_tick_ = state_.now;
   }

@@ -2,15 +2,17 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "sim/engine/front_end.hpp"
 #include "sim/engine/state.hpp"
 
 namespace gridlock::sim {
 
-/// Takes over a long run for a while, at doubling intervals. It steps every runnable actor once a round, so if the
-/// whole launch is in the same state after two rounds, what lies between is a fair cycle.
+/// All of a state but its memory and its clocks.
+std::uint64_t threads_hash(const State& state, FrontEnd& front_end);
+
+/// Takes over a long run for a while, at doubling intervals. It steps every actor that is sure of turns once a
+/// round, so if the whole launch is in the same state after two rounds, what lies between is a fair cycle.
 class CycleSearch {
  public:
   CycleSearch(const State& state, FrontEnd& front_end);
@@ -25,8 +27,11 @@ class CycleSearch {
   /// No cycle holds a block's start or exit, so the wait for one can begin again then.
   void start_over();
 
-  /// Empty once there is a cycle.
-  std::optional<Slot> next_actor();
+  /// Where the round has got to.
+  [[nodiscard]] Slot cursor() const { return cursor_; }
+
+  /// `next` is the first such actor from the cursor on. If there is no cycle yet, it must step.
+  bool finds_cycle_before(Slot next);
   [[nodiscard]] Tick cycle_start() const { return saved_tick_; }
 
  private:

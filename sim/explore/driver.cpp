@@ -13,15 +13,21 @@ void EventLog::on_event(const Event& event) {
   if (history_.complete) history_.events.push_back(event);
 }
 
-Driver::Driver(Run& run, FrontEnd& front_end, Scheduler& scheduler, Logging logging)
+Driver::Driver(Run& run, FrontEnd& front_end, Scheduler& scheduler, Logging logging, unsigned epoch)
     : run_(run),
+      front_end_(front_end),
       scheduler_(scheduler),
+      script_(scheduler.script()),
       cycles_(run.state, front_end),
       event_log_(run),
       engine_(run.state, front_end, logging == Logging::events ? static_cast<Observer&>(event_log_) : run.checker,
               *this),
-      first_step_(run.state.steps),
-      logs_(logging != Logging::nothing) {}
+      first_step_(run.state.steps) {
+  const ProgressModel progress = run.state.machine.progress;
+  if (progress != ProgressModel::cuda && progress != ProgressModel::fair) covered_.emplace(run.state);
+  if (logging != Logging::nothing) log_.emplace(run, epoch, script_ != nullptr && script_->literal);
+  scheduler.begin_epoch(run.state, epoch);
+}
 
 std::optional<Ending> Driver::step(std::uint64_t max_steps, const StopCondition& should_stop) {
   constexpr std::uint64_t kStepsBetweenStopChecks = 256;
@@ -32,13 +38,27 @@ std::optional<Ending> Driver::step(std::uint64_t max_steps, const StopCondition&
   if (last_step_ && steps >= *last_step_) return Ending::cut_short;
   if (steps >= max_steps) return Ending::out_of_steps;
   if (state.steps % kStepsBetweenStopChecks == 0 && should_stop()) return Ending::out_of_time;
-  const Slot slot = next_actor(state);
-  if (slot == kCycle) return Ending::livelock;
-  engine_.step(slot);
+  if (covered_) covered_->update();
+
+  if (script_ != nullptr && closes_scripted_loop()) return Ending::livelock;
+  std::optional<Slot> slot = scheduler_.next_scripted(state);
+  if (script_ != nullptr && script_->literal) engine_.watch_spins(!slot);
+  if (!slot && covered_ && covered_->starves()) return Ending::starved;
+  seeks_cycle_ = !slot && cycles_.is_due();
+  if (seeks_cycle_) {
+    slot = next_in_round(cycles_.cursor());
+    if (cycles_.finds_cycle_before(*slot)) {
+      run_.cycle_start = cycles_.cycle_start();
+      return Ending::livelock;
+    }
+  }
+  take_step(slot ? *slot : next_actor(state));
   return std::nullopt;
 }
 
 Ending Driver::drive(std::uint64_t max_steps, const StopCondition& should_stop) {
+  engine_.start_blocks();
+  note_new_blocks();
   while (!run_.state.runnable.empty()) {
     if (const std::optional<Ending> ending = step(max_steps, should_stop)) return *ending;
   }
@@ -46,49 +66,68 @@ Ending Driver::drive(std::uint64_t max_steps, const StopCondition& should_stop) 
   return run_.state.finished() ? Ending::finished : Ending::stuck;
 }
 
-Slot Driver::next_actor(const State& state) {
-  seeks_cycle_ = !scheduler_.is_scripted() && cycles_.is_due();
-  const Slot slot = seeks_cycle_ ? cycles_.next_actor().value_or(kCycle) : scheduler_.next_actor(state);
-  if (slot == kCycle) {
-    run_.cycle_start = cycles_.cycle_start();
-  } else if (logs_) {
-    log_step(state, slot);
+void Driver::take_step(Slot slot) {
+  if (covered_) covered_->before_step(slot);
+  if (loop_) loop_->before_step(slot);
+  if (log_) log_->before_step(slot, seeks_cycle_);
+  engine_.step(slot);
+  if (log_) log_->after_step();
+}
+
+bool Driver::closes_scripted_loop() {
+  const LoopPoint point = scheduler_.loop_point(run_.state);
+  if (point == LoopPoint::start) {
+    loop_.emplace(run_.state, front_end_);
+    if (log_) log_->begin_loop();
   }
-  return slot;
+  if (point != LoopPoint::end || !loop_) return false;
+  if (log_) log_->end_round();
+  const LoopCheck::Outcome outcome = loop_->end_round();
+  if (outcome == LoopCheck::Outcome::undecided) {
+    scheduler_.repeat_loop(run_.state);
+    return false;
+  }
+  run_.cycle_start = loop_->cycle_start();
+  loop_.reset();
+  if (log_ && outcome == LoopCheck::Outcome::endless) log_->keep_loop();
+  return outcome == LoopCheck::Outcome::endless;
+}
+
+Slot Driver::next_in_round(Slot from) {
+  const std::optional<Slot> covered = covered_ ? covered_->next_from(from) : std::nullopt;
+  return covered ? *covered : run_.state.runnable.next_from(from);
+}
+
+Slot Driver::next_actor(const State& state) {
+  const Slot wanted = scheduler_.next_actor(state);
+  if (!covered_ || covered_->contains(wanted) || !scheduler_.withholds_turns(state)) return wanted;
+  return covered_->next_from(state.last_actor ? *state.last_actor + 1 : 0).value_or(wanted);
 }
 
 unsigned Driver::choose(Choice kind, unsigned alternatives) {
-  const unsigned choice = seeks_cycle_ ? 0 : scheduler_.choose(kind, alternatives);
-  if (logs_ && choice != 0) log_choice(choice << shift_in_turn(kind));
+  if (seeks_cycle_) return 0;
+  const bool is_of_store = kind == Choice::store_position;
+  const unsigned choice =
+      is_of_store ? scheduler_.choose_store(run_.state, alternatives) : scheduler_.choose(kind, alternatives);
+  if (choice == 0) return 0;
+  if (is_of_store) ++run_.history.stale_accesses;
+  if (loop_ && (is_of_store || kind == Choice::poll_fails)) loop_->note_bad_luck();
+  if (log_) log_->add_choice(kind, choice);
   return choice;
 }
 
-void Driver::log_step(const State& state, Slot slot) {
-  std::vector<Turn>& turns = run_.history.schedule.turns;
-  const Turn step = state.is_copy(slot) ? Turn{.copy = state.copy_at(slot).number}
-                                        : Turn{.thread = thread_of(state.threads[slot].id), .steps = 1};
-  if (!turns.empty() && !step.copy && !turns.back().copy && turns.back().thread == step.thread) {
-    ++turns.back().steps;
-    return;
-  }
-  const std::optional<Slot> last = state.last_actor;
-  // A slot that has changed hands is runnable again, but its last thread has exited.
-  const bool could_go_on = last && !state.is_copy(*last) && state.runnable.contains(*last) &&
-                           thread_of(state.threads[*last].id) == turns.back().thread;
-  if (could_go_on && !state.last_actor_spins && !seeks_cycle_ && turns.back().steps < kLongestTurn) {
-    ++run_.history.preemptions;
-  }
-  turns.push_back(step);
+unsigned Driver::next_block(const Grid& grid) {
+  const unsigned index = scheduler_.next_block(grid);
+  if (log_) log_->add_block_start(index);
+  return index;
 }
 
-/// A choice belongs to a turn's first step, so the step that made it starts a turn.
-void Driver::log_choice(unsigned choice) {
-  std::vector<Turn>& turns = run_.history.schedule.turns;
-  if (turns.back().steps > 1) {
-    --turns.back().steps;
-    turns.push_back({.thread = turns.back().thread, .steps = 1});
-  }
-  turns.back().choice |= choice;
+bool Driver::keeps_histories() const {
+  return run_.state.machine.memory != MemoryModel::sc && scheduler_.keeps_histories();
+}
+
+unsigned Driver::stores_to_keep(Address location) const {
+  return scheduler_.stores_to_keep(location);
 }
 
 }  // namespace gridlock::sim

@@ -8,7 +8,10 @@
 
 #include "sim/check/run.hpp"
 #include "sim/engine/engine.hpp"
+#include "sim/explore/covered_actors.hpp"
 #include "sim/explore/cycle_search.hpp"
+#include "sim/explore/loop_check.hpp"
+#include "sim/explore/schedule_log.hpp"
 #include "sim/explore/scheduler.hpp"
 
 namespace gridlock::sim {
@@ -43,36 +46,46 @@ class EventLog final : public Observer {
   std::optional<std::vector<SiteId>> sites_;
 };
 
-class Driver final : public Chooser {
+class Driver final : private Chooser {
  public:
-  Driver(Run& run, FrontEnd& front_end, Scheduler& scheduler, Logging logging);
+  /// A program has a Driver for each of its epochs, and one scheduler for them all.
+  Driver(Run& run, FrontEnd& front_end, Scheduler& scheduler, Logging logging, unsigned epoch = 0);
 
   [[nodiscard]] EventLog& event_log() { return event_log_; }
+
+  /// Starts one block of a launch, in the machine's order.
+  void start_block(unsigned grid) { engine_.start_block(grid); }
   void note_new_blocks() { cycles_.start_over(); }
 
   /// Takes one step, or says why the run must end instead. Something is runnable.
   std::optional<Ending> step(std::uint64_t max_steps, const StopCondition& should_stop);
 
-  /// Steps until nothing is runnable.
+  /// Starts the blocks that fit, and steps until nothing is runnable.
   Ending drive(std::uint64_t max_steps, const StopCondition& should_stop);
 
+ private:
   Slot next_actor(const State& state) override;
   unsigned choose(Choice kind, unsigned alternatives) override;
+  unsigned next_block(const Grid& grid) override;
+  [[nodiscard]] bool keeps_histories() const override;
+  [[nodiscard]] unsigned stores_to_keep(Address location) const override;
 
- private:
-  static constexpr Slot kCycle = ~Slot{0};
-
-  void log_step(const State& state, Slot slot);
-  void log_choice(unsigned choice);
+  bool closes_scripted_loop();
+  Slot next_in_round(Slot from);
+  void take_step(Slot slot);
 
   Run& run_;
+  FrontEnd& front_end_;
   Scheduler& scheduler_;
+  const Schedule* script_;
   CycleSearch cycles_;
+  std::optional<LoopCheck> loop_;
+  std::optional<CoveredActors> covered_;  ///< Empty if the progress model covers every resident block.
+  std::optional<ScheduleLog> log_;
   EventLog event_log_;
   Engine engine_;
   std::uint64_t first_step_;
   std::optional<std::uint64_t> last_step_;
-  bool logs_;
   bool seeks_cycle_ = false;
 };
 

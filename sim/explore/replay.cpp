@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string_view>
 
 namespace gridlock::sim {
@@ -19,65 +20,153 @@ std::string_view obstacle(const State& state, const Turn& turn, std::optional<Sl
 
 }  // namespace
 
+Replay::Replay(const Schedule& script)
+    : script_(script),
+      has_stale_turn_(std::ranges::any_of(script.turns, [](const Turn& turn) { return turn.stale != 0; })),
+      turns_(script.turns) {}
+
 void Replay::begin_run() {
-  followed_ = {};
+  followed_ = {.literal = script_.literal};
+  turns_ = script_.turns;
+  repeated_.clear();
   turn_ = 0;
   steps_taken_ = 0;
+  block_starts_.clear();
+  is_in_loop_ = false;
+}
+
+void Replay::begin_epoch(const State& state, unsigned epoch) {
+  if (!script_.lenient && !script_.block_starts.empty() && state.machine.block_order == BlockOrder::index) {
+    throw ScheduleError("the schedule says in which order blocks start, so it needs the block order `any`");
+  }
+  epoch_ = epoch;
+  free_steps_ = 0;
+  // The thread of an open turn has exited, though a new one may bear its number.
+  if (steps_taken_ != 0 && turns_[turn_].steps == 0) {
+    ++turn_;
+    steps_taken_ = 0;
+  }
 }
 
 void Replay::end_run(const State& state) {
-  if (state.finished()) next_scripted(state);  // Refuses any turn that is left.
-}
-
-bool Replay::is_scripted() const {
-  const bool last_turn_is_over = turn_ + 1 == script_.turns.size() && steps_taken_ != 0 &&
-                                 (script_.turns[turn_].steps == 0 || script_.turns[turn_].steps == steps_taken_);
-  return turn_ < script_.turns.size() && !last_turn_is_over;
+  if (!state.finished() || script_.lenient) return;
+  find_scripted(state);  // Refuses any turn that is left.
+  if (turn_ < turns_.size()) refuse(state, std::nullopt);
 }
 
 // When a spin is proved depends on the compiler, so an exact schedule may also poll with a thread that is parked.
 bool Replay::can_step(const State& state, const Turn& turn, std::optional<Slot> slot) const {
-  if (!slot) return false;
+  if (!slot || (is_lenient() && turn.epoch < epoch_)) return false;
   if (state.runnable.contains(*slot)) return true;
-  return !script_.lenient && !turn.copy && state.threads[*slot].status == Status::parked;
+  return !is_lenient() && !turn.copy && state.threads[*slot].status == Status::parked;
 }
 
 void Replay::refuse(const State& state, std::optional<Slot> slot) const {
-  const Turn& turn = script_.turns[turn_];
+  const Turn& turn = turns_[turn_];
   throw ScheduleError(fmt::format("cannot take step {} of turn {} of the schedule, `{}`: {}", steps_taken_ + 1,
                                   turn_ + 1, to_string(Schedule{.turns = {turn}}), obstacle(state, turn, slot)));
 }
 
-std::optional<Slot> Replay::next_scripted(const State& state) {
-  for (; turn_ < script_.turns.size(); ++turn_, steps_taken_ = 0) {
-    const Turn& turn = script_.turns[turn_];
+std::optional<Slot> Replay::find_scripted(const State& state) {
+  for (; turn_ < turns_.size() && turns_[turn_].epoch <= epoch_; ++turn_, steps_taken_ = 0) {
+    const Turn& turn = turns_[turn_];
     const std::optional<Slot> slot = turn.copy ? state.slot_of_copy(*turn.copy) : state.slot_of(turn.thread);
     const bool possible = can_step(state, turn, slot);
     const bool gives_way = !possible || state.last_actor_spins || steps_taken_ >= kLongestTurn || turn.copy;
     if (steps_taken_ != 0 && (turn.steps == 0 ? gives_way : steps_taken_ == turn.steps)) continue;
-    if (!possible && !script_.lenient) refuse(state, slot);
-    if (!possible) continue;
-    if (++steps_taken_ == 1) {
-      followed_.turns.push_back(turn);
-      choice_ = turn.choice;
-    }
-    if (turn.steps != 0) followed_.turns.back().steps = steps_taken_;
-    return slot;
+    if (possible) return slot;
+    if (!is_lenient()) refuse(state, slot);
   }
   return std::nullopt;
 }
 
-Slot Replay::next_actor(const State& state) {
+std::optional<Slot> Replay::next_scripted(const State& state) {
   choice_ = 0;
-  if (const std::optional<Slot> slot = next_scripted(state)) return *slot;
-  const std::optional<Slot> last = state.last_actor;
-  if (last && state.runnable.contains(*last) && !state.last_actor_spins && ++steps_taken_ < kLongestTurn) return *last;
+  stale_ = 0;
+  const std::optional<Slot> slot = find_scripted(state);
+  if (!slot) return std::nullopt;
+  const Turn& turn = turns_[turn_];
+  if (++steps_taken_ == 1) {
+    choice_ = turn.choice;
+    stale_ = turn.stale;
+  }
+  if (!repeats()) note_followed(turn);
+  return slot;
+}
+
+void Replay::note_followed(const Turn& turn) {
+  if (steps_taken_ == 1) {
+    followed_.turns.push_back({.thread = turn.thread, .choice = turn.choice, .copy = turn.copy, .epoch = epoch_});
+  }
+  if (turn.steps != 0) followed_.turns.back().steps = steps_taken_;
+}
+
+LoopPoint Replay::loop_point(const State& state) {
+  if (!script_.loop_start) return LoopPoint::none;
+  const bool has_step = find_scripted(state).has_value();
+  if (has_step && !followed_.loop_start && turn_ >= *script_.loop_start) {
+    followed_.loop_start = followed_.turns.size();
+    copies_before_loop_ = state.copies_issued;
+    is_in_loop_ = true;
+    return LoopPoint::start;
+  }
+  return !has_step && std::exchange(is_in_loop_, false) ? LoopPoint::end : LoopPoint::none;
+}
+
+void Replay::repeat_loop(const State& state) {
+  const auto loop = std::span(followed_.turns).subspan(followed_.loop_start.value_or(0));
+  repeated_.assign(loop.begin(), loop.end());
+  for (Turn& turn : repeated_) {
+    if (turn.copy) *turn.copy += state.copies_issued - copies_before_loop_;
+  }
+  turns_ = repeated_;
+  turn_ = 0;
   steps_taken_ = 0;
+  is_in_loop_ = true;
+}
+
+Slot Replay::next_actor(const State& state) {
+  const std::optional<Slot> last = state.last_actor;
+  if (last && state.runnable.contains(*last) && !state.last_actor_spins && ++free_steps_ < kLongestTurn) return *last;
+  free_steps_ = 0;
   return next_in_order(state);
 }
 
 unsigned Replay::choose(Choice kind, unsigned alternatives) {
   return (choice_ >> shift_in_turn(kind)) % alternatives;
+}
+
+// A kernel that has been mended offers fewer stores, and its old schedule should still run.
+unsigned Replay::choose_store(const State& /*state*/, unsigned alternatives) {
+  const unsigned stale = std::min(stale_, alternatives - 1);
+  if (stale != 0 && !repeats()) followed_.turns.back().stale = stale;
+  return stale;
+}
+
+unsigned Replay::next_block(const Grid& grid) {
+  const std::size_t position = block_starts_.size();
+  if (position == script_.block_starts.size()) return grid.first_unstarted;
+  const unsigned wanted = script_.block_starts[position];
+  const bool possible = wanted < grid.blocks() && !grid.has_started(wanted);
+  if (!possible && !script_.lenient) {
+    throw ScheduleError(fmt::format("cannot start block {}, number {} of the schedule's starts: it {}", wanted,
+                                    position + 1, wanted < grid.blocks() ? "has started already" : "does not exist"));
+  }
+  const unsigned index = block_starts_.emplace_back(possible ? wanted : grid.first_unstarted);
+  // Those after the last that is out of order go without saying.
+  if (index != grid.first_unstarted) {
+    const auto news = std::span(block_starts_).subspan(followed_.block_starts.size());
+    followed_.block_starts.insert(followed_.block_starts.end(), news.begin(), news.end());
+  }
+  return index;
+}
+
+bool Replay::keeps_histories() const {
+  return has_stale_turn_;
+}
+
+unsigned Replay::stores_to_keep(Address /*location*/) const {
+  return script_.literal ? kSearchedStores : kSampledStores;
 }
 
 }  // namespace gridlock::sim

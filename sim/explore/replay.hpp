@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "gridlock/schedule.hpp"
 #include "sim/explore/scheduler.hpp"
@@ -18,27 +20,51 @@ class ScheduleError : public InputError {
 
 class Replay final : public Scheduler {
  public:
-  explicit Replay(const Schedule& script) : script_(script) {}
+  explicit Replay(const Schedule& script);
 
   void begin_run() override;
+  void begin_epoch(const State& state, unsigned epoch) override;
   void end_run(const State& state) override;
-  [[nodiscard]] bool is_scripted() const override;
+
+  [[nodiscard]] const Schedule* script() const override { return &script_; }
+  std::optional<Slot> next_scripted(const State& state) override;
+  LoopPoint loop_point(const State& state) override;
+  void repeat_loop(const State& state) override;
+
   Slot next_actor(const State& state) override;
   unsigned choose(Choice kind, unsigned alternatives) override;
+  unsigned choose_store(const State& state, unsigned alternatives) override;
+  unsigned next_block(const Grid& grid) override;
+  [[nodiscard]] bool keeps_histories() const override;
+  [[nodiscard]] unsigned stores_to_keep(Address location) const override;
 
-  /// The turns as they were really taken. It is exact even if the script is lenient.
+  /// The script as it was really followed. It is exact even if the script is lenient.
   [[nodiscard]] const Schedule& followed() const { return followed_; }
 
  private:
-  std::optional<Slot> next_scripted(const State& state);
+  [[nodiscard]] bool repeats() const { return !repeated_.empty(); }
+  [[nodiscard]] bool is_lenient() const { return script_.lenient || repeats(); }
   [[nodiscard]] bool can_step(const State& state, const Turn& turn, std::optional<Slot> slot) const;
   [[noreturn]] void refuse(const State& state, std::optional<Slot> slot) const;
 
+  /// Passes the turns that are over, and takes no step.
+  std::optional<Slot> find_scripted(const State& state);
+  void note_followed(const Turn& turn);
+
   const Schedule& script_;
+  bool has_stale_turn_;
   Schedule followed_;
+  std::span<const Turn> turns_;  ///< The script's, or `repeated_`.
+  std::vector<Turn> repeated_;   ///< A later round of the loop.
   std::size_t turn_ = 0;
-  std::uint64_t steps_taken_ = 0;  ///< In this turn, or since the last switch once the script is over.
+  std::uint64_t steps_taken_ = 0;  ///< In this turn.
+  std::uint64_t free_steps_ = 0;   ///< Outside the script, since the last switch.
+  unsigned epoch_ = 0;
   unsigned choice_ = 0;
+  unsigned stale_ = 0;
+  std::vector<unsigned> block_starts_;
+  bool is_in_loop_ = false;
+  unsigned copies_before_loop_ = 0;
 };
 
 }  // namespace gridlock::sim

@@ -1,10 +1,12 @@
-// Schedules as text: turns such as `t0*2 t1 b1.t0*1?1 copy0`, separated by white space.
+// Schedules as text: turns such as `t0*2 t1 b1.t0*1?1 t1*1~2 copy0`, and a few words, separated by white space.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <iterator>
 #include <ostream>
+#include <utility>
 
 #include "gridlock/schedule.hpp"
 
@@ -28,46 +30,121 @@ std::optional<Turn> parse_turn(std::string_view text) {
   } else {
     if (!take(text, take(text, "b", turn.thread.block) ? ".t" : "t", turn.thread.thread)) return std::nullopt;
     if (take(text, "*", turn.steps) && turn.steps == 0) return std::nullopt;
-    take(text, "?", turn.choice);
+    const bool has_choice = take(text, "?", turn.choice);
+    if (take(text, "~", turn.stale) && !has_choice) take(text, "?", turn.choice);
   }
   return text.empty() ? std::optional(turn) : std::nullopt;
+}
+
+class ScheduleReader {
+ public:
+  Schedule read(std::string_view text) {
+    constexpr std::string_view kSpace = " \t\r\n";
+    for (std::size_t start = text.find_first_not_of(kSpace); start != std::string_view::npos;) {
+      word_ = text.substr(start, text.find_first_of(kSpace, start) - start);
+      read_word();
+      start = text.find_first_not_of(kSpace, start + word_.size());
+    }
+    return std::move(schedule_);
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view problem) const {
+    constexpr std::size_t kLongestQuote = 40;
+    throw InputError(fmt::format("turn {} of the schedule, `{}`, {}", schedule_.turns.size() + 1,
+                                 word_.substr(0, kLongestQuote), problem));
+  }
+
+  void read_word() {
+    std::string_view rest = word_;
+    if (word_ == "literal") {
+      schedule_.literal = true;
+    } else if (word_ == "loop") {
+      if (schedule_.loop_start) refuse("begins a second loop");
+      schedule_.loop_start = schedule_.turns.size();
+    } else if (word_.starts_with("starts=")) {
+      read_block_starts();
+    } else if (take(rest, "epoch", epoch_)) {
+      if (!rest.empty()) refuse("is not of the form epochN");
+    } else if (std::optional<Turn> turn = parse_turn(word_)) {
+      turn->epoch = epoch_;
+      schedule_.turns.push_back(*turn);
+    } else {
+      refuse(
+          "is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE][~STALE] or copyN, nor literal, loop, epochN or "
+          "starts=BLOCKS");
+    }
+  }
+
+  void read_block_starts() {
+    constexpr std::size_t kMostStarts = std::size_t{1} << 26;
+    std::vector<unsigned>& starts = schedule_.block_starts;
+    std::string_view rest = word_;
+    for (std::string_view prefix = "starts="; !rest.empty(); prefix = ",") {
+      unsigned block = 0;
+      if (!take(rest, prefix, block)) refuse("is not a list of blocks such as starts=7-4,0");
+      unsigned last = block;
+      take(rest, "-", last);
+      if (starts.size() + (std::max(block, last) - std::min(block, last)) >= kMostStarts) {
+        refuse(fmt::format("starts more than {} blocks", kMostStarts));
+      }
+      starts.push_back(block);
+      while (block != last) {
+        starts.push_back(block < last ? ++block : --block);
+      }
+    }
+  }
+
+  Schedule schedule_;
+  std::string_view word_;
+  unsigned epoch_ = 0;
+};
+
+void write_block_starts(const std::vector<unsigned>& starts, std::string& text) {
+  for (std::size_t first = 0; first < starts.size();) {
+    const auto difference = [&](std::size_t at) { return std::int64_t{starts[at + 1]} - starts[at]; };
+    std::size_t last = first;
+    while (last + 1 < starts.size() && std::abs(difference(last)) == 1 && difference(last) == difference(first)) {
+      ++last;
+    }
+    fmt::format_to(std::back_inserter(text), "{}{}", first == 0 ? " starts=" : ",", starts[first]);
+    if (last != first) fmt::format_to(std::back_inserter(text), "-{}", starts[last]);
+    first = last + 1;
+  }
+}
+
+void write_turn(const Turn& turn, std::string& text) {
+  const auto out = std::back_inserter(text);
+  text += ' ';
+  if (turn.copy) {
+    fmt::format_to(out, "copy{}", *turn.copy);
+    return;
+  }
+  if (turn.thread.block != 0) fmt::format_to(out, "b{}.", turn.thread.block);
+  fmt::format_to(out, "t{}", turn.thread.thread);
+  if (turn.steps != 0) fmt::format_to(out, "*{}", turn.steps);
+  if (turn.choice != 0) fmt::format_to(out, "?{}", turn.choice);
+  if (turn.stale != 0) fmt::format_to(out, "~{}", turn.stale);
 }
 
 }  // namespace
 
 Schedule Schedule::parse(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  constexpr std::size_t kLongestQuote = 40;
-  Schedule schedule;
-  for (std::size_t start = text.find_first_not_of(kSpace); start != std::string_view::npos;) {
-    const std::string_view word = text.substr(start, text.find_first_of(kSpace, start) - start);
-    const std::optional<Turn> turn = parse_turn(word);
-    if (!turn) {
-      throw InputError(
-          fmt::format("turn {} of the schedule, `{}`, is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE] or copyN",
-                      schedule.turns.size() + 1, word.substr(0, kLongestQuote)));
-    }
-    schedule.turns.push_back(*turn);
-    start = text.find_first_not_of(kSpace, start + word.size());
-  }
-  return schedule;
+  return ScheduleReader().read(text);
 }
 
 std::string to_string(const Schedule& schedule) {
-  std::string text;
-  const auto out = std::back_inserter(text);
-  for (const Turn& turn : schedule.turns) {
-    if (!text.empty()) text += ' ';
-    if (turn.copy) {
-      fmt::format_to(out, "copy{}", *turn.copy);
-      continue;
-    }
-    if (turn.thread.block != 0) fmt::format_to(out, "b{}.", turn.thread.block);
-    fmt::format_to(out, "t{}", turn.thread.thread);
-    if (turn.steps != 0) fmt::format_to(out, "*{}", turn.steps);
-    if (turn.choice != 0) fmt::format_to(out, "?{}", turn.choice);
+  std::string text = schedule.literal ? " literal" : "";
+  write_block_starts(schedule.block_starts, text);
+  unsigned epoch = 0;
+  for (std::size_t index = 0; index < schedule.turns.size(); ++index) {
+    const Turn& turn = schedule.turns[index];
+    if (std::exchange(epoch, turn.epoch) != turn.epoch) text += fmt::format(" epoch{}", epoch);
+    if (index == schedule.loop_start) text += " loop";
+    write_turn(turn, text);
   }
-  return text;
+  if (schedule.loop_start == schedule.turns.size()) text += " loop";
+  return text.erase(0, 1);
 }
 
 std::ostream& operator<<(std::ostream& out, const Schedule& schedule) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "gridlock/options.hpp"
 #include "sim/engine/choice.hpp"
@@ -14,16 +15,33 @@ namespace gridlock::sim {
 /// the thread it waits for.
 constexpr std::uint64_t kLongestTurn = 1000;
 
+enum class LoopPoint : std::uint8_t { none, start, end };
+
 class Scheduler : public Chooser {
  public:
   /// Goes back to the start of the schedule.
   virtual void begin_run() = 0;
+  virtual void begin_epoch(const State& /*state*/, unsigned /*epoch*/) {}
   virtual void end_run(const State& /*state*/) {}
 
-  /// While this is true, nothing else may take over the choices.
-  [[nodiscard]] virtual bool is_scripted() const { return false; }
-
   unsigned choose(Choice /*kind*/, unsigned /*alternatives*/) override { return 0; }
+
+  /// Choice::store_position, for the thread that is taking its step.
+  virtual unsigned choose_store(const State& /*state*/, unsigned /*alternatives*/) { return 0; }
+
+  /// While this is true, an actor that the progress model does not cover steps only if no covered one can.
+  [[nodiscard]] virtual bool withholds_turns(const State& /*state*/) const { return true; }
+
+  // The rest is for a strategy that follows a script.
+
+  [[nodiscard]] virtual const Schedule* script() const { return nullptr; }
+
+  /// Takes the script's next step, if one is due. Only otherwise is `next_actor` asked.
+  virtual std::optional<Slot> next_scripted(const State& /*state*/) { return std::nullopt; }
+
+  /// Asked before each step. After an end, `repeat_loop` goes round once more.
+  virtual LoopPoint loop_point(const State& /*state*/) { return LoopPoint::none; }
+  virtual void repeat_loop(const State& /*state*/) {}
 };
 
 /// The runnable actor after the last one that stepped, going round.

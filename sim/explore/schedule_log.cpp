@@ -1,0 +1,91 @@
+#include "sim/explore/schedule_log.hpp"
+
+#include "sim/explore/scheduler.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+bool step_synchronizes(const State& state, Slot slot) {
+  if (state.is_copy(slot)) return true;
+  const Request& request = state.threads[slot].request;
+  return request.as<op::Start>() == nullptr && request.as<op::Continue>() == nullptr &&
+         request.as<op::Pause>() == nullptr;
+}
+
+}  // namespace
+
+ScheduleLog::ScheduleLog(Run& run, unsigned epoch, bool is_literal) : run_(run), epoch_(epoch) {
+  run.history.schedule.literal = is_literal;
+}
+
+bool ScheduleLog::last_actor_could_go_on() const {
+  const State& state = run_.state;
+  const std::vector<Turn>& turns = run_.history.schedule.turns;
+  const std::optional<Slot> last = state.last_actor;
+  if (!last || turns.empty() || state.is_copy(*last) || !state.runnable.contains(*last)) return false;
+  // A slot that has changed hands is runnable again, but its last thread has exited.
+  return thread_of(state.threads[*last].id) == turns.back().thread && !state.last_actor_spins &&
+         turns.back().steps < kLongestTurn;
+}
+
+void ScheduleLog::before_step(Slot slot, bool is_forced) {
+  const State& state = run_.state;
+  std::vector<Turn>& turns = run_.history.schedule.turns;
+  if (step_synchronizes(state, slot)) ++operations_;
+  const Turn step = state.is_copy(slot)
+                        ? Turn{.copy = state.copy_at(slot).number, .epoch = epoch_}
+                        : Turn{.thread = thread_of(state.threads[slot].id), .steps = 1, .epoch = epoch_};
+  const bool goes_on = !turns.empty() && !step.copy && !turns.back().copy && turns.back().thread == step.thread;
+  if (goes_on && turns.size() > closed_turns_) {
+    ++turns.back().steps;
+    return;
+  }
+  if (!goes_on && !is_forced && last_actor_could_go_on()) ++run_.history.preemptions;
+  turns.push_back(step);
+}
+
+void ScheduleLog::after_step() {
+  if (has_failed_) return;
+  has_failed_ = run_.checker.failed();
+  if (has_failed_ || run_.state.last_progress == run_.state.steps) run_.history.operations = operations_;
+}
+
+// A choice belongs to a turn's first step, so the step that made it starts a turn.
+void ScheduleLog::add_choice(Choice kind, unsigned choice) {
+  std::vector<Turn>& turns = run_.history.schedule.turns;
+  if (turns.back().steps > 1) {
+    --turns.back().steps;
+    turns.push_back({.thread = turns.back().thread, .steps = 1, .epoch = epoch_});
+  }
+  if (kind == Choice::store_position) {
+    turns.back().stale = choice;
+  } else {
+    turns.back().choice |= choice << shift_in_turn(kind);
+  }
+}
+
+void ScheduleLog::begin_loop() {
+  closed_turns_ = run_.history.schedule.turns.size();
+  loop_start_ = closed_turns_;
+}
+
+void ScheduleLog::end_round() {
+  closed_turns_ = run_.history.schedule.turns.size();
+  if (!first_round_) first_round_ = Mark{.turns = closed_turns_, .preemptions = run_.history.preemptions};
+}
+
+void ScheduleLog::keep_loop() {
+  if (!first_round_) return;
+  run_.history.schedule.turns.resize(first_round_->turns);
+  run_.history.schedule.loop_start = loop_start_;
+  run_.history.preemptions = first_round_->preemptions;
+}
+
+void append_epoch(Schedule& whole, const Schedule& epoch) {
+  if (epoch.loop_start) whole.loop_start = whole.turns.size() + *epoch.loop_start;
+  whole.literal |= epoch.literal;
+  whole.turns.insert(whole.turns.end(), epoch.turns.begin(), epoch.turns.end());
+  whole.block_starts.insert(whole.block_starts.end(), epoch.block_starts.begin(), epoch.block_starts.end());
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,69 @@
+#include "sim/report/assumptions.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "sim/engine/choice.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+struct ProgressWording {
+  std::string_view name;
+  std::string_view covered;
+};
+
+// In the order of ProgressModel.
+constexpr auto kProgressModels = std::to_array<ProgressWording>({
+    {"cuda", "every resident block of a launch that has begun"},
+    {"fair", "every block of every launch that is ready, however many there are"},
+    {"obe", "every block that has taken a step"},
+    {"hsa", "the lowest block that has not finished"},
+    {"hsa-obe", "the lowest block that has not finished, and every block that has taken a step"},
+    {"lobe", "every block that has taken a step, and every block below one that has"},
+});
+
+void add_memory_model(const Options& options, std::vector<std::string>& lines) {
+  if (options.memory == MemoryModel::sc) {
+    lines.emplace_back("volatile and atomic loads return the newest store (memory model sc), though a card's need not");
+    return;
+  }
+  lines.emplace_back(
+      "memory is PTX's without load buffering: program order, reads-from and the order of fence.sc form no cycle");
+  lines.emplace_back("an aligned vector access is not torn, and an endless loop sees the newest store in the end");
+  if (!options.exhaustive) {
+    lines.push_back(fmt::format("a load returns one of the last {} stores to its location", kSampledStores));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> assumptions_of(const Options& options, bool is_deterministic) {
+  std::vector<std::string> lines{options.block_order == BlockOrder::index ? "blocks start in index order"
+                                                                          : "blocks start in any order"};
+  if (is_deterministic) return lines;
+  add_memory_model(options, lines);
+  lines.push_back(fmt::format("turns keep coming to {} (progress model {})", blocks_covered_by(options.progress),
+                              name_of(options.progress)));
+  if (options.exhaustive) lines.emplace_back("states are told apart by a 64-bit hash, and no two of them share one");
+  return lines;
+}
+
+MachineOptions machine_options_of(const Options& options) {
+  return {.device = options.device,
+          .resident_blocks = options.resident_blocks,
+          .memory = options.memory,
+          .progress = options.progress,
+          .block_order = options.block_order};
+}
+
+std::string_view name_of(ProgressModel model) {
+  return kProgressModels.at(static_cast<std::size_t>(model)).name;
+}
+
+std::string_view blocks_covered_by(ProgressModel model) {
+  return kProgressModels.at(static_cast<std::size_t>(model)).covered;
+}
+
+}  // namespace gridlock::sim

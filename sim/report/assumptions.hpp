@@ -1,0 +1,25 @@
+// What a verdict takes for granted about the machine.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gridlock/options.hpp"
+#include "gridlock/report.hpp"
+
+namespace gridlock::sim {
+
+/// The order of blocks, the memory model, the progress model, and what an exhaustive search relies on. Only the first
+/// matters to a run that `is_deterministic`.
+std::vector<std::string> assumptions_of(const Options& options, bool is_deterministic = false);
+
+MachineOptions machine_options_of(const Options& options);
+
+/// As `--progress` spells it.
+std::string_view name_of(ProgressModel model);
+
+/// Which blocks the model is sure to give turns, such as "every block that has taken a step".
+std::string_view blocks_covered_by(ProgressModel model);
+
+}  // namespace gridlock::sim
