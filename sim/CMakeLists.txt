@@ -11,6 +11,7 @@ add_library(gridlock_core STATIC
   engine/engine_atomics.cpp
   engine/engine_barriers.cpp
   engine/engine_copies.cpp
+  engine/engine_histories.cpp
   engine/engine_mbarriers.cpp
   engine/engine_meetings.cpp
   engine/engine_memory.cpp

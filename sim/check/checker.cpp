@@ -198,6 +198,11 @@ bool Checker::may_follow_from_race(const Fault& fault) const {
   });
 }
 
+std::span<const Observation> Checker::records_of(Address word, unsigned place, std::vector<Record>& records) const {
+  if (!word.is_shared()) return global_.records_of(word, records);
+  return place < shared_.size() ? shared_[place].records_of(word, records) : std::span<const Observation>();
+}
+
 std::uint64_t Checker::hash() const {
   Hasher hasher;
   for (unsigned place = 0; place < shared_.size(); ++place) {

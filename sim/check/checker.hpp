@@ -2,10 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
-
 #include <functional>
 #include <map>
+#include <span>
+#include <vector>
+
 #include "sim/check/line_check.hpp"
 #include "sim/check/shadow.hpp"
 #include "sim/check/word_check.hpp"
@@ -62,6 +63,9 @@ class Checker : public Observer {
   [[nodiscard]] bool may_follow_from_race(const Fault& fault) const;
 
   [[nodiscard]] std::uint64_t hash() const;
+
+  /// As `ShadowSpace::records_of`. `place` matters only for shared memory.
+  std::span<const Observation> records_of(Address word, unsigned place, std::vector<Record>& records) const;
 
  private:
   ShadowSpace& space_of(Address address, unsigned place);

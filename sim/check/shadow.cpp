@@ -22,7 +22,7 @@ std::uint64_t hash_of(const Crowd& crowd) {
     }
   }
   for (const Observation& observation : crowd.observations) {
-    sum += Hasher().add(hash_of(observation.read), observation.chain_start).value();
+    sum += Hasher().add(hash_of(observation.read), observation.source.chain).value();
   }
   return sum;
 }
@@ -57,6 +57,24 @@ ShadowLine& ShadowSpace::line_at(RegionId region, std::uint32_t offset) {
   std::vector<ShadowLine>& page = found->pages[index / kLinesPerPage];
   if (page.empty()) page.resize(kLinesPerPage);
   return page[index % kLinesPerPage];
+}
+
+std::span<const Observation> ShadowSpace::records_of(Address address, std::vector<Record>& records) const {
+  const auto found = std::ranges::find(regions_, address.region, &Pages::region);
+  const auto offset = static_cast<std::size_t>(address.offset);
+  const std::size_t page = offset / kLineBytes / kLinesPerPage;
+  if (found == regions_.end() || page >= found->pages.size() || found->pages[page].empty()) return {};
+  const ShadowLine& line = found->pages[page][offset / kLineBytes % kLinesPerPage];
+  if (line.words.empty()) return {};
+  const ShadowWord& word = line.words[offset % kLineBytes / kWordBytes];
+  if (word.write.bytes != 0) records.push_back(word.write);
+  if (word.read.bytes != 0) records.push_back(word.read);
+  if (word.crowd == 0) return {};
+  const Crowd& crowd = crowds_[word.crowd - 1];
+  for (const RecordList* list : {&crowd.weak_writes, &crowd.weak_reads, &crowd.strong_writes, &crowd.strong_reads}) {
+    records.insert(records.end(), list->records.begin(), list->records.end());
+  }
+  return crowd.observations;
 }
 
 Crowd& ShadowSpace::crowd_of(ShadowWord& word) {

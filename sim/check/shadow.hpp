@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <span>
 #include "sim/engine/clock_tree.hpp"
 #include "sim/engine/events.hpp"
 #include "sim/engine/hash.hpp"
@@ -24,6 +25,7 @@ struct Record {
   std::uint8_t strong_size = 0;  ///< 0 for a weak access.
   model::Scope scope = model::Scope::block;
   AccessKind kind = AccessKind::read;
+  Tick chain = 0;  ///< Of a strong write: when the write was made from which read-modify-writes lead to it.
 
   [[nodiscard]] bool is_strong() const { return strong_size != 0; }
   [[nodiscard]] bool is_write() const { return kind != AccessKind::read; }
@@ -45,13 +47,11 @@ struct RecordList {
 /// A strong read comes after the write that it read, and after the read-modify-writes that led to that write.
 struct Observation {
   Record read;
-  Tick chain_start = 0;
-};
+  Access::Source source;
 
-/// The newest strong write of a location within the word.
-struct Chain {
-  Record newest;
-  Tick start = 0;
+  [[nodiscard]] bool is_evidence_for(const Record& write) const {
+    return read.same_location(write) && write.chain == source.chain && write.tick <= source.tick;
+  }
 };
 
 /// Enough about a word's strong records to tell that a new one is morally strong with them all.
@@ -69,7 +69,7 @@ struct Crowd {
   RecordList strong_writes;
   RecordList strong_reads;
   StrongSummary summary;
-  std::vector<Chain> chains;
+  std::vector<Record> newest_writes;  ///< The strong one of each location within the word.
   std::vector<Observation> observations;
   std::size_t observations_after_pruning = 0;
 
@@ -111,6 +111,10 @@ struct ShadowLine {
 class ShadowSpace {
  public:
   ShadowLine& line_at(RegionId region, std::uint32_t offset);
+
+  /// Appends the records of the word at `address`, and returns the observations that go with them. Its line holds no
+  /// warp's record.
+  std::span<const Observation> records_of(Address address, std::vector<Record>& records) const;
 
   /// Moves the word's records to a Crowd if they are not there yet.
   Crowd& crowd_of(ShadowWord& word);

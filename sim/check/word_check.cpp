@@ -24,11 +24,6 @@ void keep_last_of_each_actor(std::vector<Record>& records) {
   records.erase(repeated.begin(), repeated.end());
 }
 
-bool is_evidence_for(const Observation& observation, const Record& write) {
-  return observation.read.same_location(write) && observation.chain_start <= write.tick &&
-         write.tick <= observation.read.tick;
-}
-
 /// Keeps, for each thread, its first read after each write that is still on record.
 void prune_observations(Crowd& crowd) {
   std::vector<Tick> writes(crowd.strong_writes.records.size());
@@ -36,10 +31,10 @@ void prune_observations(Crowd& crowd) {
   std::ranges::sort(writes);
   const auto writes_until = [&](Tick tick) { return std::ranges::upper_bound(writes, tick) - writes.begin(); };
   std::erase_if(crowd.observations, [&](const Observation& each) {
-    return writes_until(each.read.tick) == writes_until(each.chain_start - 1);
+    return writes_until(each.source.tick) == writes_until(each.source.chain - 1);
   });
   const auto evidence = [&](const Observation& each) {
-    return std::tuple(each.read.actor, each.read.bytes, each.chain_start, writes_until(each.read.tick));
+    return std::tuple(each.read.actor, each.read.bytes, each.source.chain, writes_until(each.source.tick));
   };
   std::ranges::sort(crowd.observations, {},
                     [&](const auto& each) { return std::pair(evidence(each), each.read.tick); });
@@ -84,7 +79,7 @@ bool WordCheck::follows(const Record& earlier) const {
 bool WordCheck::follows_observer_of(const Record& write, const Crowd& crowd) const {
   if (!write.is_strong() || !write.is_write()) return false;
   return std::any_of(crowd.observations.rbegin(), crowd.observations.rend(),
-                     [&](const Observation& each) { return is_evidence_for(each, write) && follows(each.read); });
+                     [&](const Observation& each) { return each.is_evidence_for(write) && follows(each.read); });
 }
 
 bool WordCheck::morally_strong_with(const Record& other) const {
@@ -173,11 +168,11 @@ void WordCheck::remember(Crowd& crowd) const {
     for (RecordList* list : crowd.lists()) {
       if (!access_.keeps_value || list != &crowd.weak_writes) drop_replaced(*list);
     }
-    std::erase_if(crowd.chains, [&](const Chain& chain) { return record_.overlaps(chain.newest); });
+    std::erase_if(crowd.newest_writes, [&](const Record& write) { return record_.overlaps(write); });
     if (crowd.strong_writes.records.empty()) crowd.observations.clear();
     if (crowd.strong_writes.records.empty() && crowd.strong_reads.records.empty()) crowd.summary = {};
   }
-  append(record_.is_write() ? crowd.weak_writes : crowd.weak_reads);
+  append(record_.is_write() ? crowd.weak_writes : crowd.weak_reads, record_);
 }
 
 void WordCheck::remember_strong(Crowd& crowd) const {
@@ -187,36 +182,43 @@ void WordCheck::remember_strong(Crowd& crowd) const {
   summary.narrowest = std::min(summary.narrowest, record_.scope);
   summary.spread = std::max(summary.spread, topology_.common_scope(record_.actor, summary.first.actor));
 
-  const auto chain =
-      std::ranges::find_if(crowd.chains, [&](const Chain& each) { return morally_strong_with(each.newest); });
-  const Chain* observed = record_.kind != AccessKind::write && chain != crowd.chains.end() ? &*chain : nullptr;
-  const Tick chain_start = observed != nullptr ? observed->start : 0;
+  const Access::Source source = source_in(crowd);
   if (record_.is_write()) {
-    extend_chain(crowd, observed);
+    extend_chain(crowd, source);
   } else {
-    append(crowd.strong_reads);
+    append(crowd.strong_reads, record_);
   }
-  if (chain_start == 0) return;
-  crowd.observations.push_back({.read = record_, .chain_start = chain_start});
+  if (source.chain == 0) return;
+  crowd.observations.push_back({.read = record_, .source = source});
   if (is_due_for_pruning(crowd.observations.size(), crowd.observations_after_pruning)) prune_observations(crowd);
 }
 
-void WordCheck::extend_chain(Crowd& crowd, const Chain* observed) const {
+Access::Source WordCheck::source_in(const Crowd& crowd) const {
+  if (access_.source) return *access_.source;
+  if (record_.kind == AccessKind::write) return {};
+  const auto found =
+      std::ranges::find_if(crowd.newest_writes, [&](const Record& write) { return morally_strong_with(write); });
+  return found == crowd.newest_writes.end() ? Access::Source{}
+                                            : Access::Source{.chain = found->chain, .tick = found->tick};
+}
+
+void WordCheck::extend_chain(Crowd& crowd, Access::Source source) const {
   std::vector<Record>& writes = crowd.strong_writes.records;
   // Whatever follows a read-modify-write follows the write that it read, so a million atomics leave one record.
-  if (observed != nullptr && !writes.empty() && writes.back().tick == observed->newest.tick &&
+  if (source.chain != 0 && !writes.empty() && writes.back().tick == source.tick &&
       conflicts_at_least_as_widely(writes.back())) {
     writes.pop_back();
     crowd.strong_writes.known_prefix = 0;
     if (writes.empty()) crowd.observations.clear();
   }
-  const Chain extended{.newest = record_, .start = observed != nullptr ? observed->start : record_.tick};
-  std::erase_if(crowd.chains, [&](const Chain& chain) { return record_.overlaps(chain.newest); });
-  crowd.chains.push_back(extended);
-  append(crowd.strong_writes);
+  Record extended = record_;
+  extended.chain = source.chain != 0 ? source.chain : record_.tick;
+  std::erase_if(crowd.newest_writes, [&](const Record& write) { return record_.overlaps(write); });
+  crowd.newest_writes.push_back(extended);
+  append(crowd.strong_writes, extended);
 }
 
-void WordCheck::append(RecordList& list) const {
+void WordCheck::append(RecordList& list, const Record& record) const {
   std::vector<Record>& records = list.records;
   // Dropping is cheap, and is tried whenever the list would need more memory.
   if (records.size() == records.capacity()) {
@@ -231,7 +233,7 @@ void WordCheck::append(RecordList& list) const {
     records.pop_back();
     list.known_prefix = std::min(list.known_prefix, records.size());
   }
-  records.push_back(record_);
+  records.push_back(record);
 }
 
 void WordCheck::drop_replaced(RecordList& list) const {

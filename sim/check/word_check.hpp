@@ -53,8 +53,9 @@ class WordCheck {
   bool remember_inline(ShadowWord& word) const;
   void remember(Crowd& crowd) const;
   void remember_strong(Crowd& crowd) const;
-  void extend_chain(Crowd& crowd, const Chain* observed) const;
-  void append(RecordList& list) const;
+  [[nodiscard]] Access::Source source_in(const Crowd& crowd) const;
+  void extend_chain(Crowd& crowd, Access::Source source) const;
+  void append(RecordList& list, const Record& record) const;
   void drop_replaced(RecordList& list) const;
 
   Topology topology_;

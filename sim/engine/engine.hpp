@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include <utility>
 #include "model/collective.hpp"
 #include "sim/engine/choice.hpp"
 #include "sim/engine/events.hpp"
@@ -69,6 +69,24 @@ class Engine {
     [[nodiscard]] const Operands& operands() const { return thread.request.operands; }
   };
 
+  /// What a strong access is about to do.
+  struct Intent {
+    AccessKind kind = AccessKind::read;
+    unsigned element_size = 0;
+    model::Scope scope = model::Scope::block;
+    const model::AtomicUpdate* update = nullptr;
+  };
+
+  /// A strong access in progress, at one store of its location's history.
+  struct Visit {
+    StoreHistory* history = nullptr;
+    std::size_t index = 0;
+    unsigned stores_to_keep = 0;
+    bool is_news = false;  ///< The thread did not know of that store.
+    bool keeps_older = true;
+    std::optional<Access::Source> source{};
+  };
+
   // engine.cpp: steps, and a thread's life.
   Lane lane_at(Slot slot) { return {.slot = slot, .thread = state_.threads[slot], .block = state_.block_at(slot)}; }
   void perform_request(const Lane& lane);
@@ -120,6 +138,9 @@ class Engine {
                                            model::Scope scope) const;
   bool write_strongly(const Lane& lane, const Bytes& target, const StrongAccess& access, AccessKind kind,
                       std::span<const std::byte> value);
+  void read_strongly(const Lane& lane, const op::Load& instruction, const Bytes& source);
+  void conclude_access(const Lane& lane, const Bytes& bytes, AccessKind done, model::Scope scope, bool changed,
+                       std::optional<std::uint64_t> stored);
   void read_enclosing_word(const Lane& lane, const op::Load& instruction, const Bytes& part);
   void announce_relaxed_store(const Lane& lane, const Bytes& target);
   void hear_relaxed_store(const Lane& lane, const Bytes& source);
@@ -130,6 +151,12 @@ class Engine {
   void perform(const Lane& lane, op::Fence instruction);
   void perform(const Lane& lane, op::ProxyFence instruction);
   void perform(const Lane& lane, op::WaitForGrids instruction);
+
+  // engine_histories.cpp: weak memory.
+  StoreHistory* history_for(const Lane& lane, const Bytes& bytes, const Intent& intent);
+  void pick_store(const Lane& lane, const Intent& intent);
+  void begin_visit(const Lane& lane, const Bytes& bytes, const Intent& intent);
+  std::optional<Event::Stale> end_visit(const Lane& lane, const Bytes& bytes, AccessKind done, model::Scope scope);
 
   // engine_spins.cpp: operations that change nothing, and the proof that a thread repeats them forever.
   static void note_reading(const Lane& lane, const Bytes& bytes);
@@ -181,6 +208,7 @@ class Engine {
   bool watches_spins_ = true;
   std::vector<Slot> woken_;
   WarpTurn turn_;
+  Visit visit_;
 };
 
 }  // namespace gridlock::sim

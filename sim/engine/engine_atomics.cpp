@@ -57,40 +57,57 @@ bool Engine::write_strongly(const Lane& lane, const Bytes& target, const StrongA
   return changed;
 }
 
-// A vector is one access for each element, but all in one step: a card never tears an aligned one.
-void Engine::perform(const Lane& lane, op::Load instruction) {
-  if (!model::is_valid_for_load(instruction.order)) {
-    return halt(lane, {.violation = model::Violation::invalid_memory_order});
+inline void Engine::conclude_access(const Lane& lane, const Bytes& bytes, AccessKind done, model::Scope scope,
+                                    bool changed, std::optional<std::uint64_t> stored) {
+  const std::optional<Event::Stale> stale = keeps_histories_ ? end_visit(lane, bytes, done, scope) : std::nullopt;
+  if (lane.thread.status == Status::halted) return;
+  if (stale) {
+    lane.thread.spin.reset();  // The next poll may see more with nothing changed, so this one proves no spin.
+  } else if (!changed) {
+    polled(lane, bytes.eight_bytes(0));
   }
+  if (logs_)
+    log(lane, {.result = done == AccessKind::write ? 0 : lane.thread.result, .stored = stored, .stale = stale});
+}
+
+// A vector is one access for each element, but all in one step: a card never tears an aligned one.
+inline void Engine::read_strongly(const Lane& lane, const op::Load& instruction, const Bytes& source) {
   const SiteId site = lane.thread.request.site;
-  const unsigned size = instruction.size * instruction.count;
-  const std::optional<Bytes> source = locate_data(lane, site, lane.operands().address, size, size);
-  if (!source) return;
-  AddressSpace& space = space_of(lane.block, source->address);
-  for (unsigned start = 0; start < size; start += instruction.size) {
-    const Bytes element = source->part(start, instruction.size);
+  AddressSpace& space = space_of(lane.block, source.address);
+  for (unsigned start = 0; start < source.data.size(); start += instruction.size) {
+    const Bytes element = source.part(start, instruction.size);
     state_.happens_before.read(lane.thread.knowledge,
                                strong_access(lane, element, instruction.order, instruction.scope),
                                space.find_publications(element));
     announce(lane, site, element, AccessKind::read, instruction.scope);
   }
-  const Bytes low = source->eight_bytes(0);
-  if (state_.machine.runs_warps) {
-    const Bytes high = source->eight_bytes(1);
-    lane.thread.high_result = high.value();
-    take_taints(lane);
-    if ((source->any_flags() & flag::undefined) != 0) {
-      set_taints(lane, {space.undefined.read(low, site), space.undefined.read(high, site)});
-    }
-    note_reading(lane, high);
-    hear_relaxed_store(lane, low);
-    if (size < 4) read_enclosing_word(lane, instruction, *source);
-  } else if (!require_defined(lane, site, *source)) {
+  const Bytes low = source.eight_bytes(0);
+  lane.thread.result = low.value();
+  if (!state_.machine.runs_warps) {
+    require_defined(lane, site, source);
     return;
   }
-  lane.thread.result = low.value();
-  polled(lane, low);
-  if (logs_) log(lane, {.result = lane.thread.result});
+  const Bytes high = source.eight_bytes(1);
+  lane.thread.high_result = high.value();
+  take_taints(lane);
+  if ((source.any_flags() & flag::undefined) != 0) {
+    set_taints(lane, {space.undefined.read(low, site), space.undefined.read(high, site)});
+  }
+  note_reading(lane, high);
+  hear_relaxed_store(lane, low);
+  if (source.data.size() < 4) read_enclosing_word(lane, instruction, source);
+}
+
+void Engine::perform(const Lane& lane, op::Load instruction) {
+  if (!model::is_valid_for_load(instruction.order)) {
+    return halt(lane, {.violation = model::Violation::invalid_memory_order});
+  }
+  const unsigned size = instruction.size * instruction.count;
+  const std::optional<Bytes> source = locate_data(lane, lane.thread.request.site, lane.operands().address, size, size);
+  if (!source) return;
+  if (keeps_histories_) begin_visit(lane, *source, {.element_size = instruction.size, .scope = instruction.scope});
+  read_strongly(lane, instruction, *source);
+  conclude_access(lane, *source, AccessKind::read, instruction.scope, false, std::nullopt);
 }
 
 void Engine::perform(const Lane& lane, op::Store instruction) {
@@ -100,6 +117,10 @@ void Engine::perform(const Lane& lane, op::Store instruction) {
   const unsigned size = instruction.size * instruction.count;
   const std::optional<Bytes> target = locate_data(lane, lane.thread.request.site, lane.operands().address, size, size);
   if (!target) return;
+  if (keeps_histories_) {
+    begin_visit(lane, *target,
+                {.kind = AccessKind::write, .element_size = instruction.size, .scope = instruction.scope});
+  }
   const std::array value{lane.operands().value, lane.operands().extra};
   bool changed = false;
   for (unsigned start = 0; start < size; start += instruction.size) {
@@ -117,8 +138,7 @@ void Engine::perform(const Lane& lane, op::Store instruction) {
     note_reading(lane, high);
     announce_relaxed_store(lane, low);
   }
-  if (!changed) polled(lane, low);
-  if (logs_) log(lane, {.stored = lane.operands().value});
+  conclude_access(lane, *target, AccessKind::write, instruction.scope, changed, lane.operands().value);
 }
 
 // libcu++ loads a narrow atomic as it is, but changes it through its whole word.
@@ -169,13 +189,19 @@ void Engine::perform(const Lane& lane, op::Atomic instruction) {
   const std::optional<Bytes> target = locate_data(lane, site, lane.operands().address, size, size);
   if (!target) return;
   AddressSpace& space = space_of(lane.block, target->address);
+  const model::AtomicUpdate update = update_of(instruction, lane.operands());
+  if (keeps_histories_) {
+    begin_visit(lane, *target,
+                {.kind = AccessKind::update, .element_size = size, .scope = instruction.scope, .update = &update});
+  }
   Taint old_taint;
   if ((target->any_flags() & flag::undefined) != 0) {
-    if (!allow_undefined(lane, instruction, *target)) return;
+    if (!allow_undefined(lane, instruction, *target)) {
+      return conclude_access(lane, *target, AccessKind::read, instruction.scope, false, std::nullopt);
+    }
     if (state_.machine.runs_warps) old_taint = space.undefined.read(*target, site);
   }
   const std::uint64_t old = target->value();
-  const model::AtomicUpdate update = update_of(instruction, lane.operands());
   const std::optional<std::uint64_t> stored = model::updated_value(update, old);
   const StrongAccess access = strong_access(lane, *target, instruction.order, instruction.scope);
   if (!instruction.is_reduction) {
@@ -190,8 +216,7 @@ void Engine::perform(const Lane& lane, op::Atomic instruction) {
     set_taints(lane, {old_taint});
   }
   lane.thread.result = old;
-  if (!changed) polled(lane, *target);
-  if (logs_) log(lane, {.result = old, .stored = stored});
+  conclude_access(lane, *target, stored ? AccessKind::update : AccessKind::read, instruction.scope, changed, stored);
 }
 
 void Engine::perform(const Lane& lane, op::Fence instruction) {

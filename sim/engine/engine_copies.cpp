@@ -68,7 +68,7 @@ void Engine::land_copy(Slot slot) {
 
   const Bytes source = state_.global.bytes_at(copy.read.address, copy.read.size);
   const Bytes target = block.shared.bytes_at(copy.write.address, copy.write.size);
-  block.shared.end_publications(target);
+  block.shared.end_strong_stores(target);
   write(block, target, source.data);
   // Copying an unwritten byte is harmless; reading it later is not.
   std::ranges::transform(target.flags, source.flags, target.flags.begin(),

@@ -88,7 +88,7 @@ void Engine::init_mbarrier(const Lane& lane, const Bytes& word) {
     report(lane, {.violation = Violation::mbarrier_reinitialised, .warning = true, .address = word.address});
   }
   announce(lane, lane.thread.request.site, word, AccessKind::write, std::nullopt);
-  lane.block.shared.end_publications(word);
+  lane.block.shared.end_strong_stores(word);
   write(lane.block, word, bytes_of(0));
   word.change_flags(flag::mbarrier, 0);
   const Publications nothing{.writer = lane.thread.id, .size = model::kMbarrierBytes};

@@ -62,6 +62,7 @@ void Engine::announce(const Lane& lane, SiteId site, const Bytes& bytes, AccessK
                       .place = lane.thread.place,
                       .keeps_value = keeps_value,
                       .stale_from = stale_from,
+                      .source = visit_.source,
                       .heard = &lane.block.heard,
                       .shuffled = &lane.warp().shuffled};
   observer_.on_access(access, lane.thread.knowledge.clock);
@@ -127,7 +128,7 @@ bool Engine::store(Slot slot, SiteId site, Address address, std::span<const std:
   if (!target) return false;
   // The idioms are those of CUDA's libraries. A C++ kernel is the user's own, and is held to the letter.
   announce(lane, site, *target, AccessKind::write, std::nullopt, state_.machine.runs_warps && target->holds(value));
-  space_of(lane.block, address).end_publications(*target);
+  space_of(lane.block, address).end_strong_stores(*target);
   if (write(lane.block, *target, value)) {
     lane.thread.spin.reset();
   } else {

@@ -99,7 +99,7 @@ Region* Engine::region_for_whole_warp(const Lane& member, WarpAccess& access, st
 
 LaneMask Engine::load_together(Slot member_slot, WarpAccess& access, std::span<LaneValues* const> rows) {
   const Lane member = lane_at(member_slot);
-  Region* region = region_for_whole_warp(member, access, flag::published | flag::watched);
+  Region* region = region_for_whole_warp(member, access, flag::published | flag::remembered | flag::watched);
   if (region == nullptr) return access.lanes;
   const LaneMask undecided = observer_.on_warp_access(access, member.warp().common);
   model::for_each_lane(undecided, [&](unsigned lane) {

@@ -27,6 +27,13 @@ struct Access {
   bool keeps_value = false;       ///< A weak write of what is there already.
   ActorId stale_from = kNoActor;  ///< For a load through the read-only cache: its launch's first thread.
 
+  /// The store that a strong access met, where histories are kept. Otherwise it is the one announced last.
+  struct Source {
+    Tick chain = 0;  ///< As in Store. 0 unless the access observes the store.
+    Tick tick = 0;
+  };
+  std::optional<Source> source{};
+
   // Not ordered before it, but nearly so, by an idiom. These are valid only while the access is announced.
   const ClockTree* heard = nullptr;     ///< Through relaxed loads by its block.
   const ClockTree* shuffled = nullptr;  ///< Acquired by a lane that then shuffled what it read.

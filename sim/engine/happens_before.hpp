@@ -74,6 +74,7 @@ class HappensBefore {
   void complete_copy(ActorId issuer, ActorId copy, Tick tick, Publications& target);
 
   void hash_into(Hasher& hasher) const { sc_fences_.hash_into(hasher); }
+  [[nodiscard]] const Publications& sc_fences() const { return sc_fences_; }
 
  private:
   [[nodiscard]] bool observes(const StrongAccess& access, const Publications& source) const;

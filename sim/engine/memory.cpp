@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <utility>
 
 namespace gridlock::sim {
 namespace {
 
-/// No strong access is larger, and each is aligned to its size.
+/// No element of a strong access is larger, and each is aligned to its size.
 constexpr std::int64_t kGroupBytes = 8;
 
 std::int64_t group_start(const Bytes& bytes) {
@@ -16,6 +17,34 @@ std::int64_t group_start(const Bytes& bytes) {
 
 std::int64_t end_offset(const Bytes& bytes) {
   return bytes.address.offset + std::ssize(bytes.data);
+}
+
+Address address_of(std::uint64_t key) {
+  return {.region = static_cast<RegionId>(key >> 32), .offset = static_cast<std::uint32_t>(key)};
+}
+
+/// The entries, by `Address::key`, whose `size` bytes overlap `bytes`. No two of them overlap each other.
+template <class Map>
+auto overlapping(Map& entries, const Bytes& bytes) {
+  const std::uint64_t start = bytes.address.key();
+  auto first = entries.lower_bound(start);
+  if (first != entries.begin() && std::prev(first)->first + std::prev(first)->second.size > start) --first;
+  return std::ranges::subrange(first, entries.lower_bound(start + bytes.data.size()));
+}
+
+template <class Entries>
+void clear_flag(AddressSpace& space, const Entries& entries, std::uint8_t which) {
+  for (const auto& [key, entry] : entries) {
+    space.bytes_at(address_of(key), entry.size).change_flags(0, which);
+  }
+}
+
+template <class Map>
+void erase_overlapping(AddressSpace& space, Map& entries, const Bytes& bytes, std::uint8_t their_flag) {
+  if ((bytes.any_flags() & their_flag) == 0) return;
+  const auto found = overlapping(entries, bytes);
+  clear_flag(space, found, their_flag);
+  entries.erase(found.begin(), found.end());
 }
 
 }  // namespace
@@ -34,6 +63,7 @@ void AddressSpace::free(RegionId id) {
   *find(id) = {.id = id, .is_freed = true};
   const std::uint64_t first = Address{.region = id}.key();
   publications_.erase(publications_.lower_bound(first), publications_.lower_bound(first + kMaxRegionBytes));
+  histories_.erase(histories_.lower_bound(first), histories_.lower_bound(first + kMaxRegionBytes));
 }
 
 // Buffers are added in the order of their numbers. A block has only a few shared variables.
@@ -84,21 +114,60 @@ Publications& AddressSpace::make_publications(const Bytes& bytes) {
 }
 
 void AddressSpace::end_publications(const Bytes& bytes) {
-  if ((bytes.any_flags() & flag::published) == 0) return;
-  for (std::int64_t start = group_start(bytes); start < end_offset(bytes); ++start) {
-    const auto found = publications_.find(bytes.address.at(start).key());
-    if (found == publications_.end() || start + found->second.size <= bytes.address.offset) continue;
-    bytes_at(bytes.address.at(start), found->second.size).change_flags(0, flag::published);
-    publications_.erase(found);
+  erase_overlapping(*this, publications_, bytes, flag::published);
+}
+
+StoreHistory* AddressSpace::find_history(const Bytes& bytes, unsigned element_size) {
+  if ((bytes.flags.front() & flag::remembered) == 0) return nullptr;
+  const auto found = histories_.find(bytes.address.key());
+  if (found == histories_.end()) return nullptr;
+  return found->second.size == bytes.data.size() && found->second.element_size == element_size ? &found->second
+                                                                                               : nullptr;
+}
+
+bool AddressSpace::has_history_of_elements(const Bytes& bytes, unsigned element_size) const {
+  if ((bytes.any_flags() & flag::remembered) == 0) return false;
+  return std::ranges::any_of(overlapping(histories_, bytes),
+                             [&](const auto& entry) { return entry.second.element_size == element_size; });
+}
+
+StoreHistory& AddressSpace::make_history(const Bytes& bytes, unsigned element_size) {
+  bytes.change_flags(flag::remembered, 0);
+  return histories_[bytes.address.key()] = {.size = static_cast<std::uint8_t>(bytes.data.size()),
+                                            .element_size = static_cast<std::uint8_t>(element_size)};
+}
+
+void AddressSpace::end_histories(const Bytes& bytes) {
+  erase_overlapping(*this, histories_, bytes, flag::remembered);
+}
+
+StoredValue AddressSpace::stored_value(const Bytes& bytes, unsigned element_size) {
+  StoredValue value;
+  std::ranges::copy(bytes.data, value.bytes.begin());
+  for (unsigned index = 0; index < bytes.data.size(); ++index) {
+    value.undefined |= (bytes.flags[index] & flag::undefined) << index;
+  }
+  for (unsigned start = 0; start < bytes.data.size(); start += element_size) {
+    const Publications* found = find_publications(bytes.part(start, element_size));
+    if (found != nullptr) value.publications.emplace_back(start, *found);
+  }
+  return value;
+}
+
+void AddressSpace::restore_value(const Bytes& bytes, const StoredValue& value) {
+  for (unsigned index = 0; index < bytes.data.size(); ++index) {
+    bytes.data[index] = value.bytes[index];
+    bytes.part(index, 1).change_flags(value.undefined >> index & flag::undefined, flag::undefined);
+  }
+  end_publications(bytes);
+  for (const auto& [start, publications] : value.publications) {
+    make_publications(bytes.part(start, publications.size)) = publications;
   }
 }
 
 void AddressSpace::forget_synchronization() {
-  for (const auto& [key, publications] : publications_) {
-    const Address address{.region = static_cast<RegionId>(key >> 32), .offset = static_cast<std::uint32_t>(key)};
-    bytes_at(address, publications.size).change_flags(0, flag::published);
-  }
-  publications_.clear();
+  clear_flag(*this, std::exchange(publications_, {}), flag::published);
+  clear_flag(*this, std::exchange(histories_, {}), flag::remembered);
   watchers_.clear();
 }
 

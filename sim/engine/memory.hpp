@@ -12,6 +12,7 @@
 #include "sim/engine/happens_before.hpp"
 #include "sim/engine/hash.hpp"
 #include "sim/engine/ids.hpp"
+#include "sim/engine/store_history.hpp"
 #include "sim/engine/undefined.hpp"
 
 namespace gridlock::sim {
@@ -23,7 +24,8 @@ constexpr std::uint8_t published = 2;
 constexpr std::uint8_t watched = 4;
 constexpr std::uint8_t mbarrier = 8;
 constexpr std::uint8_t invalidated = 16;
-constexpr std::uint8_t detailed = 32;  ///< Undefined, with an entry in UndefinedBytes.
+constexpr std::uint8_t detailed = 32;    ///< Undefined, with an entry in UndefinedBytes.
+constexpr std::uint8_t remembered = 64;  ///< It has a StoreHistory.
 }  // namespace flag
 
 /// The flags of eight bytes, together.
@@ -126,6 +128,26 @@ class AddressSpace {
   /// A write that is no part of a location's chain of strong writes ends what that chain released.
   void end_publications(const Bytes& bytes);
 
+  /// Null unless the history is of exactly these bytes, in elements of this size.
+  [[nodiscard]] StoreHistory* find_history(const Bytes& bytes, unsigned element_size);
+  [[nodiscard]] bool has_history_of_elements(const Bytes& bytes, unsigned element_size) const;
+  StoreHistory& make_history(const Bytes& bytes, unsigned element_size);
+  void end_histories(const Bytes& bytes);
+
+  /// For a weak write. Whatever does not race with it follows it, and so can meet nothing older.
+  void end_strong_stores(const Bytes& bytes) {
+    if ((bytes.any_flags() & (flag::published | flag::remembered)) == 0) return;
+    end_publications(bytes);
+    end_histories(bytes);
+  }
+
+  [[nodiscard]] StoredValue stored_value(const Bytes& bytes, unsigned element_size);
+  void restore_value(const Bytes& bytes, const StoredValue& value);
+
+  /// Both are by `Address::key`.
+  [[nodiscard]] const std::map<std::uint64_t, Publications>& publications() const { return publications_; }
+  [[nodiscard]] std::map<std::uint64_t, StoreHistory>& histories() { return histories_; }
+
   /// Once all that has run is ordered before all that will, nothing needs to be acquired, and nobody waits.
   void forget_synchronization();
 
@@ -137,6 +159,7 @@ class AddressSpace {
  private:
   std::vector<Region> regions_;
   std::map<std::uint64_t, Publications> publications_;
+  std::map<std::uint64_t, StoreHistory> histories_;
   std::map<std::uint64_t, std::vector<Slot>> watchers_;  ///< By aligned group of 8 bytes.
 };
 

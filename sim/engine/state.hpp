@@ -160,6 +160,7 @@ struct State {
   std::uint64_t plain_accesses = 0;
   std::uint64_t warp_accesses = 0;
   bool is_deterministic = true;  ///< No operation so far could have turned out otherwise in another schedule.
+  bool forgot_stores = false;    ///< Some access could have met a store that it was not offered.
   AddressSpace global;
   HappensBefore happens_before;
   bool has_global_proxy_fence = false;

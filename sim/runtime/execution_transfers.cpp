@@ -60,7 +60,7 @@ std::optional<Bytes> VirtualDevice::Execution::touch(Pointer pointer, std::uint6
         grid.clock);
   }
   const Bytes found = state().global.bytes_at(*address, bytes);
-  if (is_checked_ && kind == AccessKind::write) state().global.end_publications(found);
+  if (is_checked_ && kind == AccessKind::write) state().global.end_strong_stores(found);
   return found;
 }
 

@@ -1,0 +1,144 @@
+// Weak memory. A strong access first picks the store that it meets. If that is an older one, its value takes the
+// newest's place in memory for the length of the access, so the access itself is the same code either way.
+#include "sim/engine/engine.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+std::uint64_t first_bits(const StoredValue& value) {
+  return load_bits(value.bytes.data(), sizeof(std::uint64_t));
+}
+
+/// A limit on what one store may cost, which grows with the room that the history was given.
+std::size_t most_parties(unsigned stores_to_keep) {
+  return std::size_t{stores_to_keep} * stores_to_keep;
+}
+
+bool is_too_large(const StoredValue& value, unsigned stores_to_keep) {
+  return std::ranges::any_of(value.publications, [&](const auto& element) {
+    return element.second.channels.size() > most_parties(stores_to_keep);
+  });
+}
+
+bool release_the_same(const Publications& first, const Publications& second) {
+  return std::ranges::equal(first.channels, second.channels, [](const auto& one, const auto& other) {
+    return one.first == other.first && one.second.clock().seen.is_same_tree(other.second.clock().seen) &&
+           one.second.clock().proxied.is_same_tree(other.second.clock().proxied);
+  });
+}
+
+/// Whether a read-modify-write has left the value, and what it releases, as they were.
+bool is_unchanged(const StoredValue& before, const Bytes& now, const Publications* publications) {
+  if (before.undefined != 0 || !now.holds(std::span(before.bytes).first(now.data.size()))) return false;
+  if (before.publications.empty()) return publications == nullptr;
+  return publications != nullptr && release_the_same(before.publications.front().second, *publications);
+}
+
+}  // namespace
+
+StoreHistory* Engine::history_for(const Lane& lane, const Bytes& bytes, const Intent& intent) {
+  AddressSpace& space = space_of(lane.block, bytes.address);
+  if (StoreHistory* history = space.find_history(bytes, intent.element_size)) return history;
+  // Accesses of different sizes race, unless they are a vector and its elements.
+  if (space.has_history_of_elements(bytes, intent.element_size)) state_.forgot_stores = true;
+  if (intent.kind == AccessKind::read) return nullptr;
+  space.end_histories(bytes);
+  return visit_.stores_to_keep == 0 ? nullptr : &space.make_history(bytes, intent.element_size);
+}
+
+/// Asks the chooser, if the thread may meet more than the newest store.
+void Engine::pick_store(const Lane& lane, const Intent& intent) {
+  const StoreHistory& history = *visit_.history;
+  const auto knows = [&](const Moment& moment) {
+    // A lane that relies on another's shuffled acquire gets a warning for its plain loads, so no worse for these.
+    return moment.actor == lane.thread.id || lane.thread.knowledge.clock.seen.knows(moment.actor, moment.tick) ||
+           lane.warp().shuffled.knows(moment.actor, moment.tick);
+  };
+  const auto only_reads = [&](const Store& store) {
+    if (intent.update == nullptr) return intent.kind == AccessKind::read;
+    return !model::updated_value(*intent.update, first_bits(store.value));
+  };
+  boost::container::small_vector<std::size_t, kSampledStores> allowed;
+  std::optional<std::size_t> known;
+  for (std::size_t index = history.stores.size(); !known && index-- > 0;) {
+    if (history.has_room_after(index) || only_reads(history.stores[index])) allowed.push_back(index);
+    if (history.stores[index].is_known(knows)) known = index;
+  }
+  const bool may_only_read = intent.kind == AccessKind::read ||
+                             (intent.update != nullptr && intent.update->op == model::AtomicOp::compare_and_swap);
+  if (!known && history.forgotten >= (may_only_read ? Forgotten::updated_stores : Forgotten::any_stores)) {
+    state_.forgot_stores = true;
+  }
+  const auto count = static_cast<unsigned>(allowed.size());
+  visit_.index = allowed[count == 1 ? 0 : chooser_.choose(Choice::store_position, count)];
+  visit_.is_news = known != visit_.index;
+}
+
+void Engine::begin_visit(const Lane& lane, const Bytes& bytes, const Intent& intent) {
+  visit_.stores_to_keep = chooser_.stores_to_keep(bytes.address);
+  visit_.history = history_for(lane, bytes, intent);
+  if (visit_.history == nullptr) return;
+  StoreHistory& history = *visit_.history;
+  // Which bits of a byte are undefined is kept only for the newest store.
+  const bool is_partly_undefined = (bytes.any_flags() & flag::detailed) != 0 || (lane.warp().tainted & lane.group) != 0;
+  if (is_partly_undefined) history.forget_before(history.newest());
+  visit_.keeps_older = !is_partly_undefined;
+  pick_store(lane, intent);
+
+  const Store& store = history.stores[visit_.index];
+  const model::Scope apart = state_.machine.topology.common_scope(lane.thread.id, store.written.actor);
+  const bool observes = intent.kind != AccessKind::write && model::morally_strong(intent.scope, store.scope, apart);
+  visit_.source = Access::Source{.chain = observes ? store.chain : 0, .tick = store.written.tick};
+  AddressSpace& space = space_of(lane.block, bytes.address);
+  const bool is_stale = visit_.index != history.newest();
+  if (is_stale || intent.kind != AccessKind::read) {
+    history.stores.back().value = space.stored_value(bytes, history.element_size);
+  }
+  if (is_stale) space.restore_value(bytes, store.value);
+}
+
+std::optional<Event::Stale> Engine::end_visit(const Lane& lane, const Bytes& bytes, AccessKind done,
+                                              model::Scope scope) {
+  StoreHistory* const visited = std::exchange(visit_.history, nullptr);
+  const Tick chain = std::exchange(visit_.source, std::nullopt).value_or(Access::Source{}).chain;
+  if (visited == nullptr) return std::nullopt;
+  StoreHistory& history = *visited;
+  AddressSpace& space = space_of(lane.block, bytes.address);
+  std::optional<Event::Stale> stale;
+  if (visit_.index != history.newest()) {
+    const Store& newest = history.stores.back();
+    stale = {.stores_behind = static_cast<unsigned>(history.newest() - visit_.index),
+             .newest_value = first_bits(newest.value),
+             .newest_writer = {.thread = newest.written.actor, .site = newest.site}};
+  }
+
+  // Otherwise a lock that is tried again and again would push every other store out.
+  Store& met = history.stores[visit_.index];
+  const bool merges = done == AccessKind::update && visit_.stores_to_keep > 1 && chain != 0 && met.scope == scope &&
+                      is_unchanged(met.value, bytes, space.find_publications(bytes));
+  const Moment now{.actor = lane.thread.id, .tick = state_.now};
+  std::size_t oldest_to_keep = 0;
+  if (done != AccessKind::read && !merges) {
+    if (!visit_.keeps_older || is_too_large(met.value, visit_.stores_to_keep)) oldest_to_keep = visit_.index + 1;
+    Store made{.written = now,
+               .site = lane.thread.request.site,
+               .scope = scope,
+               .is_update = done == AccessKind::update,
+               .chain = chain != 0 ? chain : now.tick};
+    if (stale) made.value = space.stored_value(bytes, history.element_size);
+    history.stores.insert(history.stores.begin() + static_cast<std::ptrdiff_t>(visit_.index + 1), std::move(made));
+  } else if (visit_.is_news && met.readers.size() < most_parties(visit_.stores_to_keep)) {
+    met.readers.push_back(now);
+  } else if (visit_.is_news) {
+    oldest_to_keep = visit_.index;
+  }
+
+  if (stale) space.restore_value(bytes, history.stores.back().value);
+  history.stores.back().value.publications.clear();
+  const std::size_t excess =
+      history.stores.size() - std::min<std::size_t>(history.stores.size(), visit_.stores_to_keep);
+  history.forget_before(std::min(std::max(oldest_to_keep, excess), history.newest()));
+  return stale;
+}
+
+}  // namespace gridlock::sim
