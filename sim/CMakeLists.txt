@@ -20,6 +20,7 @@ add_library(gridlock_core STATIC
   engine/engine_warps.cpp
   engine/happens_before.cpp
   engine/memory.cpp
+  engine/operation.cpp
   engine/progress.cpp
   engine/runnable_set.cpp
   engine/state.cpp

@@ -203,12 +203,4 @@ std::span<const Observation> Checker::records_of(Address word, unsigned place, s
   return place < shared_.size() ? shared_[place].records_of(word, records) : std::span<const Observation>();
 }
 
-std::uint64_t Checker::hash() const {
-  Hasher hasher;
-  for (unsigned place = 0; place < shared_.size(); ++place) {
-    if (const std::uint64_t records = shared_[place].hash(); records != 0) hasher.add(place, records);
-  }
-  return hasher.add(global_.hash(), races_.size(), faults_.size()).value();
-}
-
 }  // namespace gridlock::sim

@@ -1,4 +1,4 @@
-// Watches a run, and keeps what was wrong with it. It is a value: a search can copy it and hash it.
+// Watches a run, and keeps what was wrong with it. It is a value: a search can copy it.
 #pragma once
 
 #include <cstdint>
@@ -61,8 +61,6 @@ class Checker : public Observer {
 
   /// A race explains a read of nothing or a failed assertion that comes after it, so these are not reported too.
   [[nodiscard]] bool may_follow_from_race(const Fault& fault) const;
-
-  [[nodiscard]] std::uint64_t hash() const;
 
   /// As `ShadowSpace::records_of`. `place` matters only for shared memory.
   std::span<const Observation> records_of(Address word, unsigned place, std::vector<Record>& records) const;

@@ -10,7 +10,6 @@
 #include <span>
 #include "sim/engine/clock_tree.hpp"
 #include "sim/engine/events.hpp"
-#include "sim/engine/hash.hpp"
 
 namespace gridlock::sim {
 
@@ -118,8 +117,6 @@ class ShadowSpace {
 
   /// Moves the word's records to a Crowd if they are not there yet.
   Crowd& crowd_of(ShadowWord& word);
-
-  [[nodiscard]] std::uint64_t hash() const;
 
  private:
   struct Pages {

@@ -15,11 +15,6 @@ struct Clock {
     seen.join(other.seen, {});
     proxied.join(other.proxied, {});
   }
-
-  void hash_into(Hasher& hasher) const {
-    seen.hash_into(hasher);
-    proxied.hash_into(hasher);
-  }
 };
 
 /// A thread's clock at one moment. Its own component is implicit, so taking a snapshot copies no node.

@@ -160,19 +160,6 @@ Joined join_nodes(ClockNode* left, ClockNode* right, Tick floor, Tag tag) {
   return join_branches(as_branch(*left), as_branch(*right), floor, tag);
 }
 
-void hash_node(ClockNode* node, Hasher& hasher) {
-  hasher.add(node != nullptr);
-  if (node == nullptr) return;
-  hasher.add(node->level, node->floor);
-  if (node->level == 0) {
-    hasher.add_bytes(std::as_bytes(std::span(as_leaf(*node).ticks)));
-    return;
-  }
-  for (const NodePtr& child : as_branch(*node).children) {
-    hash_node(child.get(), hasher);
-  }
-}
-
 }  // namespace
 
 void destroy(ClockNode* node) {
@@ -262,10 +249,6 @@ void ClockTree::raise_blocks(unsigned first, unsigned count, Tick tick) {
     first += span;
     count -= span;
   }
-}
-
-void ClockTree::hash_into(Hasher& hasher) const {
-  hash_node(root_.get(), hasher);
 }
 
 }  // namespace gridlock::sim

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "model/geometry.hpp"
-#include "sim/engine/hash.hpp"
+
 #include "sim/engine/ids.hpp"
 
 namespace gridlock::sim {
@@ -53,7 +53,7 @@ class ClockTree {
   void raise_blocks(unsigned first, unsigned count, Tick tick);
 
   [[nodiscard]] bool is_same_tree(const ClockTree& other) const { return root_ == other.root_; }
-  void hash_into(Hasher& hasher) const;
+  [[nodiscard]] const ClockNode* root() const { return root_.get(); }
 
  private:
   void join_different(const ClockTree& other, Tag tag);

@@ -29,7 +29,7 @@ bool release_the_same(const Publications& first, const Publications& second) {
 
 /// Whether a read-modify-write has left the value, and what it releases, as they were.
 bool is_unchanged(const StoredValue& before, const Bytes& now, const Publications* publications) {
-  if (before.undefined != 0 || !now.holds(std::span(before.bytes).first(now.data.size()))) return false;
+  if (before.undefined.any() || !now.holds(std::span(before.bytes).first(now.data.size()))) return false;
   if (before.publications.empty()) return publications == nullptr;
   return publications != nullptr && release_the_same(before.publications.front().second, *publications);
 }

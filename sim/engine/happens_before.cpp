@@ -6,26 +6,6 @@ namespace gridlock::sim {
 
 using model::Scope;
 
-void Knowledge::hash_into(Hasher& hasher) const {
-  clock.hash_into(hasher);
-  for (const Snapshot& snapshot : last_release_fence) {
-    snapshot.clock.hash_into(hasher.add(snapshot.tick));
-  }
-  for (const auto& [key, snapshot] : last_release_on) {
-    snapshot.clock.hash_into(hasher.add(key.first, key.second, snapshot.tick));
-  }
-  for (const auto& [key, seen] : unacquired) {
-    seen.hash_into(hasher.add(key.first, key.second));
-  }
-}
-
-void Publications::hash_into(Hasher& hasher) const {
-  hasher.add(writer, scope, size);
-  for (const auto& [key, channel] : channels) {
-    channel.clock().hash_into(hasher.add(key.first, key.second));
-  }
-}
-
 namespace {
 
 void acquire_what_was_read(Knowledge& knowledge, Scope scope) {

@@ -27,8 +27,6 @@ struct Knowledge {
   std::array<Snapshot, model::kScopeCount> last_release_fence;  ///< Of at least each scope.
   FlatMap<LocationScope, Snapshot> last_release_on;             ///< A later strong write there releases it again.
   FlatMap<LocationScope, Clock> unacquired;                     ///< What strong reads saw, for a later acquire.
-
-  void hash_into(Hasher& hasher) const;
 };
 
 /// What a location's newest write releases, directly or through a chain of read-modify-writes.
@@ -40,8 +38,6 @@ struct Publications {
   /// By scope and its instance: the releases from inside that block, device or system, of at least that scope. Wide
   /// scopes sort first, so that a new block's entry goes at the end.
   FlatMap<std::pair<int, unsigned>, Channel> channels{};
-
-  void hash_into(Hasher& hasher) const;
 };
 
 struct StrongAccess {
@@ -73,12 +69,12 @@ class HappensBefore {
   /// A copy's completion releases the copy's own accesses to the block of `issuer`, and nothing else.
   void complete_copy(ActorId issuer, ActorId copy, Tick tick, Publications& target);
 
-  void hash_into(Hasher& hasher) const { sc_fences_.hash_into(hasher); }
   [[nodiscard]] const Publications& sc_fences() const { return sc_fences_; }
+  [[nodiscard]] std::pair<int, unsigned> channel_key(model::Scope scope, ActorId thread) const;
 
  private:
   [[nodiscard]] bool observes(const StrongAccess& access, const Publications& source) const;
-  [[nodiscard]] std::pair<int, unsigned> channel_key(model::Scope scope, ActorId thread) const;
+
   Channel& channel(Publications& publications, model::Scope scope, ActorId thread);
   void order_sc_fence(Knowledge& knowledge, ActorId thread, Tick tick, model::Scope scope);
 

@@ -49,6 +49,17 @@ void erase_overlapping(AddressSpace& space, Map& entries, const Bytes& bytes, st
 
 }  // namespace
 
+std::uint64_t Region::hash() const {
+  constexpr std::uint64_t kFlagsOfContent = 0x0101010101010101 * (flag::undefined | flag::invalidated);
+  Hasher hasher;
+  hasher.add(id).add_bytes({host_bytes != nullptr ? host_bytes : bytes.data(), flags.size()});
+  for (std::size_t start = 0; start < flags.size(); start += sizeof(kFlagsOfContent)) {
+    const std::uint64_t some = load_bits(&flags[start], std::min(flags.size() - start, sizeof(kFlagsOfContent)));
+    if ((some & kFlagsOfContent) != 0) hasher.add(start, some & kFlagsOfContent);
+  }
+  return hasher.value();
+}
+
 Region& AddressSpace::add(RegionId id, std::vector<std::byte> bytes, bool defined) {
   std::vector<std::uint8_t> flags(bytes.size(), defined ? 0 : flag::undefined);
   return regions_.emplace_back(Region{.id = id, .bytes = std::move(bytes), .flags = std::move(flags)});
@@ -145,7 +156,7 @@ StoredValue AddressSpace::stored_value(const Bytes& bytes, unsigned element_size
   StoredValue value;
   std::ranges::copy(bytes.data, value.bytes.begin());
   for (unsigned index = 0; index < bytes.data.size(); ++index) {
-    value.undefined |= (bytes.flags[index] & flag::undefined) << index;
+    value.undefined[index] = (bytes.flags[index] & flag::undefined) != 0;
   }
   for (unsigned start = 0; start < bytes.data.size(); start += element_size) {
     const Publications* found = find_publications(bytes.part(start, element_size));
@@ -157,7 +168,7 @@ StoredValue AddressSpace::stored_value(const Bytes& bytes, unsigned element_size
 void AddressSpace::restore_value(const Bytes& bytes, const StoredValue& value) {
   for (unsigned index = 0; index < bytes.data.size(); ++index) {
     bytes.data[index] = value.bytes[index];
-    bytes.part(index, 1).change_flags(value.undefined >> index & flag::undefined, flag::undefined);
+    bytes.part(index, 1).change_flags(value.undefined[index] ? flag::undefined : 0, flag::undefined);
   }
   end_publications(bytes);
   for (const auto& [start, publications] : value.publications) {
@@ -171,26 +182,11 @@ void AddressSpace::forget_synchronization() {
   watchers_.clear();
 }
 
-// Sums, because the order in which regions and locations were first touched is no part of the state.
+// A sum, because the order in which regions were first touched is no part of the state.
 void AddressSpace::hash_contents_into(Hasher& hasher) const {
   std::uint64_t sum = 0;
   for (const Region& region : regions_) {
-    const auto unwritten = std::ranges::count_if(region.flags, [](auto each) { return (each & flag::undefined) != 0; });
-    const std::byte* contents = region.host_bytes != nullptr ? region.host_bytes : region.bytes.data();
-    sum += Hasher().add(region.id, unwritten).add_bytes({contents, region.flags.size()}).value();
-  }
-  hasher.add(sum);
-}
-
-void AddressSpace::hash_publications_into(Hasher& hasher) const {
-  std::uint64_t sum = 0;
-  for (const Region& region : regions_) {
-    sum += Hasher().add(region.id).add_bytes(std::as_bytes(std::span(region.flags))).value();
-  }
-  for (const auto& [key, publications] : publications_) {
-    Hasher one;
-    publications.hash_into(one.add(key));
-    sum += one.value();
+    sum += region.hash();
   }
   hasher.add(sum);
 }

@@ -98,6 +98,9 @@ struct Region {
   std::byte* host_bytes = nullptr;    ///< In place of `bytes`, for memory that a host program reaches too.
   bool is_freed = false;
 
+  /// Of its bytes, and of which are undefined.
+  [[nodiscard]] std::uint64_t hash() const;
+
   [[nodiscard]] std::span<std::byte> contents() {
     return {host_bytes != nullptr ? host_bytes : bytes.data(), flags.size()};
   }
@@ -114,6 +117,7 @@ class AddressSpace {
   void free(RegionId id);
   [[nodiscard]] Region* find(RegionId id);
   [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
+  [[nodiscard]] std::vector<Region>& regions() { return regions_; }
 
   /// `address` is in bounds.
   [[nodiscard]] Bytes bytes_at(Address address, std::size_t size);
@@ -152,7 +156,6 @@ class AddressSpace {
   void forget_synchronization();
 
   void hash_contents_into(Hasher& hasher) const;
-  void hash_publications_into(Hasher& hasher) const;
 
   UndefinedBytes undefined;
 

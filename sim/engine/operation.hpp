@@ -145,6 +145,8 @@ struct Request {
   [[nodiscard]] const Kind* as() const {
     return std::get_if<Kind>(&instruction);
   }
+
+  [[nodiscard]] std::uint64_t hash() const;
 };
 
 }  // namespace gridlock::sim

@@ -5,28 +5,6 @@
 namespace gridlock::sim {
 namespace {
 
-void hash_request(const Request& request, Hasher& hasher) {
-  const Operands& operands = request.operands;
-  hasher.add(request.instruction.index(), request.site, operands.value, operands.extra);
-  for (const Address& address : {operands.address, operands.source, operands.barrier}) {
-    hasher.add(address.region, address.offset);
-  }
-}
-
-void hash_waits(const Block& block, Hasher& hasher) {
-  for (const Warp& warp : block.warps) {
-    hasher.add(warp.patience, warp.left_behind, warp.impatient, warp.waited);
-  }
-  for (const BarrierState& barrier : block.barriers) {
-    const model::Barrier& counts = barrier.counts;
-    hasher.add(counts.arrived, counts.expected_threads, counts.reduces, counts.voters, counts.true_votes);
-  }
-  // No operation can tell more of a phase than its parity, and that is kept in memory.
-  for (const auto& [key, mbarrier] : block.mbarriers) {
-    hasher.add(key, mbarrier.counts.expected, mbarrier.counts.pending, mbarrier.counts.tx);
-  }
-}
-
 void note_start(Grid& grid, unsigned index) {
   ++grid.started;
   if (index != grid.first_unstarted) {
@@ -40,6 +18,21 @@ void note_start(Grid& grid, unsigned index) {
 }
 
 }  // namespace
+
+std::uint64_t hash_of_counts(const Block& block) {
+  Hasher hasher;
+  for (const BarrierState& barrier : block.barriers) {
+    const model::Barrier& counts = barrier.counts;
+    if (counts.arrived == 0) continue;
+    hasher.add(&barrier - block.barriers.data(), counts.arrived, counts.expected_threads, counts.reduces, counts.voters,
+               counts.true_votes, barrier.waiting);
+  }
+  // No operation can tell more of a phase than its parity, and that is kept in memory.
+  for (const auto& [key, mbarrier] : block.mbarriers) {
+    hasher.add(key, mbarrier.counts.expected, mbarrier.counts.pending, mbarrier.counts.tx);
+  }
+  return hasher.value();
+}
 
 State::State(const Machine& used, AddressSpace memory)
     : machine(used), global(std::move(memory)), happens_before(used.topology) {}
@@ -174,13 +167,16 @@ std::uint64_t State::control_hash() const {
   for (const Thread& thread : threads) {
     hasher.add(thread.status);
     if (thread.status == Status::exited) continue;
-    hash_request(thread.request, hasher);
+    hasher.add(thread.request.hash());
     if (thread.request.as<op::Continue>() != nullptr) hasher.add(thread.result);
   }
   for (const Block& block : blocks) {
-    hash_waits(block, hasher);
+    for (const Warp& warp : block.warps) {
+      hasher.add(warp.patience, warp.left_behind, warp.impatient, warp.waited);
+    }
+    hasher.add(hash_of_counts(block));
     for (const Slot slot : block.copies) {
-      hash_request(copy_at(slot).request, hasher);
+      hasher.add(copy_at(slot).request.hash());
     }
   }
   return hasher.value();
@@ -191,27 +187,6 @@ std::uint64_t State::memory_hash() const {
   global.hash_contents_into(hasher);
   for (const Block& block : blocks) {
     block.shared.hash_contents_into(hasher);
-  }
-  return hasher.value();
-}
-
-std::uint64_t State::hash() const {
-  Hasher hasher;
-  hasher.add(control_hash(), memory_hash());
-  happens_before.hash_into(hasher);
-  global.hash_publications_into(hasher);
-  for (const Thread& thread : threads) {
-    thread.knowledge.hash_into(hasher);
-  }
-  for (const Block& block : blocks) {
-    block.shared.hash_publications_into(hasher);
-    for (const BarrierState& barrier : block.barriers) {
-      barrier.clock.hash_into(hasher);
-    }
-    for (const auto& [key, mbarrier] : block.mbarriers) {
-      mbarrier.open.hash_into(hasher.add(mbarrier.counts.phase, mbarrier.last_phase_tested));
-      mbarrier.completed.hash_into(hasher);
-    }
   }
   return hasher.value();
 }

@@ -139,6 +139,9 @@ struct Block {
   ClockTree heard{};                      ///< What its relaxed loads would have acquired.
 };
 
+/// Of what its barriers and mbarriers have counted.
+std::uint64_t hash_of_counts(const Block& block);
+
 struct Copy {
   unsigned number = 0;
   Request request{};
@@ -218,9 +221,6 @@ struct State {
   /// that can happen next.
   [[nodiscard]] std::uint64_t control_hash() const;
   [[nodiscard]] std::uint64_t memory_hash() const;
-
-  /// Those two, and who knows what.
-  [[nodiscard]] std::uint64_t hash() const;
 
  private:
   [[nodiscard]] unsigned slots_of_block(const Grid& grid) const;

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <bitset>
 #include "sim/engine/happens_before.hpp"
 
 namespace gridlock::sim {
@@ -25,7 +26,7 @@ struct StoredValue {
   static constexpr std::size_t kMaxBytes = 16;
 
   std::array<std::byte, kMaxBytes> bytes{};
-  std::uint16_t undefined = 0;  ///< A bit for each byte.
+  std::bitset<kMaxBytes> undefined{};
 
   /// Of the elements that have any, each after its offset.
   boost::container::small_vector<std::pair<unsigned, Publications>, 1> publications{};

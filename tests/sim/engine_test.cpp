@@ -44,7 +44,7 @@ struct World final : Chooser {
   unsigned choose(Choice /*kind*/, unsigned /*alternatives*/) override { return 0; }
 
   void step(Slot slot) { Engine(state, warp, checker, *this).step(slot); }
-  [[nodiscard]] std::uint64_t hash() const { return Hasher().add(state.hash(), checker.hash()).value(); }
+  [[nodiscard]] std::uint64_t hash() const { return Hasher().add(state.control_hash(), state.memory_hash()).value(); }
 
   void start_every_lane() {
     for (Slot slot = 0; slot < model::kWarpSize; ++slot) {
