@@ -1,11 +1,14 @@
 // The outcomes that the PTX memory model allows a litmus test.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "model/axiomatic/program.hpp"
 
@@ -19,13 +22,39 @@ enum class Executions : std::uint8_t {
 
 struct Settings {
   Executions executions = Executions::all;
-  unsigned loop_bound = 2;              ///< How often a thread may take each jump that goes backwards.
+  unsigned loop_bound = 3;              ///< How often a thread may jump backwards, plain counting loops aside.
   std::function<bool()> should_stop{};  ///< Asked often. True gives up.
 };
 
+/// It points into the Program.
+struct Site {
+  std::size_t thread = 0;
+  const Instruction* instruction = nullptr;
+};
+
+struct Race {
+  Site first{};
+  Site second{};
+};
+
+/// A load in a loop, and what it returns every time.
+struct Spinner {
+  Site load{};
+  Value value = 0;
+};
+
+constexpr std::size_t kMaxOutcomes = 100'000;
+
 struct Allowed {
   std::set<Outcome> outcomes{};  ///< Of the executions in which every thread finishes.
-  bool has_race = false;         ///< In one of those executions.
+  bool reached_loop_bound = false;
+
+  bool has_race = false;
+  std::map<std::size_t, Race> races{};  ///< One for each location that has any.
+
+  /// If not empty, there is an execution with a race in which some threads repeat these loads forever, and the others
+  /// have finished.
+  std::vector<Spinner> racy_spin{};
 
   /// Why the search ended early. Then there may be more outcomes, and a race.
   std::optional<std::string> unfinished{};

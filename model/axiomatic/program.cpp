@@ -47,18 +47,32 @@ bool is_jump(const Instruction& instruction) {
 }
 
 bool accesses_memory(const Instruction& instruction) {
+  return instruction.opcode == Opcode::load || may_write(instruction);
+}
+
+bool may_write(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
-  return opcode == Opcode::load || opcode == Opcode::store || opcode == Opcode::atom || opcode == Opcode::cas ||
-         opcode == Opcode::red;
+  return opcode == Opcode::store || opcode == Opcode::atom || opcode == Opcode::cas || opcode == Opcode::red;
+}
+
+bool has_result(const Instruction& instruction) {
+  const Opcode opcode = instruction.opcode;
+  return opcode == Opcode::load || opcode == Opcode::atom || opcode == Opcode::cas || opcode == Opcode::compute;
+}
+
+bool is_taken(const Instruction& jump, Value a, Value b) {
+  return jump.opcode == Opcode::jump || (jump.opcode == Opcode::jump_if_equal) == (a == b);
+}
+
+bool has_loop(const Thread& thread) {
+  for (std::size_t at = 0; at < thread.code.size(); ++at) {
+    if (is_jump(thread.code[at]) && thread.code[at].target <= at) return true;
+  }
+  return false;
 }
 
 bool has_loop(const Program& program) {
-  for (const Thread& thread : program.threads) {
-    for (std::size_t at = 0; at < thread.code.size(); ++at) {
-      if (is_jump(thread.code[at]) && thread.code[at].target <= at) return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(program.threads, [](const Thread& thread) { return has_loop(thread); });
 }
 
 bool uses_proxies(const Program& program) {

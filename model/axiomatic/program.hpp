@@ -128,8 +128,14 @@ bool satisfies(const Outcome& outcome, const Condition& condition);
 
 bool is_jump(const Instruction& instruction);
 bool accesses_memory(const Instruction& instruction);
+bool may_write(const Instruction& instruction);
+bool has_result(const Instruction& instruction);
+
+/// Of a jump whose operands have these values.
+bool is_taken(const Instruction& jump, Value a, Value b);
 
 /// Whether some jump goes backwards.
+bool has_loop(const Thread& thread);
 bool has_loop(const Program& program);
 
 /// Whether it uses a second address for a location, a proxy other than the generic one, or a proxy fence.
