@@ -6,7 +6,7 @@ gridlock_expose_folder(gridlock_commands)
 gridlock_compile_by_folder(gridlock_commands)
 # No time is spent here at run time, so spend little at build time.
 target_compile_options(gridlock_commands PRIVATE -Og)
-target_link_libraries(gridlock_commands PUBLIC gridlock_scenarios gridlock_program_diff gridlock_bare)
+target_link_libraries(gridlock_commands PUBLIC gridlock_scenarios gridlock_program_diff gridlock_bare gridlock_litmus)
 target_link_libraries(gridlock_commands PRIVATE CLI11::CLI11)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS GRIDLOCK_VERSION="${PROJECT_VERSION}")
 

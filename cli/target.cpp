@@ -8,8 +8,8 @@
 #include <fstream>
 
 #include "gpu/scenarios/scenario.hpp"
+#include "sim/litmus/parser.hpp"
 #include "sim/toolchain/build.hpp"
-#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::cli {
 namespace {
@@ -23,14 +23,12 @@ bool is_elf_file(const std::string& file) {
 TargetKind kind_by_name(const std::string& name) {
   if (sim::is_build_input(name)) return TargetKind::sources;
   if (sim::extension_of(name) == ".ptx") return TargetKind::ptx;
-  if (sim::extension_of(name) == ".litmus") {
-    throw sim::Unsupported(fmt::format("{} is a litmus test, and those are not supported", name));
-  }
+  if (litmus::is_litmus_file(name)) return TargetKind::litmus;
   std::error_code error;
   const bool is_scenario = std::ranges::count(scenarios::all(), name, &scenarios::Scenario::name) != 0;
   if (is_scenario || !std::filesystem::exists(name, error)) return TargetKind::scenario;
   if (std::filesystem::is_regular_file(name, error) && is_elf_file(name)) return TargetKind::executable;
-  throw InputError(fmt::format("{} is not a .cu file, a .ptx file or a program from `gridlock build`", name));
+  throw InputError(fmt::format("{} is not a .cu, .ptx or .litmus file, or a program from `gridlock build`", name));
 }
 
 /// The first that was given, or an empty string.

@@ -18,9 +18,9 @@ struct Target {
   sim::BareLaunch launch{};
 };
 
-enum class TargetKind : std::uint8_t { scenario, sources, executable, ptx };
+enum class TargetKind : std::uint8_t { scenario, sources, executable, ptx, litmus };
 
-/// Throws InputError if an option does not apply to this kind of target, and sim::Unsupported for a litmus test.
+/// Throws InputError if an option does not apply to this kind of target.
 TargetKind kind_of(const Target& target);
 
 }  // namespace gridlock::cli

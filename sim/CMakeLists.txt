@@ -128,4 +128,5 @@ target_link_libraries(gridlock_runtime PUBLIC gridlock_report gridlock_ptx_arith
 add_subdirectory(toolchain)
 add_subdirectory(program)
 add_subdirectory(bare)
+add_subdirectory(litmus)
 add_subdirectory(runtime/cuda)

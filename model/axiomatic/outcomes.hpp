@@ -22,7 +22,7 @@ enum class Executions : std::uint8_t {
 
 struct Settings {
   Executions executions = Executions::all;
-  unsigned loop_bound = 3;              ///< How often a thread may jump backwards, plain counting loops aside.
+  unsigned loop_bound = 2;              ///< How often a thread may jump backwards, plain counting loops aside.
   std::function<bool()> should_stop{};  ///< Asked often. True gives up.
 };
 

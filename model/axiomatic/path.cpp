@@ -91,8 +91,8 @@ class Follower {
 
   void compute(const Instruction& instruction, Known value) {
     const bool is_from_memory = uses_memory(instruction);
-    lap_counts_ |= !is_from_memory && !is_from_memory_[instruction.result] &&
-                   value != path_.registers[instruction.result];
+    lap_counts_ |=
+        !is_from_memory && !is_from_memory_[instruction.result] && value != path_.registers[instruction.result];
     path_.registers[instruction.result] = value;
     is_from_memory_[instruction.result] = is_from_memory;
   }

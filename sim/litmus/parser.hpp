@@ -2,26 +2,22 @@
 #pragma once
 
 #include <filesystem>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include "model/axiomatic/program.hpp"
+#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::litmus {
 
-/// The text is no litmus test. The message starts with `file:line: `.
-struct Malformed : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+using sim::Unsupported;
 
-/// The test is well formed, but uses something that gridlock cannot decide. The message starts with `file:line: `.
-struct Unsupported : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// `file` is only for messages.
+/// Throws InputError for text that is no litmus test, and else Unsupported for a test that gridlock cannot decide.
+/// Both messages start with `file:line: `.
 axiomatic::Program parse(std::string_view text, const std::string& file);
+
+/// Also throws InputError for a file that cannot be read.
+axiomatic::Program read_program(const std::filesystem::path& file);
 
 /// Whether its extension is `.litmus`, in any case.
 bool is_litmus_file(const std::filesystem::path& path);
