@@ -25,6 +25,17 @@ add_library(gridlock_core STATIC
   engine/runnable_set.cpp
   engine/state.cpp
   engine/undefined.cpp
+  exhaust/budget.cpp
+  exhaust/exhaustive.cpp
+  exhaust/fair_cycles.cpp
+  exhaust/lessons.cpp
+  exhaust/mover.cpp
+  exhaust/pass.cpp
+  exhaust/state_graph.cpp
+  exhaust/state_keys.cpp
+  exhaust/who_knows.cpp
+  exhaust/who_knows_facts.cpp
+  exhaust/world_store.cpp
   explore/covered_actors.cpp
   explore/cycle_search.cpp
   explore/driver.cpp

@@ -43,7 +43,9 @@ enum class BlockOrder : std::uint8_t { index, any };
 /// How far an exhaustive search has come.
 struct Coverage {
   std::uint64_t states = 0;
-  std::uint64_t depth = 0;  ///< Every schedule of up to this many synchronizing operations has been tried.
+
+  /// Every schedule of up to this many synchronizing operations has been tried. Starting blocks counts as one too.
+  std::uint64_t depth = 0;
 
   bool operator==(const Coverage&) const = default;
 };

@@ -37,6 +37,7 @@ struct Record {
 struct RecordList {
   std::vector<Record> records;
   std::size_t size_after_pruning = 0;
+  std::size_t size_after_dropping = 0;
 
   /// After a barrier a whole block shares one clock, so one thread's check of a long list serves them all.
   ClockTree known_to;

@@ -220,14 +220,15 @@ void WordCheck::extend_chain(Crowd& crowd, Access::Source source) const {
 
 void WordCheck::append(RecordList& list, const Record& record) const {
   std::vector<Record>& records = list.records;
-  // Dropping is cheap, and is tried whenever the list would need more memory.
-  if (records.size() == records.capacity()) {
+  // A short list is kept free of what is redundant, so that a search can tell when two states are the same.
+  constexpr std::size_t kShortList = 8;
+  if (records.size() < kShortList || records.size() >= 2 * list.size_after_dropping) {
     drop_replaced(list);
     if (is_due_for_pruning(records.size(), list.size_after_pruning)) {
       keep_last_of_each_actor(records);
       list.size_after_pruning = records.size();
     }
-    records.reserve(2 * records.size());
+    list.size_after_dropping = records.size();
   }
   if (!records.empty() && records.back().actor == record_.actor && replaces(records.back())) {
     records.pop_back();
@@ -239,6 +240,7 @@ void WordCheck::append(RecordList& list, const Record& record) const {
 void WordCheck::drop_replaced(RecordList& list) const {
   std::erase_if(list.records, [&](const Record& earlier) { return replaces(earlier); });
   list.size_after_pruning = std::min(list.size_after_pruning, list.records.size());
+  list.size_after_dropping = std::min(list.size_after_dropping, list.records.size());
   list.known_prefix = 0;
 }
 

@@ -106,6 +106,10 @@ struct Address {
     return std::uint64_t{region} << 32 | static_cast<std::uint64_t>(offset);
   }
 
+  static constexpr Address of_key(std::uint64_t key) {
+    return {.region = static_cast<RegionId>(key >> 32), .offset = static_cast<std::uint32_t>(key)};
+  }
+
   auto operator<=>(const Address&) const = default;
 };
 

@@ -19,10 +19,6 @@ std::int64_t end_offset(const Bytes& bytes) {
   return bytes.address.offset + std::ssize(bytes.data);
 }
 
-Address address_of(std::uint64_t key) {
-  return {.region = static_cast<RegionId>(key >> 32), .offset = static_cast<std::uint32_t>(key)};
-}
-
 /// The entries, by `Address::key`, whose `size` bytes overlap `bytes`. No two of them overlap each other.
 template <class Map>
 auto overlapping(Map& entries, const Bytes& bytes) {
@@ -35,7 +31,7 @@ auto overlapping(Map& entries, const Bytes& bytes) {
 template <class Entries>
 void clear_flag(AddressSpace& space, const Entries& entries, std::uint8_t which) {
   for (const auto& [key, entry] : entries) {
-    space.bytes_at(address_of(key), entry.size).change_flags(0, which);
+    space.bytes_at(Address::of_key(key), entry.size).change_flags(0, which);
   }
 }
 

@@ -1,0 +1,156 @@
+#include "sim/exhaust/lessons.hpp"
+
+#include <algorithm>
+
+#include "model/progress.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+constexpr AccessKinds kWeakRead = kind_of_access(false, false);
+constexpr AccessKinds kWeakWrite = kind_of_access(false, true);
+constexpr AccessKinds kStrongRead = kind_of_access(true, false);
+constexpr AccessKinds kStrongWrite = kind_of_access(true, true);
+
+AccessKinds kind_of(const Access& access) {
+  return kind_of_access(access.scope.has_value(), access.kind != AccessKind::read);
+}
+
+/// The kinds that can race with an access of this kind.
+AccessKinds rivals_of(AccessKinds kind, const Lessons::Word& word) {
+  const bool is_strong = (kind & (kStrongRead | kStrongWrite)) != 0;
+  const bool writes = (kind & (kWeakWrite | kStrongWrite)) != 0;
+  const AccessKinds weak = writes ? kWeakRead | kWeakWrite : kWeakWrite;
+  const AccessKinds strong = writes ? kStrongRead | kStrongWrite : kStrongWrite;
+  return is_strong && !word.strong_accesses_can_race ? weak : weak | strong;
+}
+
+Address start_of_word(Address address) {
+  return address.at(address.offset / kWordBytes * kWordBytes);
+}
+
+bool acquires(const Instruction& instruction) {
+  if (const auto* load = std::get_if<op::Load>(&instruction)) return model::acquires(load->order);
+  if (const auto* atomic = std::get_if<op::Atomic>(&instruction)) return model::acquires(atomic->order);
+  if (const auto* fence = std::get_if<op::Fence>(&instruction)) return model::acquires(fence->order);
+  const auto* mbarrier = std::get_if<op::Mbarrier>(&instruction);
+  return mbarrier != nullptr && model::is_wait(mbarrier->op);
+}
+
+}  // namespace
+
+Lessons::Lessons(const State& start, const ExhaustiveSettings& settings)
+    : settings_(settings), is_weak_(start.machine.memory == MemoryModel::ptx) {
+  const Machine& machine = start.machine;
+  whole_scope_ = machine.topology.common_scope(0, actor_of({.block = start.blocks_numbered() - 1}));
+  if (!settings.symmetry || machine.progress_by_thread) return;
+  swaps_threads_ = std::ranges::any_of(start.grids, [](const Grid& grid) { return grid.threads_per_block() > 1; });
+  swaps_blocks_ = whole_scope_ == model::Scope::device && !model::goes_by_number(machine.progress);
+}
+
+void Lessons::set(bool& flag, bool value) {
+  if (!value || flag) return;
+  flag = true;
+  ++count_;
+}
+
+// Words that only seemed to be shared, because any thread might have stood for another, get a fresh start.
+void Lessons::forget_words() {
+  words_.clear();
+  racing_words_.clear();
+  has_stale_words_ = false;
+  ++count_;
+}
+
+void Lessons::learn_that_threads_differ() {
+  if (std::exchange(swaps_threads_, false)) forget_words();
+}
+
+void Lessons::learn_that_blocks_differ() {
+  if (std::exchange(swaps_blocks_, false)) forget_words();
+}
+
+bool Lessons::is_whole_sc_fence(const Instruction& instruction) const {
+  const auto* fence = std::get_if<op::Fence>(&instruction);
+  return fence != nullptr && fence->order == model::Order::seq_cst && fence->scope >= whole_scope_;
+}
+
+void Lessons::learn(const Operation& operation) {
+  const Instruction& instruction = operation.instruction;
+  set(acquires_otherwise_, acquires(instruction) && !is_whole_sc_fence(instruction));
+  set(has_copies_, std::holds_alternative<op::BulkCopy>(instruction));
+  const auto* atomic = std::get_if<op::Atomic>(&instruction);
+  if (atomic == nullptr || atomic->op != model::AtomicOp::compare_and_swap) return;
+  Word& word = word_at(start_of_word(operation.operands.front().address));
+  word.can_meet_older_store = true;
+  reconsider(word);
+}
+
+Lessons::Word& Lessons::word_at(Address address) {
+  return words_.try_emplace(address.key(), Word{.address = address}).first->second;
+}
+
+bool Lessons::learn(const Access& access, bool is_named, const Checker& checker) {
+  const bool is_global = !access.address.is_shared();
+  if (is_global && access.kind != AccessKind::read && written_.insert(access.address.region).second) ++count_;
+  set(has_narrow_scopes_, is_global && access.scope && *access.scope < whole_scope_);
+  bool can_race = false;
+  const std::int64_t end = access.address.offset + access.size;
+  for (Address address = start_of_word(access.address); address.offset < end; address.offset += kWordBytes) {
+    Word& word = word_at(address);
+    note_access(word, access, is_named);
+    reconsider(word);
+    if (word.can_race) note_judgement(word, access, checker);
+    can_race |= word.can_race;
+  }
+  return can_race;
+}
+
+void Lessons::note_access(Word& word, const Access& access, bool is_named) {
+  const bool is_shared = access.address.is_shared();
+  const ActorId thread = is_shared ? rank_of(access.thread) : access.thread;
+  if (word.first_thread == kNoActor) word.first_thread = thread;
+  const bool may_be_another = !is_named && (swaps_threads_ || (swaps_blocks_ && !is_shared));
+  // A copy, and the read-only cache, are not ordered even with their own thread.
+  word.has_several_threads |=
+      thread != word.first_thread || may_be_another || access.copy || access.stale_from != kNoActor;
+  word.made |= kind_of(access);
+  if (!access.scope) return;
+  const std::uint64_t shape = (static_cast<std::uint64_t>(access.address.offset) << 8) | access.size;
+  if (word.first_strong_access == 0) word.first_strong_access = shape;
+  word.strong_accesses_can_race |= shape != word.first_strong_access || (!is_shared && *access.scope < whole_scope_);
+  word.can_meet_older_store |= access.kind != AccessKind::update;
+}
+
+void Lessons::reconsider(Word& word) {
+  if (!word.has_several_threads) return;
+  set(word.can_be_stale, is_weak_ && word.can_meet_older_store && (word.made & kStrongWrite) != 0);
+  has_stale_words_ |= word.can_be_stale;
+  if (word.can_race || settings_.ignores_races) return;
+  set(word.can_race, (word.made & kWeakWrite) != 0 ||
+                         ((word.made & kStrongWrite) != 0 && (word.made & rivals_of(kStrongWrite, word)) != 0));
+  if (word.can_race) racing_words_.push_back(&word);
+}
+
+void Lessons::note_judgement(Word& word, const Access& access, const Checker& checker) {
+  const AccessKinds unjudged = rivals_of(kind_of(access), word) & word.made & ~word.judged;
+  if (unjudged == 0) return;
+  records_.clear();
+  checker.records_of(word.address, access.place, records_);
+  for (const Record& record : records_) {
+    const AccessKinds kind = kind_of_access(record.is_strong(), record.is_write());
+    if ((kind & unjudged & ~word.judged) == 0) continue;
+    word.judged |= kind;
+    ++count_;
+  }
+}
+
+// Even where no store can be stale, the newest one's record says which writes a read of it would follow.
+unsigned Lessons::stores_to_keep(Address location) const {
+  const auto found = words_.find(start_of_word(location).key());
+  if (found == words_.end()) return 0;
+  if (found->second.can_be_stale) return settings_.stores_to_keep;
+  return found->second.can_race ? 1 : 0;
+}
+
+}  // namespace gridlock::sim

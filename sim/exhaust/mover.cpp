@@ -1,0 +1,222 @@
+#include "sim/exhaust/mover.hpp"
+
+#include <algorithm>
+
+#include "sim/engine/progress.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+/// A loop of private steps may be endless, so a Move takes only so many for each thread.
+constexpr unsigned kMostPrivateRounds = 64;
+
+bool is_poll(const Request& request) {
+  const auto* mbarrier = request.as<op::Mbarrier>();
+  if (mbarrier != nullptr) return model::is_wait(mbarrier->op);
+  return request.as<op::Load>() != nullptr || request.as<op::Atomic>() != nullptr;
+}
+
+bool tells_lanes_apart(const Instruction& instruction, const Warp& warp) {
+  const auto* collective = std::get_if<op::Collective>(&instruction);
+  if (collective == nullptr) return std::holds_alternative<op::ActiveMask>(instruction);
+  const model::CollectiveOp op = collective->op;
+  const bool is_blind =
+      op == model::CollectiveOp::sync || op == model::CollectiveOp::all || op == model::CollectiveOp::any;
+  return !is_blind || (warp.present & ~collective->mask) != 0;
+}
+
+/// What the progress model speaks of.
+bool are_of_one_unit(const Machine& machine, ActorId first, ActorId second) {
+  return machine.progress_by_thread ? first == second : block_of(first) == block_of(second);
+}
+
+}  // namespace
+
+// Such a step makes only plain accesses and arrivals. If none of them races, it commutes with every other thread's.
+bool Mover::is_private(const Request& request) const {
+  if (request.as<op::Start>() != nullptr || request.as<op::Continue>() != nullptr) return true;
+  if (request.as<op::Pause>() != nullptr) return !settings_.ignores_races;
+  const auto* fence = request.as<op::Fence>();
+  return fence != nullptr && (fence->order != model::Order::seq_cst || !lessons_.clocks_matter());
+}
+
+bool Mover::is_ready_for_private_step(const State& state, Slot slot) const {
+  return !state.is_copy(slot) && state.runnable.contains(slot) && is_private(state.threads[slot].request);
+}
+
+void Mover::list_actors(const World& world, std::vector<Slot>& actors) const {
+  const State& state = world.state;
+  actors.clear();
+  if (std::ranges::any_of(state.grids, &Grid::has_room)) return actors.push_back(Move::kStartsBlocks);
+  ActorId last_private = kNoActor;
+  for (Slot slot = 0; slot < state.threads.size() + state.copies.size(); ++slot) {
+    if (is_ready_for_private_step(state, slot)) {
+      // One takes the others of its block along.
+      const ActorId thread = state.threads[slot].id;
+      if (are_of_one_unit(state.machine, thread, std::exchange(last_private, thread))) continue;
+    }
+    if (state.runnable.contains(slot)) actors.push_back(slot);
+  }
+}
+
+bool Mover::has_finding(const World& world) const {
+  const Checker& checker = world.checker;
+  return checker.failed() || (settings_.deny_warnings && !(checker.races().empty() && checker.faults().empty()));
+}
+
+const MoveEffects& Mover::make(World& world, const Move& move, Schedule* log) {
+  world_ = &world;
+  move_ = &move;
+  log_ = log;
+  effects_.stepped.clear();
+  effects_.is_idle = false;
+  effects_.can_repeat = move.actor != Move::kStartsBlocks;
+  alternatives_.clear();
+  begins_here_.clear();
+  last_started_.reset();
+  has_weak_access_ = false;
+
+  State& state = world.state;
+  Engine engine(state, *this, *this, *this);
+  engine.watch_spins(false);
+  if (move.actor == Move::kStartsBlocks) {
+    engine.start_blocks();
+    world.locals.resize(state.threads.size());
+    return effects_;
+  }
+  if (state.is_copy(move.actor)) {
+    step(engine, move.actor);
+    return effects_;
+  }
+  const Request request = state.threads[move.actor].request;
+  const LocalState local = world.locals[move.actor];
+  const std::uint64_t last_progress = state.last_progress;
+  const ActorId mover = state.threads[move.actor].id;
+  step(engine, move.actor);
+  take_private_steps(engine, mover);
+  const Thread& thread = state.threads[move.actor];
+  effects_.is_idle = is_poll(request) && world.locals[move.actor] == local && !has_weak_access_ &&
+                     state.last_progress == last_progress && effects_.stepped.size() == 1 &&
+                     thread.status == Status::runnable && thread.request.hash() == request.hash();
+  return effects_;
+}
+
+// A block that is promised no turns is not given any for free, or the hangs that come of that would be missed.
+void Mover::take_private_steps(Engine& engine, ActorId mover) {
+  const State& state = world_->state;
+  bool has_stepped = true;
+  for (unsigned round = 0; has_stepped && round < kMostPrivateRounds; ++round) {
+    has_stepped = false;
+    std::optional<Guarantees> guarantees;
+    for (Slot slot = 0; slot < state.threads.size(); ++slot) {
+      if (!is_ready_for_private_step(state, slot)) continue;
+      if (!are_of_one_unit(state.machine, mover, state.threads[slot].id)) {
+        if (!guarantees) guarantees.emplace(state);
+        if (!guarantees->cover(slot)) continue;
+      }
+      if (has_finding(*world_)) return;
+      step(engine, slot);
+      has_stepped = true;
+    }
+  }
+}
+
+void Mover::step(Engine& engine, Slot slot) {
+  budget_.count_step();
+  const State& state = world_->state;
+  if (effects_.stepped.empty() || effects_.stepped.back() != slot) effects_.stepped.push_back(slot);
+  if (log_ != nullptr) {
+    const Turn turn = state.is_copy(slot) ? Turn{.copy = state.copy_at(slot).number}
+                                          : Turn{.thread = thread_of(state.threads[slot].id), .steps = 1};
+    std::vector<Turn>& turns = log_->turns;
+    const bool goes_on = turns.size() > log_->loop_start.value_or(0) && !turn.copy && !turns.back().copy &&
+                         turns.back().thread == turn.thread;
+    goes_on ? static_cast<void>(++turns.back().steps) : turns.push_back(turn);
+  }
+  if (!state.is_copy(slot) && !state.block_at(slot).has_begun) {
+    begins_here_.resize(state.blocks.size());
+    begins_here_[state.threads[slot].place] = true;
+  }
+  engine.step(slot);
+  world_->locals.resize(state.threads.size());
+}
+
+/// Until the Move in which their block begins is over, threads cannot have been swapped.
+bool Mover::is_named(unsigned place) const {
+  return place < begins_here_.size() && begins_here_[place];
+}
+
+Operation Mover::resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) {
+  const State& state = world_->state;
+  const Advance advance = automata_.advance(engine, slot, thread, world_->locals[slot], result);
+  const Operation& operation = advance.operation;
+  const bool exits = operation.lanes != 0 && std::holds_alternative<op::Exit>(operation.instruction);
+  world_->locals[slot] = exits ? kNotStarted : advance.next;
+  if (exits) effects_.can_repeat = false;
+  if (operation.lanes != 0) lessons_.learn(operation);
+  if (is_named(state.threads[slot].place)) return operation;
+  const Warp& warp = state.block_at(slot).warps[warp_of(thread)];
+  if (advance.asked_thread_index || tells_lanes_apart(operation.instruction, warp))
+    lessons_.learn_that_threads_differ();
+  if (advance.asked_block_index) lessons_.learn_that_blocks_differ();
+  return operation;
+}
+
+void Mover::on_access(const Access& access, const Clock& clock) {
+  has_weak_access_ |= !access.scope;
+  if (lessons_.learn(access, is_named(access.place), world_->checker)) world_->checker.on_access(access, clock);
+}
+
+void Mover::on_access_finished(const Access& access, Tick now) {
+  if (!lessons_.racing_words().empty()) world_->checker.on_access_finished(access, now);
+}
+
+unsigned Mover::next_choice(unsigned alternatives) {
+  const std::size_t index = alternatives_.size();
+  alternatives_.push_back(alternatives);
+  return index < move_->choices.size() ? move_->choices[index] % alternatives : 0;
+}
+
+bool Mover::advance_choices(Move& move) const {
+  move.choices.resize(alternatives_.size());
+  while (!move.choices.empty() && move.choices.back() + 1 == alternatives_[move.choices.size() - 1]) {
+    move.choices.pop_back();
+  }
+  if (move.choices.empty()) return false;
+  ++move.choices.back();
+  return true;
+}
+
+/// A choice belongs to a turn's first step, so the step that made it starts a turn.
+Turn& Mover::turn_of_this_step() {
+  std::vector<Turn>& turns = log_->turns;
+  if (turns.back().steps == 1) return turns.back();
+  --turns.back().steps;
+  return turns.emplace_back(Turn{.thread = turns.back().thread, .steps = 1});
+}
+
+unsigned Mover::choose(Choice kind, unsigned alternatives) {
+  const unsigned choice = next_choice(alternatives);
+  if (choice == 0) return 0;
+  if (kind != Choice::lane_split) effects_.can_repeat = false;
+  if (log_ != nullptr)
+    (kind == Choice::store_position ? turn_of_this_step().stale : turn_of_this_step().choice) = choice;
+  return choice;
+}
+
+// The order makes no difference among blocks that start together, so those are taken in rising order.
+unsigned Mover::next_block(const Grid& grid) {
+  const bool start_together = move_->actor == Move::kStartsBlocks;
+  const unsigned first = start_together && grid.resident != 0 ? last_started_.value_or(0) : 0;
+  std::vector<unsigned> waiting;
+  for (unsigned index = std::max(first, grid.first_unstarted); index < grid.blocks(); ++index) {
+    if (!grid.has_started(index)) waiting.push_back(index);
+  }
+  const auto count = static_cast<unsigned>(waiting.size());
+  const unsigned starting = start_together ? std::min(grid.capacity - grid.resident, count) : 1;
+  last_started_ = waiting[next_choice(count - starting + 1)];
+  if (log_ != nullptr) log_->block_starts.push_back(*last_started_);
+  return *last_started_;
+}
+
+}  // namespace gridlock::sim

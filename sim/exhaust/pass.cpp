@@ -1,0 +1,197 @@
+#include "sim/exhaust/pass.hpp"
+
+#include <algorithm>
+
+#include "sim/engine/progress.hpp"
+
+namespace gridlock::sim {
+
+using End = ExhaustiveResult::End;
+
+Pass::Pass(SearchContext& search, const World& start)
+    : search_(search),
+      lessons_at_start_(search.lessons.count()),
+      keys_(search.lessons),
+      first_step_(start.state.steps) {
+  World first = start;
+  graph_.add(keys_.key_of(first), 0, {});
+  worlds_.emplace(std::move(first), search.lessons, graph_, search.mover, keys_, search.budget);
+}
+
+bool Pass::run() {
+  constexpr NodeId kStatesBeforeFirstLook = 64;
+  ExhaustiveResult& result = search_.result;
+  result.coverage = {};
+  result.forgot_stores = false;
+  NodeId end_of_level = 1;
+  NodeId next_look = kStatesBeforeFirstLook;
+  for (node_ = 0; node_ < graph_.size(); ++node_) {
+    if (node_ == end_of_level) {
+      end_of_level = graph_.size();
+      ++result.coverage.depth;
+    }
+    const Next next = expand();
+    result.coverage.states = graph_.size();
+    if (next != Next::go_on) return next == Next::stop;
+    const bool is_too_large = graph_.size() > search_.settings.max_states.value_or(StateGraph::kMaxNodes);
+    // Looking at doubling intervals finds a livelock early, and at most doubles the cost of looking.
+    if (node_ == next_look || node_ + 1 == graph_.size() || is_too_large) {
+      next_look *= 2;
+      if (const std::optional<FairCycle> cycle = longer_fair_cycle(graph_, search_.budget)) {
+        fail_with(*cycle);
+        return true;
+      }
+    }
+    if (is_too_large) throw OutOfBudget{End::out_of_states};
+  }
+  return true;
+}
+
+Pass::Next Pass::expand() {
+  const World& world = worlds_->take_next();
+  if (world.state.steps - first_step_ > search_.settings.max_steps) throw OutOfBudget{End::out_of_steps};
+  note_dues(world);
+  search_.mover.list_actors(world, actors_);
+  Move move;
+  for (const Slot actor : actors_) {
+    move.actor = actor;
+    for (bool has_more = true; has_more;) {
+      if (const Next next = try_move(world, move, has_more); next != Next::go_on) return next;
+    }
+  }
+  const std::optional<FairCycle> cycle = fair_cycle_at(graph_, node_, search_.budget);
+  if (!cycle) return Next::go_on;
+  fail_with(*cycle);
+  search_.result.is_shortest = true;
+  return Next::stop;
+}
+
+/// Leaves in `move` the actor's next one.
+Pass::Next Pass::try_move(const World& world, Move& move, bool& has_more) {
+  effects_ = worlds_->try_move(move);
+  if (search_.lessons.count() != lessons_at_start_) return Next::start_again;
+  const Move made = move;
+  has_more = search_.mover.advance_choices(move);
+  World& after = worlds_->result();
+  ExhaustiveResult& result = search_.result;
+  const bool is_stuck = after.state.runnable.empty() && !after.state.finished();
+  const bool has_finding = search_.mover.has_finding(after);
+  if (!has_finding) note_remarks(after, made);
+  if (has_finding || is_stuck || (after.state.finished() && !is_accepted(after, made))) {
+    result.end = End::failed;
+    result.failure = schedule_through(made);
+    result.hangs = is_stuck && !has_finding;
+    result.is_shortest = true;
+    return Next::stop;
+  }
+  if (effects_.is_idle) {
+    note_edge(world, made, nullptr, node_);
+    return Next::go_on;
+  }
+  const auto [target, is_new] = graph_.add(keys_.key_of(after), node_, made);
+  note_edge(world, made, &after, target);
+  if (is_new) worlds_->keep_result();
+  return Next::go_on;
+}
+
+void Pass::note_dues(const World& world) {
+  const State& state = world.state;
+  const Guarantees guarantees(state);
+  const auto of_copies = static_cast<Position>(world.order.size());
+  positions_.assign(state.threads.size() + state.copies.size(), of_copies);
+  dues_.positions = of_copies + 1;
+  dues_.owed.clear();
+  for (Position position = 0; position < of_copies; ++position) {
+    const Slot slot = world.order[position];
+    const Thread& thread = state.threads[slot];
+    positions_[slot] = position;
+    // An `__activemask` waits for other lanes only for a while.
+    const bool lingers = thread.status == Status::meeting && thread.request.as<op::ActiveMask>() != nullptr;
+    if ((thread.status == Status::runnable || lingers) && guarantees.cover(slot)) dues_.owed.push_back(position);
+  }
+  if (state.copies.size() != state.free_copy_slots.size()) dues_.owed.push_back(of_copies);
+  graph_.begin_expanding(dues_);
+}
+
+/// `to` is null if the Move is idle.
+void Pass::note_edge(const World& from, const Move& move, const World* to, NodeId target) {
+  if (!effects_.can_repeat) return;
+  label_.move = move;
+  label_.lands_copy = from.state.is_copy(move.actor);
+  if (!label_.lands_copy) label_.move.actor = positions_[move.actor];
+  label_.stepped.clear();
+  for (const Slot slot : effects_.stepped) {
+    label_.stepped.push_back(positions_[slot]);
+  }
+  std::ranges::sort(label_.stepped);
+  label_.stepped.erase(std::ranges::unique(label_.stepped).begin(), label_.stepped.end());
+  label_.destinations.resize(to != nullptr && to->order != from.order ? from.order.size() : 0);
+  for (Position position = 0; position < label_.destinations.size(); ++position) {
+    label_.destinations[positions_[to->order[position]]] = position;
+  }
+  graph_.add_edge(target, label_);
+}
+
+void Pass::note_remarks(const World& world, const Move& move) {
+  constexpr int kRace = -1;
+  ExhaustiveResult& result = search_.result;
+  result.forgot_stores |= world.state.forgot_stores && world.state.machine.memory == MemoryModel::ptx;
+  result.suppressed |= world.checker.suppressed() != 0;
+  result.met_racy_idiom |= !world.checker.races().empty();
+  const std::size_t known = search_.warnings.size();
+  for (const Race& race : world.checker.races()) {
+    const auto [first, second] = std::minmax(race.earlier.site, race.later.site);
+    search_.warnings.emplace(kRace, first, second);
+  }
+  for (const Fault& fault : world.checker.faults()) {
+    search_.warnings.emplace(static_cast<int>(fault.violation), fault.site, 0);
+  }
+  if (search_.warnings.size() != known) result.warned.push_back(schedule_through(move));
+}
+
+bool Pass::is_accepted(World& finished, const Move& move) {
+  if (!search_.settings.accepts) return true;
+  // Making the schedule needs the buffers too, so they are only borrowed for a copy.
+  std::optional<State> whole;
+  if (const WorldStore::Loan loan(*worlds_, finished);
+      search_.accepted_memories.insert(finished.state.memory_hash()).second) {
+    whole = finished.state;
+  }
+  return !whole || search_.settings.accepts(*whole, [&] { return schedule_through(move); });
+}
+
+Schedule Pass::schedule_through(const Move& move) {
+  Schedule schedule{.literal = true};
+  World world = worlds_->with_schedule(node_, schedule);
+  const WorldStore::Loan loan(*worlds_, world);
+  search_.mover.make(world, move, &schedule);
+  return schedule;
+}
+
+// Once round the cycle may leave threads in one another's places, so it is repeated until each is back in its own.
+void Pass::fail_with(const FairCycle& cycle) {
+  ExhaustiveResult& result = search_.result;
+  result.failure = {.literal = true};
+  World world = worlds_->with_schedule(cycle.entry, result.failure);
+  result.failure.loop_start = result.failure.turns.size();
+  const WorldStore::Loan loan(*worlds_, world);
+  std::vector<Slot> order = world.order;
+  do {
+    for (const Edge& edge : cycle.edges) {
+      const EdgeLabel& label = graph_.label_of(edge);
+      Move move = label.move;
+      if (!label.lands_copy) move.actor = order[move.actor];
+      if (label.lands_copy && !world.state.runnable.contains(move.actor))
+        move.actor = world.state.runnable.next_from(static_cast<Slot>(world.state.threads.size()));
+      search_.mover.make(world, move, &result.failure);
+      const std::vector<Slot> before = order;
+      for (Position position = 0; position < before.size(); ++position) {
+        order[label.destination_of(position)] = before[position];
+      }
+    }
+  } while (order != world.order);
+  result.end = End::failed;
+  result.hangs = true;
+}
+
+}  // namespace gridlock::sim

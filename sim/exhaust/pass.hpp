@@ -1,0 +1,60 @@
+// One breadth-first search, under the assumptions that Lessons holds when it starts.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <tuple>
+#include <unordered_set>
+
+#include "sim/exhaust/fair_cycles.hpp"
+#include "sim/exhaust/world_store.hpp"
+
+namespace gridlock::sim {
+
+/// What lasts from one pass to the next.
+struct SearchContext {
+  const ExhaustiveSettings& settings;
+  Lessons& lessons;
+  SearchBudget& budget;
+  Mover& mover;
+  ExhaustiveResult& result;
+  std::unordered_set<std::uint64_t> accepted_memories{};
+  std::set<std::tuple<int, SiteId, SiteId>> warnings{};
+};
+
+class Pass {
+ public:
+  Pass(SearchContext& search, const World& start);
+
+  /// Fills in the result, and returns true, unless an assumption breaks. Throws OutOfBudget.
+  bool run();
+
+ private:
+  enum class Next : std::uint8_t { go_on, start_again, stop };
+
+  Next expand();
+  Next try_move(const World& world, Move& move, bool& has_more);
+  void note_dues(const World& world);
+  void note_edge(const World& from, const Move& move, const World* to, NodeId target);
+  void note_remarks(const World& world, const Move& move);
+  bool is_accepted(World& finished, const Move& move);
+  Schedule schedule_through(const Move& move);
+  void fail_with(const FairCycle& cycle);
+
+  SearchContext& search_;
+  std::uint64_t lessons_at_start_;
+  StateGraph graph_;
+  StateKeys keys_;
+  std::optional<WorldStore> worlds_;
+  std::uint64_t first_step_;
+
+  // Of the state that is being expanded.
+  NodeId node_ = 0;
+  std::vector<Slot> actors_;
+  std::vector<Position> positions_;  ///< By slot.
+  Dues dues_;
+  MoveEffects effects_;
+  EdgeLabel label_;
+};
+
+}  // namespace gridlock::sim

@@ -1,0 +1,47 @@
+// Tells the states of a search apart. Two get the same key if one is the other with like threads or blocks swapped.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/exhaust/lessons.hpp"
+#include "sim/exhaust/who_knows.hpp"
+#include "sim/exhaust/world.hpp"
+
+namespace gridlock::sim {
+
+/// Threads are sorted within their warp, and blocks within their launch, and then everything is hashed in that order. A
+/// tie that is broken badly costs a state more, but never makes two different states one.
+class StateKeys {
+ public:
+  explicit StateKeys(const Lessons& lessons) : lessons_(lessons), who_knows_(lessons) {}
+
+  /// Fills in `world.order`.
+  std::uint64_t key_of(World& world);
+
+  /// Of the global memory that the kernel writes.
+  [[nodiscard]] std::uint64_t key_of_memory(const State& state) const;
+
+ private:
+  struct SortedBlock {
+    unsigned grid = 0;
+    std::uint64_t number = 0;  ///< The same for all that can be swapped.
+    std::uint64_t signature = 0;
+    unsigned place = 0;
+    std::uint64_t contents = 0;
+
+    auto operator<=>(const SortedBlock&) const = default;
+  };
+
+  void sort_blocks(const State& state);
+  void add_threads(const State& state, const Block& block, std::vector<Slot>& order) const;
+
+  const Lessons& lessons_;
+  WhoKnows who_knows_;
+  std::vector<std::uint64_t> own_;         ///< By slot: all of a thread but its clocks.
+  std::vector<std::uint64_t> signatures_;  ///< That, and something of its clocks.
+  std::vector<SortedBlock> blocks_;
+  Names names_;
+};
+
+}  // namespace gridlock::sim
