@@ -1,18 +1,6 @@
 #include "sim/engine/engine.hpp"
 
 namespace gridlock::sim {
-namespace {
-
-/// Nothing that another thread does can change the outcome of these, so they need no step of their own. A counted
-/// barrier does: which warps make up its count depends on the order of arrival.
-bool is_immediate(const Request& request) {
-  if (request.as<op::Barrier>() != nullptr) return request.operands.extra == 0;
-  return request.as<op::Collective>() != nullptr || request.as<op::Exit>() != nullptr ||
-         request.as<op::Fail>() != nullptr || request.as<op::ProxyFence>() != nullptr ||
-         request.as<op::WaitForGrids>() != nullptr;
-}
-
-}  // namespace
 
 void Engine::step(Slot slot) {
   ++state_.steps;
@@ -143,8 +131,8 @@ void Engine::start_blocks() {
 
 void Engine::perform(const Lane& lane, op::Start /*instruction*/) {
   lane.block.has_begun = true;
-  ActorId& last_begun = state_.grids[lane.block.grid].last_begun;
-  if (last_begun == kNoActor || last_begun < lane.thread.id) last_begun = lane.thread.id;
+  unsigned& units_begun = state_.grids[lane.block.grid].units_begun;
+  units_begun = std::max(units_begun, state_.machine.unit_of(lane.thread.id) + 1);
   if (logs_) log(lane, {});
 }
 

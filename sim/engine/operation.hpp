@@ -149,4 +149,13 @@ struct Request {
   [[nodiscard]] std::uint64_t hash() const;
 };
 
+/// Nothing that another thread does can change the outcome of these, so they need no step of their own. A counted
+/// barrier does: which warps make up its count depends on the order of arrival.
+inline bool is_immediate(const Request& request) {
+  if (request.as<op::Barrier>() != nullptr) return request.operands.extra == 0;
+  return request.as<op::Collective>() != nullptr || request.as<op::Exit>() != nullptr ||
+         request.as<op::Fail>() != nullptr || request.as<op::ProxyFence>() != nullptr ||
+         request.as<op::WaitForGrids>() != nullptr;
+}
+
 }  // namespace gridlock::sim

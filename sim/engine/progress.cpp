@@ -1,32 +1,30 @@
 #include "sim/engine/progress.hpp"
 
-#include <bit>
+#include <ranges>
 
 namespace gridlock::sim {
 
 Guarantees::Guarantees(const State& state) : state_(state), lowest_unfinished_(state.grids.size(), kNoActor) {
   for (const Block& block : state.blocks) {
     if (block.live_warps == 0) continue;
-    const auto warp = static_cast<unsigned>(std::countr_zero(block.live_warps));
-    const unsigned rank = (warp * model::kWarpSize) + std::countr_zero(block.warps[warp].live);
     unsigned& lowest = lowest_unfinished_[block.grid];
-    lowest = std::min(lowest, unit_of(actor_of({.block = block.index, .thread = rank})));
+    if (!state.machine.progress_by_thread()) lowest = std::min(lowest, block.index);
   }
-}
-
-unsigned Guarantees::unit_of(ActorId thread) const {
-  return state_.machine.progress_by_thread ? thread : block_of(thread);
+  for (const ActorId thread : state.machine.numbered_threads | std::views::reverse) {
+    const std::optional<Slot> slot = state.slot_of(thread_of(thread));
+    if (slot && state.threads[*slot].status != Status::exited) lowest_unfinished_.front() = state.machine.unit_of(thread);
+  }
 }
 
 model::Standing Guarantees::standing_of(Slot slot) const {
   const Thread& thread = state_.threads[slot];
   const Block& block = state_.block_at(slot);
   const Grid& grid = state_.grids[block.grid];
-  const bool launch_has_begun = grid.last_begun != kNoActor;
-  return {.has_begun = state_.machine.progress_by_thread ? thread.request.as<op::Start>() == nullptr : block.has_begun,
-          .launch_has_begun = launch_has_begun,
-          .is_lowest_unfinished = unit_of(thread.id) == lowest_unfinished_[block.grid],
-          .a_higher_one_has_begun = launch_has_begun && unit_of(grid.last_begun) > unit_of(thread.id),
+  const unsigned unit = state_.machine.unit_of(thread.id);
+  return {.has_begun = state_.machine.progress_by_thread() ? thread.request.as<op::Start>() == nullptr : block.has_begun,
+          .launch_has_begun = grid.units_begun != 0,
+          .is_lowest_unfinished = unit == lowest_unfinished_[block.grid],
+          .a_higher_one_has_begun = grid.units_begun > unit + 1,
           .is_cooperative = grid.launch.cooperative};
 }
 

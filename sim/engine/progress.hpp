@@ -20,9 +20,6 @@ class Guarantees {
   [[nodiscard]] bool cover(Slot slot) const;
 
  private:
-  /// What the model speaks of: a thread's block, or the thread itself.
-  [[nodiscard]] unsigned unit_of(ActorId thread) const;
-
   const State& state_;
   boost::container::small_vector<unsigned, 2> lowest_unfinished_;  ///< By launch.
 };

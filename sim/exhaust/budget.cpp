@@ -31,19 +31,19 @@ std::uint64_t bytes_there_are() {
   return bytes;
 }
 
-std::uint64_t allowed_bytes(std::optional<std::uint64_t> asked) {
+}  // namespace
+
+std::uint64_t memory_for_a_search(std::optional<std::uint64_t> asked) {
   constexpr std::uint64_t kUnaskedBytes = 4'000'000'000;
   const std::uint64_t all = bytes_there_are();
   return asked ? std::min(*asked, all / 4 * 3) : std::min(kUnaskedBytes, all / 2);
 }
 
-}  // namespace
-
 SearchBudget::SearchBudget(const ExhaustiveSettings& settings, const Coverage& coverage)
     : settings_(settings),
       coverage_(coverage),
       bytes_at_start_(resident_bytes()),
-      allowed_bytes_(allowed_bytes(settings.max_memory_bytes)) {}
+      allowed_bytes_(memory_for_a_search(settings.max_memory_bytes)) {}
 
 void SearchBudget::check() {
   constexpr std::chrono::milliseconds kBetweenLooks{10};

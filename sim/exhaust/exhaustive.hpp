@@ -11,6 +11,7 @@
 #include "sim/check/checker.hpp"
 #include "sim/engine/state.hpp"
 #include "sim/exhaust/thread_automata.hpp"
+#include "sim/engine/choice.hpp"
 
 namespace gridlock::sim {
 
@@ -60,6 +61,9 @@ struct ExhaustiveResult {
 /// run alone. Memory that it shares with a host is left as it is. `checker` has seen nothing yet.
 ExhaustiveResult search_exhaustively(const State& start, const Checker& checker, ThreadAutomata& automata,
                                      const ExhaustiveSettings& settings);
+
+/// What a search may take if `asked` is its `max_memory_bytes`. It is less where the machine has less.
+std::uint64_t memory_for_a_search(std::optional<std::uint64_t> asked);
 
 /// Why a result that has not failed is no proof, with what it covered. Empty if it is one.
 std::optional<std::string> why_unproved(const ExhaustiveResult& result);

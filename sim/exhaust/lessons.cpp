@@ -43,7 +43,7 @@ Lessons::Lessons(const State& start, const ExhaustiveSettings& settings)
     : settings_(settings), is_weak_(start.machine.memory == MemoryModel::ptx) {
   const Machine& machine = start.machine;
   whole_scope_ = machine.topology.common_scope(0, actor_of({.block = start.blocks_numbered() - 1}));
-  if (!settings.symmetry || machine.progress_by_thread) return;
+  if (!settings.symmetry || machine.progress_by_thread()) return;
   swaps_threads_ = std::ranges::any_of(start.grids, [](const Grid& grid) { return grid.threads_per_block() > 1; });
   swaps_blocks_ = whole_scope_ == model::Scope::device && !model::goes_by_number(machine.progress);
 }

@@ -25,10 +25,7 @@ bool tells_lanes_apart(const Instruction& instruction, const Warp& warp) {
   return !is_blind || (warp.present & ~collective->mask) != 0;
 }
 
-/// What the progress model speaks of.
-bool are_of_one_unit(const Machine& machine, ActorId first, ActorId second) {
-  return machine.progress_by_thread ? first == second : block_of(first) == block_of(second);
-}
+
 
 }  // namespace
 
@@ -48,12 +45,12 @@ void Mover::list_actors(const World& world, std::vector<Slot>& actors) const {
   const State& state = world.state;
   actors.clear();
   if (std::ranges::any_of(state.grids, &Grid::has_room)) return actors.push_back(Move::kStartsBlocks);
-  ActorId last_private = kNoActor;
+  std::optional<unsigned> last_unit;
   for (Slot slot = 0; slot < state.threads.size() + state.copies.size(); ++slot) {
     if (is_ready_for_private_step(state, slot)) {
       // One takes the others of its block along.
-      const ActorId thread = state.threads[slot].id;
-      if (are_of_one_unit(state.machine, thread, std::exchange(last_private, thread))) continue;
+      const unsigned unit = state.machine.unit_of(state.threads[slot].id);
+      if (std::exchange(last_unit, unit) == unit) continue;
     }
     if (state.runnable.contains(slot)) actors.push_back(slot);
   }
@@ -110,7 +107,7 @@ void Mover::take_private_steps(Engine& engine, ActorId mover) {
     std::optional<Guarantees> guarantees;
     for (Slot slot = 0; slot < state.threads.size(); ++slot) {
       if (!is_ready_for_private_step(state, slot)) continue;
-      if (!are_of_one_unit(state.machine, mover, state.threads[slot].id)) {
+      if (state.machine.unit_of(state.threads[slot].id) != state.machine.unit_of(mover)) {
         if (!guarantees) guarantees.emplace(state);
         if (!guarantees->cover(slot)) continue;
       }

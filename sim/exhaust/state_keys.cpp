@@ -25,7 +25,7 @@ std::uint64_t key_of_thread(const World& world, Slot slot) {
 std::uint64_t key_of_launch(const Machine& machine, const Grid& grid) {
   Hasher hasher;
   hasher.add(grid.started, grid.first_unstarted);
-  hasher.add(model::goes_by_number(machine.progress) ? grid.last_begun : ActorId{grid.last_begun != kNoActor});
+  hasher.add(model::goes_by_number(machine.progress) ? grid.units_begun : std::min(grid.units_begun, 1U));
   for (unsigned index = grid.first_unstarted; index < grid.started_early.size(); ++index) {
     if (grid.started_early[index]) hasher.add(index);
   }
