@@ -12,7 +12,8 @@ Guarantees::Guarantees(const State& state) : state_(state), lowest_unfinished_(s
   }
   for (const ActorId thread : state.machine.numbered_threads | std::views::reverse) {
     const std::optional<Slot> slot = state.slot_of(thread_of(thread));
-    if (slot && state.threads[*slot].status != Status::exited) lowest_unfinished_.front() = state.machine.unit_of(thread);
+    if (slot && state.threads[*slot].status != Status::exited)
+      lowest_unfinished_.front() = state.machine.unit_of(thread);
   }
 }
 
@@ -21,11 +22,12 @@ model::Standing Guarantees::standing_of(Slot slot) const {
   const Block& block = state_.block_at(slot);
   const Grid& grid = state_.grids[block.grid];
   const unsigned unit = state_.machine.unit_of(thread.id);
-  return {.has_begun = state_.machine.progress_by_thread() ? thread.request.as<op::Start>() == nullptr : block.has_begun,
-          .launch_has_begun = grid.units_begun != 0,
-          .is_lowest_unfinished = unit == lowest_unfinished_[block.grid],
-          .a_higher_one_has_begun = grid.units_begun > unit + 1,
-          .is_cooperative = grid.launch.cooperative};
+  return {
+      .has_begun = state_.machine.progress_by_thread() ? thread.request.as<op::Start>() == nullptr : block.has_begun,
+      .launch_has_begun = grid.units_begun != 0,
+      .is_lowest_unfinished = unit == lowest_unfinished_[block.grid],
+      .a_higher_one_has_begun = grid.units_begun > unit + 1,
+      .is_cooperative = grid.launch.cooperative};
 }
 
 bool Guarantees::cover(Slot slot) const {

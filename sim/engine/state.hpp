@@ -35,7 +35,7 @@ struct Machine {
   MemoryModel memory = MemoryModel::ptx;
   ProgressModel progress = ProgressModel::cuda;
   BlockOrder block_order = BlockOrder::index;
-  
+
   /// In a litmus test the progress model speaks of threads, in this order. Otherwise it is empty, and blocks are meant.
   std::span<const ActorId> numbered_threads{};
 
@@ -46,7 +46,6 @@ struct Machine {
     if (!progress_by_thread()) return block_of(thread);
     return static_cast<unsigned>(std::ranges::find(numbered_threads, thread) - numbered_threads.begin());
   }
-
 
   [[nodiscard]] bool holds_lanes() const { return runs_warps && !lanes_alone; }
 };
@@ -66,7 +65,7 @@ struct Grid {
   unsigned resident = 0;
   unsigned first_unstarted = 0;       ///< Like the next, it counts from the launch's first block.
   std::vector<bool> started_early{};  ///< Empty until a block starts out of turn.
-  unsigned units_begun = 0;  ///< One more than the highest `Machine::unit_of` that has taken a step.
+  unsigned units_begun = 0;           ///< One more than the highest `Machine::unit_of` that has taken a step.
 
   [[nodiscard]] bool has_started(unsigned index) const {
     return index < first_unstarted || (!started_early.empty() && started_early[index]);

@@ -9,9 +9,9 @@
 
 #include "gridlock/schedule.hpp"
 #include "sim/check/checker.hpp"
+#include "sim/engine/choice.hpp"
 #include "sim/engine/state.hpp"
 #include "sim/exhaust/thread_automata.hpp"
-#include "sim/engine/choice.hpp"
 
 namespace gridlock::sim {
 

@@ -25,8 +25,6 @@ bool tells_lanes_apart(const Instruction& instruction, const Warp& warp) {
   return !is_blind || (warp.present & ~collective->mask) != 0;
 }
 
-
-
 }  // namespace
 
 // Such a step makes only plain accesses and arrivals. If none of them races, it commutes with every other thread's.

@@ -6,7 +6,7 @@ namespace gridlock::sim {
 
 void CoveredActors::before_step(Slot slot) {
   if (state_.is_copy(slot)) return;
-  if (state_.machine.progress_by_thread || !state_.block_at(slot).has_begun) guarantees_.reset();
+  if (state_.machine.progress_by_thread() || !state_.block_at(slot).has_begun) guarantees_.reset();
 }
 
 void CoveredActors::update() {
@@ -26,7 +26,7 @@ void CoveredActors::judge_blocks() {
   blocks_started_ = state_.blocks_started;
   blocks_resident_ = state_.place_of_block.size();
   admitted_.resize(state_.blocks.size());
-  const bool goes_by_block = !state_.machine.progress_by_thread;
+  const bool goes_by_block = !state_.machine.progress_by_thread();
   for (std::size_t place = 0; place < state_.blocks.size(); ++place) {
     const Block& block = state_.blocks[place];
     if (block.live_warps == 0 || (goes_by_block && !guarantees.cover(block.first_slot))) {
