@@ -4,7 +4,9 @@
 
 #include <new>
 
+#include <unordered_set>
 #include "sim/exhaust/pass.hpp"
+#include "sim/exhaust/unordered_fences.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -36,27 +38,43 @@ void learn_from_walks(SearchContext& search, const World& start, std::uint64_t& 
   }
 }
 
-}  // namespace
-
-ExhaustiveResult search_exhaustively(const State& start, const Checker& checker, ThreadAutomata& automata,
-                                     const ExhaustiveSettings& settings) {
+ExhaustiveResult search_from(const World& start, ThreadAutomata& automata, const ExhaustiveSettings& settings) {
+  constexpr std::size_t kFewFencingThreads = 8;
   ExhaustiveResult result;
-  Lessons lessons(start, settings);
+  Lessons lessons(start.state, settings);
   SearchBudget budget(settings, result.coverage);
   Mover mover(automata, lessons, budget, settings);
   SearchContext search{.settings = settings, .lessons = lessons, .budget = budget, .mover = mover, .result = result};
   try {
-    const World world = first_world(start, checker);
     std::uint64_t drawn = 0;
-    do {
-      learn_from_walks(search, world, drawn);
-    } while (!Pass(search, world).run());
+    learn_from_walks(search, start, drawn);
+    if (lessons.clocks_matter() && lessons.threads_with_sc_fences() > kFewFencingThreads) {
+      const auto quick =
+          search_with_unordered_fences(start, automata, settings, std::bind_front(search_from, std::cref(start)));
+      if (quick) return *quick;
+    }
+    while (!Pass(search, start).run()) {
+      learn_from_walks(search, start, drawn);
+    }
   } catch (const OutOfBudget& spent) {
     result.end = spent.end;
   } catch (const std::bad_alloc&) {
     result.end = ExhaustiveResult::End::out_of_memory;
   }
   return result;
+}
+
+}  // namespace
+
+ExhaustiveResult search_exhaustively(const State& start, const Checker& checker, ThreadAutomata& automata,
+                                     const ExhaustiveSettings& settings) {
+  // A search that starts again comes to the same ends again.
+  std::unordered_set<std::uint64_t> accepted;
+  ExhaustiveSettings once_each = settings;
+  once_each.accepts = [&](const State& finished, const std::function<Schedule()>& schedule) {
+    return !accepted.insert(finished.memory_hash()).second || settings.accepts(finished, schedule);
+  };
+  return search_from(first_world(start, checker), automata, settings.accepts ? once_each : settings);
 }
 
 std::optional<std::string> why_unproved(const ExhaustiveResult& result) {

@@ -75,8 +75,10 @@ bool Lessons::is_whole_sc_fence(const Instruction& instruction) const {
   return fence != nullptr && fence->order == model::Order::seq_cst && fence->scope >= whole_scope_;
 }
 
-void Lessons::learn(const Operation& operation) {
+void Lessons::learn(const Operation& operation, ActorId thread) {
   const Instruction& instruction = operation.instruction;
+  const auto* fence = std::get_if<op::Fence>(&instruction);
+  if (fence != nullptr && fence->order == model::Order::seq_cst) sc_fencers_.insert(thread);
   set(acquires_otherwise_, acquires(instruction) && !is_whole_sc_fence(instruction));
   set(has_copies_, std::holds_alternative<op::BulkCopy>(instruction));
   const auto* atomic = std::get_if<op::Atomic>(&instruction);

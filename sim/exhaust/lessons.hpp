@@ -42,7 +42,7 @@ class Lessons {
 
   /// `is_named` unless the thread may stand for another. Returns whether the race check must see the access.
   bool learn(const Access& access, bool is_named, const Checker& checker);
-  void learn(const Operation& operation);
+  void learn(const Operation& operation, ActorId thread);
   void learn_that_threads_differ();
   void learn_that_blocks_differ();
 
@@ -64,6 +64,7 @@ class Lessons {
   [[nodiscard]] model::Scope whole_scope() const { return whole_scope_; }
   [[nodiscard]] bool is_whole_sc_fence(const Instruction& instruction) const;
   [[nodiscard]] bool only_whole_sc_fences_acquire() const { return !acquires_otherwise_; }
+  [[nodiscard]] std::size_t threads_with_sc_fences() const { return sc_fencers_.size(); }
 
  private:
   Word& word_at(Address address);
@@ -85,6 +86,7 @@ class Lessons {
   std::unordered_map<std::uint64_t, Word> words_;
   std::vector<const Word*> racing_words_;
   std::unordered_set<RegionId> written_;
+  std::unordered_set<ActorId> sc_fencers_;
   std::vector<Record> records_;
   std::uint64_t count_ = 0;
 };

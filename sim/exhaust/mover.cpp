@@ -145,10 +145,9 @@ Operation Mover::resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t
   const State& state = world_->state;
   const Advance advance = automata_.advance(engine, slot, thread, world_->locals[slot], result);
   const Operation& operation = advance.operation;
-  const bool exits = operation.lanes != 0 && std::holds_alternative<op::Exit>(operation.instruction);
-  world_->locals[slot] = exits ? kNotStarted : advance.next;
-  if (exits) effects_.can_repeat = false;
-  if (operation.lanes != 0) lessons_.learn(operation);
+  world_->locals[slot] = advance.state_of_slot();
+  if (advance.exits()) effects_.can_repeat = false;
+  if (operation.lanes != 0) lessons_.learn(operation, thread);
   if (is_named(state.threads[slot].place)) return operation;
   const Warp& warp = state.block_at(slot).warps[warp_of(thread)];
   if (advance.asked_thread_index || tells_lanes_apart(operation.instruction, warp))

@@ -73,25 +73,27 @@ Pass::Next Pass::try_move(const World& world, Move& move, bool& has_more) {
   const Move made = move;
   has_more = search_.mover.advance_choices(move);
   World& after = worlds_->result();
-  ExhaustiveResult& result = search_.result;
-  const bool is_stuck = after.state.runnable.empty() && !after.state.finished();
-  const bool has_finding = search_.mover.has_finding(after);
-  if (!has_finding) note_remarks(after, made);
-  if (has_finding || is_stuck || (after.state.finished() && !is_accepted(after, made))) {
-    result.end = End::failed;
-    result.failure = schedule_through(made);
-    result.hangs = is_stuck && !has_finding;
-    result.is_shortest = true;
-    return Next::stop;
-  }
+  if (search_.mover.has_finding(after)) return fail_through(made, false);
+  note_remarks(after, made);
+  if (after.state.runnable.empty() && !after.state.finished()) return fail_through(made, true);
   if (effects_.is_idle) {
     note_edge(world, made, nullptr, node_);
     return Next::go_on;
   }
   const auto [target, is_new] = graph_.add(keys_.key_of(after), node_, made);
   note_edge(world, made, &after, target);
+  if (is_new && after.state.finished() && !is_accepted(after, made)) return fail_through(made, false);
   if (is_new) worlds_->keep_result();
   return Next::go_on;
+}
+
+Pass::Next Pass::fail_through(const Move& move, bool hangs) {
+  ExhaustiveResult& result = search_.result;
+  result.end = End::failed;
+  result.failure = schedule_through(move);
+  result.hangs = hangs;
+  result.is_shortest = true;
+  return Next::stop;
 }
 
 void Pass::note_dues(const World& world) {
@@ -152,12 +154,11 @@ void Pass::note_remarks(const World& world, const Move& move) {
 bool Pass::is_accepted(World& finished, const Move& move) {
   if (!search_.settings.accepts) return true;
   // Making the schedule needs the buffers too, so they are only borrowed for a copy.
-  std::optional<State> whole;
-  if (const WorldStore::Loan loan(*worlds_, finished);
-      search_.accepted_memories.insert(finished.state.memory_hash()).second) {
-    whole = finished.state;
-  }
-  return !whole || search_.settings.accepts(*whole, [&] { return schedule_through(move); });
+  const State whole = [&] {
+    const WorldStore::Loan loan(*worlds_, finished);
+    return finished.state;
+  }();
+  return search_.settings.accepts(whole, [&] { return schedule_through(move); });
 }
 
 Schedule Pass::schedule_through(const Move& move) {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <set>
 #include <tuple>
-#include <unordered_set>
 
 #include "sim/exhaust/fair_cycles.hpp"
 #include "sim/exhaust/world_store.hpp"
@@ -18,7 +17,7 @@ struct SearchContext {
   SearchBudget& budget;
   Mover& mover;
   ExhaustiveResult& result;
-  std::unordered_set<std::uint64_t> accepted_memories{};
+
   std::set<std::tuple<int, SiteId, SiteId>> warnings{};
 };
 
@@ -38,6 +37,7 @@ class Pass {
   void note_edge(const World& from, const Move& move, const World* to, NodeId target);
   void note_remarks(const World& world, const Move& move);
   bool is_accepted(World& finished, const Move& move);
+  Next fail_through(const Move& move, bool hangs);
   Schedule schedule_through(const Move& move);
   void fail_with(const FairCycle& cycle);
 

@@ -18,6 +18,13 @@ struct Advance {
   LocalState next = kNotStarted;
   bool asked_thread_index = false;  ///< Or its lane, or its warp.
   bool asked_block_index = false;   ///< Or its device.
+
+  [[nodiscard]] bool exits() const {
+    return operation.lanes != 0 && std::holds_alternative<op::Exit>(operation.instruction);
+  }
+
+  /// After an exit, the slot is ready for another thread.
+  [[nodiscard]] LocalState state_of_slot() const { return exits() ? kNotStarted : next; }
 };
 
 class ThreadAutomata {

@@ -1,0 +1,34 @@
+// Lets a Driver run a single schedule on ThreadAutomata.
+#pragma once
+
+#include <vector>
+
+#include "sim/exhaust/thread_automata.hpp"
+
+namespace gridlock::sim {
+
+class AutomataFrontEnd final : public FrontEnd {
+ public:
+  explicit AutomataFrontEnd(ThreadAutomata& automata) : automata_(automata) {}
+
+  void begin_run() override { locals_.clear(); }
+
+  Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override {
+    if (slot >= locals_.size()) locals_.resize(slot + 1);
+    const Advance advance = automata_.advance(engine, slot, thread, locals_[slot], result);
+    locals_[slot] = advance.state_of_slot();
+    return advance.operation;
+  }
+
+  [[nodiscard]] std::uint64_t fingerprint(Slot slot) override { return slot < locals_.size() ? locals_[slot] : 0; }
+
+  [[nodiscard]] std::optional<Variable> shared_variable(RegionId region) const override {
+    return automata_.shared_variable(region);
+  }
+
+ private:
+  ThreadAutomata& automata_;
+  std::vector<LocalState> locals_;
+};
+
+}  // namespace gridlock::sim
