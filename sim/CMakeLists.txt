@@ -83,6 +83,8 @@ add_library(gridlock_sim STATIC
   explore/simulator.cpp
   explore/simulator_threads.cpp
   fiber/assert_hook.cpp
+  fiber/call_graph.cpp
+  fiber/fiber_automata.cpp
   fiber/fiber_front_end.cpp
   fiber/fiber_pool.cpp
   fiber/kernel_calls.cpp

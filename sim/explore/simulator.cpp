@@ -28,7 +28,8 @@ Simulator::Simulator(const Subject& subject)
       front_end_({.body = subject.call.body,
                   .launch = subject.launch,
                   .compute_capability = subject.device.compute_capability,
-                  .stack_bytes = subject.options.stack_bytes}),
+                  .stack_bytes = subject.options.stack_bytes,
+                  .slots = std::size_t{subject.grid(0).capacity} * subject.launch.block.count()}),
       legend_(subject, front_end_) {}
 
 // Static shared memory shows only as a block touches it. If it turns out to leave room for fewer blocks, the run is

@@ -1,5 +1,7 @@
 #include "sim/fiber/fiber_front_end.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 #include <stdexcept>
 #include <utility>
@@ -7,6 +9,16 @@
 #include "sim/engine/engine.hpp"
 #include "sim/engine/hash.hpp"
 #include "sim/fiber/shared_variables.hpp"
+
+namespace gridlock::detail {
+
+thread_local constinit const LaunchFacts* running_launch = nullptr;
+
+void refuse_outside_kernel() {
+  throw std::logic_error("gridlock: a kernel's words work only inside check() or diff()");
+}
+
+}  // namespace gridlock::detail
 
 namespace gridlock::sim {
 namespace {
@@ -29,8 +41,8 @@ constexpr unsigned kScrubsAfterFingerprint = 64 * kAccessesPerStep;
 
 /// The engine's frames leave ticks and heap addresses behind on the stack. They would show through the holes in the
 /// kernel's next frames, and a spin's fingerprint would then recur late, never, or differently from run to run.
-[[gnu::noinline, gnu::no_sanitize_address]] void scrub_stack_below() {
-  const std::size_t bytes = sanitizer::is_present() ? 8192 : 1024;
+[[gnu::noinline, gnu::no_sanitize_address]] void scrub_stack_below(std::size_t more_bytes = 0) {
+  const std::size_t bytes = (sanitizer::is_present() ? 8192 : 1024) + more_bytes;
   void* dead = __builtin_alloca(bytes);
   std::memset(dead, 0, bytes);
   asm volatile("" : : "r"(dead) : "memory");
@@ -64,13 +76,23 @@ const char* describe_crash(int signal) {
 
 FiberFrontEnd::FiberFrontEnd(FiberSetup setup)
     : setup_(std::move(setup)),
+      facts_{.block_shape = setup_.launch.block,
+             .grid_shape = setup_.launch.grid,
+             .device_count = setup_.launch.devices,
+             .compute_capability = setup_.compute_capability},
       signals_(on_signal),
       pool_(std::make_unique<FiberPool>(setup_.stack_bytes + kEngineStackBytes, [this] { run_kernel(); })) {
+  threads_.reserve(setup_.slots);  // They never move, since a kernel may keep a reference to its block's place.
+  for (unsigned rank = 0; rank < setup_.launch.block.count(); ++rank) {
+    thread_places_.push_back({.index = model::index_of_rank(setup_.launch.block, rank), .lane = lane_of(rank)});
+  }
   front_end_of_thread = this;
+  detail::running_launch = &facts_;
 }
 
 FiberFrontEnd::~FiberFrontEnd() {
   front_end_of_thread = nullptr;
+  detail::running_launch = nullptr;
   // The pool's fibers cannot be ended, so it is kept where a leak checker can still reach it.
   static thread_local std::unique_ptr<FiberPool> wreck;
   if (wrecked_) wreck = std::move(pool_);
@@ -79,20 +101,30 @@ FiberFrontEnd::~FiberFrontEnd() {
 void FiberFrontEnd::begin_run() {
   pool_->release_all();
   threads_.clear();
+  lone_ = {};
 }
 
 void FiberFrontEnd::start(KernelThread& thread, ActorId id) {
-  const Launch& launch = setup_.launch;
-  const auto blocks_per_device = static_cast<unsigned>(launch.grid.count());
   thread = {.fiber = &pool_->acquire(),
-            .context = {.thread_index = model::index_of_rank(launch.block, rank_of(id)),
-                        .block_index = model::index_of_rank(launch.grid, block_of(id) % blocks_per_device),
-                        .block_shape = launch.block,
-                        .grid_shape = launch.grid,
-                        .lane = lane_of(id),
-                        .device_rank = block_of(id) / blocks_per_device,
-                        .device_count = launch.devices,
-                        .compute_capability = setup_.compute_capability}};
+            .thread_place = &thread_places_[rank_of(id)],
+            .block_place = place_of_block(block_of(id))};
+}
+
+detail::BlockPlace FiberFrontEnd::place_of_block(unsigned block) const {
+  const auto blocks_per_device = static_cast<unsigned>(setup_.launch.grid.count());
+  return {.index = model::index_of_rank(setup_.launch.grid, block % blocks_per_device),
+          .device_rank = block / blocks_per_device};
+}
+
+[[gnu::always_inline]] inline void FiberFrontEnd::run_fiber() {
+  Fiber& fiber = *running_->fiber;
+  pool_->run(fiber);
+  operation_.site = sites_.id_of(running_->position);
+  if (fiber.stack.trampled_neighbour()) {
+    wrecked_ = true;
+    operation_.instruction = op::Fail{.violation = model::Violation::stack_overflow};
+  }
+  if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
 }
 
 // Among many fibers a stack is cold, and fetching it overlaps with the engine's work on the pending operation.
@@ -120,17 +152,45 @@ Operation FiberFrontEnd::resume(Engine& engine, Slot slot, ActorId thread, std::
   engine_ = &engine;
   running_slot_ = slot;
   result_ = result;
-  Fiber& fiber = *running_->fiber;
-  pool_->run(fiber);
-  operation_.site = sites_.id_of(running_->position);
-  if (fiber.stack.trampled_neighbour()) {
-    wrecked_ = true;
-    operation_.instruction = op::Fail{.violation = model::Violation::stack_overflow};
-  }
-  if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
+  running_->accesses_since_switch = 0;
+  run_fiber();
   if (std::holds_alternative<op::Exit>(operation_.instruction))
     pool_->release(*std::exchange(running_->fiber, nullptr));
   return operation_;
+}
+
+LoneCall FiberFrontEnd::start_alone() {
+  if (lone_.fiber == nullptr) {
+    begin_run();
+    lone_.fiber = &pool_->acquire();
+  }
+  lone_ = {.fiber = lone_.fiber};
+  lone_.fiber->start_over = true;
+  lone_call_ = {};
+  return resume_alone(0);
+}
+
+LoneCall FiberFrontEnd::resume_alone(std::uint64_t answer) {
+  if (wrecked_) return {.request = {.instruction = op::Fail{.violation = model::Violation::stack_overflow}}};
+  result_ = answer;
+  if (lone_call_.kind == LoneCall::Kind::operation) {
+    lone_.accesses_since_switch = 0;
+  } else if (lone_call_.kind == LoneCall::Kind::thread_place) {
+    result_ = std::bit_cast<std::uint64_t>(&thread_places_[answer]);
+  } else if (lone_call_.kind == LoneCall::Kind::block_place) {
+    const auto block = static_cast<unsigned>(answer);
+    result_ = std::bit_cast<std::uint64_t>(&lone_block_places_.try_emplace(block, place_of_block(block)).first->second);
+  }
+  running_ = &lone_;
+  lone_call_ = {};
+  operands_ = {};
+  run_fiber();
+  if (lone_call_.kind == LoneCall::Kind::operation) {
+    lone_call_.request = {.instruction = operation_.instruction, .operands = operands_};
+  }
+  lone_call_.request.site = operation_.site;
+  lone_depth_ = std::max(lone_depth_, std::min(lone_stack().size(), setup_.stack_bytes));
+  return lone_call_;
 }
 
 std::uint64_t FiberFrontEnd::fingerprint(Slot slot) {
@@ -151,7 +211,7 @@ bool FiberFrontEnd::is_running_kernel() {
 }
 
 FiberFrontEnd& FiberFrontEnd::current() {
-  if (!is_running_kernel()) throw std::logic_error("gridlock: a kernel's words work only inside check() or diff()");
+  if (!is_running_kernel()) detail::refuse_outside_kernel();
   return *front_end_of_thread;
 }
 
@@ -179,7 +239,7 @@ void FiberFrontEnd::on_signal(int signal, const void* address) {
     const auto violation = overflowed ? model::Violation::stack_overflow : model::Violation::host_crash;
     stop(op::Fail{.violation = violation, .text = describe_crash(signal)});
   }
-  scrub_stack_below();
+  scrub_stack_below(runs_alone() ? lone_depth_ : 0);
   try {
     in_kernel_ = true;
     setup_.body();
@@ -198,32 +258,70 @@ inline void FiberFrontEnd::leave_kernel() {
   }
 }
 
-[[gnu::always_inline]] inline void FiberFrontEnd::switch_out(const Instruction& instruction) {
+[[gnu::always_inline]] inline void FiberFrontEnd::switch_out() {
   __builtin_unwind_init();  // Spills the registers, so that all the kernel remembers is on its stack.
-  operation_.instruction = instruction;
-  running_->accesses_since_switch = 0;
   running_->stack_bottom = end_of_callers_frame() + kCallBytes;
   pool_->suspend(*running_->fiber);
 }
 
 void FiberFrontEnd::stop(const Instruction& instruction) {
-  switch_out(instruction);
+  operation_.instruction = instruction;
+  switch_out();
   // Only `start_over` wakes a thread that has ended.
   std::terminate();
 }
 
-std::uint64_t FiberFrontEnd::issue(const Instruction& instruction, const Operands& operands, Site site) {
+void FiberFrontEnd::post(const Instruction& instruction, const Operands& operands, Site site) {
   leave_kernel();
+  operation_.instruction = instruction;
   operands_ = operands;
   running_->position = Position::of(site);
-  switch_out(instruction);
-  in_kernel_ = true;
-  return result_;
+}
+
+[[gnu::noinline]] std::uint64_t FiberFrontEnd::await_result() {
+  FiberFrontEnd& self = *front_end_of_thread;
+  if (self.runs_alone()) return await_alone();
+  self.switch_out();
+  self.in_kernel_ = true;
+  return self.result_;
+}
+
+[[gnu::noinline]] void FiberFrontEnd::suspend_alone() {
+  front_end_of_thread->switch_out();
+}
+
+// Each byte that differs makes a new state. So this frame holds nothing, the next has only zeros in its holes, and
+// nothing is left behind to show through the kernel's own.
+[[gnu::noinline]] std::uint64_t FiberFrontEnd::await_alone() {
+  scrub_stack_below();
+  suspend_alone();
+  scrub_stack_below();
+  front_end_of_thread->in_kernel_ = true;
+  return front_end_of_thread->result_;
+}
+
+[[gnu::noinline]] void FiberFrontEnd::post_question(LoneCall::Kind kind) {
+  leave_kernel();
+  lone_call_.kind = kind;
+}
+
+const detail::ThreadPlace& FiberFrontEnd::thread_place() {
+  if (!runs_alone()) return *running_->thread_place;
+  post_question(LoneCall::Kind::thread_place);
+  return *reinterpret_cast<const detail::ThreadPlace*>(await_alone());  // NOLINT(performance-no-int-to-ptr)
+}
+
+const detail::BlockPlace& FiberFrontEnd::block_place() {
+  if (!runs_alone()) return running_->block_place;
+  post_question(LoneCall::Kind::block_place);
+  return *reinterpret_cast<const detail::BlockPlace*>(await_alone());  // NOLINT(performance-no-int-to-ptr)
 }
 
 [[gnu::noinline]] void FiberFrontEnd::pause(Address address) {
+  operation_.instruction = op::Pause{};
   operands_ = {.address = address};
-  switch_out(op::Pause{});
+  await_result();
+  in_kernel_ = false;
 }
 
 void FiberFrontEnd::count_access(Address address, Site site) {
@@ -244,11 +342,36 @@ void FiberFrontEnd::access(Address address, Site site, Access perform) {
   in_kernel_ = true;
 }
 
+[[gnu::noinline]] void FiberFrontEnd::post_load(Address address, std::span<std::byte> value, std::size_t alignment,
+                                                Site site) {
+  count_access(address, site);
+  lone_call_ = {
+      .kind = LoneCall::Kind::load, .request = {.operands = {.address = address, .extra = alignment}}, .loaded = value};
+}
+
+[[gnu::noinline]] void FiberFrontEnd::post_store(Address address, std::span<const std::byte> value,
+                                                 std::size_t alignment, Site site) {
+  count_access(address, site);
+  lone_call_ = {.kind = LoneCall::Kind::store,
+                .request = {.operands = {.address = address, .extra = alignment}},
+                .stored = value};
+}
+
 void FiberFrontEnd::load(Address address, std::span<std::byte> value, std::size_t alignment, Site site) {
+  if (runs_alone()) {
+    post_load(address, value, alignment, site);
+    await_alone();
+    return;
+  }
   access(address, site, [&](SiteId id) { return engine_->load(running_slot_, id, address, value, alignment); });
 }
 
 void FiberFrontEnd::store(Address address, std::span<const std::byte> value, std::size_t alignment, Site site) {
+  if (runs_alone()) {
+    post_store(address, value, alignment, site);
+    await_alone();
+    return;
+  }
   access(address, site, [&](SiteId id) { return engine_->store(running_slot_, id, address, value, alignment); });
 }
 

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "gridlock/detail/sim_calls.hpp"
@@ -29,6 +30,17 @@ struct FiberSetup {
   Launch launch;
   unsigned compute_capability = 90;
   std::size_t stack_bytes = 0;
+  std::size_t slots = 0;  ///< The most threads that are resident at once.
+};
+
+/// Where a thread that runs alone has stopped.
+struct LoneCall {
+  enum class Kind : std::uint8_t { operation, load, store, thread_place, block_place };
+
+  Kind kind = Kind::operation;
+  Request request{};                    ///< A plain access has its address here, and its alignment in `extra`.
+  std::span<std::byte> loaded{};        ///< To be filled before the thread goes on.
+  std::span<const std::byte> stored{};  ///< Valid until it does.
 };
 
 /// It takes over its OS thread, as FiberPool does. `resume` rethrows what the kernel throws.
@@ -49,13 +61,25 @@ class FiberFrontEnd final : public FrontEnd {
   /// An overflow ran into other fibers' stacks. Nothing may run on this OS thread again, not even its exit.
   [[nodiscard]] bool is_wrecked() const { return wrecked_; }
 
+  /// Ends any run, and starts one thread that is nobody in particular, always on the same clean stack. It has no engine:
+  /// it stops at each Operation, plain access and question of who it is. Both rethrow as `resume` does.
+  LoneCall start_alone();
+
+  /// `answer` is an Operation's result, the thread's rank in its block, or the number of its block.
+  LoneCall resume_alone(std::uint64_t answer);
+
+  /// All that this thread remembers while it is at an Operation.
+  [[nodiscard]] std::span<const std::byte> lone_stack() const { return {lone_.stack_bottom, lone_.stack_top}; }
+
   // The rest is called from a kernel's fiber.
   static bool is_running_kernel();
   static FiberFrontEnd& current();
-  [[nodiscard]] const detail::ThreadContext& context() const { return running_->context; }
   [[nodiscard]] const Launch& launch() const { return setup_.launch; }
 
-  std::uint64_t issue(const Instruction& instruction, const Operands& operands, Site site);
+  const detail::ThreadPlace& thread_place();
+  const detail::BlockPlace& block_place();
+  void post(const Instruction& instruction, const Operands& operands, Site site);
+  static std::uint64_t await_result();
   void load(Address address, std::span<std::byte> value, std::size_t alignment, Site site);
   void store(Address address, std::span<const std::byte> value, std::size_t alignment, Site site);
   void sleep(Site site);
@@ -79,27 +103,46 @@ class FiberFrontEnd final : public FrontEnd {
     Position position{};  ///< Of its last call. Numbering it can allocate, so that is not done during a poll.
     unsigned accesses_since_switch = 0;
     unsigned scrubs_left = 0;
-    detail::ThreadContext context{};
+    const detail::ThreadPlace* thread_place = nullptr;
+    detail::BlockPlace block_place{};
   };
 
   static void on_signal(int signal, const void* address);
   void start(KernelThread& thread, ActorId id);
+  [[nodiscard]] detail::BlockPlace place_of_block(unsigned block) const;
+  void run_fiber();
   void run_kernel();
   void leave_kernel();
   void pause(Address address);
   void count_access(Address address, Site site);
   template <class Access>
   void access(Address address, Site site, Access perform);
-  void switch_out(const Instruction& instruction);
+  void switch_out();
   [[noreturn]] void stop(const Instruction& instruction);
 
+  [[nodiscard]] bool runs_alone() const { return running_ == &lone_; }
+  void post_load(Address address, std::span<std::byte> value, std::size_t alignment, Site site);
+  void post_store(Address address, std::span<const std::byte> value, std::size_t alignment, Site site);
+  void post_question(LoneCall::Kind kind);
+  static std::uint64_t await_alone();
+  static void suspend_alone();
+
   FiberSetup setup_;
+  detail::LaunchFacts facts_;
   SignalScope signals_;
   SiteTable sites_;
   std::unique_ptr<FiberPool> pool_;
   std::vector<KernelThread> threads_;
   bool wrecked_ = false;
   std::uint64_t unscrubbed_fingerprints_ = 0;
+
+  // A kernel may keep a reference to its place. Each has an address of its own, so the fingerprint then shows which.
+  std::vector<detail::ThreadPlace> thread_places_;
+  std::unordered_map<unsigned, detail::BlockPlace> lone_block_places_;
+
+  KernelThread lone_;
+  LoneCall lone_call_;
+  std::size_t lone_depth_ = 0;  ///< The most of its stack that it has had in use at a call.
 
   // The exchange between `resume` and the running fiber.
   Engine* engine_ = nullptr;

@@ -20,9 +20,12 @@ sim::Address lowered(Address address) {
           .offset = address.offset};
 }
 
-std::uint64_t issue(const sim::Instruction& instruction, const sim::Operands& operands, Site site) {
-  return FiberFrontEnd::current().issue(instruction, operands, site);
+void post(const sim::Instruction& instruction, const sim::Operands& operands, Site site) {
+  FiberFrontEnd::current().post(instruction, operands, site);
 }
+
+// A statement of its own, so that it becomes a tail call and the operation's temporaries are not in the fingerprint.
+constexpr auto await_result = FiberFrontEnd::await_result;
 
 template <class T>
 T value_or_fail(const model::Result<T>& result, std::uint64_t operand, Site site) {
@@ -32,8 +35,12 @@ T value_or_fail(const model::Result<T>& result, std::uint64_t operand, Site site
 
 }  // namespace
 
-const ThreadContext& thread_context() {
-  return FiberFrontEnd::current().context();
+const ThreadPlace& thread_place() {
+  return FiberFrontEnd::current().thread_place();
+}
+
+const BlockPlace& block_place() {
+  return FiberFrontEnd::current().block_place();
 }
 
 Address buffer_address(std::size_t index) {
@@ -54,8 +61,8 @@ Address dynamic_shared_address() {
 Address grid_counter_address(Site site) {
   FiberFrontEnd& front_end = FiberFrontEnd::current();
   if (!front_end.launch().cooperative) front_end.fail(model::Violation::not_a_cooperative_launch, 0, nullptr, site);
-  return {.region = sim::kGridCounters,
-          .offset = static_cast<std::int64_t>(front_end.context().device_rank * sizeof(unsigned))};
+  const unsigned device = front_end.launch().devices == 1 ? 0 : front_end.block_place().device_rank;
+  return {.region = sim::kGridCounters, .offset = static_cast<std::int64_t>(device * sizeof(unsigned))};
 }
 
 void load(Address address, void* value, std::size_t size, std::size_t alignment, Site site) {
@@ -68,50 +75,60 @@ void store(Address address, const void* value, std::size_t size, std::size_t ali
 
 std::uint64_t strong_load(Address address, std::size_t size, Semantics semantics, Site site) {
   const op::Load load{.size = static_cast<std::uint8_t>(size), .order = semantics.order, .scope = semantics.scope};
-  return issue(load, {.address = lowered(address)}, site);
+  post(load, {.address = lowered(address)}, site);
+  return await_result();
 }
 
 void strong_store(Address address, std::size_t size, std::uint64_t value, Semantics semantics, Site site) {
   const op::Store store{.size = static_cast<std::uint8_t>(size), .order = semantics.order, .scope = semantics.scope};
-  issue(store, {.address = lowered(address), .value = value}, site);
+  post(store, {.address = lowered(address), .value = value}, site);
+  await_result();
 }
 
 std::uint64_t atomic(Address address, model::AtomicOp op, model::ValueType type, std::uint64_t operand,
                      std::uint64_t expected, Semantics semantics, Site site) {
   const op::Atomic atomic{.op = op, .type = type, .order = semantics.order, .scope = semantics.scope};
-  return issue(atomic, {.address = lowered(address), .value = operand, .extra = expected}, site);
+  post(atomic, {.address = lowered(address), .value = operand, .extra = expected}, site);
+  return await_result();
 }
 
 void fence(Semantics semantics, Site site) {
-  issue(op::Fence{.order = semantics.order, .scope = semantics.scope}, {}, site);
+  post(op::Fence{.order = semantics.order, .scope = semantics.scope}, {}, site);
+  await_result();
 }
 
 void proxy_fence(Site site) {
-  issue(op::ProxyFence{}, {}, site);
+  post(op::ProxyFence{}, {}, site);
+  await_result();
 }
 
-unsigned barrier(model::BarrierOp op, bool aligned, unsigned id, unsigned threads, bool vote, Site site) {
+std::uint64_t barrier(model::BarrierOp op, bool aligned, unsigned id, unsigned threads, bool vote, Site site) {
   const op::Barrier barrier{.op = op, .aligned = aligned, .vote = vote};
-  return static_cast<unsigned>(issue(barrier, {.value = id, .extra = threads}, site));
+  post(barrier, {.value = id, .extra = threads}, site);
+  return await_result();
 }
 
 std::uint64_t collective(model::CollectiveOp op, model::ValueType type, unsigned mask, std::uint64_t value, Site site) {
-  return issue(op::Collective{.op = op, .type = type, .mask = mask}, {.value = value}, site);
+  post(op::Collective{.op = op, .type = type, .mask = mask}, {.value = value}, site);
+  return await_result();
 }
 
 std::uint64_t shuffle(model::CollectiveOp op, model::ValueType type, unsigned mask, std::uint64_t value,
                       unsigned selector, int width, Site site) {
   const std::uint64_t control = value_or_fail(model::shuffle_control(op, width), width, site);
-  return issue(op::Collective{.op = op, .type = type, .mask = mask},
+  post(op::Collective{.op = op, .type = type, .mask = mask},
                {.value = value, .extra = control << 32 | selector}, site);
+  return await_result();
 }
 
-unsigned active_mask(Site site) {
-  return static_cast<unsigned>(issue(op::ActiveMask{}, {}, site));
+std::uint64_t active_mask(Site site) {
+  post(op::ActiveMask{}, {}, site);
+  return await_result();
 }
 
 std::uint64_t mbarrier(model::MbarrierOp op, Address address, std::uint64_t operand, Site site) {
-  return issue(op::Mbarrier{op}, {.address = lowered(address), .value = operand}, site);
+  post(op::Mbarrier{op}, {.address = lowered(address), .value = operand}, site);
+  return await_result();
 }
 
 unsigned mbarrier_pending_count(std::uint64_t token, Site site) {
@@ -119,8 +136,9 @@ unsigned mbarrier_pending_count(std::uint64_t token, Site site) {
 }
 
 void bulk_copy(Address target, Address source, unsigned bytes, Address barrier, Site site) {
-  issue(op::BulkCopy{},
+  post(op::BulkCopy{},
         {.address = lowered(target), .value = bytes, .source = lowered(source), .barrier = lowered(barrier)}, site);
+  await_result();
 }
 
 void sleep(Site site) {

@@ -18,7 +18,7 @@ inline void bar_arrive(unsigned id, unsigned threads, Site site = {}) {
 }
 
 inline unsigned bar_red_popc(unsigned id, unsigned threads, bool vote, Site site = {}) {
-  return detail::barrier(model::BarrierOp::count, true, id, threads, vote, site);
+  return static_cast<unsigned>(detail::barrier(model::BarrierOp::count, true, id, threads, vote, site));
 }
 
 inline bool bar_red_and(unsigned id, unsigned threads, bool vote, Site site = {}) {

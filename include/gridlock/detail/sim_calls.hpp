@@ -30,18 +30,36 @@ struct Address {
   auto operator<=>(const Address&) const = default;
 };
 
-struct ThreadContext {
-  Dim3 thread_index;
-  Dim3 block_index;
+/// What every thread of a launch has in common.
+struct LaunchFacts {
   Dim3 block_shape;
   Dim3 grid_shape;
-  unsigned lane = 0;
-  unsigned device_rank = 0;
   unsigned device_count = 1;
   unsigned compute_capability = 0;
 };
 
-const ThreadContext& thread_context();
+struct ThreadPlace {
+  Dim3 index;
+  unsigned lane = 0;
+};
+
+struct BlockPlace {
+  Dim3 index;
+  unsigned device_rank = 0;
+};
+
+[[gnu::tls_model("initial-exec")]] extern thread_local constinit const LaunchFacts* running_launch;
+[[noreturn]] void refuse_outside_kernel();
+
+inline const LaunchFacts& launch_facts() {
+  if (running_launch == nullptr) refuse_outside_kernel();
+  return *running_launch;
+}
+
+// An exhaustive search tells threads apart only where they ask who they are, or remember the answer. These two are pure
+// and the one above is inline, so that computing a rank takes one call, and leaves nothing in a saved register.
+[[gnu::pure]] const ThreadPlace& thread_place();
+[[gnu::pure]] const BlockPlace& block_place();
 
 Address buffer_address(std::size_t index);
 Address declare_shared(const char* name, Element element, std::size_t bytes);
@@ -63,11 +81,11 @@ std::uint64_t atomic(Address address, model::AtomicOp op, model::ValueType type,
 void fence(Semantics semantics, Site site);
 void proxy_fence(Site site);
 
-unsigned barrier(model::BarrierOp op, bool aligned, unsigned id, unsigned threads, bool vote, Site site);
+std::uint64_t barrier(model::BarrierOp op, bool aligned, unsigned id, unsigned threads, bool vote, Site site);
 std::uint64_t collective(model::CollectiveOp op, model::ValueType type, unsigned mask, std::uint64_t value, Site site);
 std::uint64_t shuffle(model::CollectiveOp op, model::ValueType type, unsigned mask, std::uint64_t value,
                       unsigned selector, int width, Site site);
-unsigned active_mask(Site site);
+std::uint64_t active_mask(Site site);
 
 std::uint64_t mbarrier(model::MbarrierOp op, Address address, std::uint64_t operand, Site site);
 unsigned mbarrier_pending_count(std::uint64_t token, Site site);

@@ -13,10 +13,10 @@
 #define __align__(bytes) alignas(bytes)
 #define __shared__ _Pragma("GCC error \"declare shared memory as GL_SHARED(T, name, extent)\"")
 
-#define threadIdx (::gridlock::detail::thread_context().thread_index)
-#define blockIdx (::gridlock::detail::thread_context().block_index)
-#define blockDim (::gridlock::detail::thread_context().block_shape)
-#define gridDim (::gridlock::detail::thread_context().grid_shape)
+#define threadIdx (::gridlock::detail::thread_place().index)
+#define blockIdx (::gridlock::detail::block_place().index)
+#define blockDim (::gridlock::detail::launch_facts().block_shape)
+#define gridDim (::gridlock::detail::launch_facts().grid_shape)
 
 /// Like `assert`, which also works, but NDEBUG does not remove it.
 #define GL_ASSERT(condition) \
@@ -29,20 +29,20 @@ inline constexpr int warpSize = 32;
 namespace gridlock {
 
 inline unsigned lane_id() {
-  return detail::thread_context().lane;
+  return detail::thread_place().lane;
 }
 
 /// 80 on sm_80, 90 on sm_90.
 inline unsigned compute_capability() {
-  return detail::thread_context().compute_capability;
+  return detail::launch_facts().compute_capability;
 }
 
 inline unsigned device_rank() {
-  return detail::thread_context().device_rank;
+  return detail::launch_facts().device_count == 1 ? 0 : detail::block_place().device_rank;
 }
 
 inline unsigned device_count() {
-  return detail::thread_context().device_count;
+  return detail::launch_facts().device_count;
 }
 
 /// The word that the driver gives a cooperative grid for its barrier.

@@ -91,5 +91,5 @@ inline void __syncwarp(unsigned mask = 0xffffffffU, gridlock::Site site = {}) {
 }
 
 inline unsigned __activemask(gridlock::Site site = {}) {
-  return gridlock::detail::active_mask(site);
+  return static_cast<unsigned>(gridlock::detail::active_mask(site));
 }

@@ -1,0 +1,129 @@
+#include "sim/fiber/call_graph.hpp"
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <type_traits>
+
+#include "sim/engine/hash.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+/// 128 bits, so that no search is long enough for two stacks to be taken for each other.
+class Fingerprint {
+ public:
+  Fingerprint() { second_.add(1); }
+
+  template <class... Values>
+  void add(Values... values) {
+    first_.add(values...);
+    second_.add(std::rotl(static_cast<std::uint64_t>(values), 32)...);
+  }
+
+  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> value() const { return {first_.value(), second_.value()}; }
+
+ private:
+  Hasher first_;
+  Hasher second_;
+};
+
+template <class Kind>
+void add_fields(const Kind& instruction, Fingerprint& fingerprint) {
+  if constexpr (std::is_same_v<Kind, op::Fail>) {
+    fingerprint.add(instruction.violation, std::bit_cast<std::uintptr_t>(instruction.text));
+  } else if constexpr (std::is_same_v<Kind, op::Collective>) {
+    fingerprint.add(instruction.op, instruction.type, instruction.mask);
+  } else if constexpr (!std::is_empty_v<Kind>) {
+    static_assert(std::has_unique_object_representations_v<Kind>, "it has padding, so name its fields above");
+    for (const std::byte byte : std::bit_cast<std::array<std::byte, sizeof(Kind)>>(instruction)) {
+      fingerprint.add(byte);
+    }
+  }
+}
+
+Fingerprint fingerprint_of(const CallGraph::Call& call) {
+  const Request& request = call.request;
+  const Operands& operands = request.operands;
+  Fingerprint fingerprint;
+  fingerprint.add(call.kind, call.size, request.instruction.index(), request.site, operands.value, operands.extra);
+  for (const Address& address : {operands.address, operands.source, operands.barrier}) {
+    fingerprint.add(address.region, address.offset);
+  }
+  std::visit([&](const auto& instruction) { add_fields(instruction, fingerprint); }, request.instruction);
+  return fingerprint;
+}
+
+/// A stack has holes that AddressSanitizer lets nobody read.
+[[gnu::noinline, gnu::no_sanitize_address]] std::uint64_t word_of_stack(const std::byte* address) {
+  return *reinterpret_cast<const volatile std::uint64_t*>(address);
+}
+
+}  // namespace
+
+std::size_t CallGraph::PairHash::operator()(const Pair& pair) const {
+  return Hasher().add(pair.first, pair.second).value();
+}
+
+NodeId CallGraph::later_edge(NodeId from, std::uint64_t answer) const {
+  const auto found = later_edges_.find({from, answer});
+  return found == later_edges_.end() ? kUnknown : found->second;
+}
+
+CallGraph::Call CallGraph::packed(const LoneCall& made) {
+  Call call{.kind = made.kind,
+            .size = static_cast<std::uint32_t>(made.loaded.size() + made.stored.size()),
+            .request = made.request};
+  if (made.kind == LoneCall::Kind::store) call.request.operands.value = pack(made.stored);
+  return call;
+}
+
+NodeId CallGraph::add(NodeId from, std::uint64_t answer, const LoneCall& made, std::span<const std::byte> stack) {
+  const Call call = packed(made);
+  auto node = static_cast<NodeId>(nodes_.size());
+  if (call.kind == LoneCall::Kind::operation) {
+    Fingerprint fingerprint = fingerprint_of(call);
+    for (std::size_t offset = 0; offset < stack.size() && !call.is_last(); offset += sizeof(std::uint64_t)) {
+      fingerprint.add(word_of_stack(&stack[offset]));
+    }
+    node = by_fingerprint_.try_emplace(fingerprint.value(), node).first->second;
+  }
+  if (node == nodes_.size()) nodes_.push_back({.call = call, .origin = {.node = from, .answer = answer}});
+  if (Edge& first = nodes_[from].first; first.node == kUnknown) {
+    first = {.node = node, .answer = answer};
+  } else {
+    later_edges_[{from, answer}] = node;
+  }
+  return node;
+}
+
+bool CallGraph::matches(NodeId node, const LoneCall& made) {
+  return fingerprint_of(packed(made)).value() == fingerprint_of(call(node)).value();
+}
+
+std::uint64_t CallGraph::pack(std::span<const std::byte> bytes) {
+  std::uint64_t word = 0;
+  if (bytes.size() <= sizeof(word)) {
+    std::memcpy(&word, bytes.data(), bytes.size());
+    return word;
+  }
+  const std::string_view value(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (const auto found = long_value_numbers_.find(value); found != long_value_numbers_.end()) return found->second;
+  long_value_bytes_ += value.size();
+  word = long_values_.size();
+  long_value_numbers_[long_values_.emplace_back(value)] = word;
+  return word;
+}
+
+void CallGraph::unpack(std::uint64_t word, std::span<std::byte> bytes) const {
+  const void* source = bytes.size() <= sizeof(word) ? static_cast<const void*>(&word) : long_values_[word].data();
+  std::memcpy(bytes.data(), source, bytes.size());
+}
+
+std::uint64_t CallGraph::memory_bytes() const {
+  constexpr std::uint64_t kBytesPerEntry = 64;
+  const std::uint64_t entries = later_edges_.size() + by_fingerprint_.size() + (2 * long_values_.size());
+  return (nodes_.capacity() * sizeof(Node)) + (entries * kBytesPerEntry) + long_value_bytes_;
+}
+
+}  // namespace gridlock::sim

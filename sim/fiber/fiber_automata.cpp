@@ -1,0 +1,105 @@
+#include "sim/fiber/fiber_automata.hpp"
+
+#include <limits>
+
+#include "sim/engine/engine.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+/// Every thread that has ended is the same.
+constexpr LocalState kEnded = std::numeric_limits<LocalState>::max();
+
+/// The others leave a thread with the result of an earlier operation, which it never sees.
+bool has_result(const Request& request) {
+  return request.as<op::Load>() != nullptr || request.as<op::Atomic>() != nullptr ||
+         request.as<op::Barrier>() != nullptr || request.as<op::Collective>() != nullptr ||
+         request.as<op::ActiveMask>() != nullptr || request.as<op::Mbarrier>() != nullptr;
+}
+
+}  // namespace
+
+Advance FiberAutomata::advance(Engine& engine, Slot slot, ActorId thread, LocalState from, std::uint64_t result) {
+  Advance advance{.operation = {.lanes = model::lane_bit(lane_of(thread))}};
+  std::optional<std::uint64_t> answer = has_result(graph_.call(from).request) ? result : 0;
+  for (NodeId node = from;;) {
+    const NodeId known = graph_.next(node, *answer);
+    node = known != CallGraph::kUnknown ? known : learn(node, *answer);
+    const CallGraph::Call& call = graph_.call(node);
+    if (call.kind == LoneCall::Kind::thread_place) {
+      advance.asked_thread_index = true;
+      answer = rank_of(thread);
+    } else if (call.kind == LoneCall::Kind::block_place) {
+      advance.asked_block_index = true;
+      answer = block_of(thread);
+    } else {
+      answer = call.kind == LoneCall::Kind::operation ? std::nullopt : access(engine, slot, call);
+    }
+    if (answer) continue;
+    const bool has_halted = call.kind != LoneCall::Kind::operation;
+    advance.operation.instruction = has_halted ? op::Halted{} : call.request.instruction;
+    advance.operation.site = call.request.site;
+    advance.operation.operands = {&call.request.operands, 1};
+    advance.next = has_halted || call.is_last() ? kEnded : node;
+    return advance;
+  }
+}
+
+std::optional<Variable> FiberAutomata::shared_variable(RegionId region) const {
+  return front_end_.shared_variable(region);
+}
+
+/// The answer to a plain access, unless the engine has halted the thread.
+std::optional<std::uint64_t> FiberAutomata::access(Engine& engine, Slot slot, const CallGraph::Call& call) {
+  const Operands& operands = call.request.operands;
+  bytes_.resize(call.size);
+  if (call.kind == LoneCall::Kind::load) {
+    if (!engine.load(slot, call.request.site, operands.address, bytes_, operands.extra)) return std::nullopt;
+    return graph_.pack(bytes_);
+  }
+  graph_.unpack(operands.value, bytes_);
+  if (!engine.store(slot, call.request.site, operands.address, bytes_, operands.extra)) return std::nullopt;
+  return 0;
+}
+
+NodeId FiberAutomata::learn(NodeId from, std::uint64_t answer) {
+  replay_to(from);
+  answer_call(from, answer);
+  const std::size_t known_nodes = graph_.size();
+  const NodeId node = graph_.add(from, answer, fiber_call_, front_end_.lone_stack());
+  fiber_at_ = node;
+  // No later replay passes this way. Taking it again means that every edge is run twice, which a kernel that depends on
+  // the host is unlikely to survive.
+  if (node < known_nodes || graph_.call(node).is_last()) {
+    fiber_at_ = CallGraph::kUnknown;
+    replay_to(from);
+    repeat(from, answer, node);
+  }
+  return node;
+}
+
+/// It goes on with the fiber if that is on the way, and otherwise leaves `answer_call` to start it over.
+void FiberAutomata::replay_to(NodeId target) {
+  path_.clear();
+  for (NodeId node = target; node != kNotStarted && node != fiber_at_; node = graph_.origin(node).node) {
+    path_.push_back(node);
+  }
+  for (; !path_.empty(); path_.pop_back()) {
+    const CallGraph::Edge origin = graph_.origin(path_.back());
+    repeat(origin.node, origin.answer, path_.back());
+  }
+}
+
+void FiberAutomata::repeat(NodeId from, std::uint64_t answer, NodeId expected) {
+  answer_call(from, answer);
+  if (!graph_.matches(expected, fiber_call_)) throw Diverged{front_end_.location_of(graph_.call(expected).request.site)};
+  fiber_at_ = expected;
+}
+
+void FiberAutomata::answer_call(NodeId at, std::uint64_t answer) {
+  fiber_at_ = CallGraph::kUnknown;
+  if (graph_.call(at).kind == LoneCall::Kind::load) graph_.unpack(answer, fiber_call_.loaded);
+  fiber_call_ = at == kNotStarted ? front_end_.start_alone() : front_end_.resume_alone(answer);
+}
+
+}  // namespace gridlock::sim
