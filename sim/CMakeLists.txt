@@ -79,6 +79,7 @@ target_link_libraries(gridlock_report PUBLIC gridlock_core)
 
 add_library(gridlock_sim STATIC
   explore/check.cpp
+  explore/exhaustive_check.cpp
   explore/search.cpp
   explore/simulator.cpp
   explore/simulator_threads.cpp

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gridlock/detail/kernel_call.hpp"
+#include "sim/explore/exhaustive_check.hpp"
 #include "sim/explore/replay.hpp"
 #include "sim/explore/search.hpp"
 #include "sim/explore/shrink.hpp"
@@ -43,69 +44,107 @@ Schedule shrink_on(Simulator& simulator, const Run& failure, const StopCondition
   return shrink(trial_of(failure, failure.history.schedule, with_warnings), try_schedule, settings);
 }
 
-/// Runs one schedule again, now with its history, and fills in the part of `report` that describes one run.
-void describe_run(Simulator& simulator, const SearchResult& result, const StopCondition& should_stop, Report& report) {
+/// Fills in the part of `report` that describes one run. `first` has its history. It is shrunk if there are `settings`.
+void describe_run(Simulator& simulator, Run first, const std::optional<ShrinkSettings>& settings,
+                  const StopCondition& should_stop, Report& report) {
   const Subject& subject = simulator.subject();
-  const Options& options = subject.options;
-  const auto scheduler = scheduler_for(subject, result.failing_schedule.value_or(0), result.first_steps);
-  std::optional<Run> run = simulator.run(*scheduler, Logging::events, should_stop);
-  report.schedule = run->history.schedule;
-  if (const auto* replay = dynamic_cast<const Replay*>(scheduler.get())) report.schedule = replay->followed();
-  const bool is_spelled_out = options.schedule && !options.schedule->lenient;
-  if (result.failing_schedule && options.shrink && !is_spelled_out && is_safe_to_repeat(*run)) {
+  std::optional<Run> run = std::move(first);
+  if (settings && subject.options.shrink && is_safe_to_repeat(*run)) {
     run->history.events.clear();
-    report.schedule = shrink_on(simulator, *run, should_stop, {});
+    report.schedule = shrink_on(simulator, *run, should_stop, *settings);
     Replay replay(report.schedule);
     run.reset();
     run = simulator.run(replay, Logging::events, [] { return false; });
   }
   const Context context{simulator.legend(), *run};
-  if (run->ending == Ending::does_not_fit) {
-    report.findings = {cooperative_launch_too_large(subject.launch.grid.count(), subject.device.name,
-                                                    subject.capacity(run->static_shared_bytes))};
-  } else if (result.failing_schedule) {
-    report.findings = findings_of(context);
-  }
-  if (options.steps) report.steps = steps_of(context);
+  report.findings = run->ending == Ending::does_not_fit ? std::vector{simulator.refusal(*run)} : findings_of(context);
+  if (subject.options.steps) report.steps = steps_of(context);
   report.full_schedule = std::move(run->history.schedule);
   report.preemptions = run->history.preemptions;
   report.stale_accesses = run->history.stale_accesses;
   report.outcome = outcome_of(subject, run->state);
 }
 
+/// The one that failed, or else the first.
+void describe_sampled(Simulator& simulator, const SearchResult& sampled, const StopCondition& should_stop,
+                      Report& report) {
+  const Options& options = simulator.subject().options;
+  const auto scheduler = scheduler_for(simulator.subject(), sampled.failing_schedule.value_or(0), sampled.first_steps);
+  Run run = simulator.run(*scheduler, Logging::events, should_stop);
+  const auto* replay = dynamic_cast<const Replay*>(scheduler.get());
+  report.schedule = replay != nullptr ? replay->followed() : run.history.schedule;
+  const bool is_spelled_out = options.schedule && !options.schedule->lenient;
+  const bool shrinks = sampled.failing_schedule && !is_spelled_out;
+  describe_run(simulator, std::move(run), shrinks ? std::optional(ShrinkSettings{}) : std::nullopt, should_stop, report);
+  if (!sampled.failing_schedule) report.findings.clear();
+}
+
+/// False if the search's failure does not come about again.
+bool describe_searched(Simulator& simulator, const KernelSearch& searched, const StopCondition& should_stop,
+                       Report& report) {
+  Replay replay(*searched.failure);
+  std::optional<Run> run;
+  try {
+    run = simulator.run(replay, Logging::events, should_stop);
+  } catch (const ScheduleError&) {
+    return false;
+  }
+  if (!fails(*run, simulator.subject().options)) return false;
+  report.schedule = replay.followed();
+  report.is_shortest = searched.is_shortest;
+  add_new(report.warnings, warnings_of({simulator.legend(), *run}));
+  describe_run(simulator, std::move(*run), ShrinkSettings{.keeps_length = searched.is_shortest}, should_stop, report);
+  return true;
+}
+
+void describe(const Subject& subject, const SearchResult& sampled, const KernelSearch& searched, Report& report) {
+  const bool wants_sampled = sampled.failing_schedule || subject.options.steps;
+  if (!searched.failure && !wants_sampled) return;
+  const Deadline deadline(subject.options.timeout);
+  const StopCondition should_stop = [&] { return deadline.has_passed(); };
+  run_on_simulator_threads(subject, 1, deadline, [&](Simulator& simulator, unsigned /*job*/) {
+    if (searched.failure && describe_searched(simulator, searched, should_stop, report)) return;
+    if (wants_sampled) describe_sampled(simulator, sampled, should_stop, report);
+  });
+}
+
+Report check_subject(const Subject& subject) {
+  const Options& options = subject.options;
+  const Deadline deadline(options.timeout);
+  SearchResult sampled = search(subject, deadline);
+  const bool searches = options.exhaustive && !options.schedule;
+  const KernelSearch searched = searches ? search_every_schedule(subject, sampled, deadline) : KernelSearch{};
+  Report report{.schedules = sampled.schedules,
+                .seed = options.seed,
+                .warnings = std::move(sampled.warnings),
+                .assumptions = assumptions_about(subject),
+                .inconclusive_reason = sampled.inconclusive_reason ? sampled.inconclusive_reason : searched.why_unproved,
+                .launch = subject.launch,
+                .outcome = std::move(sampled.first_outcome),
+                .suppressed = sampled.suppressed,
+                .coverage = searches ? std::optional(searched.coverage) : std::nullopt,
+                .machine = machine_options_of(options)};
+  add_new(report.warnings, searched.warnings);
+  describe(subject, sampled, searched, report);
+  if (searched.refusal) add_new(report.findings, {*searched.refusal});
+  if (options.deny_warnings) add_new(report.findings, std::exchange(report.warnings, {}));
+  if (!report.findings.empty()) {
+    report.verdict = Verdict::findings;
+    report.inconclusive_reason.reset();
+  } else if ((sampled.failing_schedule || searched.failure) && !report.inconclusive_reason) {
+    report.inconclusive_reason = kDidNotRepeat;
+  }
+  if (report.inconclusive_reason) report.verdict = Verdict::inconclusive;
+  report.proved = searches && report.clean();
+  quote_sources(report, read_source_file);
+  return report;
+}
+
 }  // namespace
 }  // namespace sim
 
 Report detail::check_call(const KernelCall& call, const Launch& launch, const Options& options) {
-  const sim::Subject subject(call, launch, options);
-  sim::SearchResult result = sim::search(subject);
-  Report report{.schedules = result.schedules,
-                .seed = options.seed,
-                .warnings = std::move(result.warnings),
-                .assumptions = sim::assumptions_about(subject),
-                .inconclusive_reason = result.inconclusive_reason,
-                .launch = launch,
-                .outcome = std::move(result.first_outcome),
-                .suppressed = result.suppressed,
-                .machine = sim::machine_options_of(options)};
-  if (result.failing_schedule || options.steps) {
-    const sim::Deadline deadline(options.timeout);
-    sim::run_on_simulator_threads(subject, 1, deadline, [&](sim::Simulator& simulator, unsigned /*job*/) {
-      sim::describe_run(simulator, result, [&] { return deadline.has_passed(); }, report);
-    });
-  }
-  if (options.deny_warnings) sim::add_new(report.findings, std::exchange(report.warnings, {}));
-  if (!report.findings.empty()) {
-    report.verdict = Verdict::findings;
-    report.inconclusive_reason.reset();
-  } else if (result.failing_schedule && !report.inconclusive_reason) {
-    report.inconclusive_reason =
-        "a schedule failed, but not when it was run again: does the kernel or the invariant change anything on the "
-        "host?";
-  }
-  if (report.inconclusive_reason) report.verdict = Verdict::inconclusive;
-  sim::quote_sources(report, sim::read_source_file);
-  return report;
+  return sim::check_subject(sim::Subject(call, launch, options));
 }
 
 const std::vector<std::byte>& Outcome::bytes_of(const detail::BufferHandle& buffer) const {

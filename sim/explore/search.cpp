@@ -26,7 +26,9 @@ constexpr std::uint64_t kNone = std::numeric_limits<std::uint64_t>::max();
 std::uint64_t planned_schedules(const Options& options, const State& first) {
   constexpr std::uint64_t kDefaultWork = 4'000'000;
   constexpr std::uint64_t kAccessesAsOneStep = 4;
+  constexpr std::uint64_t kSchedulesBeforeSearch = 8;
   if (options.schedule || options.strategy == Strategy::round_robin) return 1;
+  if (options.exhaustive) return options.schedules.value_or(kSchedulesBeforeSearch);
   const std::uint64_t work = 1 + first.steps + (first.plain_accesses / kAccessesAsOneStep);
   return options.schedules.value_or(std::clamp<std::uint64_t>(kDefaultWork / work, 3, 200));
 }
@@ -50,7 +52,7 @@ bool hangs_for_want_of_room(const Subject& subject, const Run& run) {
 
 class Search {
  public:
-  explicit Search(const Subject& subject) : subject_(subject), deadline_(subject.options.timeout) {}
+  Search(const Subject& subject, const Deadline& deadline) : subject_(subject), deadline_(deadline) {}
 
   SearchResult run() {
     const auto show_progress = [&] {
@@ -90,15 +92,13 @@ class Search {
       const Run run =
           simulator.run(*scheduler_for(subject_, index, result_.first_steps), Logging::nothing, should_stop);
       if (index == 0) plan_from(run);
-      fails = run.failed() || (subject_.options.deny_warnings && run.has_remarks());
+      fails = sim::fails(run, subject_.options);
       const Context context{simulator.legend(), run};
       remarks.inconclusive_reason = inconclusive_reason(context, subject_.options);
       if (hangs_for_want_of_room(subject_, run)) {
         fails = false;
         gave_up_ = true;
-        remarks.inconclusive_reason =
-            fmt::format("under fair progress every block must be resident, and the simulator holds only {} of them",
-                        run.state.grids.front().capacity);
+        remarks.inconclusive_reason = too_few_resident_reason(run);
       }
       if (run.ending == Ending::out_of_time && failing_ > index) gave_up_ = true;
       if (run.ending != Ending::out_of_time) ++done_;
@@ -136,7 +136,7 @@ class Search {
   }
 
   const Subject& subject_;
-  Deadline deadline_;
+  const Deadline& deadline_;
   SearchResult result_;
   std::latch first_is_over_{1};
   std::atomic<std::uint64_t> planned_ = 0;
@@ -158,8 +158,17 @@ std::unique_ptr<Scheduler> scheduler_for(const Subject& subject, std::uint64_t i
   return make_scheduler(options.strategy, options.seed, index, expected_steps);
 }
 
-SearchResult search(const Subject& subject) {
-  return Search(subject).run();
+SearchResult search(const Subject& subject, const Deadline& deadline) {
+  return Search(subject, deadline).run();
+}
+
+bool fails(const Run& run, const Options& options) {
+  return run.failed() || (options.deny_warnings && run.has_remarks());
+}
+
+std::string too_few_resident_reason(const Run& run) {
+  return fmt::format("under fair progress every block must be resident, and the simulator holds only {} of them",
+                     run.state.grids.front().capacity);
 }
 
 }  // namespace gridlock::sim

@@ -5,13 +5,20 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gridlock/report.hpp"
+#include "sim/check/run.hpp"
 #include "sim/check/subject.hpp"
 #include "sim/explore/scheduler.hpp"
 
 namespace gridlock::sim {
+
+class Deadline;
+
+constexpr std::string_view kDidNotRepeat =
+    "a schedule failed, but not when it was run again: does the kernel or the invariant change anything on the host?";
 
 /// The same for any number of jobs, unless time ran out: it speaks only of schedules up to the lowest that failed.
 struct SearchResult {
@@ -25,7 +32,13 @@ struct SearchResult {
 };
 
 /// Rethrows what the kernel or the invariant throws, if no earlier schedule failed.
-SearchResult search(const Subject& subject);
+SearchResult search(const Subject& subject, const Deadline& deadline);
+
+/// Whether the run ends a search.
+bool fails(const Run& run, const Options& options);
+
+/// For a launch that `holds_too_few`.
+std::string too_few_resident_reason(const Run& run);
 
 /// The scheduler that `search` used for a schedule.
 std::unique_ptr<Scheduler> scheduler_for(const Subject& subject, std::uint64_t index, std::uint64_t first_steps);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/report/findings.hpp"
 #include "sim/report/suppressions.hpp"
 
 namespace gridlock::sim {
@@ -38,27 +39,39 @@ Run Simulator::run(Scheduler& scheduler, Logging logging, const StopCondition& s
   for (std::uint64_t assumed = 0;;) {
     Run run = run_once(scheduler, logging, should_stop, assumed);
     const std::uint64_t touched = std::max(assumed, run.state.most_static_shared_bytes);
-    if (touched > model::kMaxStaticSharedBytes || subject_.capacity(touched) == 0) {
-      throw InputError(fmt::format(
-          "cannot launch {}: a block has {} bytes of static shared memory; the limits are {}, and {} with the dynamic",
-          to_string(subject_.launch), touched, model::kMaxStaticSharedBytes, subject_.device.shared_bytes_per_block));
-    }
-    const bool same_room = subject_.grid(touched).capacity == subject_.grid(assumed).capacity;
-    if (same_room || front_end_.is_wrecked()) return run;
+    if (!leaves_less_room(assumed, touched) || front_end_.is_wrecked()) return run;
     assumed = touched;
   }
 }
 
-Run Simulator::run_once(Scheduler& scheduler, Logging logging, const StopCondition& should_stop,
-                        std::uint64_t static_shared_bytes) {
+bool Simulator::leaves_less_room(std::uint64_t assumed, std::uint64_t touched) const {
+  if (touched > model::kMaxStaticSharedBytes || subject_.capacity(touched) == 0) {
+    throw InputError(fmt::format(
+        "cannot launch {}: a block has {} bytes of static shared memory; the limits are {}, and {} with the dynamic",
+        to_string(subject_.launch), touched, model::kMaxStaticSharedBytes, subject_.device.shared_bytes_per_block));
+  }
+  return subject_.grid(touched).capacity != subject_.grid(assumed).capacity;
+}
+
+Run Simulator::new_run(std::uint64_t static_shared_bytes) const {
   Grid grid = subject_.grid(static_shared_bytes);
   const bool fits = !subject_.launch.cooperative || grid.capacity == grid.blocks();
   if (!fits) grid.capacity = 0;
-  Run run{.state = State(subject_.machine(), grid, subject_.call.buffers),
+  return {.state = State(subject_.machine(), grid, subject_.call.buffers),
           .checker = Checker(subject_.topology(), advice_from(legend_, subject_.options.suppressions)),
-          .ending = Ending::does_not_fit,
+          .ending = fits ? Ending::finished : Ending::does_not_fit,
           .static_shared_bytes = static_shared_bytes};
-  if (!fits) return run;
+}
+
+Finding Simulator::refusal(const Run& run) const {
+  return cooperative_launch_too_large(subject_.launch.grid.count(), subject_.device.name,
+                                      subject_.capacity(run.static_shared_bytes));
+}
+
+Run Simulator::run_once(Scheduler& scheduler, Logging logging, const StopCondition& should_stop,
+                        std::uint64_t static_shared_bytes) {
+  Run run = new_run(static_shared_bytes);
+  if (run.ending == Ending::does_not_fit) return run;
 
   front_end_.begin_run();
   scheduler.begin_run();

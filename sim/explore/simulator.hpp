@@ -32,8 +32,15 @@ class Simulator {
   /// Rethrows what the kernel or the invariant throws.
   Run run(Scheduler& scheduler, Logging logging, const StopCondition& should_stop);
 
+  /// A run before its first step. Its ending is `does_not_fit` if it cannot start, and `refusal` then says why.
+  [[nodiscard]] Run new_run(std::uint64_t static_shared_bytes) const;
+  [[nodiscard]] Finding refusal(const Run& run) const;
+
+  /// Whether fewer blocks fit if each has `touched` bytes of static shared memory. Throws InputError if none does.
+  [[nodiscard]] bool leaves_less_room(std::uint64_t assumed, std::uint64_t touched) const;
+
   [[nodiscard]] const Subject& subject() const { return subject_; }
-  [[nodiscard]] const FiberFrontEnd& front_end() const { return front_end_; }
+  [[nodiscard]] FiberFrontEnd& front_end() { return front_end_; }
   [[nodiscard]] const Legend& legend() const { return legend_; }
 
  private:

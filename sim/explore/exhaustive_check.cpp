@@ -1,0 +1,163 @@
+#include "sim/explore/exhaustive_check.hpp"
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <new>
+#include <utility>
+
+#include "sim/exhaust/exhaustive.hpp"
+#include "sim/explore/replay.hpp"
+#include "sim/fiber/fiber_automata.hpp"
+#include "sim/report/findings.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+/// Of the memory budget, one part in so many is for the threads' automaton, and the rest for states.
+constexpr std::uint64_t kAutomatonShare = 4;
+
+/// A block has touched so much static shared memory that fewer fit than the search began with.
+struct MoreSharedMemory {};
+
+class ExhaustiveCheck final : private ThreadAutomata {
+ public:
+  ExhaustiveCheck(Simulator& simulator, const SearchResult& sampled, const Deadline& deadline,
+                  std::function<void(const Coverage&)> on_coverage)
+      : simulator_(simulator),
+        subject_(simulator.subject()),
+        deadline_(deadline),
+        on_coverage_(std::move(on_coverage)),
+        automata_(simulator.front_end()),
+        only_shortens_(sampled.failing_schedule.has_value()),
+        memory_budget_(subject_.options.max_memory_bytes.value_or(default_memory_budget())) {}
+
+  KernelSearch run() {
+    try {
+      if (const std::optional<ExhaustiveResult> result = search_with_enough_shared_memory()) conclude(*result);
+    } catch (const std::bad_alloc&) {
+      conclude({.end = ExhaustiveResult::End::out_of_memory, .coverage = found_.coverage});
+    } catch (const Interrupted& interrupted) {
+      Run runaway = simulator_.new_run(static_shared_bytes_);
+      runaway.runaway = interrupted.last_seen;
+      found_.why_unproved = inconclusive_reason({simulator_.legend(), runaway}, subject_.options);
+    } catch (const Diverged& diverged) {
+      const Location& at = diverged.expected;
+      found_.why_unproved = fmt::format(
+          "a thread that was run again with the same values went another way{}: does the kernel use anything that "
+          "changes on the host?",
+          at.line == 0 ? "" : fmt::format(" near {}:{}", at.file, at.line));
+    }
+    return std::move(found_);
+  }
+
+ private:
+  Advance advance(Engine& engine, Slot slot, ActorId thread, LocalState from, std::uint64_t result) override {
+    const Advance next = automata_.advance(engine, slot, thread, from, result);
+    if (automata_.memory_bytes() > memory_budget_ / kAutomatonShare) throw std::bad_alloc();
+    if (const std::uint64_t touched = engine.state().most_static_shared_bytes; touched > static_shared_bytes_) {
+      const std::uint64_t assumed = std::exchange(static_shared_bytes_, touched);
+      if (simulator_.leaves_less_room(assumed, touched)) throw MoreSharedMemory{};
+    }
+    return next;
+  }
+
+  [[nodiscard]] std::optional<Variable> shared_variable(RegionId region) const override {
+    return automata_.shared_variable(region);
+  }
+
+  // What the automaton has learned holds for any number of resident blocks.
+  std::optional<ExhaustiveResult> search_with_enough_shared_memory() {
+    for (;;) {
+      const Run start = simulator_.new_run(static_shared_bytes_);
+      if (start.ending == Ending::does_not_fit) {
+        found_.refusal = simulator_.refusal(start);
+        return std::nullopt;
+      }
+      if (holds_too_few(subject_.launch, subject_.options, start.state.grids.front().capacity)) {
+        found_.why_unproved = too_few_resident_reason(start);
+        return std::nullopt;
+      }
+      try {
+        return search_exhaustively(start.state, start.checker, *this, settings());
+      } catch (const MoreSharedMemory&) {
+        continue;
+      }
+    }
+  }
+
+  ExhaustiveSettings settings() {
+    const Options& options = subject_.options;
+    ExhaustiveSettings settings{.symmetry = options.symmetry,
+                                .deny_warnings = options.deny_warnings,
+                                .max_memory_bytes = memory_budget_ - (memory_budget_ / kAutomatonShare),
+                                .max_steps = subject_.max_steps()};
+    if (only_shortens_) settings.max_states = kStatesToShorten;
+    settings.should_stop = [this](const Coverage& coverage) {
+      found_.coverage = coverage;
+      on_coverage_(coverage);
+      return deadline_.has_passed();
+    };
+    settings.accepts = [this](const State& finished, const std::function<Schedule()>& /*schedule*/) {
+      return !subject_.options.invariant || subject_.options.invariant(outcome_of(subject_, finished)).empty();
+    };
+    return settings;
+  }
+
+  void conclude(const ExhaustiveResult& result) {
+    found_.coverage = result.coverage;
+    if (result.end == ExhaustiveResult::End::failed) {
+      found_.failure = result.failure;
+      found_.is_shortest = result.is_shortest;
+    } else {
+      found_.why_unproved = why_unproved(result);
+    }
+    for (const Schedule& schedule : result.warned) {
+      if (!explain_warnings(schedule) && !found_.why_unproved) found_.why_unproved = std::string(kDidNotRepeat);
+    }
+  }
+
+  bool explain_warnings(const Schedule& schedule) {
+    const Deadline deadline(subject_.options.timeout);
+    try {
+      Replay replay(schedule);
+      const Run run = simulator_.run(replay, Logging::nothing, [&] { return deadline.has_passed(); });
+      add_new(found_.warnings, warnings_of({simulator_.legend(), run}));
+      return run.has_remarks();
+    } catch (const ScheduleError&) {
+      return false;
+    }
+  }
+
+  Simulator& simulator_;
+  const Subject& subject_;
+  const Deadline& deadline_;
+  std::function<void(const Coverage&)> on_coverage_;
+  FiberAutomata automata_;
+  bool only_shortens_;
+  std::uint64_t memory_budget_;
+  std::uint64_t static_shared_bytes_ = 0;
+  KernelSearch found_;
+};
+
+}  // namespace
+
+KernelSearch search_every_schedule(const Subject& subject, const SearchResult& sampled, const Deadline& deadline) {
+  std::atomic<std::uint64_t> states = 0;
+  std::atomic<std::uint64_t> depth = 0;
+  const auto note_coverage = [&](const Coverage& coverage) {
+    states = coverage.states;
+    depth = coverage.depth;
+  };
+  const auto show_coverage = [&] {
+    if (subject.options.on_coverage) subject.options.on_coverage({.states = states, .depth = depth});
+  };
+  KernelSearch found;
+  const auto work = [&](Simulator& simulator, unsigned /*job*/) {
+    found = ExhaustiveCheck(simulator, sampled, deadline, note_coverage).run();
+  };
+  run_on_simulator_threads(subject, 1, deadline, work, show_coverage);
+  return found;
+}
+
+}  // namespace gridlock::sim
