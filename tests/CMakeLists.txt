@@ -16,6 +16,7 @@ add_executable(gridlock_tests
   sim/bare_launch_test.cpp
   sim/clocks_test.cpp
   sim/engine_test.cpp
+  sim/exhaustive_test.cpp
   sim/hangs_test.cpp
   sim/kernel_words_test.cpp
   sim/line_check_test.cpp

@@ -28,6 +28,11 @@ MATCHER(IsClean, negation ? "is not clean" : "is clean") {
   return arg.clean();
 }
 
+/// Only `Options::exhaustive` can prove a C++ kernel.
+MATCHER(IsProved, negation ? "is not proved" : "is proved") {
+  return arg.proved;
+}
+
 /// `wanted` is a FindingClass, or a code such as "missing-acquire".
 MATCHER_P(HasFinding, wanted, "") {
   return std::ranges::any_of(arg.findings,

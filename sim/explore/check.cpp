@@ -75,7 +75,8 @@ void describe_sampled(Simulator& simulator, const SearchResult& sampled, const S
   report.schedule = replay != nullptr ? replay->followed() : run.history.schedule;
   const bool is_spelled_out = options.schedule && !options.schedule->lenient;
   const bool shrinks = sampled.failing_schedule && !is_spelled_out;
-  describe_run(simulator, std::move(run), shrinks ? std::optional(ShrinkSettings{}) : std::nullopt, should_stop, report);
+  describe_run(simulator, std::move(run), shrinks ? std::optional(ShrinkSettings{}) : std::nullopt, should_stop,
+               report);
   if (!sampled.failing_schedule) report.findings.clear();
 }
 
@@ -114,16 +115,17 @@ Report check_subject(const Subject& subject) {
   SearchResult sampled = search(subject, deadline);
   const bool searches = options.exhaustive && !options.schedule;
   const KernelSearch searched = searches ? search_every_schedule(subject, sampled, deadline) : KernelSearch{};
-  Report report{.schedules = sampled.schedules,
-                .seed = options.seed,
-                .warnings = std::move(sampled.warnings),
-                .assumptions = assumptions_about(subject),
-                .inconclusive_reason = sampled.inconclusive_reason ? sampled.inconclusive_reason : searched.why_unproved,
-                .launch = subject.launch,
-                .outcome = std::move(sampled.first_outcome),
-                .suppressed = sampled.suppressed,
-                .coverage = searches ? std::optional(searched.coverage) : std::nullopt,
-                .machine = machine_options_of(options)};
+  Report report{
+      .schedules = sampled.schedules,
+      .seed = options.seed,
+      .warnings = std::move(sampled.warnings),
+      .assumptions = assumptions_about(subject),
+      .inconclusive_reason = sampled.inconclusive_reason ? sampled.inconclusive_reason : searched.why_unproved,
+      .launch = subject.launch,
+      .outcome = std::move(sampled.first_outcome),
+      .suppressed = sampled.suppressed,
+      .coverage = searches ? std::optional(searched.coverage) : std::nullopt,
+      .machine = machine_options_of(options)};
   add_new(report.warnings, searched.warnings);
   describe(subject, sampled, searched, report);
   if (searched.refusal) add_new(report.findings, {*searched.refusal});

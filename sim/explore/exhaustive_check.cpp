@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <atomic>
-#include <new>
 #include <utility>
 
 #include "sim/exhaust/exhaustive.hpp"
@@ -13,9 +12,6 @@
 
 namespace gridlock::sim {
 namespace {
-
-/// Of the memory budget, one part in so many is for the threads' automaton, and the rest for states.
-constexpr std::uint64_t kAutomatonShare = 4;
 
 /// A block has touched so much static shared memory that fewer fit than the search began with.
 struct MoreSharedMemory {};
@@ -29,14 +25,11 @@ class ExhaustiveCheck final : private ThreadAutomata {
         deadline_(deadline),
         on_coverage_(std::move(on_coverage)),
         automata_(simulator.front_end()),
-        only_shortens_(sampled.failing_schedule.has_value()),
-        memory_budget_(subject_.options.max_memory_bytes.value_or(default_memory_budget())) {}
+        only_shortens_(sampled.failing_schedule.has_value()) {}
 
   KernelSearch run() {
     try {
       if (const std::optional<ExhaustiveResult> result = search_with_enough_shared_memory()) conclude(*result);
-    } catch (const std::bad_alloc&) {
-      conclude({.end = ExhaustiveResult::End::out_of_memory, .coverage = found_.coverage});
     } catch (const Interrupted& interrupted) {
       Run runaway = simulator_.new_run(static_shared_bytes_);
       runaway.runaway = interrupted.last_seen;
@@ -54,7 +47,6 @@ class ExhaustiveCheck final : private ThreadAutomata {
  private:
   Advance advance(Engine& engine, Slot slot, ActorId thread, LocalState from, std::uint64_t result) override {
     const Advance next = automata_.advance(engine, slot, thread, from, result);
-    if (automata_.memory_bytes() > memory_budget_ / kAutomatonShare) throw std::bad_alloc();
     if (const std::uint64_t touched = engine.state().most_static_shared_bytes; touched > static_shared_bytes_) {
       const std::uint64_t assumed = std::exchange(static_shared_bytes_, touched);
       if (simulator_.leaves_less_room(assumed, touched)) throw MoreSharedMemory{};
@@ -90,7 +82,7 @@ class ExhaustiveCheck final : private ThreadAutomata {
     const Options& options = subject_.options;
     ExhaustiveSettings settings{.symmetry = options.symmetry,
                                 .deny_warnings = options.deny_warnings,
-                                .max_memory_bytes = memory_budget_ - (memory_budget_ / kAutomatonShare),
+                                .max_memory_bytes = options.max_memory_bytes,
                                 .max_steps = subject_.max_steps()};
     if (only_shortens_) settings.max_states = kStatesToShorten;
     settings.should_stop = [this](const Coverage& coverage) {
@@ -135,7 +127,6 @@ class ExhaustiveCheck final : private ThreadAutomata {
   std::function<void(const Coverage&)> on_coverage_;
   FiberAutomata automata_;
   bool only_shortens_;
-  std::uint64_t memory_budget_;
   std::uint64_t static_shared_bytes_ = 0;
   KernelSearch found_;
 };

@@ -65,7 +65,7 @@ std::size_t CallGraph::PairHash::operator()(const Pair& pair) const {
   return Hasher().add(pair.first, pair.second).value();
 }
 
-NodeId CallGraph::later_edge(NodeId from, std::uint64_t answer) const {
+CallId CallGraph::later_edge(CallId from, std::uint64_t answer) const {
   const auto found = later_edges_.find({from, answer});
   return found == later_edges_.end() ? kUnknown : found->second;
 }
@@ -78,9 +78,9 @@ CallGraph::Call CallGraph::packed(const LoneCall& made) {
   return call;
 }
 
-NodeId CallGraph::add(NodeId from, std::uint64_t answer, const LoneCall& made, std::span<const std::byte> stack) {
+CallId CallGraph::add(CallId from, std::uint64_t answer, const LoneCall& made, std::span<const std::byte> stack) {
   const Call call = packed(made);
-  auto node = static_cast<NodeId>(nodes_.size());
+  auto node = static_cast<CallId>(nodes_.size());
   if (call.kind == LoneCall::Kind::operation) {
     Fingerprint fingerprint = fingerprint_of(call);
     for (std::size_t offset = 0; offset < stack.size() && !call.is_last(); offset += sizeof(std::uint64_t)) {
@@ -97,7 +97,7 @@ NodeId CallGraph::add(NodeId from, std::uint64_t answer, const LoneCall& made, s
   return node;
 }
 
-bool CallGraph::matches(NodeId node, const LoneCall& made) {
+bool CallGraph::matches(CallId node, const LoneCall& made) {
   return fingerprint_of(packed(made)).value() == fingerprint_of(call(node)).value();
 }
 
@@ -109,7 +109,6 @@ std::uint64_t CallGraph::pack(std::span<const std::byte> bytes) {
   }
   const std::string_view value(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   if (const auto found = long_value_numbers_.find(value); found != long_value_numbers_.end()) return found->second;
-  long_value_bytes_ += value.size();
   word = long_values_.size();
   long_value_numbers_[long_values_.emplace_back(value)] = word;
   return word;
@@ -118,12 +117,6 @@ std::uint64_t CallGraph::pack(std::span<const std::byte> bytes) {
 void CallGraph::unpack(std::uint64_t word, std::span<std::byte> bytes) const {
   const void* source = bytes.size() <= sizeof(word) ? static_cast<const void*>(&word) : long_values_[word].data();
   std::memcpy(bytes.data(), source, bytes.size());
-}
-
-std::uint64_t CallGraph::memory_bytes() const {
-  constexpr std::uint64_t kBytesPerEntry = 64;
-  const std::uint64_t entries = later_edges_.size() + by_fingerprint_.size() + (2 * long_values_.size());
-  return (nodes_.capacity() * sizeof(Node)) + (entries * kBytesPerEntry) + long_value_bytes_;
 }
 
 }  // namespace gridlock::sim

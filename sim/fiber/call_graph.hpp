@@ -9,19 +9,19 @@
 #include <string_view>
 #include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include "sim/fiber/fiber_front_end.hpp"
 
 namespace gridlock::sim {
 
-using NodeId = std::uint32_t;
+using CallId = std::uint32_t;
 
-/// Node 0 is a thread that has not started. Operations with equal stacks are one node; the calls between them are trees.
+/// Node 0 is a thread that has not started. Operations with equal stacks are one node; the calls between them are
+/// trees.
 class CallGraph {
  public:
   /// No edge leads to the start.
-  static constexpr NodeId kUnknown = 0;
+  static constexpr CallId kUnknown = 0;
 
   struct Call {
     LoneCall::Kind kind = LoneCall::Kind::operation;
@@ -29,35 +29,36 @@ class CallGraph {
     Request request{};       ///< A plain store's `value` is its bytes, packed.
 
     /// The thread never goes on from it.
-    [[nodiscard]] bool is_last() const { return request.as<op::Exit>() != nullptr || request.as<op::Fail>() != nullptr; }
+    [[nodiscard]] bool is_last() const {
+      return request.as<op::Exit>() != nullptr || request.as<op::Fail>() != nullptr;
+    }
   };
 
   struct Edge {
-    NodeId node = kUnknown;  ///< The other end.
+    CallId node = kUnknown;  ///< The other end.
     std::uint64_t answer = 0;
   };
 
-  [[nodiscard]] const Call& call(NodeId node) const { return nodes_[node].call; }
+  [[nodiscard]] const Call& call(CallId node) const { return nodes_[node].call; }
 
   /// How the node was first reached.
-  [[nodiscard]] Edge origin(NodeId node) const { return nodes_[node].origin; }
+  [[nodiscard]] Edge origin(CallId node) const { return nodes_[node].origin; }
 
-  [[nodiscard]] NodeId next(NodeId from, std::uint64_t answer) const {
+  [[nodiscard]] CallId next(CallId from, std::uint64_t answer) const {
     const Edge& first = nodes_[from].first;
     return first.answer == answer ? first.node : later_edge(from, answer);
   }
 
   /// Adds an edge to the call, and returns its node. `stack` is the thread's at that call.
-  NodeId add(NodeId from, std::uint64_t answer, const LoneCall& made, std::span<const std::byte> stack);
+  CallId add(CallId from, std::uint64_t answer, const LoneCall& made, std::span<const std::byte> stack);
 
-  [[nodiscard]] bool matches(NodeId node, const LoneCall& made);
+  [[nodiscard]] bool matches(CallId node, const LoneCall& made);
 
   /// One word for the bytes of a plain access. Those of one size have the same word only if they are equal.
   std::uint64_t pack(std::span<const std::byte> bytes);
   void unpack(std::uint64_t word, std::span<std::byte> bytes) const;
 
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
-  [[nodiscard]] std::uint64_t memory_bytes() const;
 
  private:
   struct Node {
@@ -71,15 +72,14 @@ class CallGraph {
     std::size_t operator()(const Pair& pair) const;
   };
 
-  [[nodiscard]] NodeId later_edge(NodeId from, std::uint64_t answer) const;
+  [[nodiscard]] CallId later_edge(CallId from, std::uint64_t answer) const;
   Call packed(const LoneCall& made);
 
-  std::vector<Node> nodes_{1};
-  std::unordered_map<Pair, NodeId, PairHash> later_edges_;
-  std::unordered_map<Pair, NodeId, PairHash> by_fingerprint_;
+  std::deque<Node> nodes_{Node{}};
+  std::unordered_map<Pair, CallId, PairHash> later_edges_;
+  std::unordered_map<Pair, CallId, PairHash> by_fingerprint_;
   std::deque<std::string> long_values_;
   std::unordered_map<std::string_view, std::uint64_t> long_value_numbers_;
-  std::uint64_t long_value_bytes_ = 0;
 };
 
 }  // namespace gridlock::sim

@@ -22,8 +22,8 @@ bool has_result(const Request& request) {
 Advance FiberAutomata::advance(Engine& engine, Slot slot, ActorId thread, LocalState from, std::uint64_t result) {
   Advance advance{.operation = {.lanes = model::lane_bit(lane_of(thread))}};
   std::optional<std::uint64_t> answer = has_result(graph_.call(from).request) ? result : 0;
-  for (NodeId node = from;;) {
-    const NodeId known = graph_.next(node, *answer);
+  for (CallId node = from;;) {
+    const CallId known = graph_.next(node, *answer);
     node = known != CallGraph::kUnknown ? known : learn(node, *answer);
     const CallGraph::Call& call = graph_.call(node);
     if (call.kind == LoneCall::Kind::thread_place) {
@@ -62,11 +62,11 @@ std::optional<std::uint64_t> FiberAutomata::access(Engine& engine, Slot slot, co
   return 0;
 }
 
-NodeId FiberAutomata::learn(NodeId from, std::uint64_t answer) {
+CallId FiberAutomata::learn(CallId from, std::uint64_t answer) {
   replay_to(from);
   answer_call(from, answer);
   const std::size_t known_nodes = graph_.size();
-  const NodeId node = graph_.add(from, answer, fiber_call_, front_end_.lone_stack());
+  const CallId node = graph_.add(from, answer, fiber_call_, front_end_.lone_stack());
   fiber_at_ = node;
   // No later replay passes this way. Taking it again means that every edge is run twice, which a kernel that depends on
   // the host is unlikely to survive.
@@ -79,9 +79,9 @@ NodeId FiberAutomata::learn(NodeId from, std::uint64_t answer) {
 }
 
 /// It goes on with the fiber if that is on the way, and otherwise leaves `answer_call` to start it over.
-void FiberAutomata::replay_to(NodeId target) {
+void FiberAutomata::replay_to(CallId target) {
   path_.clear();
-  for (NodeId node = target; node != kNotStarted && node != fiber_at_; node = graph_.origin(node).node) {
+  for (CallId node = target; node != kNotStarted && node != fiber_at_; node = graph_.origin(node).node) {
     path_.push_back(node);
   }
   for (; !path_.empty(); path_.pop_back()) {
@@ -90,13 +90,14 @@ void FiberAutomata::replay_to(NodeId target) {
   }
 }
 
-void FiberAutomata::repeat(NodeId from, std::uint64_t answer, NodeId expected) {
+void FiberAutomata::repeat(CallId from, std::uint64_t answer, CallId expected) {
   answer_call(from, answer);
-  if (!graph_.matches(expected, fiber_call_)) throw Diverged{front_end_.location_of(graph_.call(expected).request.site)};
+  if (!graph_.matches(expected, fiber_call_))
+    throw Diverged{front_end_.location_of(graph_.call(expected).request.site)};
   fiber_at_ = expected;
 }
 
-void FiberAutomata::answer_call(NodeId at, std::uint64_t answer) {
+void FiberAutomata::answer_call(CallId at, std::uint64_t answer) {
   fiber_at_ = CallGraph::kUnknown;
   if (graph_.call(at).kind == LoneCall::Kind::load) graph_.unpack(answer, fiber_call_.loaded);
   fiber_call_ = at == kNotStarted ? front_end_.start_alone() : front_end_.resume_alone(answer);

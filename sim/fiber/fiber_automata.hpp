@@ -24,20 +24,19 @@ class FiberAutomata final : public ThreadAutomata {
 
   Advance advance(Engine& engine, Slot slot, ActorId thread, LocalState from, std::uint64_t result) override;
   [[nodiscard]] std::optional<Variable> shared_variable(RegionId region) const override;
-  [[nodiscard]] std::uint64_t memory_bytes() const { return graph_.memory_bytes(); }
 
  private:
   std::optional<std::uint64_t> access(Engine& engine, Slot slot, const CallGraph::Call& call);
-  NodeId learn(NodeId from, std::uint64_t answer);
-  void replay_to(NodeId target);
-  void repeat(NodeId from, std::uint64_t answer, NodeId expected);
-  void answer_call(NodeId at, std::uint64_t answer);
+  CallId learn(CallId from, std::uint64_t answer);
+  void replay_to(CallId target);
+  void repeat(CallId from, std::uint64_t answer, CallId expected);
+  void answer_call(CallId at, std::uint64_t answer);
 
   FiberFrontEnd& front_end_;
   CallGraph graph_;
-  NodeId fiber_at_ = CallGraph::kUnknown;
+  CallId fiber_at_ = CallGraph::kUnknown;
   LoneCall fiber_call_;
-  std::vector<NodeId> path_;
+  std::vector<CallId> path_;
   std::vector<std::byte> bytes_;
 };
 

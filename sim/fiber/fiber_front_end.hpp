@@ -61,8 +61,8 @@ class FiberFrontEnd final : public FrontEnd {
   /// An overflow ran into other fibers' stacks. Nothing may run on this OS thread again, not even its exit.
   [[nodiscard]] bool is_wrecked() const { return wrecked_; }
 
-  /// Ends any run, and starts one thread that is nobody in particular, always on the same clean stack. It has no engine:
-  /// it stops at each Operation, plain access and question of who it is. Both rethrow as `resume` does.
+  /// Ends any run, and starts one thread that is nobody in particular, always on the same clean stack. It has no
+  /// engine: it stops at each Operation, plain access and question of who it is. Both rethrow as `resume` does.
   LoneCall start_alone();
 
   /// `answer` is an Operation's result, the thread's rank in its block, or the number of its block.

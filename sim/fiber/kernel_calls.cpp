@@ -116,8 +116,7 @@ std::uint64_t collective(model::CollectiveOp op, model::ValueType type, unsigned
 std::uint64_t shuffle(model::CollectiveOp op, model::ValueType type, unsigned mask, std::uint64_t value,
                       unsigned selector, int width, Site site) {
   const std::uint64_t control = value_or_fail(model::shuffle_control(op, width), width, site);
-  post(op::Collective{.op = op, .type = type, .mask = mask},
-               {.value = value, .extra = control << 32 | selector}, site);
+  post(op::Collective{.op = op, .type = type, .mask = mask}, {.value = value, .extra = control << 32 | selector}, site);
   return await_result();
 }
 
@@ -137,7 +136,7 @@ unsigned mbarrier_pending_count(std::uint64_t token, Site site) {
 
 void bulk_copy(Address target, Address source, unsigned bytes, Address barrier, Site site) {
   post(op::BulkCopy{},
-        {.address = lowered(target), .value = bytes, .source = lowered(source), .barrier = lowered(barrier)}, site);
+       {.address = lowered(target), .value = bytes, .source = lowered(source), .barrier = lowered(barrier)}, site);
   await_result();
 }
 

@@ -227,7 +227,8 @@ void mix_orders(Ptr<unsigned> cells) {
 TEST(Exhaustive, OutOfTimeIsInconclusiveAndProgressComesOnTheCallersThread) {
   std::set<std::thread::id> callers;
   const auto note_caller = [&](const Coverage&) { callers.insert(std::this_thread::get_id()); };
-  const Report report = check(mix_orders, {.block = 8}, searching({.timeout = 400ms, .on_coverage = note_caller}), kCells);
+  const Report report =
+      check(mix_orders, {.block = 8}, searching({.timeout = 400ms, .on_coverage = note_caller}), kCells);
   EXPECT_THAT(report, IsInconclusiveFor("time"));
   EXPECT_THAT(callers, testing::Each(std::this_thread::get_id()));
   EXPECT_TRUE(report.coverage);
@@ -236,13 +237,14 @@ TEST(Exhaustive, OutOfTimeIsInconclusiveAndProgressComesOnTheCallersThread) {
 TEST(Exhaustive, OutOfMemoryIsInconclusiveForStatesAndForWhatThreadsRemember) {
   const Options options = searching({.max_memory_bytes = 2 << 20});
   EXPECT_THAT(check(mix_orders, {.block = 8}, options, kCells), IsInconclusiveFor("memory"));
-  const auto long_thread = [](Ptr<unsigned> cells) {
-    for (unsigned count = 0; count < 20'000; ++count) {
-      cells[0] = count;
+  const auto counts_forever = [](Ptr<unsigned> cells) {
+    const bool goes_on = overtakes(cells);
+    for (unsigned count = 0; goes_on; ++count) {
+      cells[1] = count;
     }
   };
-  EXPECT_THAT(check(long_thread, {}, options, kCells), IsInconclusiveFor("memory"));
-  EXPECT_THROW(static_cast<void>(check(long_thread, {}, {.max_memory_bytes = 0}, kCells)), InputError);
+  EXPECT_THAT(check(counts_forever, {.block = 2}, options, kCells), IsInconclusiveFor("memory"));
+  EXPECT_THROW(static_cast<void>(check(mix_orders, {}, {.max_memory_bytes = 0}, kCells)), InputError);
 }
 
 TEST(FairProgress, LiftsTheDevicesLimitOnResidencyButNotTheOptions) {
