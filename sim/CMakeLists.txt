@@ -123,6 +123,8 @@ add_library(gridlock_runtime STATIC
   ptx/interpreter_memory.cpp
   ptx/interpreter_operations.cpp
   ptx/interpreter_registers.cpp
+  ptx/lane_automata.cpp
+  ptx/lane_images.cpp
   ptx/printf.cpp
   ptx/program.cpp
   ptx/sites.cpp

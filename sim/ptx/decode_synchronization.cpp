@@ -87,7 +87,10 @@ void Decoder::decode_redux() {
 
 void Decoder::decode_activemask() {
   qualifiers_.take("b32");
-  emit({.kind = Step::Kind::special, .special = Special::activemask, .results = {result(operand(0))}});
+  emit({.kind = Step::Kind::special,
+        .special = Special::activemask,
+        .results = {result(operand(0))},
+        .operation = sim::op::ActiveMask{}});
 }
 
 // A launch that may start early has done so already, as far as the order of accesses goes.

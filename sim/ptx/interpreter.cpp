@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include "sim/engine/vector_loops.hpp"
-#include "sim/ptx/flow.hpp"
 
 namespace gridlock::ptx {
 namespace {
@@ -40,38 +39,34 @@ std::optional<sim::Variable> Interpreter::shared_variable(sim::RegionId region) 
   return around_.tables.shared_variables.at(region - sim::kFirstSharedVariable);
 }
 
-WarpContext& Interpreter::context_of(sim::Slot slot, sim::ActorId thread) {
+WarpContext& Interpreter::context_of(const sim::State& state, sim::Slot slot, sim::ActorId thread) {
   const std::size_t index = slot / model::kWarpSize;
   if (index >= warps_.size()) warps_.resize(index + 1);
   if (!warps_[index]) warps_[index] = std::make_unique<WarpContext>();
   WarpContext& warp = *warps_[index];
   if (warp.live != 0) return warp;
 
-  const sim::Block& block = engine_->state().block_at(slot);
-  warp.grid = &grids_.at(block.grid);
+  const sim::Block& block = state.block_at(slot);
+  warp.begin(grids_.at(block.grid));
   warp.first_thread = thread - sim::lane_of(thread);
   warp.first_slot = slot - sim::lane_of(thread);
   warp.live = block.warps[sim::warp_of(thread)].present;
-  warp.awaiting = 0;
-  warp.found_no_workspace = false;
   warp.move(warp.live, {});
-  const Program& program = *warp.grid->program;
-  warp.rows.assign(program.rows, Row{});
-  warp.tainted.clear();
-  warp.undefined_locals = {};
-  const std::uint32_t frame_bytes = program.routines.front().frame_bytes;
-  warp.stacks.assign(frame_bytes != 0 || program.routines.size() > 1 ? model::kWarpSize : 0, {.top = frame_bytes});
   return warp;
 }
 
 sim::Operation Interpreter::resume(sim::Engine& engine, sim::Slot slot, sim::ActorId thread, std::uint64_t /*result*/) {
+  return resume_warp(engine, context_of(engine.state(), slot, thread), sim::lane_of(thread));
+}
+
+sim::Operation Interpreter::resume_warp(sim::Engine& engine, WarpContext& warp, unsigned lane) {
   engine_ = &engine;
-  warp_ = &context_of(slot, thread);
+  warp_ = &warp;
   halted_ = 0;
   patience_ = kRoundsPerStep;
   operation_ = {};
   take_results(engine.turn().ready & warp_->awaiting);
-  run_ready_lanes(sim::lane_of(thread));
+  run_ready_lanes(lane);
   return operation_;
 }
 
@@ -130,7 +125,14 @@ bool Interpreter::execute(const Step& step, LaneMask active) {
   };
   switch (step.kind) {
     case Step::Kind::compute: compute(step, active); return true;
-    case Step::Kind::special: read_special(step, active); return true;
+    case Step::Kind::special:
+      // Where no lane takes another along, only the engine can say which are here together.
+      if (step.special == Special::activemask && step.matters && engine_->state().machine.lanes_alone) {
+        issue(step, active);
+        return false;
+      }
+      read_special(step, active);
+      return true;
     case Step::Kind::load:
     case Step::Kind::store: access(step, active); return true;
     case Step::Kind::pending_count: count_pending(step, active); return true;
@@ -257,25 +259,11 @@ std::uint64_t Interpreter::fingerprint(sim::Slot slot) {
   if (index >= warps_.size() || !warps_[index] || !model::has_lane(warps_[index]->live, lane)) return 0;
   const WarpContext& warp = *warps_[index];
   sim::Hasher hasher;
-  // What a step in progress is about to overwrite is stale.
-  const auto add_rows = [&](Position position, std::span<const Reg> stale) {
-    const Routine& routine = warp.grid->program->routines[position.routine];
-    const auto [rows, is_new] = mattering_rows_.try_emplace({&routine, position.pc});
-    if (is_new) rows->second = mattering_rows(routine, position.pc);
-    hasher.add(position.routine, position.pc);
-    for (const Reg reg : rows->second) {
-      if (std::ranges::find(stale, reg) == stale.end()) hasher.add(warp.rows[reg][lane]);
-    }
-  };
-  std::span<const Reg> stale;
-  if (model::has_lane(warp.awaiting, lane)) {
-    stale = {warp.issued_by(lane).results.data(), warp.issued_by(lane).results.size()};
-  }
-  add_rows(warp.positions[lane], stale);
-  hasher.add(warp.novelties[lane]);
+  hasher.add(warp.positions[lane].routine, warp.positions[lane].pc, warp.novelties[lane]);
+  mattering_.for_each(warp, lane, [&](Reg reg) { hasher.add(warp.rows[reg][lane]); });
   if (warp.stacks.empty()) return hasher.value();
   for (const Frame& frame : warp.stacks[lane].frames) {
-    add_rows(frame.call, {});
+    hasher.add(frame.call.routine, frame.call.pc);
     std::ranges::for_each(frame.saved, [&](const Value& value) { hasher.add(value.bits); });
   }
   return hasher.add_bytes(warp.stacks[lane].bytes).value();

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "sim/engine/engine.hpp"
+#include "sim/ptx/mattering_rows.hpp"
 #include "sim/ptx/virtual_time.hpp"
 #include "sim/ptx/warp_context.hpp"
 
@@ -40,17 +41,26 @@ struct Surroundings {
 struct Tally {
   std::uint64_t steps = 0;  ///< Of the program, each for a group of lanes.
   bool read_time = false;
+  bool read_placement = false;   ///< %smid or %warpid.
   bool is_deterministic = true;  ///< Beyond what the engine can see.
 };
 
 class Interpreter final : public sim::FrontEnd {
  public:
-  explicit Interpreter(Surroundings& surroundings) : around_(surroundings) {}
+  /// A search goes down the same steps again and again, so it must leave its surroundings as they are.
+  enum class Purpose : std::uint8_t { run, search };
+
+  explicit Interpreter(Surroundings& surroundings, Purpose purpose = Purpose::run)
+      : around_(surroundings), purpose_(purpose) {}
 
   /// `index` is the launch's in the engine's state.
   void add_grid(unsigned index, GridContext grid) { grids_[index] = std::move(grid); }
   void remove_grid(unsigned index) { grids_.erase(index); }
+  [[nodiscard]] const std::map<unsigned, GridContext>& grids() const { return grids_; }
   [[nodiscard]] const Tally& tally() const { return tally_; }
+
+  /// As `resume`, for a warp that the caller keeps.
+  sim::Operation resume_warp(sim::Engine& engine, WarpContext& warp, unsigned lane);
 
   void begin_run() override;
   sim::Operation resume(sim::Engine& engine, sim::Slot slot, sim::ActorId thread, std::uint64_t result) override;
@@ -68,7 +78,7 @@ class Interpreter final : public sim::FrontEnd {
   };
 
   // interpreter.cpp: which lanes run, and where they go.
-  WarpContext& context_of(sim::Slot slot, sim::ActorId thread);
+  WarpContext& context_of(const sim::State& state, sim::Slot slot, sim::ActorId thread);
   void run_ready_lanes(unsigned own_lane);
   void run(LaneMask group, std::optional<Position> others);
   bool execute(const Step& step, LaneMask active);
@@ -86,6 +96,7 @@ class Interpreter final : public sim::FrontEnd {
   void compute(const Step& step, LaneMask lanes);
   void compute_with_taints(const Step& step, LaneMask lanes, LaneMask tainted);
   void compute_values(const Step& step, LaneMask lanes);
+  void note_identity(const Step& step);
   void read_special(const Step& step, LaneMask lanes);
   std::uint64_t special_of_lane(Special which, unsigned lane);
   std::uint64_t special_of_warp(const Step& step, LaneMask lanes);
@@ -127,10 +138,11 @@ class Interpreter final : public sim::FrontEnd {
   std::uint64_t print(unsigned lane, const Step& step, std::uint64_t format, std::uint64_t arguments);
 
   Surroundings& around_;
+  Purpose purpose_;
   Tally tally_;
   std::map<unsigned, GridContext> grids_;
   std::vector<std::unique_ptr<WarpContext>> warps_;  ///< By the slot of lane 0, over 32.
-  std::map<std::pair<const Routine*, std::uint32_t>, std::vector<Reg>> mattering_rows_;
+  MatteringRows mattering_;
   std::set<std::string> texts_;  ///< What faults point to.
 
   // For one resume.

@@ -142,7 +142,7 @@ std::uint64_t Interpreter::print(unsigned lane, const Step& step, std::uint64_t 
   };
   const std::string text = format_printf(read_text(lane, step, format), next,
                                          [&](std::uint64_t address) { return read_text(lane, step, address); });
-  if (around_.output != nullptr && !model::has_lane(halted_, lane))
+  if (around_.output != nullptr && purpose_ == Purpose::run && !model::has_lane(halted_, lane))
     std::fwrite(text.data(), 1, text.size(), around_.output);
   return count;
 }
@@ -155,6 +155,9 @@ void Interpreter::system_call(unsigned lane, const Step& step) {
     if (values.front().taint) report_use(lane, step, values.front().taint, "decides an address");
     return values.front().bits;
   };
+  if (purpose_ == Purpose::search && step.uses_heap()) {
+    refuse(step, "an exhaustive search of a kernel that calls `malloc` or `free`");
+  }
   const sim::SiteId site = site_of(step, model::lane_bit(lane));
   std::uint64_t result = 0;
   switch (step.system_call) {

@@ -12,9 +12,6 @@ using model::Violation;
 /// Below this, an address is a null pointer with an index.
 constexpr std::uint64_t kNullPage = std::uint64_t{1} << 20;
 
-/// Keeps the lanes' stacks apart among a warp's undefined bytes.
-constexpr unsigned kStackShift = 24;
-
 std::uint64_t extended(std::uint64_t bits, Type type) {
   const unsigned unused = 64 - (8 * bytes_of(type));
   if (!is_signed(type)) return bits & bits_of(type);
@@ -98,8 +95,6 @@ std::optional<sim::Address> Interpreter::locate(unsigned lane, const Step& step,
 
 std::optional<sim::Bytes> Interpreter::local_bytes(unsigned lane, const Step& step, std::uint64_t address,
                                                    std::size_t size) {
-  const sim::Address place{.region = sim::kLocalMemory,
-                           .offset = static_cast<std::int64_t>((std::uint64_t{lane} << kStackShift) + address)};
   if (warp_->stacks.empty() || !warp_->stacks[lane].holds(address, size)) {
     fail(lane, step, {.violation = Violation::local_out_of_bounds, .value = size});
     return std::nullopt;
@@ -109,9 +104,7 @@ std::optional<sim::Bytes> Interpreter::local_bytes(unsigned lane, const Step& st
     stack.bytes.resize(stack.top);
     stack.flags.resize(stack.top, sim::flag::undefined);
   }
-  return sim::Bytes{.address = place,
-                    .data = std::span(stack.bytes).subspan(address, size),
-                    .flags = std::span(stack.flags).subspan(address, size)};
+  return warp_->stack_bytes(lane, address, size);
 }
 
 /// There is a value for each 8 bytes, and at most two. False if the lane has halted.

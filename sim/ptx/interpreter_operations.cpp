@@ -41,6 +41,8 @@ void Interpreter::issue(const Step& step, LaneMask lanes) {
     issued = 0;
     model::for_each_lane(lanes, [&](unsigned lane) { issued |= add_access(lane, step) ? model::lane_bit(lane) : 0; });
   } else {
+    // Lanes can be at one `activemask` together whoever called its function.
+    if (step.kind == Step::Kind::special) operation_.site = step.site;
     operands_.emplace_back();
   }
   if (issued != lanes) warp_->move(lanes & ~issued, at_);
@@ -162,6 +164,7 @@ void Interpreter::take_results(LaneMask lanes) {
     }
     warp_->set(step.results.front(), lane, {.bits = thread.result, .taint = taints[0]});
     if (step.results.size() == 1) return;
+    warp_->asked_thread_index = true;
     const std::uint64_t extra = thread.request.operands.extra;
     const model::ShuffleSource source =
         model::shuffle_source(std::get<op::Collective>(step.operation).op, lane, static_cast<std::uint32_t>(extra),

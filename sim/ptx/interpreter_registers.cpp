@@ -94,7 +94,22 @@ void Interpreter::compute_with_taints(const Step& step, LaneMask lanes, LaneMask
   compute_values(step, lanes);
 }
 
+/// An index along an axis of length 1 tells no thread from another.
+void Interpreter::note_identity(const Step& step) {
+  const Special which = step.special;
+  const Launch& launch = warp_->grid->launch;
+  if (which <= Special::tid_z) {
+    warp_->asked_thread_index |= component(launch.block, which, Special::tid_x) > 1;
+  } else if (which >= Special::ctaid_x && which <= Special::ctaid_z) {
+    warp_->asked_block_index |= component(launch.grid, which, Special::ctaid_x) > 1;
+  }
+  warp_->asked_thread_index |= which >= Special::laneid && which <= Special::warpid;
+  warp_->asked_block_index |= which == Special::smid;
+  tally_.read_placement |= which == Special::warpid || which == Special::smid;
+}
+
 void Interpreter::read_special(const Step& step, LaneMask lanes) {
+  if (step.matters) note_identity(step);
   Row& values = scratch_.front();
   if (step.special <= Special::tid_z) {
     values = thread_indices(warp_->grid->launch.block, sim::rank_of(warp_->first_thread), step.special);
@@ -143,6 +158,10 @@ std::uint64_t Interpreter::special_of_warp(const Step& step, LaneMask lanes) {
   if (which == Special::activemask) return lanes;
   if (which == Special::warpid) return sim::warp_of(warp_->first_thread);
   if (which == Special::smid) return block % around_.multiprocessors;
+  if (purpose_ == Purpose::search) {
+    if (step.matters) refuse(step, "an exhaustive search of a kernel in which the time decides something");
+    return 0;
+  }
   if (step.matters) {
     constexpr int kRoundsPerReading = 64;
     tally_.read_time = true;

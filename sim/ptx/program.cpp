@@ -119,7 +119,9 @@ void number_sites(const Module& module, Routine& routine, Sites& sites) {
     if (step.statement == nullptr || (step.kind == Step::Kind::compute && step.guard == kNoReg)) continue;
     step.site =
         sites.of_line(module, position_of(module, *routine.source, *step.statement), step.statement->line, step.traits);
-    if (std::holds_alternative<sim::op::Barrier>(step.operation)) step.site = sites.copy_of(step.site);
+    const bool lanes_meet_here = std::holds_alternative<sim::op::Barrier>(step.operation) ||
+                                 std::holds_alternative<sim::op::ActiveMask>(step.operation);
+    if (lanes_meet_here) step.site = sites.copy_of(step.site);
   }
 }
 

@@ -92,6 +92,10 @@ struct Step {
   bool matters = false;  ///< Its result can affect memory, an address or where the thread goes.
 
   const Statement* statement = nullptr;
+
+  [[nodiscard]] bool uses_heap() const {
+    return system_call == SystemCall::allocate || system_call == SystemCall::free;
+  }
 };
 
 struct Call {

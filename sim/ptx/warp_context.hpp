@@ -75,6 +75,8 @@ struct WarpContext {
   model::LaneMask awaiting = 0;  ///< They have issued the step before their position, and need its result.
   model::LaneMask together = 0;  ///< Lanes that are known to be at one position.
   bool found_no_workspace = false;
+  bool asked_thread_index = false;  ///< A lane has read one that matters, or its lane or warp.
+  bool asked_block_index = false;
   PerLane<Position> positions{};
   std::vector<Row> rows{};
 
@@ -87,6 +89,29 @@ struct WarpContext {
 
   /// Counts what makes a lane's future differ from its past, although its registers do not: a reading of the time.
   PerLane<std::uint32_t> novelties{};
+
+  /// Gives it fresh registers and stacks. No lane is live yet.
+  void begin(const GridContext& launch) {
+    grid = &launch;
+    awaiting = 0;
+    found_no_workspace = false;
+    const Program& program = *launch.program;
+    rows.assign(program.rows, Row{});
+    tainted.clear();
+    undefined_locals = {};
+    const std::uint32_t frame_bytes = program.routines.front().frame_bytes;
+    stacks.assign(frame_bytes != 0 || program.routines.size() > 1 ? model::kWarpSize : 0, {.top = frame_bytes});
+  }
+
+  /// Of a stack that has grown to hold them.
+  [[nodiscard]] sim::Bytes stack_bytes(unsigned lane, std::uint64_t address, std::size_t size) {
+    // Keeps the lanes' stacks apart among the warp's undefined bytes.
+    constexpr unsigned kStackShift = 24;
+    const auto offset = static_cast<std::int64_t>((std::uint64_t{lane} << kStackShift) + address);
+    return {.address = {.region = sim::kLocalMemory, .offset = offset},
+            .data = std::span(stacks[lane].bytes).subspan(address, size),
+            .flags = std::span(stacks[lane].flags).subspan(address, size)};
+  }
 
   [[nodiscard]] model::LaneMask tainted_lanes(Reg reg) const { return reg < tainted.size() ? tainted[reg] : 0; }
 

@@ -1,0 +1,58 @@
+#include "sim/ptx/lane_automata.hpp"
+
+#include <algorithm>
+
+namespace gridlock::ptx {
+namespace {
+
+bool step_synchronizes(const Program& program, const Step& step) {
+  namespace op = sim::op;
+  if (step.kind == Step::Kind::special) return step.matters && step.special >= Special::activemask;
+  if (step.kind == Step::Kind::system_call) return step.uses_heap();
+  if (step.kind != Step::Kind::operation) return false;
+  const sim::Request request{.instruction = step.operation};
+  if (request.as<op::Barrier>() == nullptr) {
+    return request.as<op::Collective>() == nullptr && request.as<op::Exit>() == nullptr &&
+           request.as<op::ProxyFence>() == nullptr && request.as<op::WaitForGrids>() == nullptr;
+  }
+  const Reg count = step.sources[1];
+  return is_register(count) || program.constants[count - kConstant].front() != 0;
+}
+
+}  // namespace
+
+bool synchronizes(const Program& program) {
+  return std::ranges::any_of(program.routines, [&](const Routine& routine) {
+    return std::ranges::any_of(routine.steps, [&](const Step& step) { return step_synchronizes(program, step); });
+  });
+}
+
+LaneAutomata::LaneAutomata(Surroundings& surroundings, const std::map<unsigned, GridContext>& grids)
+    : interpreter_(surroundings, Interpreter::Purpose::search) {
+  for (const auto& [index, grid] : grids) {
+    scratch_[index].begin(grid);
+  }
+}
+
+sim::Advance LaneAutomata::advance(sim::Engine& engine, sim::Slot slot, sim::ActorId thread, sim::LocalState from,
+                                   std::uint64_t /*result*/) {
+  const unsigned lane = sim::lane_of(thread);
+  WarpContext& warp = scratch_.at(engine.state().block_at(slot).grid);
+  warp.first_thread = thread - lane;
+  warp.first_slot = slot - lane;
+  warp.asked_thread_index = warp.asked_block_index = false;
+  images_.load(from, warp, lane);
+  const sim::Operation operation = interpreter_.resume_warp(engine, warp, lane);
+  const bool has_halted = operation.lanes == 0;
+  if (has_halted) warp.live = 0;
+  return {.operation = operation,
+          .next = images_.save(warp, lane),
+          .asked_thread_index = warp.asked_thread_index,
+          .asked_block_index = warp.asked_block_index};
+}
+
+std::optional<sim::Variable> LaneAutomata::shared_variable(sim::RegionId region) const {
+  return interpreter_.shared_variable(region);
+}
+
+}  // namespace gridlock::ptx
