@@ -85,7 +85,7 @@ class FirstRunPrints {
   explicit FirstRunPrints(int output) : stream_(output == STDOUT_FILENO ? stdout : stderr) {}
 
   sim::HostServices services() {
-    return {.output = stream_.exchange(nullptr), .count_registers = sim::count_registers};
+    return {.output = stream_.exchange(nullptr), .count_registers = sim::count_registers, .looks_at_results = false};
   }
 
  private:

@@ -79,27 +79,46 @@ ProgressBar::~ProgressBar() {
 }
 
 Options ProgressBar::attached_to(Options options) {
+  options.on_coverage = [this](const Coverage& coverage) { show(coverage); };
   if (is_terminal()) options.on_progress = [this](std::uint64_t done, std::uint64_t total) { show(done, total); };
   return options;
 }
 
 Options ProgressBar::attached_after_first_schedule(Options options) {
-  if (!is_terminal()) return options;
+  options = attached_to(std::move(options));
+  if (!options.on_progress) return options;
   options.on_progress = [this](std::uint64_t done, std::uint64_t total) {
     if (total != 0) show(done, total);
   };
   return options;
 }
 
+double ProgressBar::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+void ProgressBar::replace_line(const std::string& line) {
+  constexpr double kQuietSeconds = 0.5;
+  if (seconds() < kQuietSeconds) return;
+  shown_ = true;
+  std::cerr << fmt::format("{}{}", kClearLine, line);
+}
+
+void ProgressBar::show(const Coverage& coverage) {
+  constexpr double kSecondsBetweenLines = 10;
+  const std::string line =
+      fmt::format("{}: {} states, depth {}, {:.0f} s", label_, coverage.states, coverage.depth, seconds());
+  if (is_terminal()) return replace_line(line);
+  if (seconds() < last_line_ + kSecondsBetweenLines) return;
+  last_line_ = seconds();
+  std::cerr << line + '\n';
+}
+
 void ProgressBar::show(std::uint64_t done, std::uint64_t total) {
   constexpr std::size_t kWidth = 16;
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  if (elapsed.count() < 0.5) return;
-  shown_ = true;
   const std::size_t filled = total == 0 ? 0 : kWidth * std::min(done, total) / total;
   const std::string count = total == 0 ? "first schedule" : fmt::format("{}/{} schedules", done, total);
-  std::cerr << fmt::format("{}{} [{:<{}}] {}, {:.0f} s", kClearLine, label_, std::string(filled, '#'), kWidth, count,
-                           elapsed.count());
+  replace_line(fmt::format("{} [{:<{}}] {}, {:.0f} s", label_, std::string(filled, '#'), kWidth, count, seconds()));
 }
 
 }  // namespace gridlock::cli

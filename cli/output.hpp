@@ -32,7 +32,8 @@ ExitStatus deliver(const Report& report, const std::string& replay, const std::s
 /// `gridlock replay FILE`, quoted for a shell.
 std::string replay_command(const std::string& trace_file);
 
-/// Appears on a terminal once a run has taken half a second, and leaves nothing behind.
+/// Appears on a terminal once a run has taken half a second, and leaves nothing behind. Elsewhere only an exhaustive
+/// search shows its progress, as a line every 10 s.
 class ProgressBar {
  public:
   explicit ProgressBar(std::string label) : label_(std::move(label)) {}
@@ -48,9 +49,13 @@ class ProgressBar {
 
  private:
   void show(std::uint64_t done, std::uint64_t total);
+  void show(const Coverage& coverage);
+  void replace_line(const std::string& line);
+  [[nodiscard]] double seconds() const;
 
   std::string label_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double last_line_ = 0;
   bool shown_ = false;
 };
 

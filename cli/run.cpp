@@ -20,7 +20,8 @@ Trace trace_of(const Checkable& checked, const Options& options, const sim::Prog
               .options = options,
               .place = report.place,
               .finding_codes = std::vector<std::string>(report.findings.size())};
-  if (!report.full_schedule.turns.empty()) trace.options.schedule = report.full_schedule;
+  if (!report.full_schedule.turns.empty() || report.full_schedule.literal)
+    trace.options.schedule = report.full_schedule;
   std::ranges::transform(report.findings, trace.finding_codes.begin(), &Finding::code);
   return trace;
 }

@@ -130,7 +130,9 @@ add_library(gridlock_runtime STATIC
   ptx/sites.cpp
   runtime/device_memory.cpp
   runtime/execution.cpp
+  runtime/execution_blocks.cpp
   runtime/execution_epochs.cpp
+  runtime/execution_search.cpp
   runtime/execution_transfers.cpp
   runtime/modules.cpp
   runtime/program_legend.cpp

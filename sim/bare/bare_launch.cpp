@@ -118,7 +118,7 @@ JobResult BareProgram::run(const Job& job, const HostServices& services) const {
     require_room(device, job.options.device, *kernel, parts.launch);
     if (parts.cluster != Dim3{}) device.refuse(fmt::format("a launch in clusters of {}", shape_text(parts.cluster)));
     const std::vector<Pointer> buffers = launch_and_wait(device, *kernel, parts.launch, parts.arguments);
-    if (job.index != 0) return;
+    if (job.index != 0 || (job.options.schedule && job.options.schedule->lenient)) return;
 
     std::vector<std::vector<std::byte>> contents;
     contents.reserve(parts.dumps.size());

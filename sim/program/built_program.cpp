@@ -18,7 +18,10 @@ constexpr std::chrono::seconds kTimeToStop{1};
 
 Finding ending_finding(const Job& job, const ProcessResult& process) {
   const bool has_crashed = process.ending == ProcessEnding::signalled;
-  const std::string message = fmt::format("the program {} under schedule {}", describe_ending(process), job.index);
+  const bool is_searched = job.options.schedule && job.options.schedule->literal;
+  const std::string message =
+      fmt::format("the program {} under {}", describe_ending(process),
+                  is_searched ? "a schedule of the exhaustive search" : fmt::format("schedule {}", job.index));
   const char* fix = job.index == 0 ? "this is the first schedule, so suspect the host's code and the arguments first"
                                    : "earlier schedules passed, so look for a result that depends on the order of "
                                      "threads, blocks or streams";
@@ -56,6 +59,7 @@ JobResult BuiltProgram::run(const Job& job) {
                   .input = &input_,
                   .inherited = {{.ours = channel.descriptor(), .theirs = JobChannel::kChildDescriptor}}};
   process.environment.push_back(JobChannel::environment_entry());
+  if (job.watch) process.should_stop = [&] { return job.watch(channel.coverage()); };
   if (!first_) {
     process.echo_output = settings_.output;
     process.echo_errors = settings_.errors;
@@ -64,7 +68,7 @@ JobResult BuiltProgram::run(const Job& job) {
   if (!first_) first_ = {.index = job.index, .output = ended.output.text, .errors = ended.errors.text};
 
   const std::optional<JobResult> sent = channel.result();
-  JobResult result = sent.value_or(JobResult{});
+  JobResult result = sent.value_or(JobResult{.coverage = channel.coverage()});
   const bool was_stopped = !result.findings.empty() || result.inconclusive_reason || result.bad_input ||
                            (job.options.deny_warnings && !result.warnings.empty());
   if (!was_stopped) judge_ending(job, ended, sent.has_value(), result);

@@ -1,27 +1,19 @@
 #include "sim/program/search.hpp"
 
-#include <fmt/core.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
-#include <exception>
 #include <future>
-#include <map>
-#include <mutex>
-#include <new>
-#include <thread>
 #include <utility>
 
-#include "sim/explore/jobs.hpp"
-#include "sim/report/findings.hpp"
+#include "sim/exhaust/exhaustive.hpp"
+#include "sim/program/attempts.hpp"
+#include "sim/program/branches.hpp"
+#include "sim/program/failure.hpp"
+#include "sim/report/assumptions.hpp"
 #include "sim/report/sources.hpp"
 
 namespace gridlock::sim {
 namespace {
-
-using Seconds = std::chrono::duration<double>;
 
 /// About 5 s of work, but at least 8 schedules for as long as those take under 40 s.
 std::uint64_t planned_schedules(const Options& options, const JobResult& first) {
@@ -31,194 +23,136 @@ std::uint64_t planned_schedules(const Options& options, const JobResult& first) 
   if (options.schedules) return *options.schedules;
   if (first.is_deterministic && !first.inconclusive_reason) return 1;
   const std::uint64_t work = std::max<std::uint64_t>(first.work, 1);
-  return std::clamp<std::uint64_t>(kUsualWork / work, std::clamp<std::uint64_t>(kMostWork / work, 2, 8), 200);
-}
-
-/// The most memory that this process or a child has taken, which bounds what one schedule takes.
-std::uint64_t peak_bytes() {
-  rusage own{};
-  rusage children{};
-  getrusage(RUSAGE_SELF, &own);
-  getrusage(RUSAGE_CHILDREN, &children);
-  return std::uint64_t{1024} * std::max({own.ru_maxrss, children.ru_maxrss, 1L});
+  const std::uint64_t fewest = std::clamp<std::uint64_t>(kMostWork / work, 2, 8);
+  return options.exhaustive ? fewest : std::clamp<std::uint64_t>(kUsualWork / work, fewest, 200);
 }
 
 class ProgramSearch {
  public:
-  ProgramSearch(const Execution& execute, const Options& options) : execute_(execute), options_(options) {
-    if (!(options.timeout.count() > 0)) throw InputError("the timeout must be above 0");
+  ProgramSearch(const Execution& execute, const Options& options) : attempts_(execute, options), options_(options) {
     report_.seed = options.seed;
+    report_.machine = machine_options_of(options);
   }
 
   ProgramReport search() {
     return showing_progress([this] {
-      // Schedule 0 runs alone: it sets how many more there are, and where PCT preempts.
-      Attempt first = attempt(first_job({}));
-      first_steps_ = first.result.steps;
-      can_prove_ = first.result.is_deterministic && !first.result.trusts_host;
-      end_ = planned_schedules(options_, first.result);
-      planned_ = end_.load();
-      submit(std::move(first));
-      std::vector<std::jthread> workers(
-          std::min<std::uint64_t>(end_ - 1, affordable_jobs(options_.jobs, peak_bytes())));
-      for (std::jthread& worker : workers) {
-        worker = std::jthread([this] { work(); });
-      }
+      sample();
+      const bool is_settled = report_.proved || (has_ended_ && !failure_);
+      if (options_.exhaustive && !is_settled) search_branches();
+      if (failure_ && options_.shrink) shrink_failure(attempts_, *failure_, report_.is_shortest);
     });
   }
 
   ProgramReport replay(SchedulePlace place) {
-    next_to_add_ = place.index;
-    return showing_progress([&] { submit(attempt(first_job(place))); });
+    return showing_progress([&] { add(attempts_.run(first_job(place))); });
   }
 
  private:
-  struct Attempt {
-    SchedulePlace place{};
-    JobResult result{};
-    std::exception_ptr exception{};
-  };
-
   ProgramReport showing_progress(const std::function<void()>& run_schedules) {
     std::future<void> end = std::async(std::launch::async, [&] {
       run_schedules();
       conclude();
     });
     while (end.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
-      if (options_.on_progress) options_.on_progress(done_, planned_);
+      const BranchSearch* const branches = shown_branches_;
+      if (branches == nullptr && options_.on_progress) options_.on_progress(done_, planned_);
+      if (branches != nullptr && options_.on_coverage) options_.on_coverage(branches->coverage());
     }
     end.get();
     return std::move(report_);
   }
 
-  [[nodiscard]] Job job_at(SchedulePlace place) const {
-    Job job{.options = options_, .index = place.index, .expected_steps = place.expected_steps};
-    job.options.steps = false;
-    job.options.timeout = options_.timeout - (std::chrono::steady_clock::now() - start_);
-    return job;
-  }
-
   [[nodiscard]] Job first_job(SchedulePlace place) const {
-    Job job = job_at(place);
+    Job job = attempts_.job_at(place);
     job.options.steps = job.logs_schedule = options_.steps;
     return job;
   }
 
-  [[nodiscard]] bool fails(const JobResult& result) const {
-    return !result.findings.empty() || (options_.deny_warnings && !result.warnings.empty());
+  void sample() {
+    // Schedule 0 runs alone: it sets how many more there are, and where PCT preempts.
+    Attempt first = attempts_.run(first_job({}));
+    const std::uint64_t first_steps = first.result.steps;
+    const bool can_prove = first.result.is_deterministic && !first.result.trusts_host;
+    planned_ = planned_schedules(options_, first.result);
+    std::uint64_t index = 1;
+    const auto next = [&]() -> std::optional<OrderedRuns::Run> {
+      if (index >= planned_) return std::nullopt;
+      const SchedulePlace place{.index = index++, .expected_steps = first_steps};
+      return [this, place] { return attempts_.run(attempts_.job_at(place)); };
+    };
+    if (add(std::move(first))) {
+      const OrderedRuns runs{.next = next, .add = [this](Attempt attempt) { return add(std::move(attempt)); }};
+      runs.run(static_cast<unsigned>(std::min<std::uint64_t>(planned_ - 1, attempts_.workers())));
+    }
+    report_.proved =
+        can_prove && !has_ended_ && !report_.inconclusive_reason && report_.suppressed == 0 && report_.warnings.empty();
   }
 
-  [[nodiscard]] bool ends_search(const Attempt& attempt) const {
-    return attempt.exception || fails(attempt.result) || attempt.result.is_unsupported;
-  }
-
-  [[nodiscard]] Attempt attempt(const Job& job) const {
-    Attempt attempt{.place = {.index = job.index, .expected_steps = job.expected_steps}};
+  /// False if no schedule need follow.
+  bool add(Attempt attempt) {
     JobResult& result = attempt.result;
-    try {
-      result = job.options.timeout > Seconds::zero() ? execute_(job) : JobResult{.out_of_time = true};
-      if (result.bad_input) throw InputError(*result.bad_input);
-    } catch (const std::bad_alloc&) {
-      result = {.inconclusive_reason = "the simulator ran out of memory", .is_unsupported = true};
-    } catch (...) {
-      attempt.exception = std::current_exception();
-    }
-    if (result.out_of_time) {
-      result.inconclusive_reason = fmt::format("the timeout of {} s passed", options_.timeout.count());
-    } else if (result.launches == 0 && !result.inconclusive_reason && !fails(result)) {
-      result.inconclusive_reason = "no kernel ran, so nothing was checked";
-      result.is_unsupported = true;
-    }
-    return attempt;
-  }
-
-  void work() {
-    for (std::uint64_t index = next_++; index < end_; index = next_++) {
-      submit(attempt(job_at({.index = index, .expected_steps = first_steps_})));
-    }
-  }
-
-  /// Results count in the order of their indices, up to the first that ends the search, however they arrive.
-  void submit(Attempt attempt) {
-    const std::scoped_lock lock(mutex_);
-    const std::uint64_t index = attempt.place.index;
-    if (ends_search(attempt) || attempt.result.out_of_time) end_ = std::min(end_.load(), index + 1);
-    waiting_.emplace(index, std::move(attempt));
-    for (; !last_ && waiting_.contains(next_to_add_); ++next_to_add_) {
-      add(std::move(waiting_.extract(next_to_add_).mapped()));
-    }
-  }
-
-  void add(Attempt attempt) {
-    JobResult& result = attempt.result;
-    if (!result.out_of_time || fails(result)) ++done_;
-    add_new(report_.warnings, result.warnings);
-    for (const std::string& assumption : result.assumptions) {
-      if (std::ranges::count(report_.assumptions, assumption) == 0) report_.assumptions.push_back(assumption);
-    }
-    report_.suppressed = std::max(report_.suppressed, result.suppressed);
+    if (!result.out_of_time || attempts_.fails(result)) ++done_;
+    add_remarks(report_, result);
     if (!report_.inconclusive_reason || result.is_unsupported) report_.inconclusive_reason = result.inconclusive_reason;
     if (!result.step_lines.empty()) report_.steps = std::move(result.step_lines);
-    if (ends_search(attempt)) last_ = std::move(attempt);
+    has_ended_ = attempts_.ends_search(attempt);
+    exception_ = attempt.exception;
+    if (!exception_ && attempts_.fails(result))
+      failure_ = {.attempt = std::move(attempt), .schedule = options_.schedule};
+    return !has_ended_;
   }
 
-  /// Runs the failing schedule again, now with its log and its focus.
-  void explain(Attempt& failure) {
-    report_.place = failure.place;
-    Job job = job_at(failure.place);
-    job.options = options_;
-    job.logs_schedule = true;
-    job.focus = failure.result.focus;
-    Attempt again = attempt(job);
-    const bool is_repeated = !again.exception && fails(again.result);
-    if (is_repeated || failure.place.index != 0) report_.steps.clear();
-    report_.findings = std::move((is_repeated ? again : failure).result.findings);
-    if (options_.deny_warnings) {
-      if (is_repeated) add_new(report_.findings, again.result.warnings);
-      add_new(report_.findings, std::exchange(report_.warnings, {}));
+  /// After a sampled failure, it only looks for a shorter one.
+  void search_branches() {
+    if (failure_ && failure_->attempt.result.is_deterministic) return;
+    branches_.emplace(attempts_, done_, failure_ ? std::optional(kStatesToShorten) : std::nullopt);
+    shown_branches_ = &*branches_;
+    BranchSearch::Result result = branches_->run();
+    report_.coverage = result.coverage;
+    // A literal schedule with no turn has failed before the first launch that synchronizes.
+    if (failure_ && result.failing_schedule.turns.empty()) return;
+    report_.assumptions.clear();
+    add_remarks(report_, {.warnings = std::move(result.remarks.warnings),
+                          .assumptions = std::move(result.remarks.assumptions),
+                          .suppressed = result.remarks.suppressed});
+    report_.inconclusive_reason = std::move(result.remarks.inconclusive_reason);
+    if (report_.suppressed != 0 && !report_.inconclusive_reason) {
+      report_.inconclusive_reason = "something was suppressed, so the search is no proof";
     }
-    if (!is_repeated) {
-      report_.findings.front().roles.push_back(
-          {.who = again.result.out_of_time
-                      ? "this schedule ran out of time when it was run again for a fuller explanation"
-                      : "this schedule did not fail when it was run again, so the host's code is not deterministic"});
-      return;
-    }
-    report_.schedule = again.result.schedule;
-    report_.full_schedule = std::move(again.result.schedule);
-    report_.preemptions = again.result.preemptions;
-    report_.steps = std::move(again.result.step_lines);
+    report_.proved = !result.failure && !report_.inconclusive_reason;
+    if (!result.failure) return;
+    report_.is_shortest = result.failure->result.is_shortest;
+    // The search has numbered sites in its own order, so its focus fits no other run.
+    Job job = attempts_.job_at(result.failure->place);
+    job.options.schedule = result.failing_schedule;
+    job.options.timeout = options_.timeout;
+    result.failure->result.focus = attempts_.run(job).result.focus;
+    failure_ = {.attempt = *std::move(result.failure), .schedule = std::move(result.failing_schedule)};
   }
 
   void conclude() {
-    if (last_ && last_->exception) std::rethrow_exception(last_->exception);
+    if (exception_) std::rethrow_exception(exception_);
     report_.schedules = done_;
-    if (last_ && fails(last_->result)) {
-      explain(*last_);
+    if (failure_) {
+      explain_failure(attempts_, *std::move(failure_), report_);
       report_.verdict = Verdict::findings;
       report_.inconclusive_reason.reset();
     } else if (report_.inconclusive_reason) {
       report_.verdict = Verdict::inconclusive;
     }
-    report_.proved = report_.clean() && can_prove_ && report_.suppressed == 0 && report_.warnings.empty();
     quote_sources(report_, read_source_file);
   }
 
-  const Execution& execute_;
+  const Attempts attempts_;
   const Options& options_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::uint64_t first_steps_ = 0;
-  bool can_prove_ = false;
-
   std::atomic<std::uint64_t> planned_ = 0;
   std::atomic<std::uint64_t> done_ = 0;
-  std::atomic<std::uint64_t> next_ = 1;
-  std::atomic<std::uint64_t> end_ = 1;  ///< No schedule starts from this index on.
+  std::optional<BranchSearch> branches_;
+  std::atomic<const BranchSearch*> shown_branches_ = nullptr;
 
-  std::mutex mutex_;
-  std::map<std::uint64_t, Attempt> waiting_;  ///< For those with lower indices.
-  std::uint64_t next_to_add_ = 0;
-  std::optional<Attempt> last_;
+  bool has_ended_ = false;  ///< A sampled schedule has ended the search.
+  std::exception_ptr exception_;
+  std::optional<Failure> failure_;
   ProgramReport report_;
 };
 

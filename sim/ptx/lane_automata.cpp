@@ -1,31 +1,6 @@
 #include "sim/ptx/lane_automata.hpp"
 
-#include <algorithm>
-
 namespace gridlock::ptx {
-namespace {
-
-bool step_synchronizes(const Program& program, const Step& step) {
-  namespace op = sim::op;
-  if (step.kind == Step::Kind::special) return step.matters && step.special >= Special::activemask;
-  if (step.kind == Step::Kind::system_call) return step.uses_heap();
-  if (step.kind != Step::Kind::operation) return false;
-  const sim::Request request{.instruction = step.operation};
-  if (request.as<op::Barrier>() == nullptr) {
-    return request.as<op::Collective>() == nullptr && request.as<op::Exit>() == nullptr &&
-           request.as<op::ProxyFence>() == nullptr && request.as<op::WaitForGrids>() == nullptr;
-  }
-  const Reg count = step.sources[1];
-  return is_register(count) || program.constants[count - kConstant].front() != 0;
-}
-
-}  // namespace
-
-bool synchronizes(const Program& program) {
-  return std::ranges::any_of(program.routines, [&](const Routine& routine) {
-    return std::ranges::any_of(routine.steps, [&](const Step& step) { return step_synchronizes(program, step); });
-  });
-}
 
 LaneAutomata::LaneAutomata(Surroundings& surroundings, const std::map<unsigned, GridContext>& grids)
     : interpreter_(surroundings, Interpreter::Purpose::search) {

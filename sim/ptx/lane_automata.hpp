@@ -10,9 +10,6 @@
 
 namespace gridlock::ptx {
 
-/// Whether the order of threads can change what a run of `program` does, if it has no race.
-bool synchronizes(const Program& program);
-
 class LaneAutomata final : public sim::ThreadAutomata {
  public:
   /// `grids` is by each launch's index in the engine's state, and must outlive this.

@@ -125,6 +125,20 @@ void number_sites(const Module& module, Routine& routine, Sites& sites) {
   }
 }
 
+bool step_synchronizes(const Program& program, const Step& step) {
+  namespace op = sim::op;
+  if (step.kind == Step::Kind::special) return step.matters && step.special >= Special::activemask;
+  if (step.kind == Step::Kind::system_call) return step.uses_heap();
+  if (step.kind != Step::Kind::operation) return false;
+  const sim::Request request{.instruction = step.operation};
+  if (request.as<op::Barrier>() == nullptr) {
+    return request.as<op::Collective>() == nullptr && request.as<op::Exit>() == nullptr &&
+           request.as<op::ProxyFence>() == nullptr && request.as<op::WaitForGrids>() == nullptr;
+  }
+  const Reg count = step.sources[1];
+  return is_register(count) || program.constants[count - kConstant].front() != 0;
+}
+
 detail::Element element_of(Type type) {
   using Kind = detail::Element::Kind;
   Kind kind = type >= Type::u8 && type <= Type::u64 ? Kind::unsigned_integer : Kind::other;
@@ -160,6 +174,8 @@ Program decode_kernel(const LoadedModule& module, std::uint32_t function, Tables
     arrange(routine, program);
     program.rows += routine.rows;
     number_sites(syntax, routine, tables.sites);
+    program.synchronizes |=
+        std::ranges::any_of(routine.steps, [&](const Step& step) { return step_synchronizes(program, step); });
     program.routines.push_back(std::move(routine));
   }
   return program;

@@ -127,6 +127,7 @@ struct Program {
   std::vector<Row> constants{};
   std::deque<Arithmetic> arithmetic{};
   Reg rows = 0;
+  bool synchronizes = false;  ///< Even with no race, the order of its threads may change what it does.
 
   std::vector<std::uint32_t> parameter_offsets{};
   std::uint32_t parameter_bytes = 0;

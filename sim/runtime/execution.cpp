@@ -14,8 +14,6 @@
 namespace gridlock::sim {
 namespace {
 
-constexpr std::uint64_t kAllThatFit = ~std::uint64_t{0};
-
 constexpr std::uint64_t kSchedulesForEachLazyOne = 7;
 
 /// After this many steps with no block coming or going, a lazy schedule starts more: they may be what the rest wait
@@ -35,7 +33,8 @@ VirtualDevice::Execution::Execution(Job its_job, HostServices its_services)
     : job(std::move(its_job)),
       services(std::move(its_services)),
       device(model::limits_of(job.options.device)),
-      scheduler_(scheduler_of(job)) {
+      scheduler_(scheduler_of(job)),
+      plain_scheduler_(make_scheduler(Strategy::round_robin, job.options.seed, 0, 1)) {
   surroundings.multiprocessors = device.multiprocessors;
   surroundings.output = services.output;
   const auto call_at = [this](const char* function, SiteId site) {
@@ -55,11 +54,12 @@ VirtualDevice::Execution::Execution(Job its_job, HostServices its_services)
   };
   so_far_.is_deterministic = true;
   scheduler_->begin_run();
+  plain_scheduler_->begin_run();
   begin_epoch({}, 0);
 }
 
 bool VirtualDevice::Execution::is_eager() const {
-  return job.index % kSchedulesForEachLazyOne != 0;
+  return job.index % kSchedulesForEachLazyOne != 0 && !is_literal();
 }
 
 Pointer VirtualDevice::Execution::allocate(Allocation allocation) {
@@ -82,6 +82,9 @@ bool VirtualDevice::Execution::query(std::span<const WorkId> awaited) {
   bool is_too_soon = false;
   for (const WorkId id : awaited) {
     if (id == 0 || queue.at(id).is_awaited) continue;
+    if (is_literal() && (runs_ahead_of_host_ || !queue.at(id).is_done)) {
+      refuse_search("a program that asks whether work is done, when it may or may not be");
+    }
     is_too_soon |= !queue.at(id).is_done && !std::exchange(queue.at(id).was_queried, true);
   }
   if (is_too_soon) so_far_.is_deterministic = false;
@@ -99,7 +102,8 @@ bool VirtualDevice::Execution::run_until_done(std::span<const WorkId> awaited, P
       if (queue.are_done(awaited.subspan(done, 1))) {
         ++done;
       } else if (const std::optional<Ending> ending = run_some()) {
-        if (*ending == Ending::stuck && patience == Patience::asks && waits_for_host()) return false;
+        const bool is_idle = *ending == Ending::stuck || *ending == Ending::starved;
+        if (is_idle && patience == Patience::asks && waits_for_host()) return false;
         stop(*ending);
       }
     }
@@ -113,27 +117,42 @@ bool VirtualDevice::Execution::run_until_done(std::span<const WorkId> awaited, P
 
 /// Starts some work, or else steps until a block exits. Says why the run must end, if it must.
 std::optional<Ending> VirtualDevice::Execution::run_some() {
-  if ((overlaps_work_ || running_.empty()) && start_work()) return std::nullopt;
-  if (is_eager()) start_blocks(kAllThatFit);
-  if (state().runnable.empty() && !start_blocks(1)) return Ending::stuck;
+  if ((overlaps_work_ || is_unlimited_ || running_.empty()) && start_work()) return std::nullopt;
+  // A block that was merely not started must not seem to be kept from its turns.
+  const bool may_starve = job.options.progress != ProgressModel::cuda && job.options.progress != ProgressModel::fair;
+  if (is_eager() || (may_starve && !is_literal())) start_blocks(kAllThatFit);
+  if (state().runnable.empty() && !start_blocks(1)) {
+    if (!can_lift_limits()) return Ending::stuck;
+    lift_limits();
+    return std::nullopt;
+  }
 
   const State& now = state();
-  const std::uint64_t max_steps = job.options.max_steps.value_or(default_max_steps(threads_in_epoch_));
-  const StopCondition is_late = [this] { return std::chrono::steady_clock::now() - start_ > job.options.timeout; };
   const std::size_t resident = now.place_of_block.size();
   while (!now.runnable.empty() && now.place_of_block.size() == resident) {
-    const std::optional<Ending> ending = driver_->step(max_steps, is_late);
-    if (ending && (*ending != Ending::livelock || !can_start_more())) return ending;
+    const std::optional<Ending> ending = step();
+    if (ending && (*ending != Ending::livelock || !(can_start_more() || can_lift_limits()))) return ending;
     // Sooner than time leaps, so that no bounded wait gives up on a block that was merely not started.
     const bool stalls =
         now.steps > std::max(now.last_progress, last_turnover_) + (ptx::VirtualTime::steps_of_a_stall(now) / 2);
     if (!stalls && now.steps < last_turnover_ + kStepsWithoutTurnover) continue;
     last_turnover_ = now.steps;
     if (start_blocks(resident)) break;
+    if (!can_lift_limits()) continue;
+    lift_limits();
+    break;
   }
   last_turnover_ = now.steps;
   finish_grids();
   return std::nullopt;
+}
+
+std::optional<Ending> VirtualDevice::Execution::step() {
+  return driver_->step(max_steps(), is_late_);
+}
+
+std::uint64_t VirtualDevice::Execution::max_steps() const {
+  return job.options.max_steps.value_or(default_max_steps(threads_in_epoch_));
 }
 
 void VirtualDevice::Execution::finish_markers() {
@@ -150,17 +169,17 @@ void VirtualDevice::Execution::finish_markers() {
 /// Starts one piece, if there is any.
 bool VirtualDevice::Execution::start_work() {
   const std::set<WorkId>& ready = queue.ready();
-  const auto may_start = [&](WorkId each) { return is_eager() || queue.at(each).is_awaited; };
+  const auto may_start = [&](WorkId each) { return is_eager() || is_unlimited_ || queue.at(each).is_awaited; };
   const auto first_of = [&](const auto& begin, const auto& end) {
     const auto found = std::find_if(begin, end, may_start);
     return found != end ? *found : 0;
   };
-  const bool newest_first = job.index / kSchedulesForEachLazyOne % 2 == 1;
+  const bool newest_first = job.index / kSchedulesForEachLazyOne % 2 == 1 && !is_literal();
   const WorkId id = newest_first ? first_of(ready.rbegin(), ready.rend()) : first_of(ready.begin(), ready.end());
   if (id == 0) return false;
   const Work& work = queue.at(id).work;
   if (const auto* kernel = std::get_if<work::Kernel>(&work)) {
-    start_kernel(id, *kernel);
+    is_literal() && a_ready_kernel_synchronizes() ? run_ready_kernels_literally() : start_kernel(id, *kernel);
   } else if (std::holds_alternative<work::Marker>(work) || std::holds_alternative<work::HostFunction>(work)) {
     queue.start(id);
     if (const auto* function = std::get_if<work::HostFunction>(&work)) function->run();
@@ -220,6 +239,7 @@ void VirtualDevice::Execution::start_kernel(WorkId id, const work::Kernel& kerne
                                   .element = detail::element_of<unsigned>()});
   }
   interpreter_.add_grid(index, std::move(context));
+  if (is_unlimited_) lift_limits();
 }
 
 void VirtualDevice::Execution::finish_grid(WorkId id, unsigned index) {
@@ -246,57 +266,7 @@ void VirtualDevice::Execution::finish_grids() {
     interpreter_.remove_grid(index);
     finish_grid(running.work, index);
   }
-}
-
-unsigned VirtualDevice::Execution::capacity(KernelId kernel, const Launch& launch, unsigned registers) {
-  if (launch.cooperative) return static_cast<unsigned>(launch.grid.count());
-  const unsigned blocks =
-      model::resident_blocks(device, {.threads = static_cast<unsigned>(launch.block.count()),
-                                      .registers = registers,
-                                      .shared_bytes = launch.shared_bytes + modules.facts(kernel).static_shared_bytes});
-  return std::clamp(blocks, 1U, job.options.resident_blocks.value_or(~0U));
-}
-
-// Launches share the device, each block taking its launch's share of the whole. A cooperative one always gets all its
-// blocks.
-bool VirtualDevice::Execution::has_room(unsigned index) {
-  const auto fits = [&] {
-    constexpr double kWholeDevice = 1.000001;
-    const Grid& grid = state().grids[index];
-    double taken = 1.0 / grid.capacity;
-    for (const auto& [other, running] : running_) {
-      const Grid& each = state().grids[other];
-      if (!each.launch.cooperative) taken += static_cast<double>(each.resident) / each.capacity;
-    }
-    return grid.launch.cooperative || taken <= kWholeDevice;
-  };
-  if (state().grids[index].started == state().grids[index].blocks()) return false;
-  if (fits()) return true;
-  for (auto& [other, running] : running_) {
-    Grid& grid = state().grids[other];
-    if (std::exchange(running.knows_capacity, true) || grid.launch.cooperative) continue;
-    grid.capacity = capacity(running.kernel, grid.launch, modules.registers(running.kernel));
-  }
-  return fits();
-}
-
-bool VirtualDevice::Execution::start_blocks(std::uint64_t most_of_each) {
-  const unsigned before = state().blocks_started;
-  for (const auto& [index, running] : running_) {
-    if (most_of_each == kAllThatFit && has_room(index)) state().make_room_for(index);
-    for (std::uint64_t count = 0; count < most_of_each && has_room(index); ++count) {
-      state().start_block(index);
-    }
-  }
-  if (state().blocks_started == before) return false;
-  last_turnover_ = state().steps;
-  state().last_progress = state().steps;
-  driver_->note_new_blocks();
-  return true;
-}
-
-bool VirtualDevice::Execution::can_start_more() {
-  return std::ranges::any_of(running_, [this](const auto& each) { return has_room(each.first); });
+  is_unlimited_ &= !running_.empty();
 }
 
 }  // namespace gridlock::sim

@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 
+#include "sim/exhaust/exhaustive.hpp"
 #include "sim/explore/driver.hpp"
 #include "sim/ptx/interpreter.hpp"
 #include "sim/runtime/modules.hpp"
@@ -61,20 +62,46 @@ class VirtualDevice::Execution {
     Tick end = 0;
   };
 
+  static constexpr std::uint64_t kAllThatFit = ~std::uint64_t{0};
+
+  enum class Lanes : std::uint8_t { together, alone };
+
   [[nodiscard]] State& state() { return run_->state; }
   [[nodiscard]] bool is_eager() const;
 
   // execution.cpp: what starts when.
   std::optional<Ending> run_some();
+  std::optional<Ending> step();
+  [[nodiscard]] std::uint64_t max_steps() const;
   bool start_work();
   void start_kernel(WorkId id, const work::Kernel& kernel);
   unsigned add_grid(WorkId id, Grid grid, std::string kernel);
   void finish_grid(WorkId id, unsigned index);
   void finish_grids();
+
+  // execution_blocks.cpp: which blocks fit.
   [[nodiscard]] unsigned capacity(KernelId kernel, const Launch& launch, unsigned registers);
+  void learn_capacities();
+  bool fits_on_device(const std::function<unsigned(const Grid&, unsigned index)>& blocks_of);
   bool has_room(unsigned index);
   bool start_blocks(std::uint64_t most_of_each);
   [[nodiscard]] bool can_start_more();
+  [[nodiscard]] bool can_lift_limits() const;
+  void lift_limits();
+  [[nodiscard]] bool simulator_holds_blocks_back() const;
+
+  // execution_search.cpp
+  [[nodiscard]] bool is_literal() const;
+  bool a_ready_kernel_synchronizes();
+  [[noreturn]] void refuse_search(std::string_view of_what);
+  [[noreturn]] void refuse_overlap();
+  void start_ready_kernels();
+  bool all_blocks_fit();
+  void run_ready_kernels_literally();
+  [[nodiscard]] ExhaustiveSettings search_settings() const;
+  bool search_launches();
+  void note_search(const ExhaustiveResult& result);
+  void follow(const Schedule& schedule);
 
   // execution_transfers.cpp
   void transfer(WorkId id);
@@ -84,21 +111,31 @@ class VirtualDevice::Execution {
   std::optional<Bytes> touch(Pointer pointer, std::uint64_t bytes, AccessKind kind);
 
   // execution_epochs.cpp
-  void begin_epoch(AddressSpace global, std::uint64_t steps);
+  void begin_epoch(AddressSpace global, std::uint64_t steps, Lanes lanes = Lanes::together);
+  [[nodiscard]] bool epoch_has_turns() const;
+  void make_driver();
   void begin_epoch_if_all_is_ordered();
   void add_epoch_to(JobResult& result) const;
+  [[nodiscard]] std::vector<std::string> assumptions(bool is_deterministic) const;
+  [[nodiscard]] std::optional<std::string> doubt_about_host() const;
   [[nodiscard]] bool waits_for_host() const;
   void add_unstarted_work(Finding& hang) const;
   [[noreturn]] void stop(Ending ending);
 
   ptx::Interpreter interpreter_{surroundings};
+  Schedule found_schedule_;  ///< What the last search left to follow.
   std::unique_ptr<Scheduler> scheduler_;
+  std::unique_ptr<Scheduler> plain_scheduler_;  ///< For the epochs in which a literal schedule has no turns.
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  StopCondition is_late_ = [this] { return std::chrono::steady_clock::now() - start_ > job.options.timeout; };
   JobResult so_far_;  ///< Of the epochs before this one.
   bool is_over_ = false;
   bool kept_lanes_together_ = false;
   bool overlaps_work_ = false;
   bool gave_host_undefined_bytes_ = false;
+  bool read_placement_ = false;
+  bool runs_ahead_of_host_ = false;  ///< A kernel that it did not wait for yet was searched with one that it did.
+  bool is_unlimited_ = false;        ///< Under fair progress: until the launches end, the device holds them all.
 
   std::unique_ptr<Run> run_;
   std::unique_ptr<Driver> driver_;

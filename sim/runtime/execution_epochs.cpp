@@ -1,6 +1,9 @@
 // The start and end of an epoch, and what is reported of it.
 #include <fmt/core.h>
 
+#include "sim/check/subject.hpp"
+#include "sim/explore/replay.hpp"
+#include "sim/report/assumptions.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/steps.hpp"
 #include "sim/report/suppressions.hpp"
@@ -36,10 +39,11 @@ void add_steps(const Context& context, std::vector<std::string>& lines) {
 
 }  // namespace
 
-void VirtualDevice::Execution::begin_epoch(AddressSpace global, std::uint64_t steps) {
+void VirtualDevice::Execution::begin_epoch(AddressSpace global, std::uint64_t steps, Lanes lanes) {
   const Machine machine{.topology = {.blocks_per_device = kMaxBlocks},
                         .compute_capability = device.compute_capability,
                         .runs_warps = true,
+                        .lanes_alone = lanes == Lanes::alone,
                         .memory = job.options.memory,
                         .progress = job.options.progress,
                         .block_order = job.options.block_order};
@@ -50,15 +54,25 @@ void VirtualDevice::Execution::begin_epoch(AddressSpace global, std::uint64_t st
   run_.reset(new Run{.state = std::move(fresh), .checker = std::move(checker)});
   state().steps = steps;
   state().last_progress = steps;
-  const bool is_in_focus = job.focus && job.focus->epoch == queue.epoch();
-  Logging logging = job.logs_schedule ? Logging::choices : Logging::nothing;
-  if (is_in_focus || job.options.steps) logging = Logging::events;
-  driver_ = std::make_unique<Driver>(*run_, interpreter_, *scheduler_, logging);
-  if (is_in_focus && !job.options.steps) driver_->event_log().keep_accesses_only_at(job.focus->sites);
+  make_driver();
   interpreter_.begin_run();
   legend.launched.clear();
   tips_.clear();
   threads_in_epoch_ = 0;
+}
+
+bool VirtualDevice::Execution::epoch_has_turns() const {
+  return !is_literal() || run_->state.machine.lanes_alone;
+}
+
+void VirtualDevice::Execution::make_driver() {
+  const bool is_in_focus = job.focus && job.focus->epoch == queue.epoch();
+  Logging logging = job.logs_schedule && epoch_has_turns() ? Logging::choices : Logging::nothing;
+  if (is_in_focus || job.options.steps || job.lists_stale_accesses) logging = Logging::events;
+  driver_ = std::make_unique<Driver>(*run_, interpreter_, epoch_has_turns() ? *scheduler_ : *plain_scheduler_, logging,
+                                     static_cast<unsigned>(queue.epoch()));
+  if (job.options.steps) return;
+  driver_->event_log().keep_accesses_only_at(is_in_focus ? job.focus->sites : std::vector<SiteId>());
 }
 
 // Work that is not ready follows work that is. Work that is yet to be queued follows what the host waits for.
@@ -70,6 +84,7 @@ void VirtualDevice::Execution::begin_epoch_if_all_is_ordered() {
   };
   if (!std::ranges::all_of(tips_, [this](const Tip& tip) { return queue.at(tip.work).is_awaited; }) ||
       !std::ranges::all_of(queue.ready(), follows_every_tip)) {
+    if (state().machine.lanes_alone) refuse_overlap();
     return;
   }
   add_epoch_to(so_far_);
@@ -83,9 +98,14 @@ void VirtualDevice::Execution::add_epoch_to(JobResult& result) const {
   const State& ended = run_->state;
   if (run_->has_remarks()) add_new(result.warnings, warnings_of(context));
   if (job.options.steps) add_steps(context, result.step_lines);
-  const std::vector<Turn>& turns = run_->history.schedule.turns;
-  result.schedule.turns.insert(result.schedule.turns.end(), turns.begin(), turns.end());
-  result.preemptions += run_->history.preemptions;
+  if (epoch_has_turns()) {
+    append_epoch(result.schedule, run_->history.schedule);
+    result.preemptions += run_->history.preemptions;
+    result.operations += run_->history.operations;
+    result.stale_accesses += run_->history.stale_accesses;
+  } else if (!result.why_unproved && (!ended.is_deterministic || !run_->checker.races().empty())) {
+    result.why_unproved = "work that was not searched has a race that is only a warning, so its results may vary";
+  }
   result.suppressed += run_->checker.suppressed();
   result.is_deterministic &= ended.is_deterministic && !run_->has_remarks() && run_->checker.suppressed() == 0;
   result.work +=
@@ -117,6 +137,9 @@ void VirtualDevice::Execution::stop(Ending ending) {
   run_->ending = ending;
   if (run_->hangs() && has_several_host_threads && waits_for_host()) {
     give_up("a kernel that waits for another thread of the host is not supported");
+  }
+  if (run_->hangs() && simulator_holds_blocks_back()) {
+    give_up(fmt::format("a kernel that needs more than {} threads at once is not supported", kMaxResidentThreads));
   }
   is_over_ = true;
   const Context context{legend, *run_};
@@ -153,21 +176,41 @@ JobResult VirtualDevice::Execution::result() const {
                  (modules.bytes_read() / kPtxBytesAsOneUnit) + (kWorkOfALaunch * result.launches);
   result.is_deterministic &= tally.is_deterministic && !has_several_host_threads;
   result.trusts_host = memory.is_shared_with_host() || gave_host_undefined_bytes_;
-  result.assumptions = modules.assumptions();
+  result.assumptions = assumptions(result.is_deterministic);
+  result.schedule.literal = is_literal();
+  const auto* replay = dynamic_cast<const Replay*>(scheduler_.get());
+  if (replay != nullptr && job.logs_schedule) result.followed = replay->followed();
+  if (job.search && !result.why_unproved) result.why_unproved = doubt_about_host();
+  return result;
+}
+
+std::vector<std::string> VirtualDevice::Execution::assumptions(bool is_deterministic) const {
+  std::vector<std::string> lines = modules.assumptions();
   const auto assume = [&](bool holds, std::string text) {
-    if (holds) result.assumptions.push_back(std::move(text));
+    if (holds) lines.push_back(std::move(text));
   };
-  assume(true, fmt::format("the device is one {}, which starts blocks in index order", device.name));
-  assume(!result.is_deterministic, std::string(kNewestStoreAssumption));
+  assume(true, fmt::format("the device is one {}", device.name));
+  std::ranges::move(assumptions_of(job.options, is_deterministic && !job.search), std::back_inserter(lines));
   assume(memory.is_shared_with_host(), "the host's own accesses to pinned and managed memory are not checked");
   assume(gave_host_undefined_bytes_,
          "the host does not use the bytes that it copied from the device before anything wrote them");
   assume(kept_lanes_together_,
          "lanes part only when they must in a kernel with tiles wider than a warp, which rely on that");
-  assume(tally.read_time, "time is virtual, and leaps ahead only when no thread gets anything done");
+  assume(interpreter_.tally().read_time, "time is virtual, and leaps ahead only when no thread gets anything done");
   assume(has_several_host_threads,
          "the host's threads call the runtime in an order that is neither chosen nor repeatable");
-  return result;
+  assume(job.search && (read_placement_ || interpreter_.tally().read_placement),
+         "%smid is the block's index modulo the number of multiprocessors, and %warpid the warp's index in its block");
+  assume(job.search && services.looks_at_results,
+         "the host does the same whenever the device gives it the same results");
+  return lines;
+}
+
+std::optional<std::string> VirtualDevice::Execution::doubt_about_host() const {
+  if (has_several_host_threads) return "the host calls the runtime from several threads, whose order is not searched";
+  if (memory.is_shared_with_host()) return "the host's own accesses to pinned and managed memory are not searched";
+  if (gave_host_undefined_bytes_) return "the host copied bytes from the device that nothing wrote, and may use them";
+  return std::nullopt;
 }
 
 }  // namespace gridlock::sim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,14 +18,30 @@ struct Focus {
   std::vector<std::uint32_t> sites{};
 };
 
+/// Asks for an exhaustive search of each launch that synchronizes, from where the job's literal schedule ends.
+struct Search {
+  std::optional<std::uint64_t> max_states{};
+};
+
+/// Literal schedules of one launch, or of several that were searched together.
+struct SearchedLaunch {
+  std::vector<Schedule> outcomes{};  ///< One for each final memory, or only one that fails. The run followed the first.
+  std::vector<Schedule> warned{};
+};
+
 struct Job {
-  /// Not used: schedules, invariant, jobs, stack_bytes, shrink, exhaustive and the callbacks.
+  /// Not used: schedules, invariant, jobs, stack_bytes, shrink and the callbacks.
   /// The timeout is the time that this one schedule may take.
   Options options{};
   std::uint64_t index = 0;           ///< Of the schedule. It also decides when blocks start, so a replay keeps it.
   std::uint64_t expected_steps = 0;  ///< `JobResult::steps` of schedule 0.
-  bool logs_schedule = false;        ///< Fill `JobResult::schedule` and `preemptions`.
+  bool logs_schedule = false;        ///< Fill `JobResult::schedule`, `followed`, `preemptions` and `operations`.
+  bool lists_stale_accesses = false;
   std::optional<Focus> focus{};
+  std::optional<Search> search{};
+
+  /// Told often how far the search has come. True: the run is no longer wanted. It does not cross.
+  std::function<bool(const Coverage&)> watch{};
 };
 
 struct JobResult {
@@ -47,8 +64,19 @@ struct JobResult {
 
   std::optional<Focus> focus{};  ///< Set if running again with it would explain the findings better.
   Schedule schedule{};
+  std::optional<Schedule> followed{};  ///< The part of that which the job's own schedule spelled out.
   std::uint64_t preemptions = 0;
+  std::uint64_t operations = 0;
+  std::uint64_t stale_accesses = 0;
+  std::vector<Finding> stale_lists{};     ///< Of the epochs that did not fail, if the job asks for them.
   std::vector<std::string> step_lines{};  ///< If `options.steps`.
+
+  // Of a search.
+  std::vector<SearchedLaunch> searched{};
+  Coverage coverage{};
+  std::optional<std::string> why_unproved{};  ///< Although the run came to its end.
+  bool out_of_memory = false;
+  bool is_shortest = false;
 };
 
 }  // namespace gridlock::sim

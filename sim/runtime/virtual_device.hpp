@@ -25,6 +25,8 @@ struct HostServices {
   /// The registers that a thread of this kernel really takes, if that can be found out.
   std::function<std::optional<unsigned>(std::string_view ptx, const std::string& kernel, unsigned compute_capability)>
       count_registers{};
+
+  bool looks_at_results = true;  ///< If not, an exhaustive search goes on with only one of a launch's outcomes.
 };
 
 /// One thread at a time may call it. Any call but `finish` may throw RunOver, or InputError for PTX that is not valid.

@@ -1,5 +1,6 @@
 // The channel is a file in memory, so neither end ever waits for the other. It holds CBOR records, each after its
-// length: the version, the job, and then the results.
+// length: the version, the job, and then the results. Between the last two is the coverage of a search, as plain bytes
+// that the child overwrites.
 #include "sim/toolchain/job_channel.hpp"
 
 #include <fcntl.h>
@@ -62,20 +63,39 @@ auto fields_of(Focus& focus) {
 auto fields_of(Options& options) {
   return std::tie(options.seed, options.strategy, options.schedule, options.max_steps, options.timeout, options.device,
                   options.resident_blocks, options.steps, options.deny_warnings, options.suppressions, options.memory,
-                  options.progress, options.block_order, options.symmetry, options.max_memory_bytes);
+                  options.progress, options.block_order, options.exhaustive, options.symmetry,
+                  options.max_memory_bytes);
+}
+
+auto fields_of(Coverage& coverage) {
+  auto& [states, depth] = coverage;
+  return std::tie(states, depth);
+}
+
+auto fields_of(Search& search) {
+  auto& [max_states] = search;
+  return std::tie(max_states);
+}
+
+auto fields_of(SearchedLaunch& launch) {
+  auto& [outcomes, warned] = launch;
+  return std::tie(outcomes, warned);
 }
 
 auto fields_of(Job& job) {
-  auto& [options, index, expected_steps, logs_schedule, focus] = job;
-  return std::tie(options, index, expected_steps, logs_schedule, focus);
+  auto& [options, index, expected_steps, logs_schedule, lists_stale_accesses, focus, search, watch] = job;
+  return std::tie(options, index, expected_steps, logs_schedule, lists_stale_accesses, focus, search);
 }
 
 auto fields_of(JobResult& result) {
   auto& [findings, warnings, assumptions, inconclusive_reason, bad_input, out_of_time, is_unsupported, launches, steps,
-         work, suppressed, is_deterministic, trusts_host, focus, schedule, preemptions, step_lines] = result;
+         work, suppressed, is_deterministic, trusts_host, focus, schedule, followed, preemptions, operations,
+         stale_accesses, stale_lists, step_lines, searched, coverage, why_unproved, out_of_memory, is_shortest] =
+      result;
   return std::tie(findings, warnings, assumptions, inconclusive_reason, bad_input, out_of_time, is_unsupported,
-                  launches, steps, work, suppressed, is_deterministic, trusts_host, focus, schedule, preemptions,
-                  step_lines);
+                  launches, steps, work, suppressed, is_deterministic, trusts_host, focus, schedule, followed,
+                  preemptions, operations, stale_accesses, stale_lists, step_lines, searched, coverage, why_unproved,
+                  out_of_memory, is_shortest);
 }
 
 /// A struct is an array of its fields, and an optional value an array of at most one.
@@ -139,12 +159,16 @@ struct Codec {
   }
 };
 
+void append_bytes(int descriptor, std::string bytes) {
+  const std::uint64_t length = bytes.size();
+  write_all(descriptor, bytes.insert(0, reinterpret_cast<const char*>(&length), sizeof length));
+}
+
 template <class Value>
 void append_record(int descriptor, Value value) {
   std::string bytes;
   Encoded::to_cbor(Codec::encode(value), bytes);
-  const std::uint64_t length = bytes.size();
-  write_all(descriptor, bytes.insert(0, reinterpret_cast<const char*>(&length), sizeof length));
+  append_bytes(descriptor, std::move(bytes));
 }
 
 template <class Value>
@@ -169,7 +193,12 @@ std::vector<std::string> read_records(int descriptor) {
   return records;
 }
 
-constexpr std::size_t kRecordsBeforeResults = 2;
+constexpr std::size_t kRecordsBeforeResults = 3;
+
+/// Until there is a result, the coverage is last.
+off_t place_of_coverage(int descriptor) {
+  return lseek(descriptor, 0, SEEK_END) - static_cast<off_t>(sizeof(Coverage));
+}
 
 }  // namespace
 
@@ -183,7 +212,12 @@ std::optional<Job> job_from_environment() {
   }
   process_with_job = getpid();
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-  return decode_record<Job>(records[1]);
+  Job job = decode_record<Job>(records[1]);
+  // The parent kills a child that it no longer wants. Only a channel that is gone ends the search from here.
+  job.watch = [place = place_of_coverage(JobChannel::kChildDescriptor)](const Coverage& coverage) {
+    return pwrite(JobChannel::kChildDescriptor, &coverage, sizeof coverage, place) < 0;
+  };
+  return job;
 }
 
 void send_result(const JobResult& result) {
@@ -193,6 +227,13 @@ void send_result(const JobResult& result) {
 JobChannel::JobChannel(const Job& job) : file_(memfd_create("gridlock-job", MFD_CLOEXEC), "memfd_create") {
   append_record(file_.get(), kChannelVersion);
   append_record(file_.get(), job);
+  append_bytes(file_.get(), std::string(sizeof(Coverage), '\0'));
+  coverage_at_ = place_of_coverage(file_.get());
+}
+
+Coverage JobChannel::coverage() const {
+  Coverage coverage;
+  return pread(file_.get(), &coverage, sizeof coverage, coverage_at_) == sizeof coverage ? coverage : Coverage{};
 }
 
 std::string JobChannel::environment_entry() {

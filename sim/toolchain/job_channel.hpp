@@ -1,6 +1,8 @@
 // Takes a Job to a child process, and its JobResult back, on a descriptor of their own.
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 
@@ -31,11 +33,15 @@ class JobChannel {
   /// NAME=VALUE, for the child's environment.
   static std::string environment_entry();
 
+  /// How far the child's search has come.
+  [[nodiscard]] Coverage coverage() const;
+
   /// Once the child has ended. Empty if it sent none.
   [[nodiscard]] std::optional<JobResult> result() const;
 
  private:
   Descriptor file_;
+  off_t coverage_at_ = 0;
 };
 
 }  // namespace gridlock::sim

@@ -183,7 +183,8 @@ ProcessResult run_process(const Process& process) {
     poll(awaited.data(), awaited.size(),
          output.has_ended() && errors.has_ended() ? kLastTickMilliseconds : kTickMilliseconds);
     result = child.ending();
-    if (!result && std::chrono::steady_clock::now() - start > process.time_limit) {
+    const bool is_late = std::chrono::steady_clock::now() - start > process.time_limit;
+    if (!result && (is_late || (process.should_stop && process.should_stop()))) {
       result = ProcessResult{.ending = ProcessResult::Ending::out_of_time};
     }
     output.collect();

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,7 @@ struct Process {
   std::optional<int> echo_errors{};
 
   std::optional<Inherited> inherited{};
+  std::function<bool()> should_stop{};  ///< Asked often. True ends it as out of time.
 };
 
 struct Printed {

@@ -1,0 +1,158 @@
+#include "sim/program/branches.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "sim/explore/jobs.hpp"
+#include "sim/explore/schedule_log.hpp"
+#include "sim/report/context.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+/// When a sampled schedule has failed already, no more runs than this look for a shorter failure.
+constexpr std::uint64_t kRunsToShorten = 64;
+
+std::uint64_t bytes_of(const Schedule& schedule) {
+  return sizeof(Schedule) + (schedule.turns.size() * sizeof(Turn));
+}
+
+}  // namespace
+
+BranchSearch::Result BranchSearch::run() {
+  const OrderedRuns runs{.next = [this] { return next(); },
+                         .add = [this](Attempt attempt) { return add(std::move(attempt)); }};
+  workers_ = attempts_.workers();
+  runs.run(workers_);
+  if (exception_) std::rethrow_exception(exception_);
+  const std::scoped_lock lock(coverage_mutex_);
+  return result_;
+}
+
+Coverage BranchSearch::coverage() const {
+  const std::scoped_lock lock(coverage_mutex_);
+  Coverage sum = result_.coverage;
+  for (const auto& [index, coverage] : in_progress_) {
+    sum = {.states = sum.states + coverage.states, .depth = std::max(sum.depth, coverage.depth)};
+  }
+  return sum;
+}
+
+Schedule BranchSearch::schedule_of(const Path* path) {
+  std::vector<const Path*> last_first;
+  for (; path != nullptr; path = path->before.get()) {
+    last_first.push_back(path);
+  }
+  Schedule whole{.literal = true};
+  for (auto each = last_first.rbegin(); each != last_first.rend(); ++each) {
+    append_epoch(whole, (*each)->schedule);
+  }
+  return whole;
+}
+
+std::optional<OrderedRuns::Run> BranchSearch::next() {
+  if (waiting_.empty()) return std::nullopt;
+  const Branch& branch = started_.emplace_back(std::move(waiting_.front()));
+  waiting_.pop_front();
+  const bool is_first = !branch.path;
+  return [this, branch, index = next_index_++, is_first] {
+    Attempt attempt = run_branch(branch, index, is_first ? 1 : workers_);
+    // How many runs share the memory must not change the result.
+    if (attempt.result.out_of_memory && !is_first && workers_ > 1) attempt = run_branch(branch, index, 1);
+    return attempt;
+  };
+}
+
+Attempt BranchSearch::run_branch(const Branch& branch, std::uint64_t index, unsigned sharers) {
+  std::shared_lock part(memory_, std::defer_lock);
+  std::unique_lock whole(memory_, std::defer_lock);
+  sharers > 1 ? part.lock() : whole.lock();
+  if (is_over_) return {};
+  Job job = attempts_.job_at({.index = index});
+  job.options.schedule = schedule_of(branch.path.get());
+  job.options.max_memory_bytes = search_memory(job.options.max_memory_bytes) / sharers;
+  if (!branch.only_explains) job.search = {.max_states = max_states_};
+  job.watch = [this, index](const Coverage& coverage) {
+    const std::scoped_lock lock(coverage_mutex_);
+    in_progress_[index] = coverage;
+    return is_over_.load();
+  };
+  return attempts_.run(job);
+}
+
+void BranchSearch::queue(Branch branch) {
+  waiting_bytes_ += bytes_of(branch.path->schedule);
+  waiting_.push_back(std::move(branch));
+}
+
+/// Returns the path that the run itself took.
+std::shared_ptr<const BranchSearch::Path> BranchSearch::add_branches(std::shared_ptr<const Path> path,
+                                                                     std::vector<SearchedLaunch> launches) {
+  Schedule straight;  // What has been followed since `path`, with no branch.
+  const auto go_on_to = [&](Schedule& schedule) {
+    if (!straight.turns.empty()) path = std::make_shared<const Path>(Path{path, std::exchange(straight, {})});
+    return std::make_shared<const Path>(Path{path, std::move(schedule)});
+  };
+  for (SearchedLaunch& launch : launches) {
+    for (Schedule& warned : launch.warned) {
+      queue({.path = go_on_to(warned), .only_explains = true});
+    }
+    for (std::size_t other = 1; other < launch.outcomes.size(); ++other) {
+      queue({.path = go_on_to(launch.outcomes[other])});
+    }
+    append_epoch(straight, launch.outcomes.front());
+  }
+  return std::make_shared<const Path>(Path{path, std::move(straight)});
+}
+
+std::optional<std::string> BranchSearch::reason_to_end(const Attempt& attempt) const {
+  const JobResult& result = attempt.result;
+  if (result.inconclusive_reason && !result.out_of_time) return result.inconclusive_reason;
+  const std::string covered = fmt::format("after {} and {} of the program, with more outcomes left to give its host",
+                                          counted(result_.coverage.states, "state"), counted(runs_, "run"));
+  if (result.inconclusive_reason) return fmt::format("{} {}", *result.inconclusive_reason, covered);
+  if (waiting_.empty() && started_.empty()) return std::nullopt;
+  if (max_states_ && (result_.coverage.states >= *max_states_ || runs_ >= kRunsToShorten)) {
+    return "the search gave up " + covered;
+  }
+  constexpr std::uint64_t kShareOfTheBudget = 8;
+  if (waiting_bytes_ > search_memory(attempts_.options.max_memory_bytes) / kShareOfTheBudget) {
+    return "the search ran out of memory " + covered;
+  }
+  return std::nullopt;
+}
+
+bool BranchSearch::add(Attempt attempt) {
+  const Branch branch = std::move(started_.front());
+  started_.pop_front();
+  if (branch.path) waiting_bytes_ -= bytes_of(branch.path->schedule);
+  JobResult& result = attempt.result;
+  // The same calls on the same memory lead to the same launches, so only the host can have made a schedule unfit.
+  if (result.bad_input && branch.path) {
+    attempt.exception = nullptr;
+    result.inconclusive_reason = "the host's code is not deterministic: it launched other work when it was run again";
+  }
+  const std::scoped_lock lock(coverage_mutex_);
+  ++runs_;
+  in_progress_.erase(attempt.place.index);
+  result_.coverage = {.states = result_.coverage.states + result.coverage.states,
+                      .depth = std::max(result.is_unsupported ? 0 : result_.coverage.depth, result.coverage.depth)};
+  // A run that only explains leaves later launches unsearched, and other runs search them.
+  if (branch.only_explains) result.why_unproved.reset();
+  add_remarks(result_.remarks, result);
+  const std::shared_ptr<const Path> path = add_branches(branch.path, std::move(result.searched));
+  const std::optional<std::string> reason = reason_to_end(attempt);
+  std::optional<std::string>& why_unproved = result_.remarks.inconclusive_reason;
+  if (reason || !why_unproved) why_unproved = reason ? reason : result.why_unproved;
+  exception_ = attempt.exception;
+  if (attempts_.fails(result)) {
+    result_.failing_schedule = schedule_of(path.get());
+    result_.failure = std::move(attempt);
+  }
+  is_over_ = exception_ || reason || result_.failure;
+  return !is_over_;
+}
+
+}  // namespace gridlock::sim
