@@ -23,6 +23,7 @@ add_executable(gridlock_tests
   sim/program_test.cpp
   sim/ptx/arithmetic_test.cpp
   sim/ptx/interpreter_test.cpp
+  sim/ptx/programs_search_test.cpp
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp
   sim/schedules_test.cpp

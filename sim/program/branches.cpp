@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/explore/jobs.hpp"
+#include "sim/exhaust/exhaustive.hpp"
 #include "sim/explore/schedule_log.hpp"
 #include "sim/report/context.hpp"
 
@@ -72,7 +72,7 @@ Attempt BranchSearch::run_branch(const Branch& branch, std::uint64_t index, unsi
   if (is_over_) return {};
   Job job = attempts_.job_at({.index = index});
   job.options.schedule = schedule_of(branch.path.get());
-  job.options.max_memory_bytes = search_memory(job.options.max_memory_bytes) / sharers;
+  job.options.max_memory_bytes = memory_for_a_search(job.options.max_memory_bytes) / sharers;
   if (!branch.only_explains) job.search = {.max_states = max_states_};
   job.watch = [this, index](const Coverage& coverage) {
     const std::scoped_lock lock(coverage_mutex_);
@@ -118,7 +118,7 @@ std::optional<std::string> BranchSearch::reason_to_end(const Attempt& attempt) c
     return "the search gave up " + covered;
   }
   constexpr std::uint64_t kShareOfTheBudget = 8;
-  if (waiting_bytes_ > search_memory(attempts_.options.max_memory_bytes) / kShareOfTheBudget) {
+  if (waiting_bytes_ > memory_for_a_search(attempts_.options.max_memory_bytes) / kShareOfTheBudget) {
     return "the search ran out of memory " + covered;
   }
   return std::nullopt;

@@ -21,7 +21,6 @@ class LaneAutomata final : public sim::ThreadAutomata {
   [[nodiscard]] std::optional<sim::Variable> shared_variable(sim::RegionId region) const override;
 
   [[nodiscard]] const Tally& tally() const { return interpreter_.tally(); }
-  [[nodiscard]] std::uint64_t bytes() const { return images_.bytes(); }
 
  private:
   Interpreter interpreter_;

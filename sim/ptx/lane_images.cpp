@@ -90,7 +90,6 @@ void load_stack(ImageReader& reader, WarpContext& warp, unsigned lane) {
 }  // namespace
 
 sim::LocalState LaneImages::save(WarpContext& warp, unsigned lane) {
-  constexpr std::uint64_t kBytesAroundAnImage = 112;
   image_.clear();
   if (model::has_lane(warp.live, lane)) {
     put(image_, warp.grid->number, warp.positions[lane], model::has_lane(warp.awaiting, lane));
@@ -98,7 +97,6 @@ sim::LocalState LaneImages::save(WarpContext& warp, unsigned lane) {
     if (!warp.stacks.empty()) save_stack(warp, lane);
   }
   if (const auto found = numbers_.find(image_); found != numbers_.end()) return found->second;
-  bytes_ += image_.size() + kBytesAroundAnImage;
   const std::string& kept = images_.emplace_back(image_);
   return numbers_[kept] = static_cast<sim::LocalState>(images_.size());
 }

@@ -1,8 +1,6 @@
 // Numbers the states that one lane can be in, and puts a lane back into any of them.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <string>
 #include <string_view>
@@ -23,9 +21,6 @@ class LaneImages {
   /// `warp` has its grid and its rows. Registers that cannot matter are zero afterwards.
   void load(sim::LocalState image, WarpContext& warp, unsigned lane) const;
 
-  /// Roughly what they all take.
-  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
-
  private:
   void save_registers(const WarpContext& warp, unsigned lane);
   void save_stack(WarpContext& warp, unsigned lane);
@@ -34,7 +29,6 @@ class LaneImages {
   std::deque<std::string> images_;  ///< From number 1 on.
   std::unordered_map<std::string_view, sim::LocalState> numbers_;
   std::string image_;
-  std::uint64_t bytes_ = 0;
 };
 
 }  // namespace gridlock::ptx

@@ -4,7 +4,6 @@
 // the schedule. All other work has one outcome if it has no race, so it runs as it does in schedule 0.
 #include <fmt/core.h>
 
-#include "sim/explore/jobs.hpp"
 #include "sim/explore/replay.hpp"
 #include "sim/ptx/lane_automata.hpp"
 #include "sim/runtime/execution.hpp"
@@ -91,6 +90,9 @@ ExhaustiveSettings VirtualDevice::Execution::search_settings() const {
                               .deny_warnings = job.options.deny_warnings,
                               .max_memory_bytes = job.options.max_memory_bytes,
                               .max_steps = max_steps()};
+  settings.should_stop = [this](const Coverage& coverage) {
+    return (job.watch && job.watch({so_far_.coverage.states + coverage.states, coverage.depth})) || is_late_();
+  };
   if (job.search && job.search->max_states) {
     const std::uint64_t left = *job.search->max_states - std::min(*job.search->max_states, so_far_.coverage.states);
     settings.max_states = left / (1 + (threads_in_epoch_ / kThreadsOfASmallLaunch));
@@ -103,22 +105,14 @@ bool VirtualDevice::Execution::search_launches() {
   if (has_several_host_threads) refuse_search("a program whose host calls the runtime from several threads");
   ptx::LaneAutomata automata(surroundings, interpreter_.grids());
   SearchedLaunch searched;
-  std::uint64_t outcome_bytes = 0;
-  bool is_full = false;
   ExhaustiveSettings settings = search_settings();
   settings.accepts = [&](const State& /*finished*/, const std::function<Schedule()>& schedule) {
-    if (!services.looks_at_results && !searched.outcomes.empty()) return true;
-    outcome_bytes += searched.outcomes.emplace_back(in_epoch(schedule(), queue.epoch())).turns.size() * sizeof(Turn);
+    if (services.looks_at_results || searched.outcomes.empty()) {
+      searched.outcomes.push_back(in_epoch(schedule(), queue.epoch()));
+    }
     return true;
   };
-  settings.should_stop = [&](const Coverage& coverage) {
-    constexpr std::uint64_t kShareOfTheBudget = 8;
-    is_full = automata.bytes() + outcome_bytes > search_memory(job.options.max_memory_bytes) / kShareOfTheBudget;
-    const bool is_unwanted = job.watch && job.watch({so_far_.coverage.states + coverage.states, coverage.depth});
-    return is_full || is_unwanted || is_late_();
-  };
   ExhaustiveResult result = search_exhaustively(state(), run_->checker, automata, settings);
-  if (is_full && result.end == ExhaustiveResult::End::out_of_time) result.end = ExhaustiveResult::End::out_of_memory;
   read_placement_ |= automata.tally().read_placement;
   note_search(result);
 
