@@ -126,17 +126,15 @@ void number_sites(const Module& module, Routine& routine, Sites& sites) {
 }
 
 bool step_synchronizes(const Program& program, const Step& step) {
-  namespace op = sim::op;
   if (step.kind == Step::Kind::special) return step.matters && step.special >= Special::activemask;
   if (step.kind == Step::Kind::system_call) return step.uses_heap();
   if (step.kind != Step::Kind::operation) return false;
-  const sim::Request request{.instruction = step.operation};
-  if (request.as<op::Barrier>() == nullptr) {
-    return request.as<op::Collective>() == nullptr && request.as<op::Exit>() == nullptr &&
-           request.as<op::ProxyFence>() == nullptr && request.as<op::WaitForGrids>() == nullptr;
+  sim::Request request{.instruction = step.operation};
+  if (request.as<sim::op::Barrier>() != nullptr) {
+    const Reg count = step.sources[1];
+    request.operands.extra = is_register(count) ? 1 : program.constants[count - kConstant].front();
   }
-  const Reg count = step.sources[1];
-  return is_register(count) || program.constants[count - kConstant].front() != 0;
+  return !sim::is_immediate(request);
 }
 
 detail::Element element_of(Type type) {
