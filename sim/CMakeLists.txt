@@ -37,15 +37,20 @@ add_library(gridlock_core STATIC
   exhaust/who_knows.cpp
   exhaust/who_knows_facts.cpp
   exhaust/world_store.cpp
+  explore/block_picker.cpp
   explore/covered_actors.cpp
   explore/cycle_search.cpp
   explore/driver.cpp
   explore/loop_check.cpp
+  explore/pct.cpp
+  explore/pct_policies.cpp
   explore/replay.cpp
   explore/schedule_log.cpp
   explore/schedule_text.cpp
   explore/scheduler.cpp
+  explore/seeded.cpp
   explore/shrink.cpp
+  explore/store_picker.cpp
   explore/trial.cpp)
 gridlock_expose_folder(gridlock_core)
 gridlock_compile_by_folder(gridlock_core)
@@ -65,8 +70,10 @@ add_library(gridlock_report STATIC
   report/race_chain.cpp
   report/race_sides.cpp
   report/races.cpp
+  report/reliance.cpp
   report/route.cpp
   report/sources.cpp
+  report/stale.cpp
   report/steps.cpp
   report/suppression_file.cpp
   report/suppressions.cpp

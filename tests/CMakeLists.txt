@@ -21,12 +21,15 @@ add_executable(gridlock_tests
   sim/kernel_words_test.cpp
   sim/line_check_test.cpp
   sim/program_test.cpp
+  sim/progress_models_test.cpp
   sim/ptx/arithmetic_test.cpp
   sim/ptx/interpreter_test.cpp
   sim/ptx/programs_search_test.cpp
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp
   sim/schedules_test.cpp
+  sim/scripts_test.cpp
+  sim/stale_reports_test.cpp
   sim/suppression_file_test.cpp
   sim/survival_test.cpp
   sim/toolchain_test.cpp

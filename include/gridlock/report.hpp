@@ -52,6 +52,15 @@ struct Link {
   bool operator==(const Link&) const = default;
 };
 
+/// What a kernel that hangs may have taken for granted. CUDA gives only the last.
+enum class Guarantee : std::uint8_t {
+  all_blocks_resident,
+  blocks_start_in_order,
+  unbegun_block_runs,
+  streams_overlap,
+  begun_block_runs,
+};
+
 struct Finding {
   FindingClass kind = FindingClass::race;
   std::string code{};  ///< docs/findings.md lists them.
@@ -61,6 +70,7 @@ struct Finding {
   std::vector<Role> roles{};
   std::string why{};
   std::vector<Link> links{};
+  std::optional<Guarantee> relies_on{};
 
   bool operator==(const Finding&) const = default;
 };

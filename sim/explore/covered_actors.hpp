@@ -11,6 +11,11 @@
 
 namespace gridlock::sim {
 
+/// Otherwise every resident block is sure of turns, and the host decides which launches overlap.
+constexpr bool may_starve_blocks(ProgressModel model) {
+  return model != ProgressModel::cuda && model != ProgressModel::fair;
+}
+
 /// A step costs no time in the number of threads. A block's start, first step and exit cost some in that of blocks.
 class CoveredActors {
  public:

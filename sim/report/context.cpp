@@ -18,22 +18,6 @@ std::string rank_and_index(unsigned rank, Dim3 shape) {
   return fmt::format("{} ({},{},{})", rank, index.x, index.y, index.z);
 }
 
-/// "1-3, 7, 9-12", cut off after a few ranges.
-std::string ranges_of(const std::vector<unsigned>& sorted) {
-  constexpr unsigned kMostRanges = 4;
-  std::string text;
-  unsigned ranges = 0;
-  for (auto first = sorted.begin(); first != sorted.end(); ++ranges) {
-    if (ranges == kMostRanges) return text + ", ...";
-    auto last = std::adjacent_find(first, sorted.end(), [](unsigned a, unsigned b) { return b != a + 1; });
-    if (last == sorted.end()) --last;
-    text += fmt::format("{}{}", ranges == 0 ? "" : ", ", *first);
-    if (last != first) text += fmt::format("-{}", *last);
-    first = last + 1;
-  }
-  return text;
-}
-
 std::vector<unsigned> distinct(std::span<const ActorId> actors, unsigned (*part)(ActorId)) {
   std::vector<unsigned> values(actors.size());
   std::ranges::transform(actors, values.begin(), part);
@@ -154,6 +138,21 @@ std::string_view fence_call(model::Scope scope) {
   constexpr std::array<std::string_view, model::kScopeCount> kCalls{"__threadfence_block()", "__threadfence()",
                                                                     "__threadfence_system()"};
   return kCalls[model::index_of(scope)];
+}
+
+std::string ranges_of(const std::vector<unsigned>& sorted) {
+  constexpr unsigned kMostRanges = 4;
+  std::string text;
+  unsigned ranges = 0;
+  for (auto first = sorted.begin(); first != sorted.end(); ++ranges) {
+    if (ranges == kMostRanges) return text + ", ...";
+    auto last = std::adjacent_find(first, sorted.end(), [](unsigned a, unsigned b) { return b != a + 1; });
+    if (last == sorted.end()) --last;
+    text += fmt::format("{}{}", ranges == 0 ? "" : ", ", *first);
+    if (last != first) text += fmt::format("-{}", *last);
+    first = last + 1;
+  }
+  return text;
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

@@ -2,15 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "gridlock/report.hpp"
 #include "sim/check/run.hpp"
-
-#include <map>
-#include <set>
 #include "sim/report/legend.hpp"
 
 namespace gridlock::sim {
@@ -63,6 +62,9 @@ std::string_view name_of(model::Scope scope);
 
 /// The CUDA call that fences at this scope.
 std::string_view fence_call(model::Scope scope);
+
+/// "1-3, 7, 9-12", cut off after a few ranges.
+std::string ranges_of(const std::vector<unsigned>& sorted);
 
 /// "1 thread", "2 threads".
 std::string counted(std::uint64_t count, std::string_view noun);

@@ -7,6 +7,7 @@
 #include "sim/report/faults.hpp"
 #include "sim/report/hang.hpp"
 #include "sim/report/races.hpp"
+#include "sim/report/stale.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -33,6 +34,19 @@ bool is_mirror_of_earlier(const std::vector<Fault>& faults, const Fault& fault) 
            return earlier.violation == fault.violation && earlier.other && earlier.site == fault.other->site &&
                   earlier.other->site == fault.site;
          });
+}
+
+std::vector<Finding> failures_of(const Context& context) {
+  const Run& run = context.run;
+  if (run.hangs()) return {hang_finding(context)};
+  if (!run.broken_invariant.empty()) return {broken_invariant(run.broken_invariant)};
+  std::vector<Finding> findings = race_findings(context);
+  const std::vector<Fault>& faults = run.checker.faults();
+  for (const Fault& fault : faults) {
+    if (fault.warning || run.checker.may_follow_from_race(fault) || is_mirror_of_earlier(faults, fault)) continue;
+    add_new(findings, {fault_finding(context, fault)});
+  }
+  return findings;
 }
 
 }  // namespace
@@ -68,17 +82,13 @@ std::vector<Finding> add_new(std::vector<Finding>& known, const std::vector<Find
 }
 
 std::vector<Finding> findings_of(const Context& context) {
-  const Run& run = context.run;
-
-  if (run.hangs()) return {context.with_chains(hang_finding(context))};
-  if (!run.broken_invariant.empty()) return {broken_invariant(run.broken_invariant)};
-  std::vector<Finding> findings = race_findings(context);
-  const std::vector<Fault>& faults = run.checker.faults();
-  for (const Fault& fault : faults) {
-    if (fault.warning || run.checker.may_follow_from_race(fault) || is_mirror_of_earlier(faults, fault)) continue;
-    add_new(findings, {fault_finding(context, fault)});
-  }
-  return with_chains(context, std::move(findings));
+  std::vector<Finding> findings = with_chains(context, failures_of(context));
+  // A race is one whichever store was read.
+  const auto failure =
+      std::ranges::find_if(findings, [](const Finding& finding) { return finding.kind != FindingClass::race; });
+  if (failure == findings.end()) return findings;
+  if (const std::optional<Finding> stale = stale_accesses_of(context)) add_stale_accesses(*failure, *stale);
+  return findings;
 }
 
 std::vector<Finding> warnings_of(const Context& context) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "sim/report/reliance.hpp"
 #include "sim/report/waits.hpp"
 
 namespace gridlock::sim {
@@ -42,7 +43,6 @@ constexpr auto kHangs = std::to_array<HangWording>({
 
 /// Threads that have left are often the ones that the others wait for.
 void add_exited(const Context& context, Finding& finding) {
-  const State& state = context.run.state;
   std::vector<ActorId> exited;
   for (const Event& event : context.run.history.events) {
     if (event.request.as<op::Exit>() != nullptr && !context.grid(event.thread).finished())
@@ -51,17 +51,6 @@ void add_exited(const Context& context, Finding& finding) {
   std::ranges::sort(exited);
   if (!exited.empty() && context.run.history.complete)
     finding.roles.push_back({.who = "exited: " + context.threads(exited)});
-  for (unsigned index = 0; index < state.grids.size(); ++index) {
-    const Grid& grid = state.grids[index];
-    if (grid.resident == 0 || grid.started == grid.blocks()) continue;
-    const unsigned last = grid.blocks() - 1;
-    const std::string unstarted =
-        grid.started == last ? fmt::format("block {}", last) : fmt::format("blocks {}-{}", grid.started, last);
-    finding.roles.push_back(
-        {.who = fmt::format("not started: {}; the device holds {} at once, and none of those can exit", unstarted,
-                            counted(grid.resident, "block")),
-         .notes = context.legend.notes_on_grid(index)});
-  }
 }
 
 void add_evidence(const Context& context, const Wait& wait, Finding& finding) {
@@ -73,25 +62,41 @@ void add_evidence(const Context& context, const Wait& wait, Finding& finding) {
   }
 }
 
-Finding stuck_finding(const Context& context) {
+bool reaches_other_blocks(const Request& request) {
+  const Address address = request.operands.address;
+  return address.region != kNullRegion && !address.is_shared();
+}
+
+bool spins_on_global(const Wait& wait) {
+  return wait.example->status == Status::parked && reaches_other_blocks(wait.example->request);
+}
+
+HangWording wording_for_lack_of(Guarantee guarantee, Ending ending) {
+  const std::string_view fix = wording_of(guarantee).fix;
+  if (ending == Ending::starved) return {"block-starved", "a loop may be waiting for a block that gets no turn", fix};
+  return {"block-not-resident", "every resident block waits, so the blocks that they may be waiting for cannot start",
+          fix};
+}
+
+Finding stuck_finding(const Context& context, std::optional<Guarantee> missing) {
   const std::vector<Wait> waits = waits_of(context);
-  const Wait& cause = waits.front();
-  const Request& request = cause.example->request;
-  HangWording wording = kHangs.at(static_cast<std::size_t>(cause.kind));
-  const bool spins_on_global = cause.example->status == Status::parked && !request.operands.address.is_shared();
-  const Grid& grid = context.grid(cause.example->id);
-  if (spins_on_global && grid.started < grid.blocks()) {
-    wording = {"block-not-resident",
-               "every resident block waits, so the blocks that they may be waiting for cannot start",
-               "wait only for blocks that have started, for instance by taking tickets; or launch cooperatively, with "
-               "no more blocks than fit"};
-  }
+  // If blocks are kept from running, a wait within a block most likely follows from one for them.
+  const auto outward = std::ranges::find_if(waits, spins_on_global);
+  if (outward == waits.end() || waits.front().kind == WaitKind::lapped) missing.reset();
+  const Wait& cause = missing ? *outward : waits.front();
+  const Ending ending = context.run.ending;
+  const HangWording wording =
+      missing ? wording_for_lack_of(*missing, ending) : kHangs.at(static_cast<std::size_t>(cause.kind));
+  const SiteId site = cause.example->request.site;
   Finding finding{.kind = FindingClass::hang,
                   .code = std::string(wording.code),
-                  .message = fmt::format("hang: {}, at {}", wording.message, context.line(request.site)),
+                  .message = fmt::format("hang: {}, at {}", wording.message, context.line(site)),
                   .fix = std::string(wording.fix),
-                  .why = "no thread can move, and each loop is proved to repeat itself until what it reads changes"};
-  if (cause.example->status != Status::parked) finding.why = "no thread can move";
+                  .why = ending == Ending::starved ? "no thread that is sure of a turn can move" : "no thread can move",
+                  .relies_on = missing};
+  if (cause.example->status == Status::parked) {
+    finding.why += ", and each loop is proved to repeat itself until what it reads changes";
+  }
   for (const Wait& wait : waits) {
     const std::string example =
         wait.threads.size() > 1 ? fmt::format("; shown for {}", context.thread(wait.example->id)) : "";
@@ -102,12 +107,26 @@ Finding stuck_finding(const Context& context) {
   return finding;
 }
 
-Finding livelock_finding(const Context& context) {
+/// What a thread of the cycle is about to do. Unlike the events, this is known even without a history.
+const Request& request_in_cycle(const State& state, const std::vector<ActorId>& starved) {
+  const auto loops = [&](const Thread& thread) {
+    return thread.status == Status::runnable && !std::ranges::binary_search(starved, thread.id);
+  };
+  const auto found = std::ranges::find_if(state.threads, loops);
+  return (found != state.threads.end() ? *found : state.threads.front()).request;
+}
+
+Finding livelock_finding(const Context& context, const std::vector<ActorId>& starved,
+                         std::optional<Guarantee> missing) {
   constexpr std::size_t kMostGroups = 4;
   constexpr std::size_t kMostLines = 8;
   std::map<ActorId, std::map<Location, const Event*>> lines_of_thread;
+  const State& state = context.run.state;
+  const Request& request = request_in_cycle(state, starved);
+  bool looks_outward = reaches_other_blocks(request);
   for (const Event& event : context.run.history.events) {
     if (event.tick <= context.run.cycle_start || event.stage == Event::Stage::released) continue;
+    looks_outward |= reaches_other_blocks(event.request);
     lines_of_thread[event.thread].try_emplace(context.location(event.request.site), &event);
   }
   std::map<std::vector<Location>, std::vector<ActorId>> groups;
@@ -116,8 +135,7 @@ Finding livelock_finding(const Context& context) {
     std::ranges::transform(lines, locations.begin(), [](const auto& line) { return line.first; });
     groups[locations].push_back(thread);
   }
-  const State& state = context.run.state;
-  const SiteId site = state.threads[std::min<std::size_t>(state.runnable[0], state.threads.size() - 1)].request.site;
+  const SiteId site = request.site;
   Finding finding{
       .kind = FindingClass::hang,
       .code = "livelock",
@@ -125,9 +143,13 @@ Finding livelock_finding(const Context& context) {
       .fix =
           "give the loop a way out that does not depend on luck: let one thread win, or make the awaited change happen",
       .locations = {context.location(site)},
-      .why = fmt::format(
-          "after {} in which every thread that could move did, the whole launch was in the same state again",
-          counted((state.now - context.run.cycle_start) / 2, "step"))};
+      .why = fmt::format("after {} in which every thread that {} did, the whole launch was in the same state again",
+                         counted((state.now - context.run.cycle_start) / 2, "step"),
+                         starved.empty() ? "could move" : "is sure of a turn and could move")};
+  if (missing && looks_outward) {
+    finding.relies_on = missing;
+    finding.fix = fmt::format("{};\nif it waits for no other block, {}", wording_of(*missing).fix, finding.fix);
+  }
   for (const auto& [locations, threads] : groups) {
     if (finding.roles.size() == kMostGroups) break;
     Role& role = finding.roles.emplace_back(Role{.who = "looping: " + context.threads(threads)});
@@ -142,8 +164,12 @@ Finding livelock_finding(const Context& context) {
 }  // namespace
 
 Finding hang_finding(const Context& context) {
-  Finding finding = context.run.ending == Ending::livelock ? livelock_finding(context) : stuck_finding(context);
+  const std::vector<ActorId> starved = starved_threads(context);
+  const std::optional<Guarantee> missing = missing_guarantee(context, starved);
+  Finding finding = context.run.ending == Ending::livelock ? livelock_finding(context, starved, missing)
+                                                           : stuck_finding(context, missing);
   add_exited(context, finding);
+  add_absent_blocks(context, starved, finding);
   return with_locations(std::move(finding));
 }
 

@@ -1,5 +1,7 @@
 #include "sim/report/json.hpp"
 
+#include "sim/report/reliance.hpp"
+
 namespace gridlock {
 namespace sim {
 namespace {
@@ -18,6 +20,15 @@ Json json_of(const Note& note) {
   Json json = json_of(note.location);
   json.update({{"source", note.source}, {"text", note.text}, {"remark", note.remark}});
   return json;
+}
+
+Json json_of(Guarantee guarantee) {
+  const GuaranteeWording& wording = wording_of(guarantee);
+  return {{"guarantee", wording.name}, {"given_by_cuda", wording.is_given_by_cuda}, {"text", wording.text}};
+}
+
+Json json_of(const Coverage& coverage) {
+  return {{"states", coverage.states}, {"depth", coverage.depth}};
 }
 
 Json json_of(const Role& role);
@@ -44,7 +55,8 @@ Json json_of(const Finding& finding) {
           {"locations", array_of(finding.locations)},
           {"roles", array_of(finding.roles)},
           {"why", finding.why},
-          {"links", array_of(finding.links)}};
+          {"links", array_of(finding.links)},
+          {"relies_on", finding.relies_on ? json_of(*finding.relies_on) : Json()}};
 }
 
 }  // namespace
@@ -60,7 +72,10 @@ Json json_of(const Report& report) {
           {"suppressed", report.suppressed},
           {"assumptions", report.assumptions},
           {"inconclusive_reason", report.inconclusive_reason ? Json(*report.inconclusive_reason) : Json()},
-          {"schedule", report.findings.empty() ? Json() : Json(to_string(report.schedule))}};
+          {"schedule", report.findings.empty() ? Json() : Json(to_string(report.schedule))},
+          {"stale_accesses", report.stale_accesses},
+          {"is_shortest", report.is_shortest},
+          {"coverage", report.coverage ? json_of(*report.coverage) : Json()}};
 }
 
 std::string json_text(const Json& json) {

@@ -163,10 +163,23 @@ class RouteFinder {
   }
 
   void use_location(const Event& event) {
-    Signal& signal = locations_[place_of(event)];
+    const Place place = place_of(event);
+    Signal& newest = locations_[place];
+    Signal older;
+    if (event.stale) {
+      const auto found = signals_by_value_.find({place, event.result});
+      if (found != signals_by_value_.end()) older = found->second;
+    }
+    Signal& signal = event.stale ? older : newest;
     if (event.request.as<op::Store>() != nullptr) signal.reset();
     receive(event, signal);
-    if (event.stored) send(event, signal);
+    if (!event.stored) return;
+    send(event, signal);
+    if (signal) {
+      signals_by_value_[{place, *event.stored}] = signal;
+    } else {
+      signals_by_value_.erase({place, *event.stored});
+    }
   }
 
   void use_mbarrier(const Event& event) {
@@ -187,6 +200,7 @@ class RouteFinder {
   const std::function<bool(ActorId)>& is_origin_;
   std::unordered_map<ActorId, ThreadReach> threads_;
   std::map<Place, Signal> locations_;
+  std::map<std::pair<Place, std::uint64_t>, Signal> signals_by_value_;  ///< For stale reads.
   std::map<Place, Signal> completed_phases_;
   std::map<std::tuple<unsigned, std::uint64_t, model::LaneMask>, Meeting> meetings_;
 };

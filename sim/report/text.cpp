@@ -7,13 +7,32 @@
 #include <array>
 #include <ostream>
 
+#include "sim/report/assumptions.hpp"
 #include "sim/report/context.hpp"
+#include "sim/report/reliance.hpp"
 
 namespace gridlock {
 namespace sim {
 namespace {
 
 using Colour = fmt::terminal_color;
+
+std::string describe_search(const Report& report) {
+  std::string extent = counted(report.schedules, "schedule");
+  if (report.coverage) {
+    extent += fmt::format(" and {} (to depth {})", counted(report.coverage->states, "state"), report.coverage->depth);
+  }
+  return fmt::format("{} of {}, seed {}", extent, report.target.empty() ? to_string(report.launch) : report.target,
+                     report.seed);
+}
+
+std::string describe_schedule(const Report& report) {
+  std::string text = counted(report.preemptions, "preemption");
+  if (report.stale_accesses != 0) {
+    text += fmt::format(" and {} stale access{}", report.stale_accesses, report.stale_accesses == 1 ? "" : "es");
+  }
+  return report.is_shortest ? text + ", and no schedule fails sooner" : text;
+}
 
 class TextWriter {
  public:
@@ -31,8 +50,9 @@ class TextWriter {
       add_finding(finding, paint("error", Colour::red));
     }
     if (!report.findings.empty() && !style_.replay.empty()) add_paragraph("replay", style_.replay);
+    const bool shows_assumptions = report.clean() && (report.proved || !report.target.empty());
     for (const std::string& assumption : report.assumptions) {
-      if (report.clean() && !report.target.empty()) text_ += fmt::format("assumed: {}\n", assumption);
+      if (shows_assumptions) text_ += fmt::format("assumed: {}\n", assumption);
     }
     add_verdict(report);
     return std::move(text_);
@@ -78,25 +98,27 @@ class TextWriter {
                            link.holds ? paint("holds ", Colour::green) : paint("BROKEN", Colour::red), link.reason);
     }
     if (!finding.why.empty()) text_ += '\n';
+    if (finding.relies_on) add_paragraph("relies on", wording_of(*finding.relies_on).text);
     add_paragraph("fix", finding.fix);
   }
 
   void add_verdict(const Report& report) {
-    const std::string search =
-        fmt::format("{} of {}, seed {}", counted(report.schedules, "schedule"),
-                    report.target.empty() ? to_string(report.launch) : report.target, report.seed);
+    const std::string search = describe_search(report);
     std::string warnings = report.warnings.empty() ? "" : "; " + counted(report.warnings.size(), "warning");
     if (report.suppressed != 0) warnings += fmt::format("; {} suppressed", report.suppressed);
     if (report.verdict == Verdict::findings) {
       text_ += fmt::format("{} after {}; the schedule shown has {}{}\n",
                            paint(counted(report.findings.size(), "finding"), Colour::red), search,
-                           counted(report.preemptions, "preemption"), warnings);
+                           describe_schedule(report), warnings);
     } else if (report.verdict == Verdict::inconclusive) {
       text_ += fmt::format("{}: {} (after {}){}\n", paint("inconclusive", Colour::yellow),
                            report.inconclusive_reason.value_or(""), search, warnings);
     } else {
-      text_ += fmt::format("{}: no finding in {}{}{}\n", paint("clean", Colour::green), search,
-                           report.proved ? "; proved, since no other schedule can differ" : "", warnings);
+      std::string proof;
+      if (report.proved) {
+        proof = report.coverage ? "; proved by exhaustive search" : "; proved, since no other schedule can differ";
+      }
+      text_ += fmt::format("{}: no finding in {}{}{}\n", paint("clean", Colour::green), search, proof, warnings);
     }
   }
 
@@ -104,14 +126,32 @@ class TextWriter {
   std::string text_;
 };
 
+/// Those that are not the default, in the order of Options, each followed by a comma.
+std::string machine_in_code(const MachineOptions& machine) {
+  std::string text;
+  if (machine.device == Device::a100) text += "`.device = gridlock::Device::a100`, ";
+  if (machine.resident_blocks) text += fmt::format("`.resident_blocks = {}`, ", *machine.resident_blocks);
+  if (machine.memory == MemoryModel::sc) text += "`.memory = gridlock::MemoryModel::sc`, ";
+  if (machine.progress != ProgressModel::cuda) {
+    std::string name(name_of(machine.progress));
+    std::ranges::replace(name, '-', '_');
+    text += fmt::format("`.progress = gridlock::ProgressModel::{}`, ", name);
+  }
+  if (machine.block_order == BlockOrder::any) text += "`.block_order = gridlock::BlockOrder::any`, ";
+  return text;
+}
+
 /// Long schedules are repeated by their seed, which is shorter to type.
 std::string replay_in_code(const Report& report) {
   constexpr std::size_t kMostTurns = 200;
-  if (report.schedule.turns.size() > kMostTurns)
-    return fmt::format("check again with `.seed = {}`, or with `.schedule = report.schedule`", report.seed);
+  const std::string machine = machine_in_code(report.machine);
+  if (report.schedule.turns.size() + report.schedule.block_starts.size() > kMostTurns) {
+    return fmt::format("check again with {}{}`.seed = {}`, or with `.schedule = report.schedule`", machine,
+                       report.coverage ? "`.exhaustive = true`, " : "", report.seed);
+  }
   return fmt::format(
-      "check with launch `{}` and `.schedule = gridlock::Schedule::parse(\"{}\")`; add `.steps = true` to watch it",
-      to_string(report.launch), to_string(report.schedule));
+      "check with {}launch `{}` and `.schedule = gridlock::Schedule::parse(\"{}\")`; add `.steps = true` to watch it",
+      machine, to_string(report.launch), to_string(report.schedule));
 }
 
 }  // namespace

@@ -113,7 +113,8 @@ class WaitReader {
     }
     const Address address = thread_.request.operands.address;
     const auto polled = std::ranges::find(readings, address, &Reading::address);
-    wait_.remark = "no thread that can still run will change what it reads";
+    wait_.remark = fmt::format("no thread that {} will change what it reads",
+                               context_.run.ending == Ending::starved ? "is sure of a turn" : "can still run");
     if (polled == readings.end()) return;
     std::vector<const Event*> writes = events_while_waiting(address);
     std::erase_if(writes, [](const Event* event) { return !event->stored; });
@@ -135,13 +136,14 @@ class WaitReader {
   [[nodiscard]] std::optional<unsigned> absentee(Address address) const {
     if (address.is_shared() || !context_.run.history.complete) return std::nullopt;
     const Grid& grid = state_.grids[block_.grid];
-    std::vector<bool> took_part(grid.started);
+    std::vector<bool> took_part(grid.blocks());
     for (const Event& event : context_.run.history.events) {
       const unsigned block = block_of(event.thread) - grid.first_block;
-      if (block < grid.started && touches(event, thread_.id, address)) took_part[block] = true;
+      if (block < grid.blocks() && touches(event, thread_.id, address)) took_part[block] = true;
     }
     const auto block = static_cast<unsigned>(std::find(took_part.begin(), took_part.end(), false) - took_part.begin());
-    const bool has_exited = block < grid.started && !state_.place_of_block.contains(grid.first_block + block);
+    const bool has_exited =
+        block < grid.blocks() && grid.has_started(block) && !state_.place_of_block.contains(grid.first_block + block);
     return has_exited ? std::optional(block) : std::nullopt;
   }
 
@@ -230,7 +232,7 @@ std::vector<Wait> waits_of(const Context& context) {
   std::vector<Wait> waits;
   std::map<decltype(likeness_of(Thread{})), std::size_t> groups;
   for (const Thread& thread : context.run.state.threads) {
-    if (thread.status == Status::exited) continue;
+    if (thread.status == Status::exited || thread.status == Status::runnable || thread.status == Status::held) continue;
     const auto [group, is_new] = groups.try_emplace(likeness_of(thread), waits.size());
     if (is_new) waits.push_back({.example = &thread});
     waits[group->second].threads.push_back(thread.id);

@@ -130,6 +130,7 @@ void VirtualDevice::Execution::add_unstarted_work(Finding& hang) const {
   add_note(role.notes, queue.at(*queue.ready().begin()).call, "queues it");
   hang.roles.push_back(std::move(role));
   hang.fix += "; if it waits for the other stream, order the two with an event, or make them one cooperative kernel";
+  if (!hang.relies_on) hang.relies_on = Guarantee::streams_overlap;
   hang = with_locations(std::move(hang));
 }
 

@@ -46,8 +46,8 @@ auto fields_of(Link& link) {
 }
 
 auto fields_of(Finding& finding) {
-  auto& [kind, code, message, fix, locations, roles, why, links] = finding;
-  return std::tie(kind, code, message, fix, locations, roles, why, links);
+  auto& [kind, code, message, fix, locations, roles, why, links, relies_on] = finding;
+  return std::tie(kind, code, message, fix, locations, roles, why, links, relies_on);
 }
 
 auto fields_of(Suppression& suppression) {
