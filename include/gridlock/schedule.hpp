@@ -44,8 +44,12 @@ struct Schedule {
   /// Steps are those of an exhaustive search: each lane runs alone, and no spin is cut short until the turns are over.
   bool literal = false;
 
+  /// When a turn's thread waits at a barrier or a collective, the rest of its block runs until it can go on. If it
+  /// still cannot, the turn is over.
+  bool fills_barriers = false;
+
   /// Reads turns such as `t0*2 t1 b1.t0*1?1 t1*1~2 copy0`: block (default 0), thread, steps, choice, staleness. Among
-  /// them may stand `literal`, `starts=7-4,0`, and `loop` or `epoch2` before a turn. Throws InputError.
+  /// them may stand `literal`, `fill`, `starts=7-4,0`, and `loop` or `epoch2` before a turn. Throws InputError.
   static Schedule parse(std::string_view text);
 
   bool operator==(const Schedule&) const = default;

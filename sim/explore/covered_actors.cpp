@@ -1,50 +1,78 @@
 #include "sim/explore/covered_actors.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gridlock::sim {
 
 void CoveredActors::before_step(Slot slot) {
-  if (state_.is_copy(slot)) return;
-  if (state_.machine.progress_by_thread() || !state_.block_at(slot).has_begun) guarantees_.reset();
+  if (!state_.is_copy(slot)) stepping_place_ = state_.threads[slot].place;
 }
 
 void CoveredActors::update() {
-  if (!guarantees_ || blocks_started_ != state_.blocks_started || blocks_resident_ != state_.place_of_block.size()) {
-    judge_blocks();
-  }
+  if (std::exchange(grids_known_, state_.grids.size()) != state_.grids.size()) guarantees_.emplace(state_);
+  seats_.resize(state_.blocks.size());
+  if (const std::optional<unsigned> place = std::exchange(stepping_place_, std::nullopt)) follow_step(*place);
   for (const Slot slot : state_.runnable.recent()) {
-    admit(slot);
+    if (!state_.runnable.contains(slot)) continue;
+    if (!state_.is_copy(slot) && !seats_[state_.threads[slot].place].block) seat_block(state_.threads[slot].place);
+    if (contains(slot)) members_.insert(slot);
   }
   members_.forget_recent();
   const std::optional<Slot> last = state_.last_actor;
   if (last && !state_.is_copy(*last) && state_.threads[*last].status == Status::parked) parked_.insert(*last);
 }
 
-void CoveredActors::judge_blocks() {
-  const Guarantees& guarantees = guarantees_.emplace(state_);
-  blocks_started_ = state_.blocks_started;
-  blocks_resident_ = state_.place_of_block.size();
-  admitted_.resize(state_.blocks.size());
-  const bool goes_by_block = !state_.machine.progress_by_thread();
-  for (std::size_t place = 0; place < state_.blocks.size(); ++place) {
-    const Block& block = state_.blocks[place];
-    if (block.live_warps == 0 || (goes_by_block && !guarantees.cover(block.first_slot))) {
-      admitted_[place].reset();
-    } else if (std::exchange(admitted_[place], block.index) != block.index || !goes_by_block) {
-      for (unsigned rank = 0; rank < state_.grids[block.grid].threads_per_block(); ++rank) {
-        admit(block.first_slot + rank);
-      }
-    }
+void CoveredActors::follow_step(unsigned place) {
+  const Block& block = state_.blocks[place];
+  const Seat seat = seats_[place];
+  if (seat.block && (block.live_warps == 0 || block.index != seat.block)) {
+    resident_.erase(*seat.block);
+    uncovered_.erase(*seat.block);
+    seats_[place] = {};
+    judge_lowest(seat.grid);
+  } else if (!std::exchange(seats_[place].has_begun, true)) {
+    judge(place);
+    judge_lowest(seat.grid);
   }
 }
 
-void CoveredActors::admit(Slot slot) {
-  if (contains(slot)) members_.insert(slot);
+void CoveredActors::seat_block(unsigned place) {
+  const Block& block = state_.blocks[place];
+  seats_[place] = {.block = block.index, .grid = block.grid};
+  const auto next = std::next(resident_.emplace(block.index, place).first);
+  judge(place);
+  if (next != resident_.end()) judge(next->second);  // It may have been the lowest.
+}
+
+bool CoveredActors::judge(unsigned place) {
+  const Block& block = state_.blocks[place];
+  const Grid& grid = state_.grids[block.grid];
+  model::Standing standing = guarantees_ ? guarantees_->standing_of(block.first_slot) : model::Standing{};
+  standing.is_lowest_unfinished = resident_.lower_bound(grid.first_block)->first == block.index;
+  const bool is_covered = model::is_sure_of_turns(state_.machine.progress, standing);
+  const bool was_covered = std::exchange(seats_[place].is_covered, is_covered);
+  if (!is_covered) {
+    uncovered_.emplace(block.index, place);
+  } else if (!was_covered) {
+    uncovered_.erase(block.index);
+    for (Slot slot = block.first_slot; slot < block.first_slot + grid.threads_per_block(); ++slot) {
+      if (state_.runnable.contains(slot)) members_.insert(slot);
+    }
+  }
+  return is_covered;
+}
+
+// In every model, what one block does can cover others only from the lowest up.
+void CoveredActors::judge_lowest(unsigned grid) {
+  const unsigned first = state_.grids[grid].first_block;
+  for (auto next = uncovered_.lower_bound(first); next != uncovered_.end(); next = uncovered_.lower_bound(first)) {
+    if (!judge(next->second)) return;
+  }
 }
 
 bool CoveredActors::contains(Slot slot) const {
-  return guarantees_ && state_.runnable.contains(slot) && guarantees_->cover(slot);
+  return state_.runnable.contains(slot) && (state_.is_copy(slot) || seats_[state_.threads[slot].place].is_covered);
 }
 
 std::optional<Slot> CoveredActors::next_from(Slot slot) {

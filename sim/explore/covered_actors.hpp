@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -12,11 +13,12 @@
 namespace gridlock::sim {
 
 /// Otherwise every resident block is sure of turns, and the host decides which launches overlap.
-constexpr bool may_starve_blocks(ProgressModel model) {
-  return model != ProgressModel::cuda && model != ProgressModel::fair;
+constexpr bool may_starve_blocks(const Machine& machine) {
+  return machine.progress != ProgressModel::cuda && machine.progress != ProgressModel::fair &&
+         !machine.progress_by_thread();
 }
 
-/// A step costs no time in the number of threads. A block's start, first step and exit cost some in that of blocks.
+/// No step costs time in the number of threads or of blocks.
 class CoveredActors {
  public:
   explicit CoveredActors(const State& state) : state_(state) {}
@@ -34,15 +36,28 @@ class CoveredActors {
   bool starves();
 
  private:
-  void judge_blocks();
-  void admit(Slot slot);
+  struct Seat {
+    std::optional<unsigned> block{};
+    unsigned grid = 0;
+    bool has_begun = false;
+    bool is_covered = false;
+  };
+
+  void follow_step(unsigned place);
+  void seat_block(unsigned place);
+  bool judge(unsigned place);
+  void judge_lowest(unsigned grid);
   bool has_parked_thread();
 
   const State& state_;
-  std::optional<Guarantees> guarantees_;  ///< Empty when they are out of date.
-  unsigned blocks_started_ = 0;
-  std::size_t blocks_resident_ = 0;
-  std::vector<std::optional<unsigned>> admitted_;  ///< By place: the block whose threads have been let in.
+  std::optional<Guarantees> guarantees_;  ///< For all but which block is the lowest, which goes out of date there.
+  std::size_t grids_known_ = 0;
+  std::optional<unsigned> stepping_place_;
+  std::vector<Seat> seats_;  ///< By place.
+
+  // Places, by the index of their block.
+  std::map<unsigned, unsigned> resident_;
+  std::map<unsigned, unsigned> uncovered_;
 
   // Both may hold some that no longer belong, which are dropped as they are met.
   RunnableSet members_;

@@ -23,7 +23,7 @@ Driver::Driver(Run& run, FrontEnd& front_end, Scheduler& scheduler, Logging logg
       engine_(run.state, front_end, logging == Logging::events ? static_cast<Observer&>(event_log_) : run.checker,
               *this),
       first_step_(run.state.steps) {
-  if (may_starve_blocks(run.state.machine.progress)) covered_.emplace(run.state);
+  if (may_starve_blocks(run.state.machine)) covered_.emplace(run.state);
   if (logging != Logging::nothing) log_.emplace(run, epoch, script_ != nullptr && script_->literal);
   scheduler.begin_epoch(run.state, epoch);
 }

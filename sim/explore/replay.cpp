@@ -31,6 +31,7 @@ void Replay::begin_run() {
   repeated_.clear();
   turn_ = 0;
   steps_taken_ = 0;
+  fill_steps_ = 0;
   block_starts_.clear();
   is_in_loop_ = false;
 }
@@ -42,10 +43,13 @@ void Replay::begin_epoch(const State& state, unsigned epoch) {
   epoch_ = epoch;
   free_steps_ = 0;
   // The thread of an open turn has exited, though a new one may bear its number.
-  if (steps_taken_ != 0 && turns_[turn_].steps == 0) {
-    ++turn_;
-    steps_taken_ = 0;
-  }
+  if (fill_steps_ != 0 || (steps_taken_ != 0 && turns_[turn_].steps == 0)) end_turn();
+}
+
+void Replay::end_turn() {
+  ++turn_;
+  steps_taken_ = 0;
+  fill_steps_ = 0;
 }
 
 void Replay::end_run(const State& state) {
@@ -56,7 +60,7 @@ void Replay::end_run(const State& state) {
 
 // When a spin is proved depends on the compiler, so an exact schedule may also poll with a thread that is parked.
 bool Replay::can_step(const State& state, const Turn& turn, std::optional<Slot> slot) const {
-  if (!slot || (is_lenient() && turn.epoch < epoch_)) return false;
+  if (!slot) return false;
   if (state.runnable.contains(*slot)) return true;
   return !is_lenient() && !turn.copy && state.threads[*slot].status == Status::parked;
 }
@@ -67,15 +71,38 @@ void Replay::refuse(const State& state, std::optional<Slot> slot) const {
                                   turn_ + 1, to_string(Schedule{.turns = {turn}}), obstacle(state, turn, slot)));
 }
 
+bool Replay::last_actor_goes_on(const State& state) const {
+  return state.last_actor && state.runnable.contains(*state.last_actor) && !state.last_actor_spins &&
+         free_steps_ + 1 < kLongestTurn;
+}
+
+std::optional<Slot> Replay::filler_for(const State& state, Slot waiting) const {
+  const Status status = state.threads[waiting].status;
+  if ((status != Status::meeting && status != Status::at_barrier) || state.runnable.empty()) return std::nullopt;
+  const Block& block = state.block_at(waiting);
+  const unsigned size = state.grids[block.grid].threads_per_block();
+  if (fill_steps_ >= kLongestTurn * size) return std::nullopt;
+  const auto is_of_block = [&](Slot slot) { return slot >= block.first_slot && slot < block.first_slot + size; };
+  const Slot last = state.last_actor.value_or(waiting);
+  if (fill_steps_ != 0 && last_actor_goes_on(state)) return last;
+  for (const Slot from : {fill_steps_ != 0 ? last + 1 : waiting, block.first_slot}) {
+    if (const Slot next = state.runnable.next_from(from); is_of_block(next)) return next;
+  }
+  return std::nullopt;
+}
+
 std::optional<Slot> Replay::find_scripted(const State& state) {
-  for (; turn_ < turns_.size() && turns_[turn_].epoch <= epoch_; ++turn_, steps_taken_ = 0) {
+  for (; turn_ < turns_.size() && turns_[turn_].epoch <= epoch_; end_turn()) {
     const Turn& turn = turns_[turn_];
+    if (is_lenient() && turn.epoch < epoch_) continue;
     const std::optional<Slot> slot = turn.copy ? state.slot_of_copy(*turn.copy) : state.slot_of(turn.thread);
     const bool possible = can_step(state, turn, slot);
     const bool gives_way = !possible || state.last_actor_spins || steps_taken_ >= kLongestTurn || turn.copy;
     if (steps_taken_ != 0 && (turn.steps == 0 ? gives_way : steps_taken_ == turn.steps)) continue;
+    is_filling_ = !possible;
     if (possible) return slot;
-    if (!is_lenient()) refuse(state, slot);
+    if (const auto filler = slot && script_.fills_barriers ? filler_for(state, *slot) : std::nullopt) return filler;
+    if (!is_lenient() && fill_steps_ == 0) refuse(state, slot);
   }
   return std::nullopt;
 }
@@ -86,19 +113,27 @@ std::optional<Slot> Replay::next_scripted(const State& state) {
   const std::optional<Slot> slot = find_scripted(state);
   if (!slot) return std::nullopt;
   const Turn& turn = turns_[turn_];
+  if (!repeats()) note_followed(turn);
+  if (is_filling_) {
+    ++fill_steps_;
+    free_steps_ = slot == state.last_actor ? free_steps_ + 1 : 0;
+    return slot;
+  }
+  fill_steps_ = 0;
   if (++steps_taken_ == 1) {
     choice_ = turn.choice;
     stale_ = turn.stale;
   }
-  if (!repeats()) note_followed(turn);
   return slot;
 }
 
+// A step that others fill a barrier for is noted at once: theirs have happened, even if it never does.
 void Replay::note_followed(const Turn& turn) {
-  if (steps_taken_ == 1) {
+  if (steps_taken_ == 0 && fill_steps_ == 0) {
     followed_.turns.push_back({.thread = turn.thread, .choice = turn.choice, .copy = turn.copy, .epoch = epoch_});
   }
-  if (turn.steps != 0) followed_.turns.back().steps = steps_taken_;
+  if (turn.steps != 0) followed_.turns.back().steps = steps_taken_ + 1;
+  followed_.fills_barriers |= is_filling_;
 }
 
 LoopPoint Replay::loop_point(const State& state) {
@@ -126,10 +161,9 @@ void Replay::repeat_loop(const State& state) {
 }
 
 Slot Replay::next_actor(const State& state) {
-  const std::optional<Slot> last = state.last_actor;
-  if (last && state.runnable.contains(*last) && !state.last_actor_spins && ++free_steps_ < kLongestTurn) return *last;
-  free_steps_ = 0;
-  return next_in_order(state);
+  const bool goes_on = last_actor_goes_on(state);
+  free_steps_ = goes_on ? free_steps_ + 1 : 0;
+  return goes_on ? state.last_actor.value_or(0) : next_in_order(state);
 }
 
 unsigned Replay::choose(Choice kind, unsigned alternatives) {

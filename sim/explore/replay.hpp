@@ -49,6 +49,9 @@ class Replay final : public Scheduler {
 
   /// Passes the turns that are over, and takes no step.
   std::optional<Slot> find_scripted(const State& state);
+  [[nodiscard]] std::optional<Slot> filler_for(const State& state, Slot waiting) const;
+  [[nodiscard]] bool last_actor_goes_on(const State& state) const;
+  void end_turn();
   void note_followed(const Turn& turn);
 
   const Schedule& script_;
@@ -58,7 +61,9 @@ class Replay final : public Scheduler {
   std::vector<Turn> repeated_;   ///< A later round of the loop.
   std::size_t turn_ = 0;
   std::uint64_t steps_taken_ = 0;  ///< In this turn.
-  std::uint64_t free_steps_ = 0;   ///< Outside the script, since the last switch.
+  std::uint64_t fill_steps_ = 0;   ///< Of other threads, since this turn's last.
+  std::uint64_t free_steps_ = 0;   ///< Of a thread whose turn it is not, since the last switch.
+  bool is_filling_ = false;        ///< What `find_scripted` last found is not the turn's own thread.
   unsigned epoch_ = 0;
   unsigned choice_ = 0;
   unsigned stale_ = 0;

@@ -23,6 +23,8 @@ bool ScheduleLog::last_actor_could_go_on() const {
   const std::vector<Turn>& turns = run_.history.schedule.turns;
   const std::optional<Slot> last = state.last_actor;
   if (!last || turns.empty() || state.is_copy(*last) || !state.runnable.contains(*last)) return false;
+  // The last to reach a barrier has waited at it like the rest.
+  if (state.threads[*last].request.as<op::Continue>() != nullptr) return false;
   // A slot that has changed hands is runnable again, but its last thread has exited.
   return thread_of(state.threads[*last].id) == turns.back().thread && !state.last_actor_spins &&
          turns.back().steps < kLongestTurn;

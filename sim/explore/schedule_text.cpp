@@ -59,6 +59,8 @@ class ScheduleReader {
     std::string_view rest = word_;
     if (word_ == "literal") {
       schedule_.literal = true;
+    } else if (word_ == "fill") {
+      schedule_.fills_barriers = true;
     } else if (word_ == "loop") {
       if (schedule_.loop_start) refuse("begins a second loop");
       schedule_.loop_start = schedule_.turns.size();
@@ -71,7 +73,7 @@ class ScheduleReader {
       schedule_.turns.push_back(*turn);
     } else {
       refuse(
-          "is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE][~STALE] or copyN, nor literal, loop, epochN or "
+          "is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE][~STALE] or copyN, nor literal, fill, loop, epochN or "
           "starts=BLOCKS");
     }
   }
@@ -135,6 +137,7 @@ Schedule Schedule::parse(std::string_view text) {
 
 std::string to_string(const Schedule& schedule) {
   std::string text = schedule.literal ? " literal" : "";
+  if (schedule.fills_barriers) text += " fill";
   write_block_starts(schedule.block_starts, text);
   unsigned epoch = 0;
   for (std::size_t index = 0; index < schedule.turns.size(); ++index) {

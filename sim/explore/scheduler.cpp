@@ -45,7 +45,7 @@ class RandomWalk final : public Seeded {
   Slot next_actor(const State& state) override {
     const std::optional<Slot> last = state.last_actor;
     // Round robin lets the first block run alone, and this the last.
-    if (!last && temper().withholding == Withholding::at_once && may_starve_blocks(state.machine.progress)) {
+    if (!last && temper().withholding == Withholding::at_once && may_starve_blocks(state.machine)) {
       return state.runnable.next_from(std::ranges::max_element(state.blocks, {}, &Block::index)->first_slot);
     }
     if (last && state.runnable.contains(*last) && !state.last_actor_spins && !random().one_in(mean_burst_))

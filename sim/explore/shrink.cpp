@@ -132,7 +132,8 @@ class Shrinker {
 
   bool attempt(const Turns& turns, const Turns& loop, const std::vector<unsigned>& starts) {
     if (!has_budget() || (turns == turns_ && loop == loop_ && starts == starts_)) return false;
-    Schedule candidate{.lenient = true, .block_starts = starts, .literal = best_.literal};
+    Schedule candidate{
+        .lenient = true, .block_starts = starts, .literal = best_.literal, .fills_barriers = !best_.literal};
     append_merged(turns, candidate.turns);
     if (!loop.empty()) candidate.loop_start = candidate.turns.size();
     append_merged(loop, candidate.turns);
@@ -271,7 +272,8 @@ class Shrinker {
     return false;
   }
 
-  /// Most bugs need one preemption between two threads. Greedy steps can miss that, so all such are tried.
+  /// Most bugs need one preemption between two threads, and nothing stale. Greedy steps can miss that, so all such are
+  /// tried.
   void try_short_schedules() {
     if (turns_.empty()) return;
     std::set<TurnTaker> known;
@@ -281,7 +283,7 @@ class Shrinker {
       if (is_wanted && known.insert(taker_of(turn)).second) takers.push_back(last_turn_of(turn));
     }
     for (std::uint64_t steps = best_.literal ? 1 : 0; steps <= kEarlySteps; ++steps) {
-      if (cost_.preemptions <= std::min<std::uint64_t>(steps, 1)) return;
+      if (cost_.stale_accesses == 0 && cost_.preemptions <= std::min<std::uint64_t>(steps, 1)) return;
       for (Turn first : takers) {
         first.steps = steps;
         for (const Turn& second : takers) {

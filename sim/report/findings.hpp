@@ -10,9 +10,6 @@
 
 namespace gridlock::sim {
 
-constexpr std::string_view kNewestStoreAssumption =
-    "volatile and atomic loads return the newest store, so a stale value between relaxed operations is not tried";
-
 /// These need the run's events.
 std::vector<Finding> findings_of(const Context& context);
 

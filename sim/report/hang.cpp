@@ -72,7 +72,7 @@ bool spins_on_global(const Wait& wait) {
 }
 
 HangWording wording_for_lack_of(Guarantee guarantee, Ending ending) {
-  const std::string_view fix = wording_of(guarantee).fix;
+  const std::string_view fix = guarantee_wording(guarantee).fix;
   if (ending == Ending::starved) return {"block-starved", "a loop may be waiting for a block that gets no turn", fix};
   return {"block-not-resident", "every resident block waits, so the blocks that they may be waiting for cannot start",
           fix};
@@ -148,7 +148,7 @@ Finding livelock_finding(const Context& context, const std::vector<ActorId>& sta
                          starved.empty() ? "could move" : "is sure of a turn and could move")};
   if (missing && looks_outward) {
     finding.relies_on = missing;
-    finding.fix = fmt::format("{};\nif it waits for no other block, {}", wording_of(*missing).fix, finding.fix);
+    finding.fix = fmt::format("{};\nif it waits for no other block, {}", guarantee_wording(*missing).fix, finding.fix);
   }
   for (const auto& [locations, threads] : groups) {
     if (finding.roles.size() == kMostGroups) break;

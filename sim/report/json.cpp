@@ -23,7 +23,7 @@ Json json_of(const Note& note) {
 }
 
 Json json_of(Guarantee guarantee) {
-  const GuaranteeWording& wording = wording_of(guarantee);
+  const GuaranteeWording& wording = guarantee_wording(guarantee);
   return {{"guarantee", wording.name}, {"given_by_cuda", wording.is_given_by_cuda}, {"text", wording.text}};
 }
 

@@ -48,14 +48,14 @@ void add_starved(const Context& context, const std::vector<ActorId>& starved, bo
   std::erase_if(threads, [&](ActorId thread) { return block_has_begun(context.run.state, thread) != has_begun; });
   if (threads.empty()) return;
   const ProgressModel model = context.run.state.machine.progress;
-  hang.roles.push_back({.who = fmt::format("{}: {}; the progress model {} promises turns only to {}",
+  hang.roles.push_back({.who = fmt::format("{}: {}; the progress model {} covers {}, and no other",
                                            has_begun ? "begun, but given no more turns" : "never given a turn",
                                            context.threads(threads), name_of(model), blocks_covered_by(model))});
 }
 
 }  // namespace
 
-const GuaranteeWording& wording_of(Guarantee guarantee) {
+const GuaranteeWording& guarantee_wording(Guarantee guarantee) {
   return kGuarantees.at(static_cast<std::size_t>(guarantee));
 }
 
@@ -81,7 +81,7 @@ std::optional<Guarantee> missing_guarantee(const Context& context, const std::ve
   if (std::ranges::any_of(starved, [&](ActorId thread) { return block_has_begun(state, thread); })) {
     return Guarantee::begun_block_runs;
   }
-  if (std::ranges::any_of(starved, [&](ActorId thread) { return context.grid(thread).last_begun != kNoActor; })) {
+  if (std::ranges::any_of(starved, [&](ActorId thread) { return context.grid(thread).units_begun != 0; })) {
     return Guarantee::unbegun_block_runs;
   }
   for (const Grid& grid : state.grids) {

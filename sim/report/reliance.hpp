@@ -16,7 +16,7 @@ struct GuaranteeWording {
   std::string_view fix;
 };
 
-const GuaranteeWording& wording_of(Guarantee guarantee);
+const GuaranteeWording& guarantee_wording(Guarantee guarantee);
 
 /// The threads that could step, but that the progress model lets wait forever. Sorted.
 std::vector<ActorId> starved_threads(const Context& context);

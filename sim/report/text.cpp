@@ -98,7 +98,7 @@ class TextWriter {
                            link.holds ? paint("holds ", Colour::green) : paint("BROKEN", Colour::red), link.reason);
     }
     if (!finding.why.empty()) text_ += '\n';
-    if (finding.relies_on) add_paragraph("relies on", wording_of(*finding.relies_on).text);
+    if (finding.relies_on) add_paragraph("relies on", guarantee_wording(*finding.relies_on).text);
     add_paragraph("fix", finding.fix);
   }
 

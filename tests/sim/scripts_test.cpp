@@ -14,7 +14,7 @@ using testing::HasSubstr;
 const Buffer<int> kCells("cells", 2);
 
 TEST(ScheduleText, EveryPartRoundTrips) {
-  const std::string text = "literal starts=7-4,0-2,9 t0*2 t1*1~2 epoch3 b1.t0?1~1 loop copy0 t1*1";
+  const std::string text = "literal fill starts=7-4,0-2,9 t0*2 t1*1~2 epoch3 b1.t0?1~1 loop copy0 t1*1";
   const Schedule schedule = Schedule::parse(text);
   EXPECT_EQ(to_string(schedule), text);
   EXPECT_TRUE(schedule.literal);

@@ -1,5 +1,6 @@
 // Sampling, shrinking and reports under weak memory.
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "tests/support.hpp"
 
@@ -45,10 +46,10 @@ Report check_message(const Launch& launch, const Options& options, bool spins, u
   return check(relaxed_message, launch, options, kMailbox, spins, fences);
 }
 
-std::set<ThreadId> threads_in(const Schedule& schedule) {
-  std::set<ThreadId> threads;
+std::set<std::string> threads_in(const Schedule& schedule) {
+  std::set<std::string> threads;
   for (const Turn& turn : schedule.turns) {
-    threads.insert(turn.thread);
+    threads.insert(to_string(Schedule{.turns = {{.thread = turn.thread}}}));
   }
   return threads;
 }
@@ -78,10 +79,30 @@ TEST(StaleAccesses, AShrunkScheduleHasOneOfThemAndOnlyTheThreadsThatMatter) {
     const Report report = check_message({.grid = 3, .block = 16}, {.seed = seed}, seed % 2 == 0);
     EXPECT_EQ(report.stale_accesses, 1U) << report;
     EXPECT_EQ(report.preemptions, 0U) << report;
-    EXPECT_EQ(threads_in(report.schedule), (std::set<ThreadId>{{0, 0}, {2, 15}})) << report;
+    EXPECT_EQ(threads_in(report.schedule), (std::set<std::string>{"t0", "b2.t15"})) << report;
     const Options again{.schedule = Schedule::parse(to_string(report.schedule))};
     EXPECT_EQ(check_message(report.launch, again, seed % 2 == 0).findings, report.findings);
   }
+}
+
+TEST(StaleAccesses, ThreadsThatOnlyPassBarriersAreLeftOutOfAShrunkSchedule) {
+  const auto kernel = [](Ptr<int> box) {
+    __syncthreads();
+    if (threadIdx.x == 0) {
+      as_volatile(box)[blockIdx.x] = 1;
+      atomicAdd(box + 2, 1);
+      while (as_volatile(box)[2] != 2) {
+      }
+    }
+    __syncthreads();
+    if (threadIdx.x == 7) GL_ASSERT(as_volatile(box)[1 - blockIdx.x] == 1);
+  };
+  const Report report = check(kernel, {.grid = 2, .block = 40}, {}, kMailbox);
+  EXPECT_EQ(report.stale_accesses, 1U);
+  EXPECT_THAT(threads_in(report.schedule), testing::IsSubsetOf({"t0", "t7", "b1.t0", "b1.t7"})) << report;
+  const Report again =
+      check(kernel, report.launch, {.schedule = Schedule::parse(to_string(report.schedule))}, kMailbox);
+  EXPECT_EQ(again.full_schedule, report.full_schedule);
 }
 
 TEST(StaleAccesses, AShrunkScheduleReadsTheLeastStaleValueThatFails) {
