@@ -81,8 +81,7 @@ sim::Trial imaginary_trial(const Schedule& candidate) {
     return std::ranges::any_of(candidate.turns,
                                [&](const Turn& turn) { return turn.thread.thread == thread && turn.epoch == 1; });
   };
-  sim::Trial trial{.followed = candidate, .operations = has(2) ? 5U : 6U, .work = 10};
-  trial.followed.lenient = false;
+  sim::Trial trial{.followed = {.turns = candidate.turns}, .operations = has(2) ? 5U : 6U, .work = 10};
   if (has(3)) trial.symptoms = {"fails"};
   return trial;
 }
