@@ -1,0 +1,47 @@
+#include "cli/litmus_run.hpp"
+
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "cli/output.hpp"
+#include "sim/litmus/decision_text.hpp"
+#include "sim/litmus/parser.hpp"
+
+namespace gridlock::cli {
+namespace {
+
+void refuse_for_litmus_test(bool is_given, std::string_view option) {
+  if (is_given) throw InputError(fmt::format("{} does not apply to a litmus test", option));
+}
+
+axiomatic::Program read_litmus_test(const RunCommand& command) {
+  try {
+    return litmus::read_program(command.target.names.front());
+  } catch (const litmus::Unsupported& missing) {
+    write_json(command.json_file, litmus::undecided_json(command.options, missing.what()));
+    throw;
+  }
+}
+
+litmus::Decision decide_with_progress(const axiomatic::Program& program, const RunCommand& command) {
+  ProgressBar bar(command.target.names.front());
+  return litmus::decide(program, bar.attached_to(command.options),
+                        command.loop_bound.value_or(axiomatic::Settings{}.loop_bound));
+}
+
+}  // namespace
+
+ExitStatus run_litmus_test(const RunCommand& command) {
+  refuse_for_litmus_test(command.options.schedule.has_value(), "--schedule");
+  refuse_for_litmus_test(!command.trace_file.empty(), "--trace");
+  refuse_for_litmus_test(!command.suppression_file.empty(), "--suppress");
+  require_no_overwrite("the report", command.json_file, command.target.names);
+  const axiomatic::Program program = read_litmus_test(command);
+  const litmus::Decision decision = decide_with_progress(program, command);
+  std::cerr << litmus::decision_text(program, decision);
+  if (!command.json_file.empty()) write_json(command.json_file, litmus::decision_json(program, decision));
+  return exit_status_of(decision.report.verdict);
+}
+
+}  // namespace gridlock::cli

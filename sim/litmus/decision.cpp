@@ -1,0 +1,107 @@
+#include "sim/litmus/decision.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "model/axiomatic/steering.hpp"
+#include "sim/report/assumptions.hpp"
+
+namespace gridlock::litmus {
+namespace {
+
+void give_up(Report& report, const std::string& reason) {
+  report.verdict = Verdict::inconclusive;
+  if (!report.inconclusive_reason) report.inconclusive_reason = reason;
+}
+
+/// An unfinished enumeration settles only what one outcome is enough for.
+void answer_from_outcomes(const axiomatic::Program& program, Decision& decision) {
+  const axiomatic::Allowed& allowed = decision.allowed;
+  if (allowed.unfinished) {
+    give_up(decision.report, "not every outcome was found: " + *allowed.unfinished);
+  } else {
+    decision.reachable = false;
+    decision.always = true;
+    decision.has_race = false;
+  }
+  if (allowed.has_race) decision.has_race = true;
+  for (const axiomatic::Outcome& outcome : allowed.outcomes) {
+    if (satisfies(outcome, program.condition)) {
+      decision.reachable = true;
+    } else {
+      decision.always = false;
+    }
+  }
+}
+
+/// The engine follows only some of what a race allows, which is enough unless the race can steer a thread.
+std::optional<std::string> why_search_falls_short(const axiomatic::Program& program,
+                                                  const axiomatic::Allowed& allowed) {
+  if (allowed.unfinished) return "not every race was found";
+  const axiomatic::Steering steering = steering_of(program);
+  for (const auto& [location, race] : allowed.races) {
+    if (steering.locations[location]) {
+      return fmt::format("no hang was found, but a race on {} can steer a thread", program.locations[location].name);
+    }
+  }
+  return std::nullopt;
+}
+
+void answer_can_hang(const axiomatic::Program& program, const Options& options, HangSearch search, Decision& decision) {
+  Report& report = decision.report;
+  report.coverage = search.coverage;
+  report.assumptions.push_back(fmt::format("threads get turns by the progress model {}, each thread counting by itself",
+                                           sim::name_of(options.progress)));
+  decision.hang = std::move(search.hang);
+  if (decision.hang || !decision.allowed.racy_spin.empty()) {
+    decision.can_hang = true;
+    return;
+  }
+  const bool is_weak = options.memory != MemoryModel::sc;
+  if (!search.unfinished && is_weak) search.unfinished = why_search_falls_short(program, decision.allowed);
+  if (search.unfinished) return give_up(report, "whether it can hang is not known: " + *search.unfinished);
+  decision.can_hang = false;
+  if (is_weak) {
+    report.assumptions.emplace_back("no hang needs load buffering, and an endless loop sees the newest store in the end");
+  }
+  if (search.forgot_stores) {
+    report.assumptions.push_back(
+        fmt::format("no hang needs a store older than the last {} to its location", kStoresInHangSearch));
+  }
+  report.assumptions.emplace_back("states are told apart by a 64-bit hash, and no two of them share one");
+}
+
+}  // namespace
+
+Decision decide(const axiomatic::Program& program, const Options& options, unsigned loop_bound) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::function<bool()> is_late = [&] { return std::chrono::steady_clock::now() - start > options.timeout; };
+  const bool is_weak = options.memory != MemoryModel::sc;
+  Decision decision{.report = {.seed = options.seed, .machine = sim::machine_options_of(options)}};
+  decision.allowed = allowed_outcomes(
+      program, {.executions = is_weak ? axiomatic::Executions::all : axiomatic::Executions::sequentially_consistent,
+                .loop_bound = loop_bound,
+                .should_stop = is_late});
+  answer_from_outcomes(program, decision);
+
+  Report& report = decision.report;
+  if (!is_weak) report.assumptions.emplace_back("every load returns the newest store (memory model sc)");
+  if (decision.allowed.reached_loop_bound) {
+    report.assumptions.push_back(
+        fmt::format("no outcome or race needs a thread to jump backwards more often than {} (--loop-bound)", loop_bound));
+  }
+  HangSearch search;
+  if (has_loop(program)) {
+    search = search_for_hang(program, options, is_late);
+    answer_can_hang(program, options, search, decision);
+  } else {
+    decision.can_hang = false;
+  }
+  report.proved = report.clean() && decision.has_race == false && decision.can_hang == false &&
+                  !decision.allowed.reached_loop_bound && !search.forgot_stores;
+  return decision;
+}
+
+}  // namespace gridlock::litmus
