@@ -1,7 +1,7 @@
 find_package(CLI11 2.1 REQUIRED)
 
 add_library(gridlock_commands OBJECT
-  arguments.cpp build.cpp checkable.cpp diff.cpp list.cpp main.cpp output.cpp replay.cpp run.cpp target.cpp trace.cpp)
+  arguments.cpp build.cpp checkable.cpp diff.cpp list.cpp litmus_run.cpp main.cpp output.cpp replay.cpp run.cpp target.cpp trace.cpp)
 gridlock_expose_folder(gridlock_commands)
 gridlock_compile_by_folder(gridlock_commands)
 # No time is spent here at run time, so spend little at build time.

@@ -135,8 +135,9 @@ CLI::App* add_run(CLI::App& app, RunCommand& run) {
   CLI::App& command = *app.add_subcommand("run", "Check a program, a PTX kernel or a scenario under many schedules");
   command.footer(kProgramFooter);
   command
-      .add_option("target", run.target.names,
-                  ".cu files, a program from `gridlock build`, a .ptx file, or a scenario from `gridlock list`")
+      .add_option(
+          "target", run.target.names,
+          ".cu files, a program from `gridlock build`, a .ptx or .litmus file, or a scenario from `gridlock list`")
       ->required()
       ->type_name("");
   add_set_option(command, run.target.assignments);
@@ -160,6 +161,8 @@ CLI::App* add_run(CLI::App& app, RunCommand& run) {
   add_choice<bool>(command, "--deny", run.options.deny_warnings, {{"warnings", true}}, "Count warnings as findings");
   command.add_option("--suppress", run.suppression_file, "Set aside the races and warnings that this file lists")
       ->type_name("FILE");
+  add_number<unsigned>(command, "--loop-bound", run.loop_bound, 0,
+                       "For a litmus test's outcomes: how often a thread may jump backwards (default: 2)");
   add_bare_options(command, run.target.launch);
   return &command;
 }

@@ -129,6 +129,7 @@ Checkable prepare(const Target& target, Device device, int output) {
   if (kind == TargetKind::sources) return prepare_sources(target, device, output);
   if (kind == TargetKind::executable) return prepare_executable(target, output);
   if (kind == TargetKind::ptx) return prepare_ptx(target, output);
+  if (kind == TargetKind::litmus) throw InputError("a litmus test has no schedule to repeat");
   return prepare_scenario(target);
 }
 

@@ -20,6 +20,7 @@ struct RunCommand {
   std::string suppression_file;
   std::string json_file;
   std::string trace_file;
+  std::optional<unsigned> loop_bound;
 };
 
 struct BuildCommand {

@@ -4,6 +4,7 @@
 
 #include "cli/checkable.hpp"
 #include "cli/commands.hpp"
+#include "cli/litmus_run.hpp"
 #include "cli/output.hpp"
 #include "cli/trace.hpp"
 #include "sim/report/suppression_file.hpp"
@@ -59,6 +60,8 @@ ExitStatus check_and_report(const RunCommand& command) {
 }  // namespace
 
 ExitStatus execute(const RunCommand& command) {
+  if (kind_of(command.target) == TargetKind::litmus) return run_litmus_test(command);
+  if (command.loop_bound) throw InputError("--loop-bound is only for litmus tests");
   try {
     return check_and_report(command);
   } catch (const sim::Unsupported& missing) {

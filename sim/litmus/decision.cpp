@@ -64,7 +64,8 @@ void answer_can_hang(const axiomatic::Program& program, const Options& options, 
   if (search.unfinished) return give_up(report, "whether it can hang is not known: " + *search.unfinished);
   decision.can_hang = false;
   if (is_weak) {
-    report.assumptions.emplace_back("no hang needs load buffering, and an endless loop sees the newest store in the end");
+    report.assumptions.emplace_back(
+        "no hang needs load buffering, and an endless loop sees the newest store in the end");
   }
   if (search.forgot_stores) {
     report.assumptions.push_back(
@@ -89,8 +90,8 @@ Decision decide(const axiomatic::Program& program, const Options& options, unsig
   Report& report = decision.report;
   if (!is_weak) report.assumptions.emplace_back("every load returns the newest store (memory model sc)");
   if (decision.allowed.reached_loop_bound) {
-    report.assumptions.push_back(
-        fmt::format("no outcome or race needs a thread to jump backwards more often than {} (--loop-bound)", loop_bound));
+    report.assumptions.push_back(fmt::format(
+        "no outcome or race needs a thread to jump backwards more often than {} (--loop-bound)", loop_bound));
   }
   HangSearch search;
   if (has_loop(program)) {

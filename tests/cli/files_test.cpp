@@ -96,8 +96,7 @@ TEST_F(Files, WhatDoesNotApplyToTheTargetIsRefused) {
 
 TEST_F(Files, WhatIsUnsupportedIsNamedWithExitThree) {
   overwrite(folder_ / "k.cu", "int main() {}\n");
-  for (const auto& [arguments, name] :
-       {std::pair{"k.cu -rdc=true", "-rdc=true"}, {"k.cu -lcublas", "cublas"}, {"mp.litmus", "litmus"}}) {
+  for (const auto& [arguments, name] : {std::pair{"k.cu -rdc=true", "-rdc=true"}, {"k.cu -lcublas", "cublas"}}) {
     EXPECT_EQ(gridlock(std::string("run --json report.json ") + arguments).status, 3);
     EXPECT_THAT(json("report.json")["inconclusive_reason"].get<std::string>(), HasSubstr(name));
   }
