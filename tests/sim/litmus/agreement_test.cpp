@@ -1,0 +1,90 @@
+// The engine and the axiomatic model share no logic, so each checks the other.
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+#include <rapidcheck/gtest.h>
+
+#include <set>
+
+#include "model/axiomatic/outcomes.hpp"
+#include "sim/exhaust/exhaustive.hpp"
+#include "sim/litmus/automata.hpp"
+#include "sim/litmus/outcome_text.hpp"
+#include "tests/sim/litmus/generated_tests.hpp"
+
+namespace gridlock::agreement_test {
+namespace {
+
+using axiomatic::Executions;
+using axiomatic::Outcome;
+using axiomatic::Program;
+
+struct Searched {
+  std::set<Outcome> outcomes;
+  bool has_race = false;
+  bool is_complete = false;
+};
+
+Searched search(const Program& program, MemoryModel memory, bool ignores_races) {
+  litmus::Automata automata(program, {.keeps_outcomes = true, .pauses_at_weak_accesses = ignores_races});
+  const sim::State start = automata.start_state({.memory = memory});
+  Searched searched;
+  const auto collect = [&](const sim::State& finished, const std::function<Schedule()>& /*schedule*/) {
+    searched.outcomes.insert(automata.outcome_of(finished));
+    return true;
+  };
+  const sim::ExhaustiveResult result = search_exhaustively(start, sim::Checker(start.machine.topology), automata,
+                                                           {.ignores_races = ignores_races, .accepts = collect});
+  const bool has_failed = result.end == sim::ExhaustiveResult::End::failed;
+  searched.has_race = (has_failed && !result.hangs) || result.met_racy_idiom;
+  searched.is_complete = result.end == sim::ExhaustiveResult::End::complete && !result.forgot_stores;
+  return searched;
+}
+
+/// One on each line.
+std::string outcomes_missing_from(const std::set<Outcome>& whole, const std::set<Outcome>& part,
+                                  const Program& program) {
+  std::string text;
+  for (const Outcome& outcome : part) {
+    if (!whole.contains(outcome)) text += litmus::outcome_text(program, outcome) + "\n";
+  }
+  return text;
+}
+
+Program generated_program() {
+  const auto below = [](unsigned count) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0U, count)); };
+  const std::string text = testing_support::TestGenerator(below).generate();
+  RC_LOG(text);
+  return litmus::parse(text, "generated");
+}
+
+/// Returns what the model allows.
+axiomatic::Allowed require_agreement(const Program& program, MemoryModel memory, Executions executions) {
+  axiomatic::Allowed allowed = allowed_outcomes(program, {.executions = executions});
+  RC_ASSERT(!allowed.unfinished);
+  Searched searched = search(program, memory, false);
+  RC_ASSERT(searched.has_race == allowed.has_race);
+  if (allowed.has_race) searched = search(program, memory, true);
+  RC_ASSERT(searched.is_complete);
+  const std::string forbidden = outcomes_missing_from(allowed.outcomes, searched.outcomes, program);
+  RC_ASSERT(forbidden == "");  // NOLINT(readability-container-size-empty): so that a failure prints it
+  if (allowed.has_race && memory != MemoryModel::sc) return allowed;
+  const std::string missed = outcomes_missing_from(searched.outcomes, allowed.outcomes, program);
+  RC_ASSERT(missed == "");  // NOLINT(readability-container-size-empty)
+  return allowed;
+}
+
+RC_GTEST_PROP(EngineAndAxioms, AgreeOnRacesAndOnOutcomesWithoutLoadBuffering, ()) {
+  const Program program = generated_program();
+  const axiomatic::Allowed allowed = require_agreement(program, MemoryModel::ptx, Executions::without_load_buffering);
+  RC_ASSERT(outcomes_missing_from(allowed_outcomes(program).outcomes, allowed.outcomes, program).empty());
+
+  const axiomatic::Allowed sequential = allowed_outcomes(program, {.executions = Executions::sequentially_consistent});
+  RC_TAG(allowed.has_race ? "racy" : "race-free", allowed.outcomes == sequential.outcomes ? "sequential" : "weak");
+}
+
+RC_GTEST_PROP(EngineAndAxioms, AgreeOnEveryOutcomeOfAnInterleaving, ()) {
+  require_agreement(generated_program(), MemoryModel::sc, Executions::sequentially_consistent);
+}
+
+}  // namespace
+}  // namespace gridlock::agreement_test
