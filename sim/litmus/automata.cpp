@@ -1,7 +1,7 @@
 #include "sim/litmus/automata.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <iterator>
 #include <span>
 #include <utility>
 
@@ -79,7 +79,9 @@ sim::SiteId site_of(std::size_t thread, std::size_t at) {
 }  // namespace
 
 Automata::Automata(const axiomatic::Program& program, Settings settings)
-    : program_(program), settings_(settings), layout_(program), steering_(steering_of(program)) {}
+    : program_(program), settings_(settings), layout_(program), steering_(steering_of(program)) {
+  std::ranges::transform(layout_.ids, std::back_inserter(actors_), sim::actor_of);
+}
 
 sim::State Automata::start_state(const Options& options) const {
   sim::AddressSpace memory;
@@ -97,7 +99,7 @@ sim::State Automata::start_state(const Options& options) const {
                     .memory = options.memory,
                     .progress = options.progress,
                     .block_order = options.block_order,
-                    .progress_by_thread = true},
+                    .numbered_threads = actors_},
                    std::move(memory));
   const unsigned grid = state.add_grid(
       {.launch = {.grid = layout_.blocks_per_device, .block = layout_.threads_per_block, .devices = layout_.devices},

@@ -39,6 +39,7 @@ class Automata final : public sim::ThreadAutomata {
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const Performed& last_performed() const { return performed_; }
 
+  /// It points into this.
   [[nodiscard]] sim::State start_state(const Options& options) const;
 
   /// Needs `keeps_outcomes`.
@@ -65,6 +66,7 @@ class Automata final : public sim::ThreadAutomata {
   const axiomatic::Program& program_;
   Settings settings_;
   Layout layout_;
+  std::vector<sim::ActorId> actors_;  ///< As `Program::threads`.
   axiomatic::Steering steering_;
   std::map<Point, sim::LocalState> numbers_;
   std::vector<const Point*> points_;  ///< By number, from 1.

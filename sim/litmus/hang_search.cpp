@@ -81,12 +81,11 @@ class HangReplay final : sim::FrontEnd, sim::Chooser {
 };
 
 std::optional<std::string> why_unsearchable(const Layout& layout, const Options& options) {
-  if (model::goes_by_number(options.progress) && !layout.keeps_order()) {
-    return "this progress model goes by threads' numbers, so the threads of each CTA and of each GPU must be "
-           "consecutive";
-  }
-  if (layout.devices > 1 && options.resident_blocks.value_or(layout.blocks_per_device) < layout.blocks_per_device) {
-    return "--resident-blocks cannot hold back the CTAs of a test that has several GPUs";
+  if (options.resident_blocks.value_or(layout.blocks_per_device) >= layout.blocks_per_device) return std::nullopt;
+  if (layout.devices > 1) return "--resident-blocks cannot hold back the CTAs of a test that has several GPUs";
+  // A spare thread that is promised no turn would keep its block's place.
+  if (layout.has_spare_threads() && model::goes_by_number(options.progress)) {
+    return "under this progress model, --resident-blocks needs CTAs of one size";
   }
   return std::nullopt;
 }

@@ -33,8 +33,4 @@ std::optional<std::size_t> Layout::thread_at(ThreadId id) const {
   return found == ids.end() ? std::nullopt : std::optional<std::size_t>(found - ids.begin());
 }
 
-bool Layout::keeps_order() const {
-  return std::ranges::is_sorted(ids, {}, &ThreadId::block);
-}
-
 }  // namespace gridlock::litmus

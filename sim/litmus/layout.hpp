@@ -18,8 +18,9 @@ struct Layout {
   /// Empty for a spare thread.
   [[nodiscard]] std::optional<std::size_t> thread_at(ThreadId id) const;
 
-  /// Whether the launch numbers the threads in the order P0, P1 and so on.
-  [[nodiscard]] bool keeps_order() const;
+  [[nodiscard]] bool has_spare_threads() const {
+    return ids.size() < std::size_t{devices} * blocks_per_device * threads_per_block;
+  }
 
   unsigned devices = 0;
   unsigned blocks_per_device = 0;
