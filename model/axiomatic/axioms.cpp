@@ -1,5 +1,5 @@
 // Each comment in quotation marks is the title of a section of the manual. "No Thin Air" is in path.hpp: an execution
-// that breaks it is never built.
+// that breaks it is never completed.
 #include "model/axiomatic/axioms.hpp"
 
 namespace gridlock::axiomatic {

@@ -1,12 +1,14 @@
 #include "model/axiomatic/candidate.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace gridlock::axiomatic {
 
 Candidate::Candidate(const Program& program, unsigned loop_bound)
-    : program_(&program), loop_bound_(loop_bound), paths_(program.threads.size()) {
+    : program_(&program),
+      loop_bound_(loop_bound),
+      uses_proxies_(uses_proxies(program)),
+      paths_(program.threads.size()) {
   for (const Cell& location : program.locations) {
     events_.push_back({.location = events_.size(), .value = location.initial});
   }
@@ -18,22 +20,40 @@ Candidate::Candidate(const Program& program, unsigned loop_bound)
 
 void Candidate::follow_thread(std::size_t thread) {
   const Thread& followed = program_->threads[thread];
-  std::set<std::size_t> appeared;
+  std::map<std::size_t, std::size_t> index_at;
   std::map<std::size_t, Value> values;
   for (std::size_t index = 0; index < events_.size(); ++index) {
     if (events_[index].thread != &followed) continue;
-    appeared.insert(events_[index].position);
-    if (const std::optional<std::size_t> source = source_of(index)) {
-      values.emplace(events_[index].position, events_[*source].value);
-    }
+    index_at.emplace(events_[index].position, index);
+    if (const std::optional<Value> value = value_read_by(index)) values.emplace(events_[index].position, *value);
   }
   paths_[thread] = follow(*program_, followed, values, loop_bound_);
+  std::vector<std::size_t> newly_valued;
   for (const Event& event : paths_[thread].events) {
-    if (appeared.contains(event.position)) continue;
-    events_.push_back(event);
-    choices_.emplace_back();
-    fixed_.reset();
+    const auto found = index_at.find(event.position);
+    if (found == index_at.end()) {
+      events_.push_back(event);
+      choices_.emplace_back();
+      fixed_.reset();
+    } else if (events_[found->second].value != event.value) {
+      events_[found->second].value = event.value;
+      newly_valued.push_back(found->second);
+    }
   }
+  for (const std::size_t write : newly_valued) {
+    follow_readers_of(write);
+  }
+}
+
+void Candidate::follow_readers_of(std::size_t write) {
+  for (std::size_t read = 0; read < events_.size(); ++read) {
+    if (source_of(read) == write) follow_thread(thread_of(events_[read]));
+  }
+}
+
+std::optional<Value> Candidate::value_read_by(std::size_t read) const {
+  const std::optional<std::size_t> source = source_of(read);
+  return source ? events_[*source].value : std::nullopt;
 }
 
 bool Candidate::some_path_ends(Path::End end) const {
@@ -44,9 +64,9 @@ bool Candidate::is_too_large() const {
   return events_.size() > kMaxEvents || some_path_ends(Path::End::too_long);
 }
 
-bool Candidate::every_read_has_a_source() const {
+bool Candidate::every_read_has_a_value() const {
   for (std::size_t index = 0; index < events_.size(); ++index) {
-    if (events_[index].is_read() && !source_of(index)) return false;
+    if (events_[index].is_read() && !value_read_by(index)) return false;
   }
   return true;
 }
@@ -67,8 +87,13 @@ void Candidate::give(std::size_t read, std::size_t write) {
 
 bool Candidate::defer(std::size_t read) {
   choices_[read].first_open = events_.size();
-  const std::size_t location = events_[read].location;
-  return std::ranges::any_of(paths_, [&](const Path& path) { return path.may_yet_write[location]; });
+  const Event& event = events_[read];
+  return std::ranges::any_of(paths_, [&](const Path& path) {
+    const auto write = path.undecided_writes.find(event.location);
+    if (write == path.undecided_writes.end()) return false;
+    // Only through another proxy can a read take a later write of its own thread.
+    return &path != &paths_[thread_of(event)] || write->second < event.position || uses_proxies_;
+  });
 }
 
 Execution Candidate::execution() {

@@ -21,10 +21,11 @@ class Candidate {
   [[nodiscard]] const std::vector<Path>& paths() const { return paths_; }
   [[nodiscard]] std::size_t thread_of(const Event& event) const { return event.thread - program_->threads.data(); }
   [[nodiscard]] std::optional<std::size_t> source_of(std::size_t read) const { return choices_[read].source; }
+  [[nodiscard]] std::optional<Value> value_read_by(std::size_t read) const;
 
   [[nodiscard]] bool some_path_ends(Path::End end) const;
   [[nodiscard]] bool is_too_large() const;
-  [[nodiscard]] bool every_read_has_a_source() const;
+  [[nodiscard]] bool every_read_has_a_value() const;
 
   /// The writes that an event may still be given: none unless it is a read without a source.
   [[nodiscard]] std::vector<std::size_t> sources_open_to(std::size_t read) const;
@@ -45,9 +46,11 @@ class Candidate {
   };
 
   void follow_thread(std::size_t thread);
+  void follow_readers_of(std::size_t write);
 
   const Program* program_;
   unsigned loop_bound_;
+  bool uses_proxies_;
   std::vector<Event> events_;
   std::vector<Choice> choices_;  ///< As `events_`.
   std::vector<Path> paths_;

@@ -69,7 +69,7 @@ std::optional<EndlessSpin> endless_spin_of(const Candidate& candidate, const Ste
       const std::optional<std::size_t> source = candidate.source_of(read);
       if (!source) continue;
       spin.spinners.push_back(
-          {.load = {thread, candidate.events()[read].instruction}, .value = candidate.events()[*source].value});
+          {.load = {thread, candidate.events()[read].instruction}, .value = candidate.value_read_by(read).value_or(0)});
       shun_later_writes(candidate, read, *source, spin.shunned);
     }
   }

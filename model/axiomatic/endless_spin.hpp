@@ -18,7 +18,7 @@ struct EndlessSpin {
   Relation shunned{};
 };
 
-/// Empty unless each thread has finished, or has twice run the same lap, which writes nothing. Every read has a source.
+/// Empty unless each thread has finished, or has twice run the same lap, which writes nothing. Every read has a value.
 std::optional<EndlessSpin> endless_spin_of(const Candidate& candidate, const Steering& steering);
 
 }  // namespace gridlock::axiomatic

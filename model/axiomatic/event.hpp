@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "model/axiomatic/program.hpp"
 
@@ -14,7 +15,7 @@ struct Event {
 
   Kind kind = Kind::initial_write;
   std::size_t location = 0;
-  Value value = 0;  ///< Of a write.
+  std::optional<Value> value{};  ///< Of a write, once every read that it depends on has one.
 
   // An initial write has none of these.
   const Thread* thread = nullptr;

@@ -71,7 +71,7 @@ class Enumeration {
       // It has no outcome, so only a race can be learned from it.
       if (!may_race_) return;
     }
-    if (candidate.every_read_has_a_source()) {
+    if (candidate.every_read_has_a_value()) {
       return orders_.for_each_fence_sc_order(execution, [&](const Execution& ordered) { judge(candidate, ordered); });
     }
     for (std::size_t read = 0; read < candidate.events().size(); ++read) {
@@ -132,7 +132,7 @@ class Enumeration {
       if (execution.coherence_order.has_successor(last)) continue;
       Relation itself(events.size());
       itself.add(last, last);
-      outcome.memory.push_back(events[last].value);
+      outcome.memory.push_back(events[last].value.value_or(0));
       choose_last_writes(candidate, execution, outcome, shunned | itself.then(execution.fixed->conflicts));
       outcome.memory.pop_back();
     }

@@ -16,7 +16,6 @@ class Follower {
  public:
   Follower(const Program& program, const Thread& thread, const std::map<std::size_t, Value>& values)
       : program_(program), thread_(thread), values_(values), is_from_memory_(thread.registers.size()) {
-    path_.may_yet_write.resize(program.locations.size());
     for (const Cell& cell : thread.registers) {
       path_.registers.emplace_back(cell.initial);
     }
@@ -75,17 +74,15 @@ class Follower {
     return value;
   }
 
-  void write(const Instruction& instruction, Known value) {
-    if (value) {
-      add_event(Event::Kind::write, instruction, *value);
-    } else {
-      path_.may_yet_write[location_of(instruction)] = true;
-    }
+  void write(const Instruction& instruction, Known value) { add_event(Event::Kind::write, instruction, value); }
+
+  void note_undecided_write(const Instruction& instruction) {
+    path_.undecided_writes.try_emplace(location_of(instruction), position_ + 1);
   }
 
   void compare_and_swap(const Instruction& instruction, Known expected, Known replacement) {
     const Known old = read(instruction);
-    if (!old || !expected) return write(instruction, std::nullopt);
+    if (!old || !expected) return note_undecided_write(instruction);
     if (*old == *expected) write(instruction, replacement);
   }
 
@@ -107,12 +104,12 @@ class Follower {
 
   Path::End wait_at(std::size_t jump) {
     for (std::size_t at = has_loop(thread_) ? 0 : jump; at < thread_.code.size(); ++at) {
-      if (may_write(thread_.code[at])) write(thread_.code[at], std::nullopt);
+      if (may_write(thread_.code[at])) note_undecided_write(thread_.code[at]);
     }
     return Path::End::waits_at_jump;
   }
 
-  void add_event(Event::Kind kind, const Instruction& instruction, Value value = 0) {
+  void add_event(Event::Kind kind, const Instruction& instruction, Known value = {}) {
     path_.events.push_back({.kind = kind,
                             .location = accesses_memory(instruction) ? location_of(instruction) : 0,
                             .value = value,

@@ -1,8 +1,7 @@
 // Follows one thread as far as the values that its reads have been given allow.
 //
-// PTX ISA, "No Thin Air": a write appears only once every read that it depends on has a value, be it through its
-// operand, its own atomic operation's read, or any earlier jump. A read is given only a write that has appeared, so
-// dependencies and reads-from form no cycle.
+// PTX ISA, "No Thin Air": a write has no value until the reads that it is computed from have theirs, and does not even
+// appear until every earlier jump, and its own `cas`, is decided. So reads that justify one another never get a value.
 #pragma once
 
 #include <cstddef>
@@ -31,8 +30,10 @@ struct Path {
   End end = End::finished;
   std::vector<Event> events{};
   std::vector<std::optional<Value>> registers{};
-  std::vector<bool> may_yet_write{};  ///< By location: more writes may appear once more reads have values.
-  std::vector<Lap> laps{};            ///< Those that count towards the loop bound.
+  std::vector<Lap> laps{};  ///< Those that count towards the loop bound.
+
+  /// By location: the first position at which a write may still appear, once more reads have values.
+  std::map<std::size_t, std::size_t> undecided_writes{};
 };
 
 /// `values` are by `Event::position`. A lap of a plain counting loop, which tests no value from memory, is not held

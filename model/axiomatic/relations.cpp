@@ -171,10 +171,11 @@ Relation communication_order(const Execution& execution) {
   return execution.reads_from | execution.coherence_order | reads_before(execution);
 }
 
-// "Conflict and Data-races"
+// "Conflict and Data-races". An atomic operation precedes whatever its write does.
 Relation data_races(const Execution& execution) {
-  const Relation& causality = execution.causality_order;
-  return execution.fixed->conflicts - execution.fixed->morally_strong - causality - causality.inverse();
+  const FixedRelations& fixed = *execution.fixed;
+  const Relation ordered = execution.causality_order | fixed.read_modify_write.then(execution.causality_order);
+  return fixed.conflicts - fixed.morally_strong - ordered - ordered.inverse();
 }
 
 }  // namespace gridlock::axiomatic

@@ -130,6 +130,14 @@ TEST(Axioms, OnlyMorallyStrongAtomicsAreAtomic) {
   EXPECT_TRUE(allows({{"atom.relaxed.cta.add r0, x, 1"}, {"red.relaxed.sys.add x, 1", 1}}, "x == 1"));
 }
 
+TEST(Axioms, AnAtomicPrecedesWhatFollowsAnObservationOfIt) {
+  const auto overwrite_after = [](const std::string& load) {
+    return races({{"atom.relaxed.gpu.exch r0, x, 1"}, {load + " r0, x; bne r0, 1, out; st.weak x, 2; out:", 1}});
+  };
+  EXPECT_FALSE(overwrite_after("ld.relaxed.gpu"));
+  EXPECT_TRUE(overwrite_after("ld.relaxed.cta"));
+}
+
 TEST(Axioms, LoadsAreBufferedUnlessTheStoresDependOnThem) {
   EXPECT_TRUE(buffers_loads("st.relaxed.gpu @, 1"));
   EXPECT_FALSE(buffers_loads("st.relaxed.gpu @, r0"));
