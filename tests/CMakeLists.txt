@@ -6,11 +6,13 @@ include(GoogleTest)
 add_executable(gridlock_tests
   cli/commands_test.cpp
   cli/files_test.cpp
+  cli/litmus_run_test.cpp
   gpu/arithmetic_test.cpp
   gpu/diff_test.cpp
   gpu/program_outcomes_test.cpp
   gpu/protocols_test.cpp
   gpu/scenarios_test.cpp
+  model/axiomatic_test.cpp
   model/mbarrier_test.cpp
   model/rules_test.cpp
   sim/bare_launch_test.cpp
@@ -20,6 +22,9 @@ add_executable(gridlock_tests
   sim/hangs_test.cpp
   sim/kernel_words_test.cpp
   sim/line_check_test.cpp
+  sim/litmus_agreement_test.cpp
+  sim/litmus_hangs_test.cpp
+  sim/litmus_parser_test.cpp
   sim/program_test.cpp
   sim/progress_models_test.cpp
   sim/ptx/arithmetic_test.cpp
@@ -43,6 +48,7 @@ gridlock_compile_by_folder(gridlock_tests)
 target_link_libraries(gridlock_tests PRIVATE
   gridlock_arithmetic_cases gridlock_ptx_syntax gridlock_scenarios gridlock::gtest gridlock::rapidcheck GTest::gtest_main)
 target_link_libraries(gridlock_tests PRIVATE gridlock_program_diff)
+target_link_libraries(gridlock_tests PRIVATE gridlock_litmus)
 target_compile_definitions(gridlock_tests PRIVATE
   GRIDLOCK_PROGRAM="$<TARGET_FILE:gridlock_cli>"
   GRIDLOCK_WRONG_RULE_PROGRAM="$<TARGET_FILE:gridlock_wrong_rule>"

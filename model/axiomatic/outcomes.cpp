@@ -141,8 +141,12 @@ class Enumeration {
   void note_outcome(const Execution& execution, const Outcome& outcome, const Relation& shunned) {
     check_time();
     if (allowed_.outcomes.contains(outcome) || !orders_.has_coherence_order(execution, shunned)) return;
-    if (allowed_.outcomes.size() == kMaxOutcomes) {
-      throw GivenUp("there are more than " + std::to_string(kMaxOutcomes) + " outcomes");
+    outcome_values_ += outcome.memory.size();
+    for (const std::vector<Value>& registers : outcome.registers) {
+      outcome_values_ += registers.size();
+    }
+    if (outcome_values_ > kMaxOutcomeValues) {
+      throw GivenUp("the outcomes hold more than " + std::to_string(kMaxOutcomeValues) + " values in all");
     }
     allowed_.outcomes.insert(outcome);
   }
@@ -153,6 +157,7 @@ class Enumeration {
   Steering steering_;
   bool may_race_;
   Allowed allowed_;
+  std::size_t outcome_values_ = 0;
 };
 
 }  // namespace

@@ -43,7 +43,8 @@ struct Spinner {
   Value value = 0;
 };
 
-constexpr std::size_t kMaxOutcomes = 100'000;
+/// Over all outcomes: their number times that of the registers and locations.
+constexpr std::size_t kMaxOutcomeValues = 1'000'000;
 
 struct Allowed {
   std::set<Outcome> outcomes{};  ///< Of the executions in which every thread finishes.

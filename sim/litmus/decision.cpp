@@ -7,6 +7,7 @@
 
 #include "model/axiomatic/steering.hpp"
 #include "sim/report/assumptions.hpp"
+#include "sim/report/context.hpp"
 
 namespace gridlock::litmus {
 namespace {
@@ -80,28 +81,34 @@ Decision decide(const axiomatic::Program& program, const Options& options, unsig
   const auto start = std::chrono::steady_clock::now();
   const std::function<bool()> is_late = [&] { return std::chrono::steady_clock::now() - start > options.timeout; };
   const bool is_weak = options.memory != MemoryModel::sc;
-  Decision decision{.report = {.seed = options.seed, .machine = sim::machine_options_of(options)}};
-  decision.allowed = allowed_outcomes(
-      program, {.executions = is_weak ? axiomatic::Executions::all : axiomatic::Executions::sequentially_consistent,
-                .loop_bound = loop_bound,
-                .should_stop = is_late});
+  axiomatic::Settings settings{
+      .executions = is_weak ? axiomatic::Executions::all : axiomatic::Executions::sequentially_consistent,
+      .loop_bound = loop_bound,
+      .should_stop = is_late};
+  Decision decision{.report = {.seed = options.seed, .machine = sim::machine_options_of(options)},
+                    .allowed = allowed_outcomes(program, settings)};
+  const axiomatic::Allowed& allowed = decision.allowed;
+  const HangSearch search = has_loop(program) ? search_for_hang(program, options, is_late) : HangSearch{};
+  // If the engine cannot hang, some execution finishes, and a bound that cuts them all would answer nothing.
+  while (!search.hang && !search.unfinished && allowed.outcomes.empty() && !allowed.unfinished) {
+    ++settings.loop_bound;
+    decision.allowed = allowed_outcomes(program, settings);
+  }
   answer_from_outcomes(program, decision);
 
   Report& report = decision.report;
   if (!is_weak) report.assumptions.emplace_back("every load returns the newest store (memory model sc)");
-  if (decision.allowed.reached_loop_bound) {
-    report.assumptions.push_back(fmt::format(
-        "no outcome or race needs a thread to jump backwards more often than {} (--loop-bound)", loop_bound));
+  if (allowed.reached_loop_bound) {
+    report.assumptions.push_back(fmt::format("no outcome or race needs more than {} of one thread (--loop-bound)",
+                                             sim::counted(settings.loop_bound, "backward jump")));
   }
-  HangSearch search;
   if (has_loop(program)) {
-    search = search_for_hang(program, options, is_late);
     answer_can_hang(program, options, search, decision);
   } else {
     decision.can_hang = false;
   }
   report.proved = report.clean() && decision.has_race == false && decision.can_hang == false &&
-                  !decision.allowed.reached_loop_bound && !search.forgot_stores;
+                  !allowed.reached_loop_bound && !search.forgot_stores;
   return decision;
 }
 

@@ -1,6 +1,6 @@
 // `gridlock run` on litmus tests.
 #include "tests/cli/support.hpp"
-#include "tests/sim/litmus/litmus_text.hpp"
+#include "tests/sim/litmus_text.hpp"
 
 namespace gridlock::litmus_run_test {
 namespace {

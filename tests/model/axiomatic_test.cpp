@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "model/axiomatic/outcomes.hpp"
-#include "tests/sim/litmus/litmus_text.hpp"
+#include "tests/sim/litmus_text.hpp"
 
 namespace gridlock::axiomatic_test {
 namespace {

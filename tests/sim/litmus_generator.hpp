@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "tests/sim/litmus/litmus_text.hpp"
+#include "tests/sim/litmus_text.hpp"
 
 namespace gridlock::testing_support {
 

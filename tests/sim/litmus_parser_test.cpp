@@ -6,7 +6,7 @@
 #include "model/axiomatic/outcomes.hpp"
 #include "sim/litmus/outcome_text.hpp"
 #include "tests/cli/support.hpp"
-#include "tests/sim/litmus/litmus_text.hpp"
+#include "tests/sim/litmus_text.hpp"
 
 namespace gridlock::litmus_parser_test {
 namespace {

@@ -3,13 +3,14 @@
 #include <rapidcheck.h>
 #include <rapidcheck/gtest.h>
 
+#include <random>
 #include <set>
 
 #include "model/axiomatic/outcomes.hpp"
 #include "sim/exhaust/exhaustive.hpp"
 #include "sim/litmus/automata.hpp"
 #include "sim/litmus/outcome_text.hpp"
-#include "tests/sim/litmus/generated_tests.hpp"
+#include "tests/sim/litmus_generator.hpp"
 
 namespace gridlock::agreement_test {
 namespace {
@@ -73,13 +74,29 @@ axiomatic::Allowed require_agreement(const Program& program, MemoryModel memory,
   return allowed;
 }
 
+std::string kind_of(const Program& program, const axiomatic::Allowed& allowed) {
+  if (allowed.has_race) return "racy";
+  const axiomatic::Allowed sequential = allowed_outcomes(program, {.executions = Executions::sequentially_consistent});
+  return allowed.outcomes == sequential.outcomes ? "race-free and sequential" : "race-free with weak outcomes";
+}
+
+TEST(GeneratedTests, OftenRaceAndAreOftenWeakWithoutARace) {
+  std::mt19937 random(1);
+  std::multiset<std::string> kinds;
+  for (int count = 0; count < 100; ++count) {
+    const auto below = [&](unsigned limit) { return static_cast<unsigned>(random() % limit); };
+    const Program program = litmus::parse(testing_support::TestGenerator(below).generate(), "generated");
+    kinds.insert(kind_of(program, allowed_outcomes(program, {.executions = Executions::without_load_buffering})));
+  }
+  EXPECT_GE(kinds.count("racy"), 8);
+  EXPECT_GE(kinds.count("race-free with weak outcomes"), 8);
+}
+
 RC_GTEST_PROP(EngineAndAxioms, AgreeOnRacesAndOnOutcomesWithoutLoadBuffering, ()) {
   const Program program = generated_program();
   const axiomatic::Allowed allowed = require_agreement(program, MemoryModel::ptx, Executions::without_load_buffering);
   RC_ASSERT(outcomes_missing_from(allowed_outcomes(program).outcomes, allowed.outcomes, program).empty());
-
-  const axiomatic::Allowed sequential = allowed_outcomes(program, {.executions = Executions::sequentially_consistent});
-  RC_TAG(allowed.has_race ? "racy" : "race-free", allowed.outcomes == sequential.outcomes ? "sequential" : "weak");
+  RC_TAG(kind_of(program, allowed));
 }
 
 RC_GTEST_PROP(EngineAndAxioms, AgreeOnEveryOutcomeOfAnInterleaving, ()) {

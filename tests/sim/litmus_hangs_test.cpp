@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "sim/litmus/decision.hpp"
-#include "tests/sim/litmus/litmus_text.hpp"
+#include "tests/sim/litmus_text.hpp"
 
 namespace gridlock::litmus_hangs_test {
 namespace {
@@ -92,6 +92,13 @@ TEST(LitmusHangs, ARaceLeavesItOpenOnlyIfItCanSteerAThread) {
       litmus::decide(litmus_program({{kSignal}, {"again: st.weak n, 1; ld.weak r0, f; beq r0, 0, again"}}), {});
   EXPECT_EQ(decision.can_hang, std::nullopt);
   EXPECT_EQ(decision.report.verdict, Verdict::inconclusive);
+}
+
+TEST(LitmusHangs, TheLoopBoundRisesUntilAnExecutionFinishes) {
+  const axiomatic::Program program = litmus_program({{"top: atom.relaxed.gpu.add r0, x, 1; bne r0, 5, top"}}, "x == 6");
+  const litmus::Decision decision = litmus::decide(program, {});
+  EXPECT_EQ(decision.reachable, true);
+  EXPECT_TRUE(decision.report.proved);
 }
 
 TEST(LitmusHangs, WhatWasCutShortIsAssumedAndNotProved) {
