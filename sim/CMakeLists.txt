@@ -95,7 +95,9 @@ add_library(gridlock_sim STATIC
   fiber/fiber_automata.cpp
   fiber/fiber_front_end.cpp
   fiber/fiber_pool.cpp
+  fiber/folded_graph.cpp
   fiber/kernel_calls.cpp
+  fiber/learner.cpp
   fiber/shared_variables.cpp
   fiber/signals.cpp
   fiber/stack_pool.cpp)

@@ -37,6 +37,7 @@ add_executable(gridlock_tests
   sim/stale_reports_test.cpp
   sim/suppression_file_test.cpp
   sim/survival_test.cpp
+  sim/symmetry_test.cpp
   sim/toolchain_test.cpp
   sim/violations_test.cpp)
 if(TARGET gridlock_cudart)

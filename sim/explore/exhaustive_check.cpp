@@ -29,7 +29,7 @@ class ExhaustiveCheck final : private ThreadAutomata {
 
   KernelSearch run() {
     try {
-      if (const std::optional<ExhaustiveResult> result = search_with_enough_shared_memory()) conclude(*result);
+      if (const std::optional<ExhaustiveResult> result = search_until_assumptions_hold()) conclude(*result);
     } catch (const Interrupted& interrupted) {
       Run runaway = simulator_.new_run(static_shared_bytes_);
       runaway.runaway = interrupted.last_seen;
@@ -58,8 +58,8 @@ class ExhaustiveCheck final : private ThreadAutomata {
     return automata_.shared_variable(region);
   }
 
-  // What the automaton has learned holds for any number of resident blocks.
-  std::optional<ExhaustiveResult> search_with_enough_shared_memory() {
+  // Each new start keeps what has been learned of the threads.
+  std::optional<ExhaustiveResult> search_until_assumptions_hold() {
     for (;;) {
       const Run start = simulator_.new_run(static_shared_bytes_);
       if (start.ending == Ending::does_not_fit) {
@@ -73,6 +73,8 @@ class ExhaustiveCheck final : private ThreadAutomata {
       try {
         return search_exhaustively(start.state, start.checker, *this, settings());
       } catch (const MoreSharedMemory&) {
+        continue;
+      } catch (const Unfolded&) {
         continue;
       }
     }

@@ -65,9 +65,9 @@ std::size_t CallGraph::PairHash::operator()(const Pair& pair) const {
   return Hasher().add(pair.first, pair.second).value();
 }
 
-CallId CallGraph::later_edge(CallId from, std::uint64_t answer) const {
-  const auto found = later_edges_.find({from, answer});
-  return found == later_edges_.end() ? kUnknown : found->second;
+std::optional<CallId> CallGraph::next(CallId from, std::uint64_t answer) const {
+  const auto found = edges_.find({from, answer});
+  return found == edges_.end() ? std::nullopt : std::optional(found->second);
 }
 
 CallGraph::Call CallGraph::packed(const LoneCall& made) {
@@ -88,17 +88,17 @@ CallId CallGraph::add(CallId from, std::uint64_t answer, const LoneCall& made, s
     }
     node = by_fingerprint_.try_emplace(fingerprint.value(), node).first->second;
   }
-  if (node == nodes_.size()) nodes_.push_back({.call = call, .origin = {.node = from, .answer = answer}});
-  if (Edge& first = nodes_[from].first; first.node == kUnknown) {
-    first = {.node = node, .answer = answer};
-  } else {
-    later_edges_[{from, answer}] = node;
-  }
+  if (node == nodes_.size()) nodes_.push_back({.call = call, .origin = {.from = from, .answer = answer}});
+  edges_[{from, answer}] = node;
   return node;
 }
 
-bool CallGraph::matches(CallId node, const LoneCall& made) {
-  return fingerprint_of(packed(made)).value() == fingerprint_of(call(node)).value();
+bool CallGraph::are_alike(CallId first, CallId second) const {
+  return fingerprint_of(call(first)).value() == fingerprint_of(call(second)).value();
+}
+
+bool CallGraph::matches(CallId id, const LoneCall& made) {
+  return fingerprint_of(packed(made)).value() == fingerprint_of(call(id)).value();
 }
 
 std::uint64_t CallGraph::pack(std::span<const std::byte> bytes) {

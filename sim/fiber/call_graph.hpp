@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,12 +17,11 @@ namespace gridlock::sim {
 
 using CallId = std::uint32_t;
 
-/// Node 0 is a thread that has not started. Operations with equal stacks are one node; the calls between them are
-/// trees.
+/// Operations with equal stacks are one call. The plain accesses and questions between them form trees.
 class CallGraph {
  public:
-  /// No edge leads to the start.
-  static constexpr CallId kUnknown = 0;
+  /// Stands for a thread that has not started.
+  static constexpr CallId kStart = 0;
 
   struct Call {
     LoneCall::Kind kind = LoneCall::Kind::operation;
@@ -34,25 +34,22 @@ class CallGraph {
     }
   };
 
-  struct Edge {
-    CallId node = kUnknown;  ///< The other end.
+  /// How a call was first reached.
+  struct Origin {
+    CallId from = kStart;
     std::uint64_t answer = 0;
   };
 
-  [[nodiscard]] const Call& call(CallId node) const { return nodes_[node].call; }
+  [[nodiscard]] const Call& call(CallId id) const { return nodes_[id].call; }
+  [[nodiscard]] Origin origin(CallId id) const { return nodes_[id].origin; }
+  [[nodiscard]] std::optional<CallId> next(CallId from, std::uint64_t answer) const;
 
-  /// How the node was first reached.
-  [[nodiscard]] Edge origin(CallId node) const { return nodes_[node].origin; }
-
-  [[nodiscard]] CallId next(CallId from, std::uint64_t answer) const {
-    const Edge& first = nodes_[from].first;
-    return first.answer == answer ? first.node : later_edge(from, answer);
-  }
-
-  /// Adds an edge to the call, and returns its node. `stack` is the thread's at that call.
+  /// Adds an edge to the call that was made. `stack` is the thread's at that call.
   CallId add(CallId from, std::uint64_t answer, const LoneCall& made, std::span<const std::byte> stack);
 
-  [[nodiscard]] bool matches(CallId node, const LoneCall& made);
+  /// Whether two calls ask the same of the engine, whatever their threads remember.
+  [[nodiscard]] bool are_alike(CallId first, CallId second) const;
+  [[nodiscard]] bool matches(CallId id, const LoneCall& made);
 
   /// One word for the bytes of a plain access. Those of one size have the same word only if they are equal.
   std::uint64_t pack(std::span<const std::byte> bytes);
@@ -62,9 +59,8 @@ class CallGraph {
 
  private:
   struct Node {
-    Edge first{};  ///< Most nodes have no other.
     Call call{};
-    Edge origin{};
+    Origin origin{};
   };
 
   using Pair = std::pair<std::uint64_t, std::uint64_t>;
@@ -72,11 +68,10 @@ class CallGraph {
     std::size_t operator()(const Pair& pair) const;
   };
 
-  [[nodiscard]] CallId later_edge(CallId from, std::uint64_t answer) const;
   Call packed(const LoneCall& made);
 
   std::deque<Node> nodes_{Node{}};
-  std::unordered_map<Pair, CallId, PairHash> later_edges_;
+  std::unordered_map<Pair, CallId, PairHash> edges_;
   std::unordered_map<Pair, CallId, PairHash> by_fingerprint_;
   std::deque<std::string> long_values_;
   std::unordered_map<std::string_view, std::uint64_t> long_value_numbers_;

@@ -7,6 +7,8 @@
 namespace gridlock::sim {
 namespace {
 
+static_assert(kNotStarted == CallGraph::kStart);
+
 /// Every thread that has ended is the same.
 constexpr LocalState kEnded = std::numeric_limits<LocalState>::max();
 
@@ -23,8 +25,7 @@ Advance FiberAutomata::advance(Engine& engine, Slot slot, ActorId thread, LocalS
   Advance advance{.operation = {.lanes = model::lane_bit(lane_of(thread))}};
   std::optional<std::uint64_t> answer = has_result(graph_.call(from).request) ? result : 0;
   for (CallId node = from;;) {
-    const CallId known = graph_.next(node, *answer);
-    node = known != CallGraph::kUnknown ? known : learn(node, *answer);
+    node = folded_.next(node, *answer);
     const CallGraph::Call& call = graph_.call(node);
     if (call.kind == LoneCall::Kind::thread_place) {
       advance.asked_thread_index = true;
@@ -60,47 +61,6 @@ std::optional<std::uint64_t> FiberAutomata::access(Engine& engine, Slot slot, co
   graph_.unpack(operands.value, bytes_);
   if (!engine.store(slot, call.request.site, operands.address, bytes_, operands.extra)) return std::nullopt;
   return 0;
-}
-
-CallId FiberAutomata::learn(CallId from, std::uint64_t answer) {
-  replay_to(from);
-  answer_call(from, answer);
-  const std::size_t known_nodes = graph_.size();
-  const CallId node = graph_.add(from, answer, fiber_call_, front_end_.lone_stack());
-  fiber_at_ = node;
-  // No later replay passes this way. Taking it again means that every edge is run twice, which a kernel that depends on
-  // the host is unlikely to survive.
-  if (node < known_nodes || graph_.call(node).is_last()) {
-    fiber_at_ = CallGraph::kUnknown;
-    replay_to(from);
-    repeat(from, answer, node);
-  }
-  return node;
-}
-
-/// It goes on with the fiber if that is on the way, and otherwise leaves `answer_call` to start it over.
-void FiberAutomata::replay_to(CallId target) {
-  path_.clear();
-  for (CallId node = target; node != kNotStarted && node != fiber_at_; node = graph_.origin(node).node) {
-    path_.push_back(node);
-  }
-  for (; !path_.empty(); path_.pop_back()) {
-    const CallGraph::Edge origin = graph_.origin(path_.back());
-    repeat(origin.node, origin.answer, path_.back());
-  }
-}
-
-void FiberAutomata::repeat(CallId from, std::uint64_t answer, CallId expected) {
-  answer_call(from, answer);
-  if (!graph_.matches(expected, fiber_call_))
-    throw Diverged{front_end_.location_of(graph_.call(expected).request.site)};
-  fiber_at_ = expected;
-}
-
-void FiberAutomata::answer_call(CallId at, std::uint64_t answer) {
-  fiber_at_ = CallGraph::kUnknown;
-  if (graph_.call(at).kind == LoneCall::Kind::load) graph_.unpack(answer, fiber_call_.loaded);
-  fiber_call_ = at == kNotStarted ? front_end_.start_alone() : front_end_.resume_alone(answer);
 }
 
 }  // namespace gridlock::sim

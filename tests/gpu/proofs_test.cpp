@@ -64,7 +64,7 @@ std::vector<Size> correct_sizes() {
       {"mbarrier/transactions", {"threads=4"}},
       {"mbarrier/pipeline", {"threads=3", "tiles=4"}},
       {"workgroup/counter", {"blocks=4", "threads=2"}},
-      {"workgroup/counter", {"blocks=4", "threads=2"}, {.resident_blocks = 2, .progress = ProgressModel::hsa_obe}},
+      {"workgroup/counter", {"blocks=4", "threads=2"}, {.resident_blocks = 2}},
       {"workgroup/lock", {"blocks=3", "threads=2", "rounds=1"}},
       {"workgroup/lock", {"blocks=2", "threads=2"}, {.progress = ProgressModel::obe, .block_order = BlockOrder::any}},
       {"warp-reduce/single"},

@@ -136,6 +136,46 @@ TEST(Exhaustive, ProvesASpinWithBackoffAndFindsItsHang) {
   EXPECT_THAT(check(kernel, {.block = 2}, searching(), kCells, true), HasFinding(FindingClass::hang));
 }
 
+/// The second thread keeps the delay that its spin had reached, but only once it has passed another operation.
+void back_off(Ptr<unsigned> cells, unsigned longest, bool keeps_delay) {
+  if (threadIdx.x == 0) return static_cast<void>(atomicExch(cells, 1));
+  unsigned delay = 1;
+  while (*as_volatile(cells) == 0) {
+    __nanosleep(delay);
+    delay = min(delay + 1, longest);
+  }
+  atomicAdd(cells + 1, 1);
+  if (keeps_delay) cells[2] = delay;
+}
+
+TEST(Exhaustive, ADelayAddsStatesOnlyIfItMatters) {
+  const auto states = [](unsigned longest) {
+    return check(back_off, {.block = 2}, searching(), kCells, longest, false).coverage.value_or(Coverage{}).states;
+  };
+  EXPECT_EQ(states(50), states(1));
+
+  std::set<unsigned> delays;
+  const auto collect = [&](const Outcome& outcome) {
+    delays.insert(outcome[kCells][2]);
+    return std::string();
+  };
+  EXPECT_THAT(check(back_off, {.block = 2}, searching({.invariant = collect}), kCells, 50U, true), IsProved());
+  EXPECT_EQ(delays.size(), 50U);
+}
+
+TEST(Exhaustive, FindsTheTryAtWhichAPollGivesUp) {
+  const auto kernel = [](Ptr<unsigned> cells, unsigned patience) {
+    if (threadIdx.x == 0) return static_cast<void>(atomicExch(cells, 1));
+    for (unsigned tries = 0; *as_volatile(cells) == 0; ++tries) {
+      GL_ASSERT(tries < patience);
+    }
+  };
+  for (const unsigned patience : {10U, 1100U}) {
+    EXPECT_THAT(check(kernel, {.block = 2}, searching({.shrink = false}), kCells, patience),
+                FindsOnly("failed-assertion"));
+  }
+}
+
 TEST(Exhaustive, FollowsLongRunsOfPlainAccesses) {
   const auto kernel = [](Ptr<unsigned> cells, unsigned step) {
     if (!overtakes(cells)) return;
@@ -144,7 +184,7 @@ TEST(Exhaustive, FollowsLongRunsOfPlainAccesses) {
     }
   };
   EXPECT_THAT(check(kernel, {.block = 2}, searching(), kCells, 1U), IsProved());
-  EXPECT_THAT(check(kernel, {.block = 2}, searching(), kCells, 0U), HasFinding(FindingClass::hang));
+  EXPECT_THAT(check(kernel, {.block = 2}, searching({.shrink = false}), kCells, 0U), HasFinding(FindingClass::hang));
 }
 
 TEST(Exhaustive, ReportsARareWarningAndFailsOnItIfAsked) {
@@ -172,9 +212,10 @@ TEST(Exhaustive, CountsStaticSharedMemoryThatOnlyARareScheduleTouches) {
     GL_SHARED(char, ballast, 48 * 1024);
     if (blockIdx.x == 0 && overtakes(cells)) ballast[0] = 1;
   };
-  const Launch launch{.grid = 4 * 132, .block = 2, .cooperative = true};
+  const Launch launch{.grid = 132, .block = 2, .shared_bytes = 100'000, .cooperative = true};
   EXPECT_THAT(check(kernel, launch, searching(), kCells), IsProved());
-  const Launch larger{.grid = launch.grid.x + 1, .block = 2, .cooperative = true};
+  Launch larger = launch;
+  ++larger.grid.x;
   EXPECT_THAT(check(kernel, larger, searching(), kCells), FindsOnly("cooperative-launch-too-large"));
 }
 

@@ -1,10 +1,10 @@
 // The search with symmetry, the search without it and sampling are held against each other, on generated kernels.
 #include <fmt/core.h>
-#include <rapidcheck/gtest.h>
 
 #include <array>
 #include <set>
 
+#include "gridlock/rapidcheck.hpp"
 #include "sim/explore/exhaustive_check.hpp"
 #include "tests/support.hpp"
 
@@ -23,6 +23,7 @@ enum class Action : std::uint8_t {
   sync_threads,
   await_at_least,
   await_equal,
+  count_tries,
   exchange_until_changed,
   take_thread_index,
   take_block_index,
@@ -48,6 +49,7 @@ struct Statement {
 struct Script {
   std::array<Statement, 6> statements{};
   unsigned length = 0;
+  bool leaves_digest = false;
   bool uses_shared = false;
 };
 
@@ -87,6 +89,11 @@ unsigned perform(const Statement& statement, Ptr<unsigned> word, unsigned held, 
       while (strong.load(acquire) != value) {
       }
       break;
+    case Action::count_tries:
+      for (held = 0; strong.load(acquire) < value;) {
+        held = min(held + 1, 2U);
+      }
+      break;
     case Action::exchange_until_changed:
       while (strong.exchange(held, both) == value) {
       }
@@ -107,10 +114,14 @@ void interpret(Script script, Ptr<unsigned> words, Ptr<unsigned> results) {
     __syncthreads();
   }
   unsigned held = 0;
+  unsigned digest = 0;
   for (const Statement& statement : std::span(script.statements).first(script.length)) {
     if (!passes(statement.guard, held)) continue;
     held = perform(statement, statement.word == kSharedWord ? shared_word : words + statement.word, held, results);
+    if (script.leaves_digest) digest = (5 * digest) + held;
   }
+  // The sum shows what threads have seen, but not which thread saw what.
+  if (script.leaves_digest) atomicAdd(results, (digest * digest * digest) + (digest << 16));
 }
 
 template <class T>
@@ -120,7 +131,8 @@ T below(T limit) {
 
 Script any_script(unsigned threads) {
   constexpr unsigned kStatementsInAll = 12;
-  Script script{.length = 1 + below(kStatementsInAll / threads)};
+  Script script{.length = 1 + below(kStatementsInAll / threads), .leaves_digest = below(2) == 1};
+  RC_LOG() << "digest " << script.leaves_digest << '\n';
   for (Statement& statement : std::span(script.statements).first(script.length)) {
     statement = {.action = below(Action::count),
                  .guard = below(3) == 2 ? below(Guard::count) : Guard::always,
