@@ -32,9 +32,11 @@ add_executable(gridlock_tests
   sim/ptx/programs_search_test.cpp
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp
+    sim/reductions_test.cpp
   sim/schedules_test.cpp
   sim/scripts_test.cpp
   sim/stale_reports_test.cpp
+  sim/store_histories_test.cpp
   sim/suppression_file_test.cpp
   sim/survival_test.cpp
   sim/symmetry_test.cpp

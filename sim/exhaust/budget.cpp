@@ -47,14 +47,14 @@ SearchBudget::SearchBudget(const ExhaustiveSettings& settings, const Coverage& c
 
 void SearchBudget::check() {
   constexpr std::chrono::milliseconds kBetweenLooks{10};
-  constexpr std::uint64_t kMostToSpare = 500'000'000;
+
   const auto now = std::chrono::steady_clock::now();
   if (now < next_look_) return;
   next_look_ = now + kBetweenLooks;
   if (settings_.should_stop && settings_.should_stop(coverage_)) throw OutOfBudget{ExhaustiveResult::End::out_of_time};
   const std::uint64_t taken = std::max(resident_bytes(), bytes_at_start_) - bytes_at_start_;
   if (taken > allowed_bytes_) throw OutOfBudget{ExhaustiveResult::End::out_of_memory};
-  has_memory_to_spare_ = taken < std::min(allowed_bytes_ / 4, kMostToSpare);
+  has_memory_to_spare_ = taken < std::min(allowed_bytes_ / 4, settings_.bytes_to_spare);
 }
 
 }  // namespace gridlock::sim

@@ -26,7 +26,8 @@ struct ExhaustiveSettings {
 
   std::optional<std::uint64_t> max_states{};
   std::optional<std::uint64_t> max_memory_bytes{};
-  std::uint64_t max_steps = kMaxSteps;  ///< Of one schedule.
+  std::uint64_t bytes_to_spare = 500'000'000;  ///< For what only saves time, and never over a quarter of the memory.
+  std::uint64_t max_steps = kMaxSteps;         ///< Of one schedule.
 
   /// Asked about a hundred times a second. True ends the search as out of time.
   std::function<bool(const Coverage&)> should_stop{};
