@@ -26,6 +26,8 @@ add_library(gridlock_core STATIC
   engine/state.cpp
   engine/undefined.cpp
   exhaust/budget.cpp
+  exhaust/confirmation.cpp
+  exhaust/deferred_fences.cpp
   exhaust/exhaustive.cpp
   exhaust/fair_cycles.cpp
   exhaust/lessons.cpp
@@ -33,7 +35,7 @@ add_library(gridlock_core STATIC
   exhaust/pass.cpp
   exhaust/state_graph.cpp
   exhaust/state_keys.cpp
-  exhaust/unordered_fences.cpp
+  
   exhaust/who_knows.cpp
   exhaust/who_knows_facts.cpp
   exhaust/world_store.cpp

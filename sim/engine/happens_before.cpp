@@ -91,12 +91,21 @@ void HappensBefore::fence(Knowledge& knowledge, ActorId thread, Tick tick, model
 
 // "Fence-SC Order": a fence.sc synchronizes with each later one that is morally strong with it.
 void HappensBefore::order_sc_fence(Knowledge& knowledge, ActorId thread, Tick tick, Scope scope) {
-  for_scopes_within(scope, [&](Scope within) { knowledge.clock.join(channel(sc_fences_, within, thread).clock()); });
+  follow_sc_fences(knowledge, thread, scope);
   for_scopes_within(scope, [&](Scope within) {
-    Channel& fences = channel(sc_fences_, within, thread);
-    fences.add(thread, {.clock = knowledge.clock, .tick = tick});
+    const Channel& fences = precede_sc_fences(thread, {.clock = knowledge.clock, .tick = tick}, within);
     knowledge.clock = fences.clock();  // The same knowledge, but tagged, which makes later joins cheap.
   });
+}
+
+void HappensBefore::follow_sc_fences(Knowledge& knowledge, ActorId thread, Scope scope) {
+  for_scopes_within(scope, [&](Scope within) { knowledge.clock.join(channel(sc_fences_, within, thread).clock()); });
+}
+
+Channel& HappensBefore::precede_sc_fences(ActorId thread, const Snapshot& snapshot, Scope scope) {
+  Channel& fences = channel(sc_fences_, scope, thread);
+  fences.add(thread, snapshot);
+  return fences;
 }
 
 void HappensBefore::proxy_fence(Knowledge& knowledge, ActorId thread, Tick tick) {

@@ -64,6 +64,11 @@ class HappensBefore {
   [[nodiscard]] static bool may_publish(const Knowledge& writer, model::Order order);
 
   void fence(Knowledge& knowledge, ActorId thread, Tick tick, model::Order order, model::Scope scope);
+
+  /// The two halves of a `fence.sc`. The second is for one scope only.
+  void follow_sc_fences(Knowledge& knowledge, ActorId thread, model::Scope scope);
+  Channel& precede_sc_fences(ActorId thread, const Snapshot& snapshot, model::Scope scope);
+
   static void proxy_fence(Knowledge& knowledge, ActorId thread, Tick tick);
 
   /// A copy's completion releases the copy's own accesses to the block of `issuer`, and nothing else.

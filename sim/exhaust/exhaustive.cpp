@@ -5,8 +5,8 @@
 #include <new>
 
 #include <unordered_set>
+#include "sim/exhaust/confirmation.hpp"
 #include "sim/exhaust/pass.hpp"
-#include "sim/exhaust/unordered_fences.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -38,20 +38,23 @@ void learn_from_walks(SearchContext& search, const World& start, std::uint64_t& 
   }
 }
 
-ExhaustiveResult search_from(const World& start, ThreadAutomata& automata, const ExhaustiveSettings& settings) {
+ExhaustiveResult search_from(const World& start, ThreadAutomata& automata, const ExhaustiveSettings& settings,
+                             FenceOrder fences) {
   constexpr std::size_t kFewFencingThreads = 8;
   ExhaustiveResult result;
   Lessons lessons(start.state, settings);
   SearchBudget budget(settings, result.coverage);
-  Mover mover(automata, lessons, budget, settings);
+  Mover mover(automata, lessons, budget, settings, fences);
   SearchContext search{.settings = settings, .lessons = lessons, .budget = budget, .mover = mover, .result = result};
   try {
     std::uint64_t drawn = 0;
     learn_from_walks(search, start, drawn);
-    if (lessons.clocks_matter() && lessons.threads_with_sc_fences() > kFewFencingThreads) {
-      const auto quick =
-          search_with_unordered_fences(start, automata, settings, std::bind_front(search_from, std::cref(start)));
-      if (quick) return *quick;
+    if (fences == FenceOrder::real && lessons.clocks_matter() &&
+        lessons.threads_with_sc_fences() > kFewFencingThreads) {
+      const auto deferring = [&](const ExhaustiveSettings& confirming) {
+        return search_from(start, automata, confirming, FenceOrder::deferred);
+      };
+      if (const auto quick = confirmed(deferring, start, automata, settings)) return *quick;
     }
     while (!Pass(search, start).run()) {
       learn_from_walks(search, start, drawn);
@@ -74,7 +77,7 @@ ExhaustiveResult search_exhaustively(const State& start, const Checker& checker,
   once_each.accepts = [&](const State& finished, const std::function<Schedule()>& schedule) {
     return !accepted.insert(finished.memory_hash()).second || settings.accepts(finished, schedule);
   };
-  return search_from(first_world(start, checker), automata, settings.accepts ? once_each : settings);
+  return search_from(first_world(start, checker), automata, settings.accepts ? once_each : settings, FenceOrder::real);
 }
 
 std::optional<std::string> why_unproved(const ExhaustiveResult& result) {

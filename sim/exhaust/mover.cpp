@@ -27,10 +27,17 @@ bool tells_lanes_apart(const Instruction& instruction, const Warp& warp) {
 
 }  // namespace
 
+Mover::Mover(ThreadAutomata& automata, Lessons& lessons, SearchBudget& budget, const ExhaustiveSettings& settings,
+             FenceOrder fences)
+    : automata_(automata), lessons_(lessons), budget_(budget), settings_(settings) {
+  if (fences == FenceOrder::deferred) deferred_.emplace(lessons.whole_scope());
+}
+
 // Such a step makes only plain accesses and arrivals. If none of them races, it commutes with every other thread's.
 bool Mover::is_private(const Request& request) const {
   if (request.as<op::Start>() != nullptr || request.as<op::Continue>() != nullptr) return true;
   if (request.as<op::Pause>() != nullptr) return !settings_.ignores_races;
+  if (deferred_ && lessons_.is_whole_sc_fence(request.instruction)) return true;
   const auto* fence = request.as<op::Fence>();
   return fence != nullptr && (fence->order != model::Order::seq_cst || !lessons_.clocks_matter());
 }
@@ -89,6 +96,7 @@ const MoveEffects& Mover::make(World& world, const Move& move, Schedule* log) {
   const ActorId mover = state.threads[move.actor].id;
   step(engine, move.actor);
   take_private_steps(engine, mover);
+  if (deferred_) deferred_->hand_on(world);
   const Thread& thread = state.threads[move.actor];
   effects_.is_idle = is_poll(request) && world.locals[move.actor] == local && !has_weak_access_ &&
                      state.last_progress == last_progress && effects_.stepped.size() == 1 &&
@@ -132,8 +140,19 @@ void Mover::step(Engine& engine, Slot slot) {
     begins_here_.resize(state.blocks.size());
     begins_here_[state.threads[slot].place] = true;
   }
+  if (!state.is_copy(slot)) defer_fences_before_step(slot);
   engine.step(slot);
   world_->locals.resize(state.threads.size());
+}
+
+void Mover::defer_fences_before_step(Slot slot) {
+  if (!deferred_) return;
+  const Request& request = world_->state.threads[slot].request;
+  if (lessons_.is_whole_sc_fence(request.instruction)) {
+    deferred_->pass(world_->state, slot);
+  } else if (!is_private(request)) {
+    deferred_->tell(*world_, slot);
+  }
 }
 
 /// Until the Move in which their block begins is over, threads cannot have been swapped.

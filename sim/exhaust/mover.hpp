@@ -3,12 +3,16 @@
 
 #include <vector>
 
+#include <optional>
 #include "sim/engine/engine.hpp"
 #include "sim/exhaust/budget.hpp"
+#include "sim/exhaust/deferred_fences.hpp"
 #include "sim/exhaust/lessons.hpp"
 #include "sim/exhaust/world.hpp"
 
 namespace gridlock::sim {
+
+enum class FenceOrder : std::uint8_t { real, deferred };
 
 struct MoveEffects {
   std::vector<Slot> stepped{};
@@ -23,8 +27,8 @@ struct MoveEffects {
 
 class Mover final : FrontEnd, Observer, Chooser {
  public:
-  Mover(ThreadAutomata& automata, Lessons& lessons, SearchBudget& budget, const ExhaustiveSettings& settings)
-      : automata_(automata), lessons_(lessons), budget_(budget), settings_(settings) {}
+  Mover(ThreadAutomata& automata, Lessons& lessons, SearchBudget& budget, const ExhaustiveSettings& settings,
+        FenceOrder fences);
 
   /// The actors with which a Move can begin.
   void list_actors(const World& world, std::vector<Slot>& actors) const;
@@ -41,6 +45,7 @@ class Mover final : FrontEnd, Observer, Chooser {
   [[nodiscard]] bool is_private(const Request& request) const;
   [[nodiscard]] bool is_ready_for_private_step(const State& state, Slot slot) const;
   void step(Engine& engine, Slot slot);
+  void defer_fences_before_step(Slot slot);
   void take_private_steps(Engine& engine, ActorId mover);
   [[nodiscard]] bool is_named(unsigned place) const;
   unsigned next_choice(unsigned alternatives);
@@ -73,6 +78,7 @@ class Mover final : FrontEnd, Observer, Chooser {
   Lessons& lessons_;
   SearchBudget& budget_;
   const ExhaustiveSettings& settings_;
+  std::optional<DeferredFences> deferred_;
 
   // For one Move.
   World* world_ = nullptr;

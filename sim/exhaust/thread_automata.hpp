@@ -27,6 +27,9 @@ struct Advance {
   [[nodiscard]] LocalState state_of_slot() const { return exits() ? kNotStarted : next; }
 };
 
+/// The base of what a front end throws for reasons of its own. Any other exception counts as the kernel's.
+struct EndsSearch {};
+
 class ThreadAutomata {
  public:
   virtual ~ThreadAutomata() = default;

@@ -18,6 +18,7 @@ enum class Keeper : std::uint8_t {
   completed_phase,
   store,
   sc_fences,
+  untold,
   proxied,
 };
 
@@ -144,6 +145,7 @@ void WhoKnows::list_holders_of_thread(Slot slot) {
     if (snapshot.tick != 0) hold(pending(role), snapshot.clock, {.actor = thread.id, .tick = snapshot.tick});
   };
   if (lessons_.has_copies()) hold({.role = role_of(Keeper::proxied), .thread = slot}, row_of(knowledge.clock.proxied));
+  if (slot < world_->untold.size()) hold(pending(role_of(Keeper::untold)), row_of(world_->untold[slot]));
   for (std::size_t scope = 0; scope < model::kScopeCount; ++scope) {
     hold_snapshot(role_of(Keeper::release_fence, scope), knowledge.last_release_fence[scope]);
   }

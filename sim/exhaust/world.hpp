@@ -18,6 +18,7 @@ struct World {
   Checker checker;
   std::vector<LocalState> locals{};  ///< By slot.
   std::vector<Slot> order{};         ///< By Position. StateKeys fills it in.
+  std::vector<ClockTree> untold{};   ///< By slot: what the DeferredFences that a thread follows have yet to tell.
 };
 
 /// One step, and then all the steps that it frees and that no other thread can tell from later ones.

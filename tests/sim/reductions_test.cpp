@@ -78,8 +78,7 @@ TEST(Reductions, StatesThatDifferOnlyInOneClockAreKeptApart) {
        {Carrier::thread, Carrier::release_fence, Carrier::unacquired_read, Carrier::barrier, Carrier::mbarrier}) {
     SCOPED_TRACE(static_cast<int>(carrier));
     EXPECT_THAT(searched(relay_by_luck, {.block = 65}, MemoryModel::sc, carrier, true), IsProved());
-    EXPECT_THAT(searched(relay_by_luck, {.block = 65}, MemoryModel::sc, carrier, false),
-                HasFinding(FindingClass::race));
+    EXPECT_THAT(searched(relay_by_luck, {.block = 65}, MemoryModel::sc, carrier, false), RacesInTheSearch());
   }
 }
 

@@ -1,4 +1,4 @@
-#include "sim/exhaust/unordered_fences.hpp"
+#include "sim/exhaust/confirmation.hpp"
 
 #include "sim/exhaust/automata_front_end.hpp"
 #include "sim/explore/driver.hpp"
@@ -6,25 +6,6 @@
 
 namespace gridlock::sim {
 namespace {
-
-class WeakenedFences final : public ThreadAutomata {
- public:
-  explicit WeakenedFences(ThreadAutomata& real) : real_(real) {}
-
-  Advance advance(Engine& engine, Slot slot, ActorId thread, LocalState from, std::uint64_t result) override {
-    Advance advance = real_.advance(engine, slot, thread, from, result);
-    auto* fence = std::get_if<op::Fence>(&advance.operation.instruction);
-    if (fence != nullptr && fence->order == model::Order::seq_cst) fence->order = model::Order::acq_rel;
-    return advance;
-  }
-
-  [[nodiscard]] std::optional<Variable> shared_variable(RegionId region) const override {
-    return real_.shared_variable(region);
-  }
-
- private:
-  ThreadAutomata& real_;
-};
 
 /// Empty if the schedule cannot be followed.
 std::optional<Run> run_with_real_fences(const World& start, ThreadAutomata& automata, const Schedule& schedule,
@@ -45,11 +26,10 @@ std::optional<Run> run_with_real_fences(const World& start, ThreadAutomata& auto
 
 }  // namespace
 
-std::optional<ExhaustiveResult> search_with_unordered_fences(const World& start, ThreadAutomata& automata,
-                                                             const ExhaustiveSettings& settings,
-                                                             const SearchFunction& search) {
+std::optional<ExhaustiveResult> confirmed(const SearchFunction& search, const World& start, ThreadAutomata& automata,
+                                          const ExhaustiveSettings& settings) {
   Coverage coverage;
-  bool was_refused = false;
+  bool is_confirmed = false;  // While the caller judges a real end, and after it has refused one.
   ExhaustiveSettings confirming = settings;
   confirming.should_stop = [&](const Coverage& so_far) {
     coverage = so_far;
@@ -59,19 +39,27 @@ std::optional<ExhaustiveResult> search_with_unordered_fences(const World& start,
     Schedule schedule = make_schedule();
     const std::optional<Run> run = run_with_real_fences(start, automata, schedule, settings, coverage);
     if (!run || run->ending != Ending::finished || run->state.memory_hash() != finished.memory_hash()) return false;
-    was_refused = !settings.accepts(finished, [&] { return schedule; });
-    return !was_refused;
+    is_confirmed = true;
+    is_confirmed = !settings.accepts(finished, [&] { return schedule; });
+    return !is_confirmed;
   };
   if (!settings.accepts) confirming.accepts = {};
 
-  WeakenedFences weakened(automata);
-  ExhaustiveResult result = search(weakened, confirming);
+  ExhaustiveResult result;
+  try {
+    result = search(confirming);
+  } catch (const EndsSearch&) {
+    throw;
+  } catch (...) {
+    if (is_confirmed) throw;
+    return std::nullopt;  // A kernel may throw in an execution that is not real.
+  }
   if (result.end != ExhaustiveResult::End::failed) {
     const bool may_be_spurious = result.forgot_stores || result.met_racy_idiom || result.suppressed;
     return result.end == ExhaustiveResult::End::complete && may_be_spurious ? std::nullopt : std::optional(result);
   }
   result.is_shortest = false;
-  if (was_refused) return result;
+  if (is_confirmed) return result;
   const std::optional<Run> run = run_with_real_fences(start, automata, result.failure, settings, coverage);
   return run && run->failed() ? std::optional(result) : std::nullopt;
 }
