@@ -35,7 +35,6 @@ add_library(gridlock_core STATIC
   exhaust/pass.cpp
   exhaust/state_graph.cpp
   exhaust/state_keys.cpp
-  
   exhaust/who_knows.cpp
   exhaust/who_knows_facts.cpp
   exhaust/world_store.cpp

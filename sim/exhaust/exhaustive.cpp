@@ -40,7 +40,6 @@ void learn_from_walks(SearchContext& search, const World& start, std::uint64_t& 
 
 ExhaustiveResult search_from(const World& start, ThreadAutomata& automata, const ExhaustiveSettings& settings,
                              FenceOrder fences) {
-  constexpr std::size_t kFewFencingThreads = 8;
   ExhaustiveResult result;
   Lessons lessons(start.state, settings);
   SearchBudget budget(settings, result.coverage);
@@ -50,7 +49,7 @@ ExhaustiveResult search_from(const World& start, ThreadAutomata& automata, const
     std::uint64_t drawn = 0;
     learn_from_walks(search, start, drawn);
     if (fences == FenceOrder::real && lessons.clocks_matter() &&
-        lessons.threads_with_sc_fences() > kFewFencingThreads) {
+        lessons.threads_with_sc_fences() > settings.few_fencing_threads) {
       const auto deferring = [&](const ExhaustiveSettings& confirming) {
         return search_from(start, automata, confirming, FenceOrder::deferred);
       };

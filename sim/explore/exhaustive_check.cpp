@@ -14,7 +14,7 @@ namespace gridlock::sim {
 namespace {
 
 /// A block has touched so much static shared memory that fewer fit than the search began with.
-struct MoreSharedMemory {};
+struct MoreSharedMemory : EndsSearch {};
 
 class ExhaustiveCheck final : private ThreadAutomata {
  public:
