@@ -87,7 +87,7 @@ class Enumeration {
 
   void judge(const Candidate& candidate, const Execution& execution) {
     const Relation races = data_races(execution);
-    note_races(candidate, execution, races);
+    if (!races.is_empty()) note_races(candidate, execution, races);
     if (candidate.some_path_ends(Path::End::loop_bound)) {
       if (!races.is_empty()) note_endless_spin(candidate, execution);
       return;
@@ -104,15 +104,24 @@ class Enumeration {
 
   void note_races(const Candidate& candidate, const Execution& execution, const Relation& races) {
     const std::vector<Event>& events = candidate.events();
+    const Relation overwritten = overwritten_before(execution);
     for (std::size_t x = 0; x < events.size(); ++x) {
-      for (std::size_t y = x + 1; y < events.size() && !allowed_.races.contains(events[x].location); ++y) {
+      for (std::size_t y = x + 1; y < events.size(); ++y) {
         if (!races.has(x, y)) continue;
+        const Race race{.first = {candidate.thread_of(events[x]), events[x].instruction},
+                        .second = {candidate.thread_of(events[y]), events[y].instruction},
+                        .is_overwritten = overwritten.has(x, y) || overwritten.has(y, x)};
+        if (!is_news(events[x].location, race)) continue;
         if (!orders_.has_coherence_order(execution, Relation(events.size()))) return;
-        allowed_.races[events[x].location] = {{candidate.thread_of(events[x]), events[x].instruction},
-                                              {candidate.thread_of(events[y]), events[y].instruction}};
+        allowed_.races[events[x].location] = race;
         allowed_.has_race = true;
       }
     }
+  }
+
+  [[nodiscard]] bool is_news(std::size_t location, const Race& race) const {
+    const auto known = allowed_.races.find(location);
+    return known == allowed_.races.end() || (known->second.is_overwritten && !race.is_overwritten);
   }
 
   void note_endless_spin(const Candidate& candidate, const Execution& execution) {

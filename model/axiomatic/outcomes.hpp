@@ -35,6 +35,7 @@ struct Site {
 struct Race {
   Site first{};
   Site second{};
+  bool is_overwritten = false;  ///< One is a write, and a later write precedes the other in causality order.
 };
 
 /// A load in a loop, and what it returns every time.
@@ -51,7 +52,7 @@ struct Allowed {
   bool reached_loop_bound = false;
 
   bool has_race = false;
-  std::map<std::size_t, Race> races{};  ///< One for each location that has any.
+  std::map<std::size_t, Race> races{};  ///< One for each location that has any, overwritten only if all are.
 
   /// If not empty, there is an execution with a race in which some threads repeat these loads forever, and the others
   /// have finished.

@@ -178,4 +178,9 @@ Relation data_races(const Execution& execution) {
   return fixed.conflicts - fixed.morally_strong - ordered - ordered.inverse();
 }
 
+Relation overwritten_before(const Execution& execution) {
+  const Relation& causality = execution.causality_order;
+  return (causality & execution.fixed->write_pairs).transitive_closure().then(causality);
+}
+
 }  // namespace gridlock::axiomatic

@@ -54,4 +54,8 @@ Relation reads_before(const Execution& execution);
 Relation communication_order(const Execution& execution);
 Relation data_races(const Execution& execution);
 
+/// From a write to what follows, in causality order, a write that follows it. That order is not transitive, so the two
+/// may race, but the first has been overwritten whatever the second is.
+Relation overwritten_before(const Execution& execution);
+
 }  // namespace gridlock::axiomatic

@@ -75,8 +75,9 @@ std::string races_text(const Program& program, const Decision& decision) {
   if (!*decision.has_race) return "race: none\n";
   std::string text;
   for (const auto& [location, race] : decision.allowed.races) {
-    text += fmt::format("race: on {}\n    {}\n    {}\n", program.locations[location].name, site_text(race.first),
-                        site_text(race.second));
+    text += fmt::format("race: on {}{}\n    {}\n    {}\n", program.locations[location].name,
+                        race.is_overwritten ? ", but only with a write that is sure to have been overwritten" : "",
+                        site_text(race.first), site_text(race.second));
   }
   return text;
 }

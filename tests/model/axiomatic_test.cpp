@@ -138,6 +138,13 @@ TEST(Axioms, AnAtomicPrecedesWhatFollowsAnObservationOfIt) {
   EXPECT_TRUE(overwrite_after("ld.relaxed.cta"));
 }
 
+TEST(Axioms, CausalityDoesNotPassThroughAnObservedWrite) {
+  const Allowed allowed = allowed_outcomes(litmus_program(
+      {{"st.relaxed.gpu x, 1; st.relaxed.gpu x, 2"}, {"ld.relaxed.gpu r0, x; bne r0, 2, out; ld.weak r1, x; out:"}}));
+  ASSERT_TRUE(allowed.has_race);
+  EXPECT_TRUE(allowed.races.at(0).is_overwritten);
+}
+
 TEST(Axioms, LoadsAreBufferedUnlessTheStoresDependOnThem) {
   EXPECT_TRUE(buffers_loads("st.relaxed.gpu @, 1"));
   EXPECT_FALSE(buffers_loads("st.relaxed.gpu @, r0"));

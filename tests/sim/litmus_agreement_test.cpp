@@ -63,12 +63,16 @@ axiomatic::Allowed require_agreement(const Program& program, MemoryModel memory,
   axiomatic::Allowed allowed = allowed_outcomes(program, {.executions = executions});
   RC_ASSERT(!allowed.unfinished);
   Searched searched = search(program, memory, false);
-  RC_ASSERT(searched.has_race == allowed.has_race);
-  if (allowed.has_race) searched = search(program, memory, true);
+  const bool has_race = searched.has_race;
+  // The engine may forget a write that has been overwritten, since no value can show a race with it.
+  const auto is_overwritten = [](const auto& entry) { return entry.second.is_overwritten; };
+  const bool may_go_unseen = allowed.has_race && std::ranges::all_of(allowed.races, is_overwritten);
+  RC_ASSERT(may_go_unseen || has_race == allowed.has_race);
+  if (has_race) searched = search(program, memory, true);
   RC_ASSERT(searched.is_complete);
   const std::string forbidden = outcomes_missing_from(allowed.outcomes, searched.outcomes, program);
   RC_ASSERT(forbidden == "");  // NOLINT(readability-container-size-empty): so that a failure prints it
-  if (allowed.has_race && memory != MemoryModel::sc) return allowed;
+  if (has_race && memory != MemoryModel::sc) return allowed;
   const std::string missed = outcomes_missing_from(searched.outcomes, allowed.outcomes, program);
   RC_ASSERT(missed == "");  // NOLINT(readability-container-size-empty)
   return allowed;
