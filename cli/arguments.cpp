@@ -186,12 +186,13 @@ CLI::App* add_replay(CLI::App& app, ReplayCommand& replay) {
 }
 
 CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
-  CLI::App& command =
-      *app.add_subcommand("diff", "Run a program or scenarios on a card and on the simulator, and compare");
+  CLI::App& command = *app.add_subcommand(
+      "diff", "Run a program, scenarios or litmus tests on a card and on the simulator, and compare");
   command.footer(kProgramFooter);
   CLI::Option* targets =
-      command.add_option("targets", diff.target.names, "A program's .cu files, or scenarios' names")->type_name("");
-  command.add_flag("--all", diff.all, "Every scenario")->excludes(targets);
+      command.add_option("targets", diff.target.names, "A program's .cu files, or scenarios and .litmus files")
+          ->type_name("");
+  command.add_flag("--all", diff.all, "Every scenario and shipped litmus test")->excludes(targets);
   CLI::Option* record =
       command.add_option("--record", diff.record_folder, "Save the card's results here")->type_name("DIR");
   command.add_flag("--recorded", diff.recorded, "Use the shipped H100 recordings instead of a card")->excludes(record);
@@ -200,7 +201,8 @@ CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
       ->excludes(record);
   add_number<unsigned>(command, "--runs", diff.runs, 1,
                        "Runs on the card (default: " + std::to_string(DiffOptions{}.runs) + " of a scenario, " +
-                           std::to_string(kRunsOfAProgram) + " of a program)");
+                           std::to_string(kRunsOfAProgram) + " of a program, " + std::to_string(kRunsOfALitmusTest) +
+                           " of a litmus test)");
   add_set_option(command, diff.target.assignments);
   add_search_options(command, diff.options);
   add_json_option(command, diff.json_file);

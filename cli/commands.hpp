@@ -37,7 +37,7 @@ struct ReplayCommand {
 };
 
 struct DiffCommand {
-  Target target;  ///< Several scenarios, or the sources of one program.
+  Target target;  ///< Several scenarios and litmus tests, or the sources of one program.
   bool all = false;
   Options options;
   std::optional<unsigned> runs;
@@ -47,7 +47,9 @@ struct DiffCommand {
   std::string json_file;
 };
 
-constexpr unsigned kRunsOfAProgram = 5;  ///< On a card, unless --runs says otherwise.
+// On a card, unless --runs says otherwise.
+constexpr unsigned kRunsOfAProgram = 5;
+constexpr unsigned kRunsOfALitmusTest = 10'000'000;
 
 struct ListCommand {
   bool parameters = false;

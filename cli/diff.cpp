@@ -7,6 +7,7 @@
 
 #include "cli/checkable.hpp"
 #include "cli/commands.hpp"
+#include "cli/litmus_diff.hpp"
 #include "cli/output.hpp"
 #include "gpu/card/card.hpp"
 #include "gpu/compare/program_diff.hpp"
@@ -27,30 +28,43 @@ struct BuiltScenario {
   scenarios::Program program;
 };
 
-std::vector<BuiltScenario> scenarios_of(const DiffCommand& command) {
+/// All are read before any runs, so that bad input costs no time on the card.
+struct DiffTargets {
+  std::vector<BuiltScenario> scenarios;
+  std::vector<LitmusTarget> litmus_tests;
+};
+
+fs::path shipped_folder(const char* name) {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/gridlock" / name;
+}
+
+DiffTargets targets_of(const DiffCommand& command) {
   std::vector<std::string> names = command.target.names;
   if (command.all) std::ranges::transform(scenarios::all(), std::back_inserter(names), &Scenario::name);
-  if (names.empty()) throw InputError("name a program or the scenarios to compare, or pass --all");
-  std::vector<BuiltScenario> targets;
+  if (names.empty()) throw InputError("name a program, or the scenarios and litmus tests to compare, or pass --all");
+  DiffTargets targets;
   for (const std::string& name : names) {
     Target alone = command.target;
     alone.names = {name};
-    if (kind_of(alone) != TargetKind::scenario) {
-      throw InputError(fmt::format("{}: diff takes either scenarios or the source files of one program", name));
+    const TargetKind kind = kind_of(alone);
+    if (kind == TargetKind::litmus) {
+      require_no_overwrite("the report", command.json_file, alone.names);
+      targets.litmus_tests.push_back(litmus_target(name));
+    } else if (kind == TargetKind::scenario) {
+      const Scenario& scenario = scenarios::find(name);
+      targets.scenarios.push_back({&scenario, scenario.build(scenarios::settings_for(scenario, alone.assignments))});
+    } else {
+      throw InputError(
+          fmt::format("{}: diff takes either scenarios and litmus tests, or the source files of one program", name));
     }
-    const Scenario& scenario = scenarios::find(name);
-    targets.push_back({&scenario, scenario.build(scenarios::settings_for(scenario, command.target.assignments))});
   }
+  if (command.all) targets.litmus_tests = litmus_targets_in(shipped_folder("litmus"));
   return targets;
 }
 
 /// Empty if the card is to be used.
 fs::path recordings_folder(const DiffCommand& command) {
-  if (command.recordings_folder.empty()) {
-    return command.recorded
-               ? fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/gridlock/recordings"
-               : "";
-  }
+  if (command.recordings_folder.empty()) return command.recorded ? shipped_folder("recordings") : "";
   std::error_code error;
   if (!fs::is_directory(command.recordings_folder, error))
     throw InputError(command.recordings_folder + " is not a folder of recordings");
@@ -67,7 +81,7 @@ class Table {
  public:
   explicit Table(std::uint64_t seed) { report_.seed = seed; }
 
-  void add(const std::string& name, bool expects_fault, DiffReport row) {
+  void add(const std::string& name, bool expects_fault, DiffReport row, const sim::Json& more = sim::Json::object()) {
     // An expected fault is no finding. One in a correct scenario is, and one that never ran was skipped.
     const bool is_unexpected = row.agreement == Agreement::faulty && !expects_fault;
     if (is_unexpected) {
@@ -94,6 +108,7 @@ class Table {
                      {"distinct_outcomes", row.distinct_outcomes},
                      {"orders_replayed", row.orders_replayed},
                      {"runs_showing_fault", row.runs_showing_fault}});
+    rows_.back().update(more);
   }
 
   void give_up(const std::string& reason) {
@@ -137,21 +152,37 @@ class Table {
   std::string card_;
 };
 
-DiffOptions options_for(const DiffCommand& command, const std::string& name, unsigned usual_runs) {
+/// Its `record` and `recorded` are still folders.
+DiffOptions options_for(const DiffCommand& command, unsigned usual_runs) {
   DiffOptions options{.search = command.options, .runs = command.runs.value_or(usual_runs)};
-  if (const fs::path folder = recordings_folder(command); !folder.empty()) {
-    options.recorded = folder / recording_name(name);
-  }
+  if (const fs::path folder = recordings_folder(command); !folder.empty()) options.recorded = folder;
   if (command.record_folder.empty()) return options;
   std::error_code error;
   fs::create_directories(command.record_folder, error);
   if (error) throw InputError(fmt::format("cannot create {}: {}", command.record_folder, error.message()));
-  options.record = fs::path(command.record_folder) / recording_name(name);
+  options.record = command.record_folder;
   return options;
 }
 
-void compare_scenarios(const DiffCommand& command, Table& table) {
-  const std::vector<BuiltScenario> targets = scenarios_of(command);
+DiffOptions options_for(const DiffCommand& command, const std::string& name, unsigned usual_runs) {
+  DiffOptions options = options_for(command, usual_runs);
+  if (options.recorded) *options.recorded /= recording_name(name);
+  if (options.record) *options.record /= recording_name(name);
+  return options;
+}
+
+void compare_litmus_test(const DiffCommand& command, const LitmusTarget& test, Table& table) {
+  if (!test.program) {
+    table.add(test.name, false, {.agreement = Agreement::skipped, .detail = test.why_unsupported}, outcome_keys({}));
+    return;
+  }
+  const gpu::LitmusDiff diff = gpu::diff_litmus(*test.program, options_for(command, kRunsOfALitmusTest));
+  table.add(test.name, false, diff.report, outcome_keys(diff));
+  if (!command.all || !diff.report.agrees()) std::cerr << outcome_table(*test.program, diff);
+}
+
+void compare_each(const DiffCommand& command, Table& table) {
+  const DiffTargets targets = targets_of(command);
   try {
     if (recordings_folder(command).empty()) gpu::identify_card();
   } catch (const gpu::CardError& error) {
@@ -160,13 +191,16 @@ void compare_scenarios(const DiffCommand& command, Table& table) {
                     error.what()));
     return;
   }
-  for (const auto& [scenario, program] : targets) {
+  for (const auto& [scenario, program] : targets.scenarios) {
     std::optional<ProgressBar> progress(scenario->name);
     DiffOptions options = options_for(command, scenario->name, DiffOptions{}.runs);
     options.search = progress->attached_to(options.search);
     const DiffReport row = scenarios::diff(*scenario, program, options);
     progress.reset();
     table.add(scenario->name, !scenario->expected.empty(), row);
+  }
+  for (const LitmusTarget& test : targets.litmus_tests) {
+    compare_litmus_test(command, test, table);
   }
 }
 
@@ -194,7 +228,7 @@ bool is_of_a_program(const Target& target) {
 ExitStatus execute(const DiffCommand& command) {
   Table table(command.options.seed);
   try {
-    (is_of_a_program(command.target) ? compare_program : compare_scenarios)(command, table);
+    (is_of_a_program(command.target) ? compare_program : compare_each)(command, table);
   } catch (const sim::Unsupported& missing) {
     table.give_up(missing.what());
   }

@@ -42,6 +42,7 @@ endif()
 install(EXPORT gridlock_program_targets
   NAMESPACE gridlock:: FILE gridlockProgramTargets.cmake DESTINATION ${package_folder})
 install(DIRECTORY gpu/recordings DESTINATION share/gridlock)
+install(DIRECTORY gpu/litmus/tests/ DESTINATION share/gridlock/litmus)
 
 configure_package_config_file(cmake/gridlockConfig.cmake.in gridlockConfig.cmake INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(gridlockConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -1,5 +1,6 @@
 add_library(gridlock_gpu STATIC
-  card/card.cpp card/child_process.cpp card/driver.cpp compare/compare.cpp compare/diff.cpp compare/follow_order.cpp compare/recording.cpp)
+  card/card.cpp card/child_process.cpp card/driver.cpp card/loaded_module.cpp
+  compare/compare.cpp compare/diff.cpp compare/follow_order.cpp compare/recording.cpp)
 gridlock_expose_folder(gridlock_gpu)
 gridlock_compile_by_folder(gridlock_gpu)
 target_compile_options(gridlock_gpu PRIVATE -O1)
@@ -10,6 +11,12 @@ add_library(gridlock_program_diff STATIC
 gridlock_compile_by_folder(gridlock_program_diff)
 target_compile_options(gridlock_program_diff PRIVATE -Og)
 target_link_libraries(gridlock_program_diff PUBLIC gridlock_gpu gridlock_program)
+
+add_library(gridlock_litmus_diff STATIC
+  litmus/harness.cpp litmus/judge.cpp litmus/observations.cpp litmus/stress.cpp litmus/translate.cpp)
+gridlock_compile_by_folder(gridlock_litmus_diff)
+target_compile_options(gridlock_litmus_diff PRIVATE -O1)
+target_link_libraries(gridlock_litmus_diff PUBLIC gridlock_gpu gridlock_litmus)
 
 set(families counter_barrier groups mbarrier primitives warp_reduce workgroup)
 list(TRANSFORM families REPLACE ".+" "scenarios/\\0.cpp" OUTPUT_VARIABLE family_sources)
@@ -31,8 +38,9 @@ endforeach()
 target_compile_options(gridlock_scenarios PUBLIC
   -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -fmacro-prefix-map=${PROJECT_BINARY_DIR}/layers/gpu/=)
 
-# `diff --recorded` looks beside the program, in the build tree as in an installation.
+# `diff` looks beside the program, in the build tree as in an installation.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/gridlock)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/recordings ${PROJECT_BINARY_DIR}/share/gridlock/recordings SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/litmus/tests ${PROJECT_BINARY_DIR}/share/gridlock/litmus SYMBOLIC)
 
 add_subdirectory(arithmetic)

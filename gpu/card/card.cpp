@@ -5,9 +5,9 @@
 #include <array>
 #include <chrono>
 #include <optional>
-#include <thread>
 
 #include "gpu/card/child_process.hpp"
+#include "gpu/card/loaded_module.hpp"
 
 namespace gridlock::gpu {
 namespace {
@@ -16,41 +16,22 @@ using namespace std::chrono_literals;
 using sim::Json;
 using Clock = std::chrono::steady_clock;
 
-constexpr int kFirstCard = 0;
 constexpr std::chrono::nanoseconds kTimeAllowed = 2s;
 
 /// An error ends its process, and a new one takes most of a second, so a kernel that fails is not run on and on.
 constexpr unsigned kMostErrors = 3;
-
-int first_device() {
-  const cu::Result started = try_driver("cuInit", 0U);
-  if (started == cu::kNotInitialized)
-    throw CardError("this process has used CUDA itself; call `diff` before it does, or from another");
-  require_success(started, "cuInit");
-  int device = 0;
-  call_driver("cuDeviceGet", &device, kFirstCard);
-  return device;
-}
 
 /// Lives in a child process, whose exit frees all that it holds.
 class LoadedKernel {
  public:
   LoadedKernel(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch)
       : call_(call), launch_(launch) {
-    cu::Handle context = nullptr;
-    call_driver("cuDevicePrimaryCtxRetain", &context, first_device());
-    call_driver("cuCtxSetCurrent", context);
-    cu::Handle module = nullptr;
-    const std::string code(kernel.image.code);  // The copy is aligned, as the driver needs.
-    call_driver("cuModuleLoadData", &module, static_cast<const void*>(code.data()));
-    const cu::Result found = try_driver("cuModuleGetFunction", &function_, module, kernel.name.c_str());
-    if (found == cu::kNotFound)
-      throw InputError(fmt::format("the card image has no `extern \"C\"` kernel named `{}`", kernel.name));
-    require_success(found, "cuModuleGetFunction");
-    call_driver("cuModuleGetGlobal_v2", &control_, static_cast<std::size_t*>(nullptr), module, "gridlock_control");
+    const LoadedModule module(kernel.image.code);
+    function_ = module.kernel(kernel.name);
+    control_ = module.variable("gridlock_control");
     call_driver("cuFuncSetAttribute", function_, cu::kMaxDynamicSharedBytes, static_cast<int>(launch.shared_bytes));
     for (const detail::BufferHandle& buffer : call.buffers) {
-      call_driver("cuMemAlloc_v2", &buffers_.emplace_back(), std::max<std::size_t>(buffer->bytes.size(), 1));
+      buffers_.push_back(allocate_on_card(buffer->bytes.size()));
     }
   }
 
@@ -66,7 +47,7 @@ class LoadedKernel {
     if (launched == cu::kCooperativeLaunchTooLarge) return name_of_result(launched);
     require_success(launched, "launch");
     // A kernel's own polls trap when its time is up. One that waits in another way ends with this process.
-    const cu::Result result = wait_until(start + (2 * kTimeAllowed));
+    const cu::Result result = wait_for_card(start + (2 * kTimeAllowed));
     if (result == cu::kSuccess) return std::nullopt;
     return Clock::now() - start >= kTimeAllowed ? "timeout" : name_of_result(result);
   }
@@ -101,13 +82,6 @@ class LoadedKernel {
     };
     if (launch_.cooperative) return launch_with("cuLaunchCooperativeKernel");
     return launch_with("cuLaunchKernel", static_cast<void**>(nullptr));
-  }
-
-  static cu::Result wait_until(Clock::time_point deadline) {
-    for (;; std::this_thread::sleep_for(20us)) {
-      const cu::Result result = try_driver("cuStreamQuery", cu::kDefaultStream);
-      if (result != cu::kNotReady || Clock::now() > deadline) return result;
-    }
   }
 
   const detail::KernelCall& call_;

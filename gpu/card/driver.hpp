@@ -23,6 +23,7 @@ constexpr Result kNotFound = 500;
 constexpr Result kNotReady = 600;
 constexpr Result kCooperativeLaunchTooLarge = 720;
 
+constexpr int kMultiprocessorCount = 16;
 constexpr int kComputeCapabilityMajor = 75;
 constexpr int kComputeCapabilityMinor = 76;
 constexpr int kMaxDynamicSharedBytes = 8;

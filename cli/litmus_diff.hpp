@@ -1,0 +1,30 @@
+// The litmus tests that `diff` is given, and their outcomes as it prints them.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/litmus/judge.hpp"
+#include "sim/report/json.hpp"
+
+namespace gridlock::cli {
+
+struct LitmusTarget {
+  std::string name;
+  std::optional<axiomatic::Program> program{};
+  std::string why_unsupported{};  ///< If there is no program.
+};
+
+// Both throw InputError.
+LitmusTarget litmus_target(const std::string& file);
+std::vector<LitmusTarget> litmus_targets_in(const std::filesystem::path& folder);
+
+/// A row for each outcome: whether the model allows it, and how often the card showed it.
+std::string outcome_table(const axiomatic::Program& program, const gpu::LitmusDiff& diff);
+
+/// What a litmus test adds to its row of the report.
+sim::Json outcome_keys(const gpu::LitmusDiff& diff);
+
+}  // namespace gridlock::cli

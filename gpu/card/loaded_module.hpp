@@ -1,0 +1,36 @@
+// Code on the first card. Only for a child process, whose exit frees all that is held here.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "gpu/card/driver.hpp"
+
+namespace gridlock::gpu {
+
+// All of these throw CardError.
+
+int first_device();
+
+class LoadedModule {
+ public:
+  /// `image` is nvcc's output, or PTX for the driver to compile.
+  explicit LoadedModule(std::string_view image);
+
+  /// Throws InputError if there is none of that name.
+  [[nodiscard]] cu::Handle kernel(const std::string& name) const;
+  [[nodiscard]] cu::DevicePointer variable(const char* name) const;
+
+ private:
+  cu::Handle module_ = nullptr;
+};
+
+/// It needs a loaded module.
+cu::DevicePointer allocate_on_card(std::size_t bytes);
+
+/// How the launched kernels ended, or cu::kNotReady if they have not.
+cu::Result wait_for_card(std::chrono::steady_clock::time_point deadline);
+
+}  // namespace gridlock::gpu

@@ -1,0 +1,127 @@
+#include "gpu/litmus/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+#include "gpu/litmus/stress.hpp"
+#include "gpu/litmus/translate.hpp"
+#include "model/axiomatic/outcomes.hpp"
+#include "sim/litmus/outcome_text.hpp"
+
+namespace gridlock::gpu {
+namespace {
+
+using axiomatic::Program;
+
+const unsigned kLoopBound = axiomatic::Settings{}.loop_bound;
+
+struct ModelsAnswer {
+  axiomatic::Allowed all;
+  axiomatic::Allowed sequential;
+};
+
+ModelsAnswer ask_model(const Program& program, std::chrono::duration<double> timeout) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto is_late = [&] { return std::chrono::steady_clock::now() - start > timeout; };
+  return {.all = allowed_outcomes(program, {.should_stop = is_late}),
+          .sequential = allowed_outcomes(
+              program, {.executions = axiomatic::Executions::sequentially_consistent, .should_stop = is_late})};
+}
+
+Standing standing_of(const axiomatic::Outcome& outcome, const Sightings& seen, const ModelsAnswer& model) {
+  if (model.all.outcomes.contains(outcome)) {
+    return model.sequential.outcomes.contains(outcome) ? Standing::sequential : Standing::weak;
+  }
+  return seen.fewest_turns > kLoopBound ? Standing::beyond_bound : Standing::forbidden;
+}
+
+std::string describe_agreement(const LitmusDiff& diff) {
+  std::size_t weak = 0;
+  std::uint64_t weak_runs = 0;
+  for (const JudgedOutcome& outcome : diff.outcomes) {
+    if (outcome.standing != Standing::weak) continue;
+    ++weak;
+    weak_runs += outcome.runs;
+  }
+  std::string text = fmt::format("{} of {} allowed outcomes", diff.report.distinct_outcomes, diff.outcomes.size());
+  if (weak != 0) text += weak_runs == 0 ? ", never a weak one" : fmt::format(", a weak one in {} runs", weak_runs);
+  if (diff.unfinished != 0) text += fmt::format("; {} runs did not finish", diff.unfinished);
+  return text;
+}
+
+void conclude(LitmusDiff& diff) {
+  DiffReport& report = diff.report;
+  const auto first = [&](Standing standing) {
+    return std::ranges::find(diff.outcomes, standing, &JudgedOutcome::standing);
+  };
+  if (const auto forbidden = first(Standing::forbidden); forbidden != diff.outcomes.end()) {
+    report.agreement = Agreement::disagree;
+    report.detail =
+        fmt::format("the model forbids {}, which the card showed in {} of them", forbidden->text, forbidden->runs);
+  } else if (const auto beyond = first(Standing::beyond_bound); beyond != diff.outcomes.end()) {
+    report.detail = fmt::format("the card showed {} only after more than the {} turns of a loop that the model follows",
+                                beyond->text, kLoopBound);
+  } else if (report.distinct_outcomes == 0) {
+    report.detail = fmt::format("no run finished within {} turns of each loop", kMostTurns);
+  } else {
+    report.agreement = Agreement::agree;
+    report.detail = describe_agreement(diff);
+  }
+}
+
+LitmusDiff judge(const Program& program, Observations observations, const ModelsAnswer& model) {
+  LitmusDiff diff{.report = {.card = to_string(observations.card),
+                             .runs = observations.unfinished,
+                             .distinct_outcomes = observations.outcomes.size()},
+                  .unfinished = observations.unfinished};
+  for (const axiomatic::Outcome& outcome : model.all.outcomes) {
+    observations.outcomes.try_emplace(outcome);
+  }
+  for (const auto& [outcome, seen] : observations.outcomes) {
+    diff.report.runs += seen.runs;
+    diff.outcomes.push_back({.text = litmus::outcome_text(program, outcome),
+                             .standing = standing_of(outcome, seen, model),
+                             .satisfies_condition = satisfies(outcome, program.condition),
+                             .runs = seen.runs});
+  }
+  conclude(diff);
+  return diff;
+}
+
+LitmusDiff not_compared(Agreement agreement, std::string reason) {
+  return {.report = {.agreement = agreement, .detail = std::move(reason)}};
+}
+
+}  // namespace
+
+std::string_view to_string(Standing standing) {
+  constexpr std::array kWords{"allowed", "allowed-weak", "forbidden", "undecided"};
+  return kWords.at(static_cast<std::size_t>(standing));
+}
+
+LitmusDiff diff_litmus(const Program& program, const DiffOptions& options) {
+  if (const auto reason = why_no_card_runs(program)) return not_compared(Agreement::skipped, *reason);
+  std::optional<Observations> observations;
+  try {
+    observations = options.recorded ? load_observations(*options.recorded, program)
+                                    : observe_on_card(program, options.runs, options.search.seed);
+  } catch (const CardError& error) {
+    return not_compared(Agreement::inconclusive, error.what());
+  }
+  if (!observations) {
+    return not_compared(
+        Agreement::inconclusive,
+        fmt::format("there is no recording of this very program (hash {}); record it on a card", hash_of(program)));
+  }
+  if (options.record) save_observations(*options.record, program, *observations);
+  const ModelsAnswer model = ask_model(program, options.search.timeout);
+  if (const auto& reason = model.all.unfinished ? model.all.unfinished : model.sequential.unfinished) {
+    return not_compared(Agreement::inconclusive, "the model did not decide it: " + *reason);
+  }
+  return judge(program, std::move(*observations), model);
+}
+
+}  // namespace gridlock::gpu
