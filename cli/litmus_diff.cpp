@@ -13,7 +13,7 @@ namespace gridlock::cli {
 
 LitmusTarget litmus_target(const std::string& file) {
   try {
-    return {.name = file, .program = READ(file)};
+    return {.name = file, .program = litmus::read_program(file)};
   } catch (const litmus::Unsupported& missing) {
     return {.name = file, .why_unsupported = missing.what()};
   }
@@ -47,7 +47,8 @@ std::string outcome_table(const axiomatic::Program& program, const gpu::LitmusDi
         is_red ? fmt::fg(fmt::terminal_color::red) : fmt::text_style(), "{}\n",
         row(outcome.satisfies_condition, outcome.text, to_string(outcome.standing), std::to_string(outcome.runs)));
   }
-  if (diff.report.agrees()) table += row(false, kOthers, to_string(gpu::Standing::forbidden), "0") + '\n';
+  if (diff.report.agrees() && !has_loop(program))
+    table += row(false, kOthers, to_string(gpu::Standing::forbidden), "0") + '\n';
   const bool is_met = std::ranges::any_of(diff.outcomes, &gpu::JudgedOutcome::satisfies_condition);
   return table + fmt::format("  {} {}\n\n", is_met ? "* satisfies" : "none of these satisfies", program.condition_text);
 }

@@ -35,7 +35,7 @@ Standing standing_of(const axiomatic::Outcome& outcome, const Sightings& seen, c
   if (model.all.outcomes.contains(outcome)) {
     return model.sequential.outcomes.contains(outcome) ? Standing::sequential : Standing::weak;
   }
-  return seen.fewest_turns > kLoopBound ? Standing::beyond_bound : Standing::forbidden;
+  return model.all.reached_loop_bound && seen.fewest_turns > kLoopBound ? Standing::beyond_bound : Standing::forbidden;
 }
 
 std::string describe_agreement(const LitmusDiff& diff) {
@@ -65,7 +65,7 @@ void conclude(LitmusDiff& diff) {
     report.detail = fmt::format("the card showed {} only after more than the {} turns of a loop that the model follows",
                                 beyond->text, kLoopBound);
   } else if (report.distinct_outcomes == 0) {
-    report.detail = fmt::format("no run finished within {} turns of each loop", kMostTurns);
+    report.detail = fmt::format("no run finished within {} turns of its loops", kMostTurns);
   } else {
     report.agreement = Agreement::agree;
     report.detail = describe_agreement(diff);

@@ -14,7 +14,7 @@ namespace gridlock::gpu {
 
 struct Sightings {
   std::uint64_t runs = 0;
-  std::uint64_t fewest_turns = 0;  ///< In one of those runs, no backward jump was taken more often.
+  std::uint64_t fewest_turns = 0;  ///< In one of those runs, no thread jumped backwards more often.
 };
 
 struct Observations {

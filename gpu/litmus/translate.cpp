@@ -37,10 +37,6 @@ std::string operand_of(const axiomatic::Operand& operand) {
                      : fmt::format("{:#x}", static_cast<std::uint64_t>(operand.constant));
 }
 
-bool is_reduction_or_atom(const Instruction& instruction) {
-  return instruction.opcode == Opcode::atom || instruction.opcode == Opcode::red;
-}
-
 /// Every part of it that has a meaning, and no other.
 std::string canonical_text(const Program& program, const Instruction& instruction) {
   const std::string order = ordering_of(instruction);
@@ -82,8 +78,8 @@ class ThreadTranslator {
       body_ += label_of(step_) + ":\n";
       add(thread.code[step_]);
     }
-    return fmt::format("  {{\n  .reg .b64 %address<{0}>, %loaded<{0}>, %taken<{0}>;\n{1}{2}{3}:\n{4}  }}\n", step_ + 1,
-                       before_, body_, label_of(step_), after_);
+    return fmt::format("  {{\n  .reg .b64 %address<{0}>, %loaded<{0}>;\n{1}{2}{3}:\n{4}  }}\n", step_ + 1, before_,
+                       body_, label_of(step_), after_);
   }
 
  private:
@@ -108,7 +104,7 @@ class ThreadTranslator {
     const std::string order = ordering_of(instruction);
     std::string value = operand_of(instruction.a);
     std::string_view op = word_of(instruction.op);
-    if (is_reduction_or_atom(instruction) && instruction.op == Operator::sub) {
+    if (instruction.op == Operator::sub) {
       body_ += fmt::format("  neg.s64 %negated, {};\n", value);
       value = "%negated";
       op = word_of(Operator::add);
@@ -129,7 +125,7 @@ class ThreadTranslator {
 
   /// Any other becomes the `atom` of the same order, with its result unused.
   static bool is_a_red_in_ptx(const Instruction& instruction) {
-    return instruction.opcode == Opcode::red && instruction.op != Operator::exch &&
+    return instruction.opcode == Opcode::red &&
            (instruction.semantics == Semantics::relaxed || instruction.semantics == Semantics::release);
   }
 
@@ -149,10 +145,8 @@ class ThreadTranslator {
                            operand_of(instruction.b), label_of(step_ + 1));
     }
     if (instruction.target <= step_) {
-      before_ += fmt::format("  mov.b64 %taken{}, 0;\n", step_);
-      body_ += fmt::format("  add.u64 %taken{0}, %taken{0}, 1;\n  setp.gt.u64 %p, %taken{0}, {1};\n  @%p bra {2};\n",
-                           step_, kMostTurns, label_of(program_.threads[thread_].code.size()));
-      after_ += fmt::format("  max.u64 %turns, %turns, %taken{};\n", step_);
+      body_ += fmt::format("  add.u64 %turns, %turns, 1;\n  setp.gt.u64 %p, %turns, {};\n  @%p bra {};\n", kMostTurns,
+                           label_of(program_.threads[thread_].code.size()));
     }
     body_ += fmt::format("  bra {};\n", label_of(instruction.target));
   }
@@ -167,11 +161,9 @@ class ThreadTranslator {
   std::string after_;
 };
 
-bool has_no_ptx_form(const Instruction& instruction) {
-  if (instruction.opcode == Opcode::fence) {
-    return instruction.semantics != Semantics::sc && instruction.semantics != Semantics::acq_rel;
-  }
-  return is_reduction_or_atom(instruction) && instruction.op == Operator::mul;
+bool is_one_way_fence(const Instruction& instruction) {
+  return instruction.opcode == Opcode::fence &&
+         (instruction.semantics == Semantics::acquire || instruction.semantics == Semantics::release);
 }
 
 }  // namespace
@@ -181,8 +173,9 @@ std::optional<std::string> why_no_card_runs(const Program& program) {
   for (const axiomatic::Thread& thread : program.threads) {
     if (thread.gpu != program.threads.front().gpu) return "its threads are on several GPUs";
     for (const Instruction& instruction : thread.code) {
-      if (has_no_ptx_form(instruction)) {
-        return fmt::format("PTX for sm_80 has no `{}` (line {})", instruction.text, instruction.line);
+      if (is_one_way_fence(instruction)) {
+        return fmt::format("the card is given PTX 7.0, which has no `{}` (line {})", instruction.text,
+                           instruction.line);
       }
     }
   }

@@ -9,7 +9,7 @@
 
 namespace gridlock::gpu {
 
-/// How often a thread may take each jump that goes backwards, before its run counts as unfinished.
+/// How often a thread may jump backwards, before its run counts as unfinished.
 constexpr unsigned kMostTurns = 1000;
 
 /// Why no card can run it, if none can. The other functions need a test that a card can run.
@@ -19,7 +19,7 @@ std::optional<std::string> why_no_card_runs(const axiomatic::Program& program);
 std::string hash_of(const axiomatic::Program& program);
 
 /// One run of a thread. It finds location N's address in `%locationN`, and 0 in `%zero`. It leaves its register N in
-/// `%registerN`, and in `%turns` how often it took its busiest backward jump. It mixes all that it loaded into `%sink`.
+/// `%registerN`, and in `%turns` how often it jumped backwards. It mixes all that it loaded into `%sink`.
 std::string thread_as_ptx(const axiomatic::Program& program, std::size_t thread);
 
 }  // namespace gridlock::gpu
