@@ -111,6 +111,8 @@ class Table {
     rows_.back().update(more);
   }
 
+  void make_room_for(const std::string& name) { name_width_ = std::max(name_width_, name.size()); }
+
   void give_up(const std::string& reason) {
     if (!report_.inconclusive_reason) report_.inconclusive_reason = reason;
   }
@@ -143,13 +145,14 @@ class Table {
         fmt::format(uses_colour() ? fmt::fg(colour) : fmt::text_style(), "{:<9}", to_string(row.agreement));
     const std::string runs =
         row.runs != 0 && row.agreement != Agreement::faulty ? fmt::format("{} runs: ", row.runs) : "";
-    std::cerr << fmt::format("{:<32} {} {}{}\n", name, result, runs, row.detail);
+    std::cerr << fmt::format("{:<{}} {} {}{}\n", name, name_width_, result, runs, row.detail);
   }
 
   Report report_;
   std::map<Agreement, unsigned> counts_;
   sim::Json rows_ = sim::Json::array();
   std::string card_;
+  std::size_t name_width_ = 32;
 };
 
 /// Its `record` and `recorded` are still folders.
@@ -190,6 +193,9 @@ void compare_each(const DiffCommand& command, Table& table) {
         fmt::format("there is no card to compare with: {}. Pass --recorded to compare with the shipped H100 recordings",
                     error.what()));
     return;
+  }
+  for (const LitmusTarget& test : targets.litmus_tests) {
+    table.make_room_for(test.name);
   }
   for (const auto& [scenario, program] : targets.scenarios) {
     std::optional<ProgressBar> progress(scenario->name);
