@@ -16,26 +16,45 @@ namespace {
 
 using axiomatic::Program;
 
-const unsigned kLoopBound = axiomatic::Settings{}.loop_bound;
-
 struct ModelsAnswer {
+  unsigned loop_bound = 0;
   axiomatic::Allowed all;
   axiomatic::Allowed sequential;
-};
 
-ModelsAnswer ask_model(const Program& program, std::chrono::duration<double> timeout) {
-  const auto start = std::chrono::steady_clock::now();
-  const auto is_late = [&] { return std::chrono::steady_clock::now() - start > timeout; };
-  return {.all = allowed_outcomes(program, {.should_stop = is_late}),
-          .sequential = allowed_outcomes(
-              program, {.executions = axiomatic::Executions::sequentially_consistent, .should_stop = is_late})};
-}
+  [[nodiscard]] const std::optional<std::string>& unfinished() const {
+    return all.unfinished ? all.unfinished : sequential.unfinished;
+  }
+};
 
 Standing standing_of(const axiomatic::Outcome& outcome, const Sightings& seen, const ModelsAnswer& model) {
   if (model.all.outcomes.contains(outcome)) {
     return model.sequential.outcomes.contains(outcome) ? Standing::sequential : Standing::weak;
   }
-  return model.all.reached_loop_bound && seen.fewest_turns > kLoopBound ? Standing::beyond_bound : Standing::forbidden;
+  const bool was_cut = model.all.reached_loop_bound && seen.fewest_turns > model.loop_bound;
+  return was_cut ? Standing::beyond_bound : Standing::forbidden;
+}
+
+/// Follows loops one turn further at a time, for as long as the card has shown something that may lie there.
+ModelsAnswer ask_model(const Program& program, const Observations& observations,
+                       std::chrono::duration<double> timeout) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto is_late = [&] { return std::chrono::steady_clock::now() - start > timeout; };
+  const auto ask = [&](unsigned loop_bound) -> ModelsAnswer {
+    axiomatic::Settings settings{.loop_bound = loop_bound, .should_stop = is_late};
+    axiomatic::Allowed all = allowed_outcomes(program, settings);
+    settings.executions = axiomatic::Executions::sequentially_consistent;
+    return {.loop_bound = loop_bound, .all = std::move(all), .sequential = allowed_outcomes(program, settings)};
+  };
+  ModelsAnswer model = ask(axiomatic::Settings{}.loop_bound);
+  const auto is_beyond = [&](const auto& entry) {
+    return standing_of(entry.first, entry.second, model) == Standing::beyond_bound;
+  };
+  while (model.loop_bound < kMostTurnsJudged && std::ranges::any_of(observations.outcomes, is_beyond)) {
+    ModelsAnswer further = ask(model.loop_bound + 1);
+    if (further.unfinished()) break;
+    model = std::move(further);
+  }
+  return model;
 }
 
 std::string describe_agreement(const LitmusDiff& diff) {
@@ -52,7 +71,7 @@ std::string describe_agreement(const LitmusDiff& diff) {
   return text;
 }
 
-void conclude(LitmusDiff& diff) {
+void conclude(LitmusDiff& diff, unsigned loop_bound) {
   DiffReport& report = diff.report;
   const auto first = [&](Standing standing) {
     return std::ranges::find(diff.outcomes, standing, &JudgedOutcome::standing);
@@ -62,8 +81,9 @@ void conclude(LitmusDiff& diff) {
     report.detail =
         fmt::format("the model forbids {}, which the card showed in {} of them", forbidden->text, forbidden->runs);
   } else if (const auto beyond = first(Standing::beyond_bound); beyond != diff.outcomes.end()) {
-    report.detail = fmt::format("the card showed {} only after more than the {} turns of a loop that the model follows",
-                                beyond->text, kLoopBound);
+    report.detail =
+        fmt::format("the card showed {} only after more than the {} turns of a loop that the model followed",
+                    beyond->text, loop_bound);
   } else if (report.distinct_outcomes == 0) {
     report.detail = fmt::format("no run finished within {} turns of its loops", kMostTurns);
   } else {
@@ -87,7 +107,7 @@ LitmusDiff judge(const Program& program, Observations observations, const Models
                              .satisfies_condition = satisfies(outcome, program.condition),
                              .runs = seen.runs});
   }
-  conclude(diff);
+  conclude(diff, model.loop_bound);
   return diff;
 }
 
@@ -117,8 +137,8 @@ LitmusDiff diff_litmus(const Program& program, const DiffOptions& options) {
         fmt::format("there is no recording of this very program (hash {}); record it on a card", hash_of(program)));
   }
   if (options.record) save_observations(*options.record, program, *observations);
-  const ModelsAnswer model = ask_model(program, options.search.timeout);
-  if (const auto& reason = model.all.unfinished ? model.all.unfinished : model.sequential.unfinished) {
+  const ModelsAnswer model = ask_model(program, *observations, options.search.timeout);
+  if (const auto& reason = model.unfinished()) {
     return not_compared(Agreement::inconclusive, "the model did not decide it: " + *reason);
   }
   return judge(program, std::move(*observations), model);

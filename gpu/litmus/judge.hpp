@@ -11,6 +11,9 @@
 
 namespace gridlock::gpu {
 
+/// The furthest that the model follows a thread's loops, in backward jumps.
+constexpr unsigned kMostTurnsJudged = 6;
+
 enum class Standing : std::uint8_t {
   sequential,  ///< Some interleaving of the threads gives it.
   weak,        ///< Allowed, though no interleaving gives it.

@@ -3,7 +3,6 @@
 #include "gpu/litmus/judge.hpp"
 #include "gpu/litmus/observations.hpp"
 #include "gpu/litmus/translate.hpp"
-#include "model/axiomatic/outcomes.hpp"
 #include "sim/litmus/parser.hpp"
 #include "tests/cli/support.hpp"
 
@@ -45,7 +44,8 @@ std::uint64_t runs_satisfying_condition(const gpu::LitmusDiff& diff) {
 TEST(ShippedLitmusTests, EachHasItsVerdictAndACurrentRecordingThatTheModelAllows) {
   std::set<fs::path> unused(fs::directory_iterator(kRecordedH100 / "litmus"), {});
   ASSERT_FALSE(unused.empty());
-  for (const fs::path file : fs::directory_iterator(kTests)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(kTests)) {
+    const fs::path& file = entry.path();
     SCOPED_TRACE(file.string());
     const axiomatic::Program program = shipped(file.stem());
     const gpu::LitmusDiff diff = gpu::diff_litmus(program, {.recorded = kRecordedH100});
@@ -153,10 +153,21 @@ TEST_F(LitmusDiffCommand, OneForbiddenRunIsADisagreement) {
 TEST_F(LitmusDiffCommand, AnOutcomeIsForbiddenOnlyWithinTheTurnsThatTheModelFollows) {
   gpu::Observations forged = copy("spin-release-acquire");
   gpu::Sightings& stale = forged.outcomes[{.registers = {{}, {1, 0}}, .memory = {1, 1}}];
-  stale = {.runs = 1, .fewest_turns = axiomatic::Settings{}.loop_bound};
+  stale = {.runs = 1, .fewest_turns = gpu::kMostTurnsJudged};
   EXPECT_EQ(diff_with(forged).status, 1);
   ++stale.fewest_turns;
   EXPECT_EQ(diff_with(forged).status, 3);
+}
+
+TEST_F(LitmusDiffCommand, TheModelFollowsALoopAsFarAsTheCardWent) {
+  const gpu::CardIdentity card = copy("spin-relaxed").card;
+  const std::string counting =
+      replaced(text_of("spin-relaxed"), "ld.relaxed.gpu r0, flag", "add r2, r2, 1; | ld.relaxed.gpu r0, flag");
+  overwrite(folder_ / "t.litmus", counting);
+  program_ = litmus::parse(counting, "t");
+  const axiomatic::Outcome five_polls{.registers = {{}, {5, 1, 1}}, .memory = {1, 1}};
+  const Ran ran = diff_with({.card = card, .outcomes = {{five_polls, {.runs = 1, .fewest_turns = 4}}}});
+  EXPECT_EQ(ran.status, 0) << ran.err;
 }
 
 TEST_F(LitmusDiffCommand, RunsThatNeverFinishedAgreeWithNothing) {
@@ -168,11 +179,11 @@ TEST_F(LitmusDiffCommand, RunsThatNeverFinishedAgreeWithNothing) {
 TEST_F(LitmusDiffCommand, WithNeitherCardNorCurrentRecordingItIsInconclusive) {
   copy("sb-relaxed");
   EXPECT_EQ(gridlock("diff t.litmus").status, 3);
-  const axiomatic::Program changed = litmus::parse(replaced(text_of("sb-relaxed"), "x, 1", "x, 7"), "t");
-  overwrite(folder_ / "t.litmus", replaced(text_of("sb-relaxed"), "x, 1", "x, 7"));
+  const std::string changed = replaced(text_of("sb-relaxed"), "x, 1", "x, 7");
+  overwrite(folder_ / "t.litmus", changed);
   EXPECT_THAT(gridlock("diff t.litmus --recorded").err, HasSubstr("no recording of this very program"));
   fs::create_directory(folder_ / "litmus");
-  fs::copy(gpu::recording_of(program_, kRecordedH100), gpu::recording_of(changed, folder_ / ""));
+  fs::copy(gpu::recording_of(program_, kRecordedH100), gpu::recording_of(litmus::parse(changed, "t"), folder_ / ""));
   EXPECT_EQ(gridlock("diff t.litmus --recordings .").status, 3);
 }
 
