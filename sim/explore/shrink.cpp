@@ -73,6 +73,7 @@ struct Cost {
   std::size_t takers = 0;
   std::size_t turns = 0;
   std::size_t block_starts = 0;
+  std::vector<unsigned> block_order{};  ///< Index order is the least.
   std::uint64_t staleness = 0;
   std::uint64_t detail = 0;
 
@@ -87,7 +88,8 @@ Cost cost_of(const Trial& trial) {
             .preemptions = trial.preemptions,
             .takers = takers_of(schedule.turns).size(),
             .turns = schedule.turns.size(),
-            .block_starts = schedule.block_starts.size()};
+            .block_starts = schedule.block_starts.size(),
+            .block_order = schedule.block_starts};
   for (const Turn& turn : schedule.turns) {
     cost.staleness += turn.stale;
     cost.detail += turn.steps + turn.choice;
@@ -162,7 +164,7 @@ class Shrinker {
   }
 
   void simplify_all() {
-    in_chunks(starts_, [&](auto begin, auto end) { return attempt(turns_, loop_, without(starts_, begin, end)); });
+    put_blocks_in_order();
     if (cost_.stale_accesses == 0) try_each_thread_first();
     remove_takers();
     make_ordinary();
@@ -172,6 +174,16 @@ class Shrinker {
     for (std::size_t index = 0; index < turns_.size() && has_budget() && failures < patience_; ++index) {
       failures = lessen(index) || pull_up(index) || push_down(index) ? 0 : failures + 1;
     }
+  }
+
+  void put_blocks_in_order() {
+    constexpr unsigned kNoSuchBlock = ~0U;  // A lenient schedule starts the lowest instead.
+    in_chunks(starts_, [&](std::size_t begin, std::size_t end) {
+      if (attempt(turns_, loop_, without(starts_, begin, end))) return true;
+      std::vector<unsigned> candidate = starts_;
+      std::ranges::fill(std::span(candidate).subspan(begin, end - begin), kNoSuchBlock);
+      return end != starts_.size() && attempt(turns_, loop_, candidate);
+    });
   }
 
   /// A turn that goes on until its thread waits. A literal one would spin for long, but the last goes on by itself.
@@ -208,15 +220,26 @@ class Shrinker {
     return indices;
   }
 
+  /// A poll that failed by bad luck is a step that is no longer needed once it succeeds.
+  [[nodiscard]] Turns made_ordinary(std::span<const std::size_t> indices, bool drops_polls) const {
+    Turns result;
+    for (std::size_t index = 0; index < turns_.size(); ++index) {
+      Turn turn = turns_[index];
+      if (std::ranges::binary_search(indices, index)) {
+        turn.choice = 0;
+        turn.stale = 0;
+        if (drops_polls && turn.steps != 0 && --turn.steps == 0) continue;
+      }
+      result.push_back(turn);
+    }
+    return result;
+  }
+
   void make_ordinary() {
     std::vector<std::size_t> unusual = unusual_turns();
     in_chunks(unusual, [&](std::size_t begin, std::size_t end) {
-      Turns candidate = turns_;
-      for (const std::size_t index : std::span(unusual).subspan(begin, end - begin)) {
-        candidate[index].choice = 0;
-        candidate[index].stale = 0;
-      }
-      if (!attempt(candidate)) return false;
+      const auto chunk = std::span(unusual).subspan(begin, end - begin);
+      if (!attempt(made_ordinary(chunk, false)) && !attempt(made_ordinary(chunk, true))) return false;
       unusual = unusual_turns();
       return true;
     });
