@@ -228,7 +228,8 @@ class Shrinker {
       if (std::ranges::binary_search(indices, index)) {
         turn.choice = 0;
         turn.stale = 0;
-        if (drops_polls && turn.steps != 0 && --turn.steps == 0) continue;
+        if (drops_polls && turn.steps == 1) continue;
+        if (drops_polls && turn.steps != 0) --turn.steps;
       }
       result.push_back(turn);
     }

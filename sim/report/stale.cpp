@@ -35,8 +35,8 @@ std::vector<const Event*> stale_events_of(const Run& run) {
   }
   std::vector<const Event*> found;
   std::set<SiteId> sites;
-  for (auto event = run.history.events.rbegin(); event != run.history.events.rend(); ++event) {
-    if (event->stale && event->tick <= end && sites.insert(event->request.site).second) found.push_back(&*event);
+  for (const Event& event : std::views::reverse(run.history.events)) {
+    if (event.stale && event.tick <= end && sites.insert(event.request.site).second) found.push_back(&event);
   }
   return found;
 }
