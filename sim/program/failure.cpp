@@ -9,6 +9,7 @@
 
 #include "sim/explore/shrink.hpp"
 #include "sim/report/findings.hpp"
+#include "sim/report/stale.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -81,7 +82,7 @@ void explain_failure(const Attempts& attempts, Failure failure, ProgramReport& r
   job.options.steps = options.steps;
   job.options.timeout = options.timeout;
   job.focus = failure.attempt.result.focus;
-  job.lists_stale_accesses = failure.attempt.result.stale_accesses != 0;
+  job.explains_staleness = failure.attempt.result.stale_accesses != 0;
   Attempt again = attempts.run(job);
   const bool is_repeated = !again.exception && attempts.fails(again.result);
   if (is_repeated || report.place.index != 0) report.steps.clear();
@@ -97,6 +98,7 @@ void explain_failure(const Attempts& attempts, Failure failure, ProgramReport& r
                     : "this schedule did not fail when it was run again, so the host's code is not deterministic"});
     return;
   }
+  if (again.result.staleness) add_stale_accesses(report.findings.front(), *again.result.staleness);
   report.schedule = again.result.followed.value_or(again.result.schedule);
   report.full_schedule = std::move(again.result.schedule);
   report.preemptions = again.result.preemptions;

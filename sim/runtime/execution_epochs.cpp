@@ -5,6 +5,7 @@
 #include "sim/explore/replay.hpp"
 #include "sim/report/assumptions.hpp"
 #include "sim/report/findings.hpp"
+#include "sim/report/stale.hpp"
 #include "sim/report/steps.hpp"
 #include "sim/report/suppressions.hpp"
 #include "sim/runtime/execution.hpp"
@@ -68,7 +69,7 @@ bool VirtualDevice::Execution::epoch_has_turns() const {
 void VirtualDevice::Execution::make_driver() {
   const bool is_in_focus = job.focus && job.focus->epoch == queue.epoch();
   Logging logging = job.logs_schedule && epoch_has_turns() ? Logging::choices : Logging::nothing;
-  if (is_in_focus || job.options.steps || job.lists_stale_accesses) logging = Logging::events;
+  if (is_in_focus || job.options.steps || job.explains_staleness) logging = Logging::events;
   driver_ = std::make_unique<Driver>(*run_, interpreter_, epoch_has_turns() ? *scheduler_ : *plain_scheduler_, logging,
                                      static_cast<unsigned>(queue.epoch()));
   if (job.options.steps) return;
@@ -98,6 +99,9 @@ void VirtualDevice::Execution::add_epoch_to(JobResult& result) const {
   const State& ended = run_->state;
   if (run_->has_remarks()) add_new(result.warnings, warnings_of(context));
   if (job.options.steps) add_steps(context, result.step_lines);
+  if (job.explains_staleness && run_->history.stale_accesses != 0) {
+    result.staleness = run_->failed() ? std::nullopt : stale_accesses_of(context);
+  }
   if (epoch_has_turns()) {
     append_epoch(result.schedule, run_->history.schedule);
     result.preemptions += run_->history.preemptions;

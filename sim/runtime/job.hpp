@@ -36,7 +36,7 @@ struct Job {
   std::uint64_t index = 0;           ///< Of the schedule. It also decides when blocks start, so a replay keeps it.
   std::uint64_t expected_steps = 0;  ///< `JobResult::steps` of schedule 0.
   bool logs_schedule = false;        ///< Fill `JobResult::schedule`, `followed`, `preemptions` and `operations`.
-  bool lists_stale_accesses = false;
+  bool explains_staleness = false;
   std::optional<Focus> focus{};
   std::optional<Search> search{};
 
@@ -68,7 +68,7 @@ struct JobResult {
   std::uint64_t preemptions = 0;
   std::uint64_t operations = 0;
   std::uint64_t stale_accesses = 0;
-  std::vector<Finding> stale_lists{};     ///< Of the epochs that did not fail, if the job asks for them.
+  std::optional<Finding> staleness{};     ///< Of the last epoch that had any, unless its own findings show it.
   std::vector<std::string> step_lines{};  ///< If `options.steps`.
 
   // Of a search.

@@ -83,18 +83,17 @@ auto fields_of(SearchedLaunch& launch) {
 }
 
 auto fields_of(Job& job) {
-  auto& [options, index, expected_steps, logs_schedule, lists_stale_accesses, focus, search, watch] = job;
-  return std::tie(options, index, expected_steps, logs_schedule, lists_stale_accesses, focus, search);
+  auto& [options, index, expected_steps, logs_schedule, explains_staleness, focus, search, watch] = job;
+  return std::tie(options, index, expected_steps, logs_schedule, explains_staleness, focus, search);
 }
 
 auto fields_of(JobResult& result) {
   auto& [findings, warnings, assumptions, inconclusive_reason, bad_input, out_of_time, is_unsupported, launches, steps,
          work, suppressed, is_deterministic, trusts_host, focus, schedule, followed, preemptions, operations,
-         stale_accesses, stale_lists, step_lines, searched, coverage, why_unproved, out_of_memory, is_shortest] =
-      result;
+         stale_accesses, staleness, step_lines, searched, coverage, why_unproved, out_of_memory, is_shortest] = result;
   return std::tie(findings, warnings, assumptions, inconclusive_reason, bad_input, out_of_time, is_unsupported,
                   launches, steps, work, suppressed, is_deterministic, trusts_host, focus, schedule, followed,
-                  preemptions, operations, stale_accesses, stale_lists, step_lines, searched, coverage, why_unproved,
+                  preemptions, operations, stale_accesses, staleness, step_lines, searched, coverage, why_unproved,
                   out_of_memory, is_shortest);
 }
 
