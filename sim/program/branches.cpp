@@ -110,16 +110,16 @@ std::shared_ptr<const BranchSearch::Path> BranchSearch::add_branches(std::shared
 std::optional<std::string> BranchSearch::reason_to_end(const Attempt& attempt) const {
   const JobResult& result = attempt.result;
   if (result.inconclusive_reason && !result.out_of_time) return result.inconclusive_reason;
-  const std::string covered = fmt::format("after {} and {} of the program, with more outcomes left to give its host",
+  const std::string covered = fmt::format("after the exhaustive search had covered {} in {} of the program",
                                           counted(result_.coverage.states, "state"), counted(runs_, "run"));
   if (result.inconclusive_reason) return fmt::format("{} {}", *result.inconclusive_reason, covered);
   if (waiting_.empty() && started_.empty()) return std::nullopt;
   if (max_states_ && (result_.coverage.states >= *max_states_ || runs_ >= kRunsToShorten)) {
-    return "the search gave up " + covered;
+    return "it gave up " + covered;
   }
   constexpr std::uint64_t kShareOfTheBudget = 8;
   if (waiting_bytes_ > memory_for_a_search(attempts_.options.max_memory_bytes) / kShareOfTheBudget) {
-    return "the search ran out of memory " + covered;
+    return "the outcomes that are left to try filled the memory " + covered;
   }
   return std::nullopt;
 }

@@ -1,4 +1,5 @@
 // Files as targets, as far as that needs no nvcc.
+#include "sim/report/files.hpp"
 #include "tests/cli/support.hpp"
 
 namespace gridlock::files_test {
@@ -31,10 +32,32 @@ TEST_F(Files, ARaceInBarePtxIsQuotedAndReplayedUntilTheFileChanges) {
   expect_bad_input("replay k.trace", "k.ptx has changed");
 }
 
-TEST_F(Files, ATraceOfTheSecondFormatStillReplays) {
-  const Ran ran = gridlock("replay '" GRIDLOCK_SOURCE_DIR "/tests/data/format2.trace' --json replay.json");
-  EXPECT_EQ(ran.status, 1) << ran.err;
-  EXPECT_EQ(json("replay.json")["findings"][0]["code"], "unsynchronized");
+TEST_F(Files, ATraceOfTheSecondFormatReplaysByItsLogOrByItsSeedAndIndex) {
+  overwrite(folder_ / "overtake.ptx", read_file(GRIDLOCK_SOURCE_DIR "/tests/data/overtake.ptx"));
+  const std::string logged = read_file(GRIDLOCK_SOURCE_DIR "/tests/data/format2.trace");
+  nlohmann::json unlogged = nlohmann::json::parse(logged);
+  unlogged["schedule"] = nullptr;
+  unlogged.erase("checksum");
+  unlogged["checksum"] = sim::checksum(unlogged.dump());
+  for (const std::string& trace : {logged, unlogged.dump()}) {
+    overwrite(folder_ / "old.trace", trace);
+    const Ran ran = gridlock("replay old.trace --json replay.json");
+    EXPECT_EQ(ran.status, 1) << ran.err;
+    EXPECT_EQ(json("replay.json")["findings"][0]["code"], "trap");
+  }
+}
+
+TEST_F(Files, AnExhaustiveSearchOfBarePtxProvesItOrSavesALiteralSchedule) {
+  overwrite(folder_ / "k.ptx", read_file(GRIDLOCK_SOURCE_DIR "/tests/data/overtake.ptx"));
+  const std::string run = "run k.ptx --grid 2 --exhaustive --schedules 1 --json run.json ";
+  EXPECT_EQ(gridlock(run + "--arg buf:4:fill=u32:3").status, 0);
+  EXPECT_EQ(json("run.json")["proved"], true);
+  EXPECT_EQ(gridlock(run + "--arg buf:4").status, 1);
+  EXPECT_THAT(json("k.trace")["schedule"].get<std::string>(), testing::StartsWith("literal"));
+  EXPECT_EQ(gridlock("replay k.trace --json replay.json").status, 1);
+  EXPECT_EQ(json("replay.json")["findings"], json("run.json")["findings"]);
+  expect_bad_input("run k.ptx --exhaustive --schedule t0", "excludes");
+  expect_bad_input("run k.ptx --max-memory 0", "--max-memory");
 }
 
 TEST_F(Files, ATraceKeepsTheMachinesOptions) {

@@ -47,6 +47,16 @@ TEST_F(Programs, AnExitStatusAndACrashAreReportedWithTheirScheduleAndReplayed) {
   EXPECT_THAT(gridlock("replay ways_to_fail.trace").err, HasSubstr("program-crashed"));
 }
 
+TEST_F(Programs, AnExhaustiveSearchGivesTheHostEveryOutcome) {
+  const std::string run = "run " + kWays + "--exhaustive --schedules 1 --json report.json ";
+  const Ran proved = gridlock(run);
+  EXPECT_EQ(proved.out, "ok\n");
+  EXPECT_EQ(json("report.json")["proved"], true) << proved.err;
+  EXPECT_THAT(gridlock(run + "-- exit").err, ContainsRegex("status 7 under a schedule of the exhaustive search"));
+  EXPECT_EQ(gridlock("replay ways_to_fail.trace").out, "the first block came last\n");
+  EXPECT_THAT(gridlock(run + "-- crash").err, HasSubstr("program-crashed"));
+}
+
 TEST_F(Programs, ABuiltProgramIsCheckedAndAnyOtherIsRefused) {
   ASSERT_EQ(gridlock("build " + kWays + "-o built").status, 0);
   EXPECT_EQ(shell("./built").out, "ok\n");

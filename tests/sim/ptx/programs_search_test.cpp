@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <mutex>
+#include <random>
 #include <set>
 
 #include "sim/bare/single_launch.hpp"
@@ -263,6 +264,45 @@ TEST(ProgramProofs, AHostThatIsNotDeterministicIsInconclusive) {
   unsigned runs = 0;
   const Execution execute = program([&](Host& host) { host.launch(kLastWriter, {.grid = ++runs <= 2 ? 3U : 1U}); });
   expect_unproved(prove(execute), "not deterministic");
+}
+
+/// Straight-line code in which every value that a thread reads ends up in memory.
+std::string generated_kernel(std::mt19937& random) {
+  const auto word = [&] { return 4 * (random() % 2); };
+  std::string body = "mov.u32 %r0, 1;";
+  for (int line = 0; line < 3; ++line) {
+    const std::array choices{fmt::format("atom.add.u32 %r1, [%out+{}], %r0;", word()),
+                             fmt::format("atom.exch.b32 %r1, [%out+{}], %r0;", word()),
+                             fmt::format("ld.relaxed.gpu.u32 %r1, [%out+{}];", word()),
+                             fmt::format("st.relaxed.gpu.u32 [%out+{}], %r0; mov.u32 %r1, 1;", word()),
+                             std::string("mad.lo.u32 %r1, %b, 2, %t;"),
+                             std::string("bar.sync 0; mov.u32 %r1, 2;"),
+                             std::string("activemask.b32 %r1;"),
+                             std::string("shfl.sync.up.b32 %r1|%p0, %r0, 1, 0, -1; selp.u32 %r1, %r1, 9, %p0;")};
+    body += choices.at(random() % choices.size()) + "mad.lo.u32 %r0, %r0, 3, %r1;";
+  }
+  return body + "mul.lo.u32 %r0, %r0, %r0; red.add.u32 [%out+8], %r0;";
+}
+
+TEST(ProgramProofs, TheOutcomesHoldAllThatAreSampledWithSymmetryAndWithout) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 40; ++round) {
+    const std::string body = generated_kernel(random);
+    const Launch shape = round % 2 == 0 ? Launch{.block = 2} : Launch{.grid = 2};
+    const auto outcomes = [&](const Options& options) {
+      std::set<Words> seen;
+      const Execution execute = program([&](Host& host) {
+        host.launch(body, shape);
+        seen.insert(host.words());
+      });
+      const Report report = search_program(execute, options);
+      EXPECT_EQ(report.proved, options.exhaustive) << body << report;
+      return seen;
+    };
+    const std::set<Words> all = outcomes({.schedules = 1, .exhaustive = true});
+    EXPECT_EQ(outcomes({.schedules = 1, .exhaustive = true, .symmetry = false}), all) << body;
+    EXPECT_TRUE(std::ranges::includes(all, outcomes({.schedules = 30}))) << body;
+  }
 }
 
 class ProgramProgress : public testing::TestWithParam<bool> {
