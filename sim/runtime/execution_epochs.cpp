@@ -195,6 +195,9 @@ std::vector<std::string> VirtualDevice::Execution::assumptions(bool is_determini
     if (holds) lines.push_back(std::move(text));
   };
   assume(true, fmt::format("the device is one {}", device.name));
+  if (const std::optional<unsigned> most = job.options.resident_blocks) {
+    lines.push_back(fmt::format("the device holds at most {} at once", counted(*most, "block")));
+  }
   std::ranges::move(assumptions_of(job.options, is_deterministic && !job.search), std::back_inserter(lines));
   assume(memory.is_shared_with_host(), "the host's own accesses to pinned and managed memory are not checked");
   assume(gave_host_undefined_bytes_,

@@ -114,7 +114,7 @@ TEST(Interpreter, AReductionAcquiresNothing) {
       @%p0 st.global.u32 [%out+4], 1; @%p0 st.release.gpu.global.u32 [%out], 1; vote.sync.all.pred %p1, %p0, 3; @%p0 ret;
       {} fence.acq_rel.gpu; ld.global.u32 %r0, [%out+4];)",
                            read),
-               {.block = 2});
+               {.block = 2}, "", {.memory = MemoryModel::sc});
   };
   EXPECT_THAT(handing_over("atom.global.add.u32 %r1, [%out], 0;"), IsSpotless());
   EXPECT_EQ(handing_over("red.global.add.u32 [%out], 0;").verdict, Verdict::findings);
