@@ -11,6 +11,7 @@ add_executable(gridlock_tests
   gpu/diff_test.cpp
   gpu/litmus_diff_test.cpp
   gpu/program_outcomes_test.cpp
+  gpu/proofs_test.cpp
   gpu/protocols_test.cpp
   gpu/scenarios_test.cpp
   model/axiomatic_test.cpp

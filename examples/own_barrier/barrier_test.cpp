@@ -27,6 +27,11 @@ RC_GTEST_PROP(MyBarrier, WorksForAnyBlockSize, ()) {
   GL_RC_ASSERT_CLEAN(gridlock::check(read_neighbour, launch, *gridlock::gen::search(), kArrivals, true));
 }
 
+TEST(MyBarrier, IsProvedForFourThreads) {
+  EXPECT_THAT(gridlock::check(read_neighbour, {.block = 4}, {.exhaustive = true}, kArrivals, true),
+              gridlock::IsProved());
+}
+
 TEST(MyBarrier, NeedsItsSecondFence) {
   EXPECT_THAT(gridlock::check(read_neighbour, {.block = 2}, {}, kArrivals, false),
               gridlock::HasFinding("missing-acquire"));

@@ -19,12 +19,12 @@ struct MoreSharedMemory : EndsSearch {};
 class ExhaustiveCheck final : private ThreadAutomata {
  public:
   ExhaustiveCheck(Simulator& simulator, const SearchResult& sampled, const Deadline& deadline,
-                  std::function<void(const Coverage&)> on_coverage)
+                  std::optional<std::uint64_t> steps_before_merging, std::function<void(const Coverage&)> on_coverage)
       : simulator_(simulator),
         subject_(simulator.subject()),
         deadline_(deadline),
         on_coverage_(std::move(on_coverage)),
-        automata_(simulator.front_end()),
+        automata_(simulator.front_end(), steps_before_merging),
         only_shortens_(sampled.failing_schedule.has_value()) {}
 
   KernelSearch run() {
@@ -74,7 +74,7 @@ class ExhaustiveCheck final : private ThreadAutomata {
         return search_exhaustively(start.state, start.checker, *this, settings());
       } catch (const MoreSharedMemory&) {
         continue;
-      } catch (const Unfolded&) {
+      } catch (const Refolded&) {
         continue;
       }
     }
@@ -135,7 +135,8 @@ class ExhaustiveCheck final : private ThreadAutomata {
 
 }  // namespace
 
-KernelSearch search_every_schedule(const Subject& subject, const SearchResult& sampled, const Deadline& deadline) {
+KernelSearch search_every_schedule(const Subject& subject, const SearchResult& sampled, const Deadline& deadline,
+                                   std::optional<std::uint64_t> steps_before_merging) {
   std::atomic<std::uint64_t> states = 0;
   std::atomic<std::uint64_t> depth = 0;
   const auto note_coverage = [&](const Coverage& coverage) {
@@ -147,7 +148,7 @@ KernelSearch search_every_schedule(const Subject& subject, const SearchResult& s
   };
   KernelSearch found;
   const auto work = [&](Simulator& simulator, unsigned /*job*/) {
-    found = ExhaustiveCheck(simulator, sampled, deadline, note_coverage).run();
+    found = ExhaustiveCheck(simulator, sampled, deadline, steps_before_merging, note_coverage).run();
   };
   run_on_simulator_threads(subject, 1, deadline, work, show_coverage);
   return found;

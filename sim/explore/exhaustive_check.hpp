@@ -8,6 +8,7 @@
 #include "gridlock/report.hpp"
 #include "sim/explore/search.hpp"
 #include "sim/explore/simulator_threads.hpp"
+#include "sim/fiber/folded_graph.hpp"
 
 namespace gridlock::sim {
 
@@ -21,6 +22,7 @@ struct KernelSearch {
 };
 
 /// If a sampled schedule has failed, it only looks for a shorter one. Rethrows what the kernel or the invariant throws.
-KernelSearch search_every_schedule(const Subject& subject, const SearchResult& sampled, const Deadline& deadline);
+KernelSearch search_every_schedule(const Subject& subject, const SearchResult& sampled, const Deadline& deadline,
+                                   std::optional<std::uint64_t> steps_before_merging = usual_steps_before_merging());
 
 }  // namespace gridlock::sim

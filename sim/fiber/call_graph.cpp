@@ -21,7 +21,7 @@ class Fingerprint {
     second_.add(std::rotl(static_cast<std::uint64_t>(values), 32)...);
   }
 
-  [[nodiscard]] std::pair<std::uint64_t, std::uint64_t> value() const { return {first_.value(), second_.value()}; }
+  [[nodiscard]] CallGraph::Hash value() const { return {first_.value(), second_.value()}; }
 
  private:
   Hasher first_;
@@ -61,15 +61,6 @@ Fingerprint fingerprint_of(const CallGraph::Call& call) {
 
 }  // namespace
 
-std::size_t CallGraph::PairHash::operator()(const Pair& pair) const {
-  return Hasher().add(pair.first, pair.second).value();
-}
-
-std::optional<CallId> CallGraph::next(CallId from, std::uint64_t answer) const {
-  const auto found = edges_.find({from, answer});
-  return found == edges_.end() ? std::nullopt : std::optional(found->second);
-}
-
 CallGraph::Call CallGraph::packed(const LoneCall& made) {
   Call call{.kind = made.kind,
             .size = static_cast<std::uint32_t>(made.loaded.size() + made.stored.size()),
@@ -89,16 +80,16 @@ CallId CallGraph::add(CallId from, std::uint64_t answer, const LoneCall& made, s
     node = by_fingerprint_.try_emplace(fingerprint.value(), node).first->second;
   }
   if (node == nodes_.size()) nodes_.push_back({.call = call, .origin = {.from = from, .answer = answer}});
-  edges_[{from, answer}] = node;
+  nodes_[from].edges.emplace(answer, node);
   return node;
 }
 
-bool CallGraph::are_alike(CallId first, CallId second) const {
-  return fingerprint_of(call(first)).value() == fingerprint_of(call(second)).value();
+CallGraph::Hash CallGraph::likeness(CallId id) const {
+  return fingerprint_of(call(id)).value();
 }
 
 bool CallGraph::matches(CallId id, const LoneCall& made) {
-  return fingerprint_of(packed(made)).value() == fingerprint_of(call(id)).value();
+  return fingerprint_of(packed(made)).value() == likeness(id);
 }
 
 std::uint64_t CallGraph::pack(std::span<const std::byte> bytes) {

@@ -1,10 +1,11 @@
 // What is known of a kernel's threads: each call that one has made, and the next call after each answer.
 #pragma once
 
+#include <boost/container/flat_map.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <optional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,6 +35,9 @@ class CallGraph {
     }
   };
 
+  using Edges = boost::container::flat_map<std::uint64_t, CallId>;  ///< By answer.
+  using Hash = std::pair<std::uint64_t, std::uint64_t>;
+
   /// How a call was first reached.
   struct Origin {
     CallId from = kStart;
@@ -42,13 +46,14 @@ class CallGraph {
 
   [[nodiscard]] const Call& call(CallId id) const { return nodes_[id].call; }
   [[nodiscard]] Origin origin(CallId id) const { return nodes_[id].origin; }
-  [[nodiscard]] std::optional<CallId> next(CallId from, std::uint64_t answer) const;
+  [[nodiscard]] const Edges& edges(CallId id) const { return nodes_[id].edges; }
 
   /// Adds an edge to the call that was made. `stack` is the thread's at that call.
   CallId add(CallId from, std::uint64_t answer, const LoneCall& made, std::span<const std::byte> stack);
 
-  /// Whether two calls ask the same of the engine, whatever their threads remember.
-  [[nodiscard]] bool are_alike(CallId first, CallId second) const;
+  /// The same for two calls that ask the same of the engine, whatever their threads remember.
+  [[nodiscard]] Hash likeness(CallId id) const;
+  [[nodiscard]] bool are_alike(CallId first, CallId second) const { return likeness(first) == likeness(second); }
   [[nodiscard]] bool matches(CallId id, const LoneCall& made);
 
   /// One word for the bytes of a plain access. Those of one size have the same word only if they are equal.
@@ -61,18 +66,13 @@ class CallGraph {
   struct Node {
     Call call{};
     Origin origin{};
-  };
-
-  using Pair = std::pair<std::uint64_t, std::uint64_t>;
-  struct PairHash {
-    std::size_t operator()(const Pair& pair) const;
+    Edges edges{};
   };
 
   Call packed(const LoneCall& made);
 
   std::deque<Node> nodes_{Node{}};
-  std::unordered_map<Pair, CallId, PairHash> edges_;
-  std::unordered_map<Pair, CallId, PairHash> by_fingerprint_;
+  std::map<Hash, CallId> by_fingerprint_;
   std::deque<std::string> long_values_;
   std::unordered_map<std::string_view, std::uint64_t> long_value_numbers_;
 };

@@ -16,7 +16,8 @@ namespace gridlock::sim {
 /// `advance` throws what `FoldedGraph::next` does. The front end must run nothing else meanwhile.
 class FiberAutomata final : public ThreadAutomata {
  public:
-  explicit FiberAutomata(FiberFrontEnd& front_end) : front_end_(front_end), folded_(front_end, graph_) {}
+  FiberAutomata(FiberFrontEnd& front_end, std::optional<std::uint64_t> steps_before_merging)
+      : front_end_(front_end), folded_(front_end, graph_, steps_before_merging) {}
 
   Advance advance(Engine& engine, Slot slot, ActorId thread, LocalState from, std::uint64_t result) override;
   [[nodiscard]] std::optional<Variable> shared_variable(RegionId region) const override;

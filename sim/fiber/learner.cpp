@@ -3,7 +3,7 @@
 namespace gridlock::sim {
 
 CallId Learner::next(CallId from, std::uint64_t answer) {
-  if (const std::optional<CallId> known = graph_.next(from, answer)) return *known;
+  if (const auto known = graph_.edges(from).find(answer); known != graph_.edges(from).end()) return known->second;
   replay_to(from);
   answer_call(from, answer);
   const std::size_t known_calls = graph_.size();

@@ -1,4 +1,4 @@
-// The search with symmetry, the search without it and sampling are held against each other, on generated kernels.
+// On generated kernels, sampling and the search, with and without each of its reductions, are held against each other.
 #include <fmt/core.h>
 
 #include <array>
@@ -179,10 +179,11 @@ struct Trial {
   }
 
   /// With no sampling before it.
-  sim::KernelSearch search(bool symmetry, Outcomes& outcomes) const {
+  sim::KernelSearch search(bool symmetry, std::optional<std::uint64_t> steps_before_merging, Outcomes& outcomes) const {
     Options changed = collecting(outcomes);
     changed.symmetry = symmetry;
-    return sim::search_every_schedule(sim::Subject(call, launch, changed), {}, sim::Deadline(changed.timeout));
+    return sim::search_every_schedule(sim::Subject(call, launch, changed), {}, sim::Deadline(changed.timeout),
+                                      steps_before_merging);
   }
 
   [[nodiscard]] Report sample(Outcomes& outcomes) const {
@@ -210,29 +211,49 @@ Launch any_launch() {
 
 RC_GTEST_PROP(GeneratedKernels, GetOneVerdictAndOneSetOfOutcomesFromEverySearch, ()) {
   const Trial trial{.launch = any_launch()};
-  Outcomes with_symmetry;
-  Outcomes without;
-  Outcomes sampled;
-  const sim::KernelSearch reduced = trial.search(true, with_symmetry);
-  const sim::KernelSearch full = trial.search(false, without);
-  const Report sampling = trial.sample(sampled);
-  RC_LOG() << sampling;
+  Outcomes all_outcomes;
+  const sim::KernelSearch full = trial.search(false, std::nullopt, all_outcomes);
+  const auto require_agreement = [&](const sim::KernelSearch& search, const Outcomes& outcomes) {
+    RC_ASSERT(search.why_unproved.value_or("").empty());
+    RC_ASSERT(search.failure.has_value() == full.failure.has_value());
+    RC_ASSERT(search.failure ? trial.replay(*search.failure).verdict == Verdict::findings : outcomes == all_outcomes);
+  };
+  require_agreement(full, all_outcomes);
 
-  RC_ASSERT(reduced.failure.has_value() == full.failure.has_value());
-  RC_ASSERT(reduced.why_unproved.value_or("").empty());
-  RC_ASSERT(full.why_unproved.value_or("").empty());
-  if (reduced.failure && full.failure) {
-    const Report replayed = trial.replay(*reduced.failure);
-    RC_ASSERT(replayed.verdict == Verdict::findings);
-    RC_ASSERT(trial.replay(*full.failure).verdict == Verdict::findings);
-    RC_TAG(std::string(to_string(replayed.findings[0].kind)));
-    return;
-  }
+  Outcomes outcomes;
+  const sim::KernelSearch symmetric = trial.search(true, std::nullopt, outcomes);
+  require_agreement(symmetric, std::exchange(outcomes, {}));
+  const sim::KernelSearch merged = trial.search(true, below(300U), outcomes);
+  require_agreement(merged, std::exchange(outcomes, {}));
+
+  const Report sampling = trial.sample(outcomes);
+  RC_LOG() << sampling;
+  RC_CLASSIFY(full.failure.has_value(), "fails");
+  if (full.failure) return;
   RC_ASSERT(sampling.findings.empty());
-  RC_ASSERT(with_symmetry == without);
-  RC_ASSERT(std::ranges::includes(without, sampled));
-  RC_ASSERT(reduced.coverage.states <= full.coverage.states);
-  RC_TAG(std::string(reduced.coverage.states < full.coverage.states ? "proved in fewer states" : "proved"));
+  RC_ASSERT(std::ranges::includes(all_outcomes, outcomes));
+  RC_ASSERT(symmetric.coverage.states <= full.coverage.states);
+  RC_CLASSIFY(symmetric.coverage.states < full.coverage.states, "symmetry cuts states");
+  RC_CLASSIFY(merged.coverage.states < symmetric.coverage.states, "merging cuts states");
+}
+
+/// Nothing after the fence depends on the ticket, unless `keeps_ticket`. Then one order of the second tickets does.
+void forget_ticket(Ptr<unsigned> words, bool keeps_ticket) {
+  const volatile unsigned ticket = atomicAdd(words, 1);
+  __threadfence();
+  const unsigned second = atomicAdd(words + 1, 1);
+  GL_ASSERT(!keeps_ticket || ticket != 0 || second != blockDim.x - 1);
+}
+
+TEST(Merging, DropsAValueThatIsDeadAndKeepsOneThatRarelyMatters) {
+  const auto search = [](bool keeps_ticket, std::optional<std::uint64_t> steps_before_merging) {
+    const detail::KernelCall call = detail::bind_kernel(forget_ticket, Buffer<unsigned>("words", 2), keeps_ticket);
+    const Options options;
+    return sim::search_every_schedule(sim::Subject(call, {.block = 6}, options), {}, sim::Deadline(options.timeout),
+                                      steps_before_merging);
+  };
+  EXPECT_LT(2 * search(false, 0).coverage.states, search(false, std::nullopt).coverage.states);
+  EXPECT_TRUE(search(true, 0).failure);
 }
 
 }  // namespace
