@@ -216,7 +216,11 @@ RC_GTEST_PROP(GeneratedKernels, GetOneVerdictAndOneSetOfOutcomesFromEverySearch,
   const auto require_agreement = [&](const sim::KernelSearch& search, const Outcomes& outcomes) {
     RC_ASSERT(search.why_unproved.value_or("").empty());
     RC_ASSERT(search.failure.has_value() == full.failure.has_value());
-    RC_ASSERT(search.failure ? trial.replay(*search.failure).verdict == Verdict::findings : outcomes == all_outcomes);
+    if (search.failure) {
+      RC_ASSERT(trial.replay(*search.failure).verdict == Verdict::findings);
+    } else {
+      RC_ASSERT(outcomes == all_outcomes);
+    }
   };
   require_agreement(full, all_outcomes);
 
