@@ -231,7 +231,7 @@ void FiberFrontEnd::on_signal(int signal, const void* address) {
   if (const int signal = caught_signal_; signal != 0) {
     caught_signal_ = 0;
     if (signal == kInterruptSignal)
-      exception_ = std::make_exception_ptr(Interrupted{location_of(sites_.id_of(running_->position))});
+      exception_ = std::make_exception_ptr(Interrupted{{}, location_of(sites_.id_of(running_->position))});
     const auto depth = reinterpret_cast<std::intptr_t>(running_->fiber->stack.memory.data()) -
                        reinterpret_cast<std::intptr_t>(signal_address_);
     const bool overflowed = signal == SIGSEGV && depth > 0 && depth < kOverflowReach;

@@ -14,6 +14,7 @@
 #include "gridlock/detail/sim_calls.hpp"
 #include "gridlock/report.hpp"
 #include "sim/engine/front_end.hpp"
+#include "sim/exhaust/thread_automata.hpp"
 #include "sim/fiber/fiber_pool.hpp"
 #include "sim/fiber/signals.hpp"
 #include "sim/fiber/site_table.hpp"
@@ -21,7 +22,7 @@
 namespace gridlock::sim {
 
 /// Thrown by `resume` when `kInterruptSignal` stopped a kernel that ran on without calling in.
-struct Interrupted {
+struct Interrupted : EndsSearch {
   Location last_seen;
 };
 

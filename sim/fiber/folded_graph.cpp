@@ -110,9 +110,7 @@ bool FoldedGraph::seem_to_converge(CallPair calls) {
 std::optional<CallId> FoldedGraph::try_next(CallId from, std::uint64_t answer) {
   try {
     return learner_.next(from, answer);
-  } catch (const Interrupted&) {
-    throw;
-  } catch (const Diverged&) {
+  } catch (const EndsSearch&) {
     throw;
   } catch (...) {
     return std::nullopt;

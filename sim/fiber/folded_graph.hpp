@@ -18,7 +18,7 @@
 namespace gridlock::sim {
 
 /// The guesses have changed, so every call that `next` gave is void.
-struct Refolded {};
+struct Refolded : EndsSearch {};
 
 /// Failed polls are folded from the start. Other calls are merged only after this many steps, if ever.
 std::optional<std::uint64_t> usual_steps_before_merging();

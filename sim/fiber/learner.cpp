@@ -31,7 +31,7 @@ void Learner::replay_to(CallId target) {
 void Learner::repeat(CallId from, std::uint64_t answer, CallId expected) {
   answer_call(from, answer);
   if (!graph_.matches(expected, fiber_call_)) {
-    throw Diverged{front_end_.location_of(graph_.call(expected).request.site)};
+    throw Diverged{{}, front_end_.location_of(graph_.call(expected).request.site)};
   }
   fiber_at_ = expected;
 }

@@ -10,7 +10,7 @@
 namespace gridlock::sim {
 
 /// A thread that got the same answers as before made another call.
-struct Diverged {
+struct Diverged : EndsSearch {
   Location expected;
 };
 
