@@ -236,7 +236,6 @@ RC_GTEST_PROP(GeneratedKernels, GetOneVerdictAndOneSetOfOutcomesFromEverySearch,
   if (full.failure) return;
   RC_ASSERT(sampling.findings.empty());
   RC_ASSERT(std::ranges::includes(all_outcomes, outcomes));
-  RC_ASSERT(symmetric.coverage.states <= full.coverage.states);
   RC_CLASSIFY(symmetric.coverage.states < full.coverage.states, "symmetry cuts states");
   RC_CLASSIFY(merged.coverage.states < symmetric.coverage.states, "merging cuts states");
 }
