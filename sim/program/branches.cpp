@@ -41,13 +41,13 @@ Coverage BranchSearch::coverage() const {
 }
 
 Schedule BranchSearch::schedule_of(const Path* path) {
-  std::vector<const Path*> last_first;
+  std::deque<const Path*> parts;
   for (; path != nullptr; path = path->before.get()) {
-    last_first.push_back(path);
+    parts.push_front(path);
   }
   Schedule whole{.literal = true};
-  for (auto each = last_first.rbegin(); each != last_first.rend(); ++each) {
-    append_epoch(whole, (*each)->schedule);
+  for (const Path* part : parts) {
+    append_epoch(whole, part->schedule);
   }
   return whole;
 }
