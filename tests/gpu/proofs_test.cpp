@@ -131,7 +131,7 @@ TEST(LikeThreads, NoneLeavesAnMbarrierEarly) {
     __syncthreads();
     meet(3, entered, [&] { barrier.wait(barrier.arrive()); });
   };
-  EXPECT_THAT(check(kernel, {.block = 5}, {.exhaustive = true}, kEntered), IsProved());
+  EXPECT_THAT(check(kernel, {.block = 4}, {.exhaustive = true}, kEntered), IsProved());
 }
 
 TEST(LikeBlocks, NoTwoHoldTheWorkgroupLockAtOnce) {

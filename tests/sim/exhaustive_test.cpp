@@ -176,11 +176,12 @@ TEST(Exhaustive, FindsTheTryAtWhichAPollGivesUp) {
   }
 }
 
-TEST(Exhaustive, FollowsLongRunsOfPlainAccesses) {
+TEST(Exhaustive, FollowsLongRunsWithNoOperation) {
   const auto kernel = [](Ptr<unsigned> cells, unsigned step) {
     if (!overtakes(cells)) return;
     for (unsigned count = 0; count < 1000; count += step) {
-      GL_ASSERT(cells[1] == 0);
+      __nanosleep(1);
+      GL_ASSERT(step == 0 || cells[1] == 0);
     }
   };
   EXPECT_THAT(check(kernel, {.block = 2}, searching(), kCells, 1U), IsProved());
