@@ -80,9 +80,10 @@ void describe_sampled(Simulator& simulator, const SearchResult& sampled, const S
   if (!sampled.failing_schedule) report.findings.clear();
 }
 
-/// False if the search's failure does not come about again.
+/// False unless the search has a failure, and it comes about again.
 bool describe_searched(Simulator& simulator, const KernelSearch& searched, const StopCondition& should_stop,
                        Report& report) {
+  if (!searched.failure) return false;
   Replay replay(*searched.failure);
   std::optional<Run> run;
   try {
@@ -104,7 +105,7 @@ void describe(const Subject& subject, const SearchResult& sampled, const KernelS
   const Deadline deadline(subject.options.timeout);
   const StopCondition should_stop = [&] { return deadline.has_passed(); };
   run_on_simulator_threads(subject, 1, deadline, [&](Simulator& simulator, unsigned /*job*/) {
-    if (searched.failure && describe_searched(simulator, searched, should_stop, report)) return;
+    if (describe_searched(simulator, searched, should_stop, report)) return;
     if (wants_sampled) describe_sampled(simulator, sampled, should_stop, report);
   });
 }

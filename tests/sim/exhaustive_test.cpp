@@ -281,7 +281,7 @@ TEST(Exhaustive, OutOfMemoryIsInconclusiveForStatesAndForWhatThreadsRemember) {
   EXPECT_THAT(check(mix_orders, {.block = 8}, options, kCells), IsInconclusiveFor("memory"));
   const auto counts_forever = [](Ptr<unsigned> cells) {
     const bool goes_on = overtakes(cells);
-    for (unsigned count = 0; goes_on; ++count) {
+    for (unsigned count = 0; goes_on; ++count) {  // NOLINT(bugprone-infinite-loop)
       cells[1] = count;
     }
   };
