@@ -79,16 +79,19 @@ void answer_can_hang(const axiomatic::Program& program, const Options& options, 
 
 Decision decide(const axiomatic::Program& program, const Options& options, unsigned loop_bound) {
   const auto start = std::chrono::steady_clock::now();
-  const std::function<bool()> is_late = [&] { return std::chrono::steady_clock::now() - start > options.timeout; };
+  const auto elapsed = [&] { return std::chrono::steady_clock::now() - start; };
+  // Either search may be endless, and must leave the other some time.
+  const auto is_half_time = [&] { return elapsed() > options.timeout / 2; };
+  const HangSearch search = has_loop(program) ? search_for_hang(program, options, is_half_time) : HangSearch{};
+
   const bool is_weak = options.memory != MemoryModel::sc;
   axiomatic::Settings settings{
       .executions = is_weak ? axiomatic::Executions::all : axiomatic::Executions::sequentially_consistent,
       .loop_bound = loop_bound,
-      .should_stop = is_late};
+      .should_stop = [&] { return elapsed() > options.timeout; }};
   Decision decision{.report = {.seed = options.seed, .machine = sim::machine_options_of(options)},
                     .allowed = allowed_outcomes(program, settings)};
   const axiomatic::Allowed& allowed = decision.allowed;
-  const HangSearch search = has_loop(program) ? search_for_hang(program, options, is_late) : HangSearch{};
   // If the engine cannot hang, some execution finishes, and a bound that cuts them all would answer nothing.
   while (!search.hang && !search.unfinished && allowed.outcomes.empty() && !allowed.unfinished) {
     ++settings.loop_bound;

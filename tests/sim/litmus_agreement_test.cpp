@@ -25,16 +25,16 @@ struct Searched {
   bool is_complete = false;
 };
 
-Searched search(const Program& program, MemoryModel memory, bool ignores_races) {
-  litmus::Automata automata(program, {.keeps_outcomes = true, .pauses_at_weak_accesses = ignores_races});
+Searched search(const Program& program, MemoryModel memory, sim::ExhaustiveSettings settings) {
+  litmus::Automata automata(program, {.keeps_outcomes = true, .pauses_at_weak_accesses = settings.ignores_races});
   const sim::State start = automata.start_state({.memory = memory});
   Searched searched;
-  const auto collect = [&](const sim::State& finished, const std::function<Schedule()>& /*schedule*/) {
+  settings.accepts = [&](const sim::State& finished, const std::function<Schedule()>& /*schedule*/) {
     searched.outcomes.insert(automata.outcome_of(finished));
     return true;
   };
-  const sim::ExhaustiveResult result = search_exhaustively(start, sim::Checker(start.machine.topology), automata,
-                                                           {.ignores_races = ignores_races, .accepts = collect});
+  const sim::ExhaustiveResult result =
+      search_exhaustively(start, sim::Checker(start.machine.topology), automata, settings);
   const bool has_failed = result.end == sim::ExhaustiveResult::End::failed;
   searched.has_race = (has_failed && !result.hangs) || result.met_racy_idiom;
   searched.is_complete = result.end == sim::ExhaustiveResult::End::complete && !result.forgot_stores;
@@ -58,17 +58,25 @@ Program generated_program() {
   return litmus::parse(text, "generated");
 }
 
+/// The engine may forget a write that has been overwritten, since no value can show a race with it.
+bool has_only_overwritten_races(const axiomatic::Allowed& allowed) {
+  return allowed.has_race &&
+         std::ranges::all_of(allowed.races, [](const auto& race) { return race.second.is_overwritten; });
+}
+
 /// Returns what the model allows.
 axiomatic::Allowed require_agreement(const Program& program, MemoryModel memory, Executions executions) {
   axiomatic::Allowed allowed = allowed_outcomes(program, {.executions = executions});
   RC_ASSERT(!allowed.unfinished);
-  Searched searched = search(program, memory, false);
+  // So few threads would otherwise never have their fences deferred.
+  sim::ExhaustiveSettings settings;
+  if (*rc::gen::arbitrary<bool>()) settings.few_fencing_threads = 0;
+  RC_LOG() << "few_fencing_threads: " << settings.few_fencing_threads;
+  Searched searched = search(program, memory, settings);
   const bool has_race = searched.has_race;
-  // The engine may forget a write that has been overwritten, since no value can show a race with it.
-  const auto is_overwritten = [](const auto& entry) { return entry.second.is_overwritten; };
-  const bool may_go_unseen = allowed.has_race && std::ranges::all_of(allowed.races, is_overwritten);
-  RC_ASSERT(may_go_unseen || has_race == allowed.has_race);
-  if (has_race) searched = search(program, memory, true);
+  RC_ASSERT(has_only_overwritten_races(allowed) || has_race == allowed.has_race);
+  settings.ignores_races = true;
+  if (has_race) searched = search(program, memory, settings);
   RC_ASSERT(searched.is_complete);
   const std::string forbidden = outcomes_missing_from(allowed.outcomes, searched.outcomes, program);
   RC_ASSERT(forbidden == "");  // NOLINT(readability-container-size-empty): so that a failure prints it
