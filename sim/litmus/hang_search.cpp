@@ -11,15 +11,34 @@
 namespace gridlock::litmus {
 namespace {
 
+/// Makes the choices within a step as a schedule does.
+struct ScriptedChoices final : sim::Chooser {
+  ScriptedChoices(const Schedule& schedule, MemoryModel model) : block_starts(schedule.block_starts), memory(model) {}
+
+  unsigned next_block(const sim::Grid& grid) override {
+    return grid.started < block_starts.size() ? block_starts[grid.started] : grid.first_unstarted;
+  }
+
+  sim::Slot next_actor(const sim::State& state) override { return state.runnable.next_from(0); }
+  unsigned choose(sim::Choice /*kind*/, unsigned /*alternatives*/) override { return stale; }
+  [[nodiscard]] bool keeps_histories() const override { return memory != MemoryModel::sc; }
+  [[nodiscard]] unsigned stores_to_keep(sim::Address /*location*/) const override { return kStoresInHangSearch; }
+
+  std::vector<unsigned> block_starts;
+  MemoryModel memory;
+  unsigned stale = 0;  ///< Of the step that is being taken.
+};
+
 /// Repeats the search's schedule, to learn what each step did.
-class HangReplay final : sim::FrontEnd, sim::Chooser {
+class HangReplay final : sim::FrontEnd {
  public:
   HangReplay(Automata& automata, const Options& options, const Schedule& schedule)
       : automata_(automata),
         schedule_(schedule),
         state_(automata.start_state(options)),
         checker_(state_.machine.topology),
-        engine_(state_, *this, checker_, *this) {}
+        choices_(schedule, options.memory),
+        engine_(state_, *this, checker_, choices_) {}
 
   Hang replay() && {
     engine_.watch_spins(false);
@@ -28,7 +47,7 @@ class HangReplay final : sim::FrontEnd, sim::Chooser {
       is_in_loop_ |= index == schedule_.loop_start;
       const Turn& turn = schedule_.turns[index];
       for (std::uint64_t step = 0; step < turn.steps; ++step) {
-        stale_ = step == 0 ? turn.stale : 0;
+        choices_.stale = step == 0 ? turn.stale : 0;
         if (const std::optional<sim::Slot> slot = state_.slot_of(turn.thread)) engine_.step(*slot);
       }
     }
@@ -52,30 +71,22 @@ class HangReplay final : sim::FrontEnd, sim::Chooser {
     points_[actor] = advance.next;
     if (const std::optional<std::size_t> thread = automata_.layout().thread_at(sim::thread_of(actor))) {
       const auto& [instruction, read] = automata_.last_performed();
-      (is_in_loop_ ? hang_.loop : hang_.lead_in).push_back({*thread, instruction, read, stale_ != 0});
+      (is_in_loop_ ? hang_.loop : hang_.lead_in).push_back({*thread, instruction, read, choices_.stale != 0});
     }
     return advance.operation;
-  }
-
-  unsigned next_block(const sim::Grid& grid) override {
-    return grid.started < schedule_.block_starts.size() ? schedule_.block_starts[grid.started] : grid.first_unstarted;
   }
 
   void begin_run() override {}
   std::uint64_t fingerprint(sim::Slot slot) override { return points_[state_.threads[slot].id]; }
   [[nodiscard]] std::optional<sim::Variable> shared_variable(sim::RegionId /*region*/) const override { return {}; }
-  sim::Slot next_actor(const sim::State& state) override { return state.runnable.next_from(0); }
-  unsigned choose(sim::Choice /*kind*/, unsigned /*alternatives*/) override { return stale_; }
-  [[nodiscard]] bool keeps_histories() const override { return state_.machine.memory != MemoryModel::sc; }
-  [[nodiscard]] unsigned stores_to_keep(sim::Address /*location*/) const override { return kStoresInHangSearch; }
 
   Automata& automata_;
   const Schedule& schedule_;
   sim::State state_;
   sim::Checker checker_;
+  ScriptedChoices choices_;
   sim::Engine engine_;
   std::map<sim::ActorId, sim::LocalState> points_;
-  unsigned stale_ = 0;
   bool is_in_loop_ = false;
   Hang hang_;
 };
@@ -101,13 +112,15 @@ HangSearch search_for_hang(const axiomatic::Program& program, const Options& opt
     return should_stop();
   };
   const sim::State start = automata.start_state(options);
-  const sim::ExhaustiveResult result = search_exhaustively(start, sim::Checker(start.machine.topology), automata,
-                                                           {.symmetry = false,
-                                                            .ignores_races = true,
-                                                            .stores_to_keep = kStoresInHangSearch,
-                                                            .max_memory_bytes = options.max_memory_bytes,
-                                                            .max_steps = options.max_steps.value_or(sim::kMaxSteps),
-                                                            .should_stop = report_and_ask});
+  const sim::ExhaustiveResult result =
+      search_exhaustively(start, sim::Checker(start.machine.topology), automata,
+                          {.symmetry = false,
+                           .ignores_races = true,
+                           .stores_to_keep = kStoresInHangSearch,
+                           .few_fencing_threads = static_cast<unsigned>(program.threads.size()),
+                           .max_memory_bytes = options.max_memory_bytes,
+                           .max_steps = options.max_steps.value_or(sim::kMaxSteps),
+                           .should_stop = report_and_ask});
   HangSearch search{.coverage = result.coverage};
   if (result.hangs) {
     search.hang = HangReplay(automata, options, result.failure).replay();

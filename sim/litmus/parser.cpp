@@ -110,7 +110,7 @@ class Parser {
     return static_cast<unsigned>(number);
   }
 
-  std::size_t thread_named(const Token& name) const {
+  [[nodiscard]] std::size_t thread_named(const Token& name) const {
     const std::optional<std::size_t> number = thread_number(name.text);
     if (!number || *number >= program_.threads.size()) {
       tokens_.fail(name, fmt::format("there is no thread {}", shown(name.text)));

@@ -75,8 +75,7 @@ axiomatic::Allowed require_agreement(const Program& program, MemoryModel memory,
   Searched searched = search(program, memory, settings);
   const bool has_race = searched.has_race;
   RC_ASSERT(has_only_overwritten_races(allowed) || has_race == allowed.has_race);
-  settings.ignores_races = true;
-  if (has_race) searched = search(program, memory, settings);
+  if (has_race) searched = search(program, memory, {.ignores_races = true});
   RC_ASSERT(searched.is_complete);
   const std::string forbidden = outcomes_missing_from(allowed.outcomes, searched.outcomes, program);
   RC_ASSERT(forbidden == "");  // NOLINT(readability-container-size-empty): so that a failure prints it
