@@ -49,10 +49,17 @@ std::uint64_t Region::hash() const {
   constexpr std::uint64_t kFlagsOfContent = 0x0101010101010101 * (flag::undefined | flag::invalidated);
   Hasher hasher;
   hasher.add(id).add_bytes({host_bytes != nullptr ? host_bytes : bytes.data(), flags.size()});
-  for (std::size_t start = 0; start < flags.size(); start += sizeof(kFlagsOfContent)) {
-    const std::uint64_t some = load_bits(&flags[start], std::min(flags.size() - start, sizeof(kFlagsOfContent)));
-    if ((some & kFlagsOfContent) != 0) hasher.add(start, some & kFlagsOfContent);
+  // Undefined bytes come in long runs, so only where the flags change is hashed.
+  std::uint64_t last = 0;
+  const auto note = [&](std::size_t start, std::size_t count) {
+    const std::uint64_t some = load_bits(flags.data() + start, count) & kFlagsOfContent;
+    if (std::exchange(last, some) != some) hasher.add(start, some);
+  };
+  const std::size_t in_whole_words = flags.size() / sizeof(last) * sizeof(last);
+  for (std::size_t start = 0; start < in_whole_words; start += sizeof(last)) {
+    note(start, sizeof(last));
   }
+  if (in_whole_words != flags.size()) note(in_whole_words, flags.size() - in_whole_words);
   return hasher.value();
 }
 
