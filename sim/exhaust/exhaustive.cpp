@@ -4,7 +4,7 @@
 
 #include <new>
 
-#include <unordered_set>
+#include <unordered_map>
 #include "sim/exhaust/confirmation.hpp"
 #include "sim/exhaust/pass.hpp"
 
@@ -38,32 +38,68 @@ void learn_from_walks(SearchContext& search, const World& start, std::uint64_t& 
   }
 }
 
-ExhaustiveResult search_from(const World& start, ThreadAutomata& automata, const ExhaustiveSettings& settings,
-                             FenceOrder fences) {
-  ExhaustiveResult result;
-  Lessons lessons(start.state, settings);
-  SearchBudget budget(settings, result.coverage);
-  Mover mover(automata, lessons, budget, settings, fences);
-  SearchContext search{.settings = settings, .lessons = lessons, .budget = budget, .mover = mover, .result = result};
-  try {
-    std::uint64_t drawn = 0;
-    learn_from_walks(search, start, drawn);
-    if (fences == FenceOrder::real && lessons.clocks_matter() &&
-        lessons.threads_with_sc_fences() > settings.few_fencing_threads) {
-      const auto deferring = [&](const ExhaustiveSettings& confirming) {
-        return search_from(start, automata, confirming, FenceOrder::deferred);
-      };
-      if (const auto quick = confirmed(deferring, start, automata, settings)) return *quick;
-    }
-    while (!Pass(search, start).run()) {
-      learn_from_walks(search, start, drawn);
-    }
-  } catch (const OutOfBudget& spent) {
-    result.end = spent.end;
-  } catch (const std::bad_alloc&) {
-    result.end = ExhaustiveResult::End::out_of_memory;
+/// One search, with fences of one kind.
+class Search {
+ public:
+  Search(const World& start, ThreadAutomata& automata, const ExhaustiveSettings& settings, FenceOrder fences)
+      : start_(start),
+        lessons_(start.state, settings),
+        budget_(settings, result_.coverage),
+        mover_(automata, lessons_, budget_, settings, fences),
+        context_{.settings = settings, .lessons = lessons_, .budget = budget_, .mover = mover_, .result = result_} {}
+
+  /// The threads whose `fence.sc` can be told apart by their order, as far as a few walks show.
+  std::size_t count_fencing_threads() {
+    within_budget([this] { walk(); });
+    return lessons_.clocks_matter() ? lessons_.threads_with_sc_fences() : 0;
   }
-  return result;
+
+  ExhaustiveResult run() {
+    within_budget([this] {
+      if (drawn_ == 0) walk();
+      while (!Pass(context_, start_).run()) {
+        walk();
+      }
+    });
+    return result_;
+  }
+
+ private:
+  void walk() { learn_from_walks(context_, start_, drawn_); }
+
+  void within_budget(const std::function<void()>& work) {
+    try {
+      if (result_.end == ExhaustiveResult::End::complete) work();
+    } catch (const OutOfBudget& spent) {
+      result_.end = spent.end;
+    } catch (const std::bad_alloc&) {
+      result_.end = ExhaustiveResult::End::out_of_memory;
+    }
+  }
+
+  const World& start_;
+  ExhaustiveResult result_;
+  Lessons lessons_;
+  SearchBudget budget_;
+  Mover mover_;
+  SearchContext context_;
+  std::uint64_t drawn_ = 0;
+};
+
+ExhaustiveResult search_from(const World& start, ThreadAutomata& automata, ExhaustiveSettings settings) {
+  Search exact(start, automata, settings, FenceOrder::real);
+  const std::size_t fencing_threads = exact.count_fencing_threads();
+  if (fencing_threads <= settings.few_fencing_threads || settings.ignores_races) return exact.run();
+  const auto deferring = [&](const ExhaustiveSettings& confirming) {
+    return Search(start, automata, confirming, FenceOrder::deferred).run();
+  };
+  const std::optional<ExhaustiveResult> quick = confirmed(deferring, start, automata, settings);
+  if (!quick) return exact.run();
+  if (quick->end != ExhaustiveResult::End::failed) return *quick;
+  // Only the real fences give a shortest failure. `exact` reads its settings as it goes.
+  settings.max_states = settings.max_states.value_or(kStatesToShorten) / (1 + (fencing_threads / 4));
+  const ExhaustiveResult shortest = exact.run();
+  return shortest.end == ExhaustiveResult::End::failed ? shortest : *quick;
 }
 
 }  // namespace
@@ -71,12 +107,18 @@ ExhaustiveResult search_from(const World& start, ThreadAutomata& automata, const
 ExhaustiveResult search_exhaustively(const State& start, const Checker& checker, ThreadAutomata& automata,
                                      const ExhaustiveSettings& settings) {
   // A search that starts again comes to the same ends again.
-  std::unordered_set<std::uint64_t> accepted;
+  std::unordered_map<std::uint64_t, bool> is_accepted;
   ExhaustiveSettings once_each = settings;
   once_each.accepts = [&](const State& finished, const std::function<Schedule()>& schedule) {
-    return !accepted.insert(finished.memory_hash()).second || settings.accepts(finished, schedule);
+    const auto [known, is_new] = is_accepted.try_emplace(finished.memory_hash());
+    if (is_new) known->second = settings.accepts(finished, schedule);
+    return known->second;
   };
-  return search_from(first_world(start, checker), automata, settings.accepts ? once_each : settings, FenceOrder::real);
+  try {
+    return search_from(first_world(start, checker), automata, settings.accepts ? once_each : settings);
+  } catch (const std::bad_alloc&) {
+    return {.end = ExhaustiveResult::End::out_of_memory};
+  }
 }
 
 std::optional<std::string> why_unproved(const ExhaustiveResult& result) {

@@ -23,7 +23,7 @@ struct ExhaustiveSettings {
   bool deny_warnings = false;
   bool ignores_races = false;  ///< Then a front end must issue an Operation before each plain access that may race.
   unsigned stores_to_keep = kSearchedStores;
-  unsigned few_fencing_threads = 8;  ///< If more have a `fence.sc`, DeferredFences are tried first.
+  unsigned few_fencing_threads = 2;  ///< If more have a `fence.sc`, DeferredFences are tried first.
 
   std::optional<std::uint64_t> max_states{};
   std::optional<std::uint64_t> max_memory_bytes{};

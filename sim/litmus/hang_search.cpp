@@ -117,7 +117,6 @@ HangSearch search_for_hang(const axiomatic::Program& program, const Options& opt
                           {.symmetry = false,
                            .ignores_races = true,
                            .stores_to_keep = kStoresInHangSearch,
-                           .few_fencing_threads = static_cast<unsigned>(program.threads.size()),
                            .max_memory_bytes = options.max_memory_bytes,
                            .max_steps = options.max_steps.value_or(sim::kMaxSteps),
                            .should_stop = report_and_ask});
