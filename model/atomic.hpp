@@ -35,4 +35,11 @@ struct AtomicUpdate {
 /// The value that replaces `old`. Empty for a failed compare-and-swap, which is only a read and releases nothing.
 [[nodiscard]] std::optional<std::uint64_t> updated_value(const AtomicUpdate& update, std::uint64_t old);
 
+/// Whether the update can leave a value as it is, and so serve as a load: `atomicAdd(p, 0)` is CUDA's usual one.
+constexpr bool can_keep_value(const AtomicUpdate& update) {
+  const bool counts = update.op == AtomicOp::add || update.op == AtomicOp::bit_xor || update.op == AtomicOp::inc ||
+                      update.op == AtomicOp::dec;
+  return !counts || update.operand == 0;
+}
+
 }  // namespace gridlock::model

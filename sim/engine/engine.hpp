@@ -73,6 +73,7 @@ class Engine {
   struct Intent {
     AccessKind kind = AccessKind::read;
     unsigned element_size = 0;
+    model::Order order = model::Order::relaxed;
     model::Scope scope = model::Scope::block;
     const model::AtomicUpdate* update = nullptr;
   };
@@ -84,6 +85,7 @@ class Engine {
     unsigned stores_to_keep = 0;
     bool is_news = false;  ///< The thread did not know of that store.
     bool keeps_older = true;
+    bool only_reads = false;  ///< There is no room for a store after that one.
     std::optional<Access::Source> source{};
   };
 
@@ -154,6 +156,8 @@ class Engine {
 
   // engine_histories.cpp: weak memory.
   StoreHistory* history_for(const Lane& lane, const Bytes& bytes, const Intent& intent);
+  void note_order(const Lane& lane, model::Order order, model::Scope scope);
+  [[nodiscard]] bool may_slip_in(const Lane& lane, const Intent& intent) const;
   void pick_store(const Lane& lane, const Intent& intent);
   void begin_visit(const Lane& lane, const Bytes& bytes, const Intent& intent);
   std::optional<Event::Stale> end_visit(const Lane& lane, const Bytes& bytes, AccessKind done, model::Scope scope);

@@ -105,7 +105,9 @@ void Engine::perform(const Lane& lane, op::Load instruction) {
   const unsigned size = instruction.size * instruction.count;
   const std::optional<Bytes> source = locate_data(lane, lane.thread.request.site, lane.operands().address, size, size);
   if (!source) return;
-  if (keeps_histories_) begin_visit(lane, *source, {.element_size = instruction.size, .scope = instruction.scope});
+  if (keeps_histories_)
+    begin_visit(lane, *source,
+                {.element_size = instruction.size, .order = instruction.order, .scope = instruction.scope});
   read_strongly(lane, instruction, *source);
   conclude_access(lane, *source, AccessKind::read, instruction.scope, false, std::nullopt);
 }
@@ -119,7 +121,10 @@ void Engine::perform(const Lane& lane, op::Store instruction) {
   if (!target) return;
   if (keeps_histories_) {
     begin_visit(lane, *target,
-                {.kind = AccessKind::write, .element_size = instruction.size, .scope = instruction.scope});
+                {.kind = AccessKind::write,
+                 .element_size = instruction.size,
+                 .order = instruction.order,
+                 .scope = instruction.scope});
   }
   const std::array value{lane.operands().value, lane.operands().extra};
   bool changed = false;
@@ -192,7 +197,11 @@ void Engine::perform(const Lane& lane, op::Atomic instruction) {
   const model::AtomicUpdate update = update_of(instruction, lane.operands());
   if (keeps_histories_) {
     begin_visit(lane, *target,
-                {.kind = AccessKind::update, .element_size = size, .scope = instruction.scope, .update = &update});
+                {.kind = AccessKind::update,
+                 .element_size = size,
+                 .order = instruction.order,
+                 .scope = instruction.scope,
+                 .update = &update});
   }
   Taint old_taint;
   if ((target->any_flags() & flag::undefined) != 0) {
@@ -202,7 +211,7 @@ void Engine::perform(const Lane& lane, op::Atomic instruction) {
     if (state_.machine.runs_warps) old_taint = space.undefined.read(*target, site);
   }
   const std::uint64_t old = target->value();
-  const std::optional<std::uint64_t> stored = model::updated_value(update, old);
+  const std::optional<std::uint64_t> stored = visit_.only_reads ? std::nullopt : model::updated_value(update, old);
   const StrongAccess access = strong_access(lane, *target, instruction.order, instruction.scope);
   if (!instruction.is_reduction) {
     state_.happens_before.read(lane.thread.knowledge, access, space.find_publications(*target));
@@ -220,6 +229,7 @@ void Engine::perform(const Lane& lane, op::Atomic instruction) {
 }
 
 void Engine::perform(const Lane& lane, op::Fence instruction) {
+  if (keeps_histories_) note_order(lane, instruction.order, instruction.scope);
   state_.happens_before.fence(lane.thread.knowledge, lane.thread.id, state_.now, instruction.order, instruction.scope);
   if (logs_) log(lane, {});
 }

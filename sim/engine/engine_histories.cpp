@@ -46,35 +46,63 @@ StoreHistory* Engine::history_for(const Lane& lane, const Bytes& bytes, const In
   return visit_.stores_to_keep == 0 ? nullptr : &space.make_history(bytes, intent.element_size);
 }
 
+void Engine::note_order(const Lane& lane, model::Order order, model::Scope scope) {
+  if (order == model::Order::relaxed || order == model::Order::seq_cst) return;
+  state_.orders_without_sc_fences = true;
+  if (state_.has_slipped_release && model::acquires(order)) {
+    state_.happens_before.follow_sc_fences(lane.thread.knowledge, lane.thread.id, scope);
+  }
+}
+
+// An update that keeps the value can slip in before another that has run, since that one would have read the same. It
+// is then only a read, so it must have nothing to release, except what the order of `fence.sc` passes on in any case.
+bool Engine::may_slip_in(const Lane& lane, const Intent& intent) const {
+  return intent.update != nullptr && model::can_keep_value(*intent.update) &&
+         !(state_.orders_without_sc_fences && HappensBefore::may_publish(lane.thread.knowledge, intent.order));
+}
+
 /// Asks the chooser, if the thread may meet more than the newest store.
 void Engine::pick_store(const Lane& lane, const Intent& intent) {
   const StoreHistory& history = *visit_.history;
   const auto knows = [&](const Moment& moment) {
-    // A lane that relies on another's shuffled acquire gets a warning for its plain loads, so no worse for these.
-    return moment.actor == lane.thread.id || lane.thread.knowledge.clock.seen.knows(moment.actor, moment.tick) ||
-           lane.warp().shuffled.knows(moment.actor, moment.tick);
+    return moment.actor == lane.thread.id || lane.thread.knowledge.clock.seen.knows(moment.actor, moment.tick);
   };
-  const auto only_reads = [&](const Store& store) {
+  // A lane that relies on another's shuffled acquire gets only a warning for its plain loads, so no worse for these.
+  const auto has_heard = [&](const Moment& moment) { return lane.warp().shuffled.knows(moment.actor, moment.tick); };
+  const bool slips_in = may_slip_in(lane, intent);
+  const auto stores_nothing = [&](const Store& store) {
     if (intent.update == nullptr) return intent.kind == AccessKind::read;
-    return !model::updated_value(*intent.update, first_bits(store.value));
+    const std::uint64_t old = first_bits(store.value);
+    const std::optional<std::uint64_t> stored = model::updated_value(*intent.update, old);
+    return !stored || (slips_in && stored == old);
   };
   boost::container::small_vector<std::size_t, kSampledStores> allowed;
   std::optional<std::size_t> known;
   for (std::size_t index = history.stores.size(); !known && index-- > 0;) {
-    if (history.has_room_after(index) || only_reads(history.stores[index])) allowed.push_back(index);
-    if (history.stores[index].is_known(knows)) known = index;
+    const Store& store = history.stores[index];
+    if (history.has_room_after(index) || stores_nothing(store)) allowed.push_back(index);
+    if (store.is_known(knows)) {
+      known = index;
+    } else if (store.is_known(has_heard)) {
+      state_.forgot_stores = true;
+      break;
+    }
   }
-  const bool may_only_read = intent.kind == AccessKind::read ||
-                             (intent.update != nullptr && intent.update->op == model::AtomicOp::compare_and_swap);
+  const bool may_only_read =
+      intent.kind == AccessKind::read || (intent.update != nullptr && model::can_keep_value(*intent.update));
   if (!known && history.forgotten >= (may_only_read ? Forgotten::updated_stores : Forgotten::any_stores)) {
     state_.forgot_stores = true;
   }
   const auto count = static_cast<unsigned>(allowed.size());
   visit_.index = allowed[count == 1 ? 0 : chooser_.choose(Choice::store_position, count)];
   visit_.is_news = known != visit_.index;
+  visit_.only_reads = !history.has_room_after(visit_.index);
+  state_.has_slipped_release |=
+      visit_.only_reads && slips_in && HappensBefore::may_publish(lane.thread.knowledge, intent.order);
 }
 
 void Engine::begin_visit(const Lane& lane, const Bytes& bytes, const Intent& intent) {
+  note_order(lane, intent.order, intent.scope);
   visit_.stores_to_keep = chooser_.stores_to_keep(bytes.address);
   visit_.history = history_for(lane, bytes, intent);
   if (visit_.history == nullptr) return;
@@ -101,6 +129,7 @@ std::optional<Event::Stale> Engine::end_visit(const Lane& lane, const Bytes& byt
                                               model::Scope scope) {
   StoreHistory* const visited = std::exchange(visit_.history, nullptr);
   const Tick chain = std::exchange(visit_.source, std::nullopt).value_or(Access::Source{}).chain;
+  visit_.only_reads = false;
   if (visited == nullptr) return std::nullopt;
   StoreHistory& history = *visited;
   AddressSpace& space = space_of(lane.block, bytes.address);

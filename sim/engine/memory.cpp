@@ -46,7 +46,7 @@ void erase_overlapping(AddressSpace& space, Map& entries, const Bytes& bytes, st
 }  // namespace
 
 std::uint64_t Region::hash() const {
-  constexpr std::uint64_t kFlagsOfContent = 0x0101010101010101 * (flag::undefined | flag::invalidated);
+  constexpr std::uint64_t kFlagsOfContent = 0x0101010101010101 * (flag::undefined | flag::detailed | flag::invalidated);
   Hasher hasher;
   hasher.add(id).add_bytes({host_bytes != nullptr ? host_bytes : bytes.data(), flags.size()});
   // Undefined bytes come in long runs, so only where the flags change is hashed.

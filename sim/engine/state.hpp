@@ -174,6 +174,11 @@ struct State {
   std::uint64_t warp_accesses = 0;
   bool is_deterministic = true;  ///< No operation so far could have turned out otherwise in another schedule.
   bool forgot_stores = false;    ///< Some access could have met a store that it was not offered.
+
+  // Kept only with store histories: see `Engine::may_slip_in`.
+  bool orders_without_sc_fences = false;
+  bool has_slipped_release = false;
+
   AddressSpace global;
   HappensBefore happens_before;
   bool has_global_proxy_fence = false;

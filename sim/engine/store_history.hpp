@@ -50,7 +50,7 @@ struct Store {
 /// What has been dropped for lack of room, although some thread might still meet it.
 enum class Forgotten : std::uint8_t {
   nothing,
-  updated_stores,  ///< Each was followed by a read-modify-write, so it could only have been read.
+  updated_stores,  ///< Each was followed by a read-modify-write, so it could only be read.
   any_stores,
 };
 

@@ -13,13 +13,6 @@ std::uint64_t bytes_of_pages(std::uint64_t pages) {
   return pages * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
 }
 
-std::uint64_t resident_bytes() {
-  std::uint64_t mapped = 0;
-  std::uint64_t resident = 0;
-  std::ifstream("/proc/self/statm") >> mapped >> resident;
-  return bytes_of_pages(resident);
-}
-
 /// The least of the machine's memory, a container's, and the process's own limit.
 std::uint64_t bytes_there_are() {
   rlimit own{};
@@ -33,6 +26,13 @@ std::uint64_t bytes_there_are() {
 
 }  // namespace
 
+std::uint64_t resident_bytes() {
+  std::uint64_t mapped = 0;
+  std::uint64_t resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  return bytes_of_pages(resident);
+}
+
 std::uint64_t memory_for_a_search(std::optional<std::uint64_t> asked) {
   constexpr std::uint64_t kUnaskedBytes = 4'000'000'000;
   const std::uint64_t all = bytes_there_are();
@@ -42,7 +42,7 @@ std::uint64_t memory_for_a_search(std::optional<std::uint64_t> asked) {
 SearchBudget::SearchBudget(const ExhaustiveSettings& settings, const Coverage& coverage)
     : settings_(settings),
       coverage_(coverage),
-      bytes_at_start_(resident_bytes()),
+
       allowed_bytes_(memory_for_a_search(settings.max_memory_bytes)) {}
 
 void SearchBudget::check() {
@@ -52,7 +52,7 @@ void SearchBudget::check() {
   if (now < next_look_) return;
   next_look_ = now + kBetweenLooks;
   if (settings_.should_stop && settings_.should_stop(coverage_)) throw OutOfBudget{ExhaustiveResult::End::out_of_time};
-  const std::uint64_t taken = std::max(resident_bytes(), bytes_at_start_) - bytes_at_start_;
+  const std::uint64_t taken = std::max(resident_bytes(), settings_.bytes_at_start) - settings_.bytes_at_start;
   if (taken > allowed_bytes_) throw OutOfBudget{ExhaustiveResult::End::out_of_memory};
   has_memory_to_spare_ = taken < std::min(allowed_bytes_ / 4, settings_.bytes_to_spare);
 }

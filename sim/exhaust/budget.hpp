@@ -30,7 +30,7 @@ class SearchBudget {
  private:
   const ExhaustiveSettings& settings_;
   const Coverage& coverage_;
-  std::uint64_t bytes_at_start_;
+
   std::uint64_t allowed_bytes_;
   std::chrono::steady_clock::time_point next_look_{};
   unsigned steps_ = 0;

@@ -1,5 +1,6 @@
 #include "sim/exhaust/confirmation.hpp"
 
+#include <algorithm>
 #include "sim/exhaust/automata_front_end.hpp"
 #include "sim/explore/driver.hpp"
 #include "sim/explore/replay.hpp"
@@ -29,7 +30,7 @@ std::optional<Run> run_with_real_fences(const World& start, ThreadAutomata& auto
 std::optional<ExhaustiveResult> confirmed(const SearchFunction& search, const World& start, ThreadAutomata& automata,
                                           const ExhaustiveSettings& settings) {
   Coverage coverage;
-  bool is_confirmed = false;  // While the caller judges a real end, and after it has refused one.
+  bool is_with_caller = false;  // A real end has gone to the caller, who has not accepted it.
   ExhaustiveSettings confirming = settings;
   confirming.should_stop = [&](const Coverage& so_far) {
     coverage = so_far;
@@ -39,9 +40,9 @@ std::optional<ExhaustiveResult> confirmed(const SearchFunction& search, const Wo
     Schedule schedule = make_schedule();
     const std::optional<Run> run = run_with_real_fences(start, automata, schedule, settings, coverage);
     if (!run || run->ending != Ending::finished || run->state.memory_hash() != finished.memory_hash()) return false;
-    is_confirmed = true;
-    is_confirmed = !settings.accepts(finished, [&] { return schedule; });
-    return !is_confirmed;
+    is_with_caller = true;
+    is_with_caller = !settings.accepts(finished, [&] { return schedule; });
+    return !is_with_caller;
   };
   if (!settings.accepts) confirming.accepts = {};
 
@@ -51,15 +52,20 @@ std::optional<ExhaustiveResult> confirmed(const SearchFunction& search, const Wo
   } catch (const EndsSearch&) {
     throw;
   } catch (...) {
-    if (is_confirmed) throw;
+    if (is_with_caller) throw;
     return std::nullopt;  // A kernel may throw in an execution that is not real.
   }
+  const auto warns = [&](const Schedule& schedule) {
+    const std::optional<Run> run = run_with_real_fences(start, automata, schedule, settings, coverage);
+    return run && run->has_remarks();
+  };
+  if (!std::ranges::all_of(result.warned, warns)) return std::nullopt;
   if (result.end != ExhaustiveResult::End::failed) {
     const bool may_be_spurious = result.forgot_stores || result.met_racy_idiom || result.suppressed;
     return result.end == ExhaustiveResult::End::complete && may_be_spurious ? std::nullopt : std::optional(result);
   }
   result.is_shortest = false;
-  if (is_confirmed) return result;
+  if (is_with_caller) return result;
   const std::optional<Run> run = run_with_real_fences(start, automata, result.failure, settings, coverage);
   return run && run->failed() ? std::optional(result) : std::nullopt;
 }

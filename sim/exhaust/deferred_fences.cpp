@@ -5,9 +5,9 @@ namespace gridlock::sim {
 void DeferredFences::pass(State& state, Slot slot) {
   Thread& thread = state.threads[slot];
   auto& fence = std::get<op::Fence>(thread.request.instruction);
-  fence.order = model::Order::acq_rel;
-  state.happens_before.fence(thread.knowledge, thread.id, state.now, model::Order::acquire, fence.scope);
   state.happens_before.follow_sc_fences(thread.knowledge, thread.id, fence.scope);
+  state.happens_before.fence(thread.knowledge, thread.id, state.now + 1, model::Order::acq_rel, fence.scope);
+  fence.order = model::Order::relaxed;
   Passed& passed =
       passed_.emplace_back(Passed{.fence = {thread.id, state.now + 1}, .known = thread.knowledge.clock.seen});
   passed.known.raise_lanes(thread.id, model::lane_bit(lane_of(thread.id)), passed.fence.tick, {});

@@ -16,7 +16,7 @@ class DeferredFences {
   /// `whole` is the narrowest scope that holds every thread.
   explicit DeferredFences(model::Scope whole) : whole_(whole) {}
 
-  /// Before a thread's step at a `fence.sc` of at least that scope, which becomes a `fence.acq_rel`.
+  /// Before a thread's step at a `fence.sc` of at least that scope, which is then left with nothing to do.
   void pass(State& state, Slot slot);
 
   /// At the end of a Move: gives each thread the fences of that Move that it follows.

@@ -137,7 +137,10 @@ std::optional<std::string> why_unproved(const ExhaustiveResult& result) {
   if (result.end == out_of_memory) return unfinished("memory");
   if (result.end == out_of_states) return unfinished("room for states");
   if (result.end == out_of_steps) return unfinished("steps");
-  if (result.forgot_stores) return incomplete("some load could have returned an older store than it was offered");
+  if (result.forgot_stores)
+    return incomplete(
+        "some load could have returned an older store than it was offered: one far behind the newest, one of a vector "
+        "where it loads an element or the reverse, or one that only a shuffle told it of");
   if (result.met_racy_idiom) return incomplete("it does not try every order of the accesses that race by an idiom");
   if (result.suppressed) return incomplete("something was suppressed");
   return std::nullopt;

@@ -18,6 +18,9 @@ namespace gridlock::sim {
 /// When a sampled schedule has failed already, the search for a shorter one gives up after so many states.
 constexpr std::uint64_t kStatesToShorten = 50'000;
 
+/// The memory that this process holds.
+std::uint64_t resident_bytes();
+
 struct ExhaustiveSettings {
   bool symmetry = true;
   bool deny_warnings = false;
@@ -27,6 +30,7 @@ struct ExhaustiveSettings {
 
   std::optional<std::uint64_t> max_states{};
   std::optional<std::uint64_t> max_memory_bytes{};
+  std::uint64_t bytes_at_start = resident_bytes();  ///< Searches that share these settings share that memory.
   std::uint64_t bytes_to_spare = 500'000'000;  ///< For what only saves time, and never over a quarter of the memory.
   std::uint64_t max_steps = kMaxSteps;         ///< Of one schedule.
 

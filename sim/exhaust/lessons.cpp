@@ -81,8 +81,10 @@ void Lessons::learn(const Operation& operation, ActorId thread) {
   if (fence != nullptr && fence->order == model::Order::seq_cst) sc_fencers_.insert(thread);
   set(acquires_otherwise_, acquires(instruction) && !is_whole_sc_fence(instruction));
   set(has_copies_, std::holds_alternative<op::BulkCopy>(instruction));
+  const auto* mbarrier = std::get_if<op::Mbarrier>(&instruction);
+  set(waits_on_tokens_, mbarrier != nullptr && model::is_wait(mbarrier->op) && !model::waits_on_parity(mbarrier->op));
   const auto* atomic = std::get_if<op::Atomic>(&instruction);
-  if (atomic == nullptr || atomic->op != model::AtomicOp::compare_and_swap) return;
+  if (atomic == nullptr || !model::can_keep_value(update_of(*atomic, operation.operands.front()))) return;
   Word& word = word_at(start_of_word(operation.operands.front().address));
   word.can_meet_older_store = true;
   reconsider(word);
@@ -92,11 +94,12 @@ Lessons::Word& Lessons::word_at(Address address) {
   return words_.try_emplace(address.key(), Word{.address = address}).first->second;
 }
 
-bool Lessons::learn(const Access& access, bool is_named, const Checker& checker) {
+bool Lessons::learn(const Access& access, Address start_of_operation, bool is_named, const Checker& checker) {
   const bool is_global = !access.address.is_shared();
   if (is_global && access.kind != AccessKind::read && written_.insert(access.address.region).second) ++count_;
   set(has_narrow_scopes_, is_global && access.scope && *access.scope < whole_scope_);
   bool can_race = false;
+  bool can_be_stale = false;
   const std::int64_t end = access.address.offset + access.size;
   for (Address address = start_of_word(access.address); address.offset < end; address.offset += kWordBytes) {
     Word& word = word_at(address);
@@ -104,7 +107,10 @@ bool Lessons::learn(const Access& access, bool is_named, const Checker& checker)
     reconsider(word);
     if (word.can_race) note_judgement(word, access, checker);
     can_race |= word.can_race;
+    can_be_stale |= word.can_be_stale;
   }
+  // A vector has one history, which goes by its first word.
+  if (can_be_stale && access.scope) set(word_at(start_of_word(start_of_operation)).can_be_stale, true);
   return can_race;
 }
 

@@ -32,7 +32,7 @@ class Lessons {
     std::uint64_t first_strong_access = 0;  ///< Its offset and size.
     bool has_several_threads = false;
     bool strong_accesses_can_race = false;
-    bool can_meet_older_store = false;  ///< It sees more than read-modify-writes that always write.
+    bool can_meet_older_store = false;  ///< It sees more than read-modify-writes that always change it.
 
     bool can_race = false;
     bool can_be_stale = false;
@@ -41,7 +41,7 @@ class Lessons {
   Lessons(const State& start, const ExhaustiveSettings& settings);
 
   /// `is_named` unless the thread may stand for another. Returns whether the race check must see the access.
-  bool learn(const Access& access, bool is_named, const Checker& checker);
+  bool learn(const Access& access, Address start_of_operation, bool is_named, const Checker& checker);
   void learn(const Operation& operation, ActorId thread);
   void learn_that_threads_differ();
   void learn_that_blocks_differ();
@@ -58,6 +58,7 @@ class Lessons {
   /// Whether what threads know can make any difference.
   [[nodiscard]] bool clocks_matter() const { return has_stale_words_ || !racing_words_.empty(); }
   [[nodiscard]] bool has_copies() const { return has_copies_; }
+  [[nodiscard]] bool waits_on_tokens() const { return waits_on_tokens_; }
   [[nodiscard]] bool has_narrow_scopes() const { return has_narrow_scopes_; }
 
   /// The narrowest scope that holds every thread.
@@ -81,6 +82,7 @@ class Lessons {
   bool swaps_blocks_ = false;
   bool has_stale_words_ = false;
   bool has_copies_ = false;
+  bool waits_on_tokens_ = false;
   bool has_narrow_scopes_ = false;
   bool acquires_otherwise_ = false;
   std::unordered_map<std::uint64_t, Word> words_;

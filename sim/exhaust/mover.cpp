@@ -16,6 +16,19 @@ bool is_poll(const Request& request) {
   return request.as<op::Load>() != nullptr || request.as<op::Atomic>() != nullptr;
 }
 
+/// A barrier counts warps, so only the arrival of a warp's last lane can be told from a later one.
+bool is_followed_at_barrier(const State& state, Slot slot) {
+  const Thread& thread = state.threads[slot];
+  if (thread.request.as<op::Barrier>() == nullptr) return false;
+  const unsigned own = lane_of(thread.id);
+  bool is_followed = false;
+  model::for_each_lane(state.block_at(slot).warps[warp_of(thread.id)].live & ~model::lane_bit(own), [&](unsigned lane) {
+    const Thread& other = state.threads[slot - own + lane];
+    is_followed = is_followed || (other.status == Status::runnable && other.request.hash() == thread.request.hash());
+  });
+  return is_followed;
+}
+
 bool tells_lanes_apart(const Instruction& instruction, const Warp& warp) {
   const auto* collective = std::get_if<op::Collective>(&instruction);
   if (collective == nullptr) return std::holds_alternative<op::ActiveMask>(instruction);
@@ -43,7 +56,8 @@ bool Mover::is_private(const Request& request) const {
 }
 
 bool Mover::is_ready_for_private_step(const State& state, Slot slot) const {
-  return !state.is_copy(slot) && state.runnable.contains(slot) && is_private(state.threads[slot].request);
+  if (state.is_copy(slot) || !state.runnable.contains(slot)) return false;
+  return is_private(state.threads[slot].request) || is_followed_at_barrier(state, slot);
 }
 
 void Mover::list_actors(const World& world, std::vector<Slot>& actors) const {
@@ -134,7 +148,11 @@ void Mover::step(Engine& engine, Slot slot) {
     std::vector<Turn>& turns = log_->turns;
     const bool goes_on = turns.size() > log_->loop_start.value_or(0) && !turn.copy && !turns.back().copy &&
                          turns.back().thread == turn.thread;
-    goes_on ? static_cast<void>(++turns.back().steps) : turns.push_back(turn);
+    if (goes_on) {
+      ++turns.back().steps;
+    } else {
+      turns.push_back(turn);
+    }
   }
   if (!state.is_copy(slot) && !state.block_at(slot).has_begun) {
     begins_here_.resize(state.blocks.size());
@@ -150,7 +168,7 @@ void Mover::defer_fences_before_step(Slot slot) {
   const Request& request = world_->state.threads[slot].request;
   if (lessons_.is_whole_sc_fence(request.instruction)) {
     deferred_->pass(world_->state, slot);
-  } else if (!is_private(request)) {
+  } else if (!is_ready_for_private_step(world_->state, slot)) {
     deferred_->tell(*world_, slot);
   }
 }
@@ -177,7 +195,11 @@ Operation Mover::resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t
 
 void Mover::on_access(const Access& access, const Clock& clock) {
   has_weak_access_ |= !access.scope;
-  if (lessons_.learn(access, is_named(access.place), world_->checker)) world_->checker.on_access(access, clock);
+  const Slot slot = effects_.stepped.back();
+  const Request& request = world_->state.threads[slot].request;
+  const bool may_be_vector = request.as<op::Load>() != nullptr || request.as<op::Store>() != nullptr;
+  const Address start = may_be_vector ? request.operands.address : access.address;
+  if (lessons_.learn(access, start, is_named(access.place), world_->checker)) world_->checker.on_access(access, clock);
 }
 
 void Mover::on_access_finished(const Access& access, Tick now) {
@@ -212,8 +234,10 @@ unsigned Mover::choose(Choice kind, unsigned alternatives) {
   const unsigned choice = next_choice(alternatives);
   if (choice == 0) return 0;
   if (kind != Choice::lane_split) effects_.can_repeat = false;
-  if (log_ != nullptr)
-    (kind == Choice::store_position ? turn_of_this_step().stale : turn_of_this_step().choice) = choice;
+  if (log_ == nullptr) return choice;
+  Turn& turn = turn_of_this_step();
+  unsigned& logged = kind == Choice::store_position ? turn.stale : turn.choice;
+  logged = choice;
   return choice;
 }
 

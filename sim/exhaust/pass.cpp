@@ -52,6 +52,7 @@ Pass::Next Pass::expand() {
   if (world.state.steps - first_step_ > search_.settings.max_steps) throw OutOfBudget{End::out_of_steps};
   note_dues(world);
   search_.mover.list_actors(world, actors_);
+  idle_actors_ = 0;
   Move move;
   for (const Slot actor : actors_) {
     move.actor = actor;
@@ -59,8 +60,10 @@ Pass::Next Pass::expand() {
       if (const Next next = try_move(world, move, has_more); next != Next::go_on) return next;
     }
   }
-  const std::optional<FairCycle> cycle = fair_cycle_at(graph_, node_, search_.budget);
+  std::optional<FairCycle> cycle = fair_cycle_at(graph_, node_, search_.budget);
   if (!cycle) return Next::go_on;
+  // If all that anyone can do is poll, the run goes on to a stuck state by itself, which explains the hang better.
+  if (idle_actors_ == world.state.runnable.size()) cycle->edges.clear();
   fail_with(*cycle);
   search_.result.is_shortest = true;
   return Next::stop;
@@ -77,6 +80,7 @@ Pass::Next Pass::try_move(const World& world, Move& move, bool& has_more) {
   note_remarks(after, made);
   if (after.state.runnable.empty() && !after.state.finished()) return fail_through(made, true);
   if (effects_.is_idle) {
+    idle_actors_ += effects_.can_repeat ? 1 : 0;
     note_edge(world, made, nullptr, node_);
     return Next::go_on;
   }
@@ -174,7 +178,7 @@ void Pass::fail_with(const FairCycle& cycle) {
   ExhaustiveResult& result = search_.result;
   result.failure = {.literal = true};
   World world = worlds_->with_schedule(cycle.entry, result.failure);
-  result.failure.loop_start = result.failure.turns.size();
+  if (!cycle.edges.empty()) result.failure.loop_start = result.failure.turns.size();
   const WorldStore::Loan loan(*worlds_, world);
   std::vector<Slot> order = world.order;
   do {

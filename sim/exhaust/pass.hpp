@@ -51,6 +51,7 @@ class Pass {
   // Of the state that is being expanded.
   NodeId node_ = 0;
   std::vector<Slot> actors_;
+  std::size_t idle_actors_ = 0;
   std::vector<Position> positions_;  ///< By slot.
   Dues dues_;
   MoveEffects effects_;

@@ -33,7 +33,7 @@ std::uint64_t key_of_launch(const Machine& machine, const Grid& grid) {
 }
 
 /// A collective's mask names its lanes.
-bool has_named_lanes(const State& state, Slot first_lane, const Warp& warp) {
+bool is_in_a_collective(const State& state, Slot first_lane, const Warp& warp) {
   return std::ranges::any_of(warp.meetings, [&](model::LaneMask meeting) {
     return state.threads[first_lane + std::countr_zero(meeting)].request.as<op::Barrier>() == nullptr;
   });
@@ -59,6 +59,10 @@ void StateKeys::sort_blocks(const State& state) {
       copies += state.copy_at(slot).request.hash();
     }
     Hasher contents;
+    for (const auto& [key, mbarrier] : block.mbarriers) {
+      // These decide only warnings. Without tokens, a loop through ever more phases still has few states.
+      contents.add(mbarrier.last_phase_tested, lessons_.waits_on_tokens() ? mbarrier.counts.phase : 0);
+    }
     block.shared.hash_contents_into(contents.add(hash_of_counts(block), copies, block.has_begun));
     std::uint64_t signature = contents.value();
     for (unsigned rank = 0; rank < state.grids[block.grid].threads_per_block(); ++rank) {
@@ -77,7 +81,7 @@ void StateKeys::add_threads(const State& state, const Block& block, std::vector<
   Slot first_lane = block.first_slot;
   for (const Warp& warp : block.warps) {
     model::for_each_lane(warp.present, [&](unsigned lane) { order.push_back(first_lane + lane); });
-    if (lessons_.swaps_threads() && !has_named_lanes(state, first_lane, warp)) {
+    if (lessons_.swaps_threads() && !is_in_a_collective(state, first_lane, warp)) {
       std::ranges::sort(order.end() - std::popcount(warp.present), order.end(), {},
                         [&](Slot slot) { return std::pair(signatures_[slot], slot); });
     }
@@ -98,6 +102,7 @@ std::uint64_t StateKeys::key_of(World& world) {
 
   Hasher hasher;
   hasher.add(key_of_memory(state), state.has_global_proxy_fence, state.has_shared_proxy_fence);
+  hasher.add(state.orders_without_sc_fences, state.has_slipped_release);
   for (const Grid& grid : state.grids) {
     hasher.add(key_of_launch(state.machine, grid));
   }

@@ -34,6 +34,9 @@ class ExhaustiveCheck final : private ThreadAutomata {
       Run runaway = simulator_.new_run(static_shared_bytes_);
       runaway.runaway = interrupted.last_seen;
       found_.why_unproved = inconclusive_reason({simulator_.legend(), runaway}, subject_.options);
+    } catch (const AsksTooOften&) {
+      found_.why_unproved = fmt::format(
+          "a thread read its index over {} times without synchronizing; keep it in a variable", AsksTooOften::kLimit);
     } catch (const Diverged& diverged) {
       const Location& at = diverged.expected;
       found_.why_unproved = fmt::format(
@@ -60,6 +63,7 @@ class ExhaustiveCheck final : private ThreadAutomata {
 
   // Each new start keeps what has been learned of the threads.
   std::optional<ExhaustiveResult> search_until_assumptions_hold() {
+    const ExhaustiveSettings for_every_start = settings();
     for (;;) {
       const Run start = simulator_.new_run(static_shared_bytes_);
       if (start.ending == Ending::does_not_fit) {
@@ -71,7 +75,7 @@ class ExhaustiveCheck final : private ThreadAutomata {
         return std::nullopt;
       }
       try {
-        return search_exhaustively(start.state, start.checker, *this, settings());
+        return search_exhaustively(start.state, start.checker, *this, for_every_start);
       } catch (const MoreSharedMemory&) {
         continue;
       } catch (const Refolded&) {

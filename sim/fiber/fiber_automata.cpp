@@ -24,7 +24,9 @@ bool has_result(const Request& request) {
 Advance FiberAutomata::advance(Engine& engine, Slot slot, ActorId thread, LocalState from, std::uint64_t result) {
   Advance advance{.operation = {.lanes = model::lane_bit(lane_of(thread))}};
   std::optional<std::uint64_t> answer = has_result(graph_.call(from).request) ? result : 0;
+  unsigned calls = 0;
   for (CallId node = from;;) {
+    if (++calls > AsksTooOften::kLimit) throw AsksTooOften{};
     node = folded_.next(node, *answer);
     const CallGraph::Call& call = graph_.call(node);
     if (call.kind == LoneCall::Kind::thread_place) {

@@ -13,7 +13,12 @@
 
 namespace gridlock::sim {
 
-/// `advance` throws what `FoldedGraph::next` does. The front end must run nothing else meanwhile.
+/// Each question is remembered, and a loop of nothing else never comes back to where the budget is checked.
+struct AsksTooOften : EndsSearch {
+  static constexpr unsigned kLimit = 50'000;
+};
+
+/// `advance` throws that, and what `FoldedGraph::next` does. The front end must run nothing else meanwhile.
 class FiberAutomata final : public ThreadAutomata {
  public:
   FiberAutomata(FiberFrontEnd& front_end, std::optional<std::uint64_t> steps_before_merging)

@@ -44,6 +44,10 @@ std::string spinner_text(const axiomatic::Spinner& spinner) {
   return step_text({.thread = spinner.load.thread, .instruction = spinner.load.instruction, .read = spinner.value});
 }
 
+std::string_view bound_text(const Decision& decision) {
+  return decision.allowed.reached_loop_bound ? " within the loop bound" : "";
+}
+
 std::string outcomes_text(const Program& program, const Decision& decision) {
   const std::set<axiomatic::Outcome>& outcomes = decision.allowed.outcomes;
   std::array<std::vector<const axiomatic::Outcome*>, 2> by_condition;
@@ -65,14 +69,14 @@ std::string outcomes_text(const Program& program, const Decision& decision) {
   }
   std::string_view verdict = "is not decided";
   if (const std::optional<bool> holds = claim_holds(program, decision)) verdict = *holds ? "holds" : "does not hold";
-  return text + fmt::format("\ncondition: {} {} {}: it is true of {} of {}{}\n", name_of(program.quantifier),
-                            program.condition_text, verdict, satisfying, sim::counted(outcomes.size(), "outcome"),
-                            satisfying == 0 ? "" : " (*)");
+  return text + fmt::format("\ncondition: {} {} {}{}: it is true of {} of {}{}\n", name_of(program.quantifier),
+                            program.condition_text, verdict, bound_text(decision), satisfying,
+                            sim::counted(outcomes.size(), "outcome"), satisfying == 0 ? "" : " (*)");
 }
 
 std::string races_text(const Program& program, const Decision& decision) {
   if (!decision.has_race) return "race: not known\n";
-  if (!*decision.has_race) return "race: none\n";
+  if (!*decision.has_race) return fmt::format("race: none{}\n", bound_text(decision));
   std::string text;
   for (const auto& [location, race] : decision.allowed.races) {
     text += fmt::format("race: on {}{}\n    {}\n    {}\n", program.locations[location].name,

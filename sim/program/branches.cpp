@@ -68,7 +68,11 @@ std::optional<OrderedRuns::Run> BranchSearch::next() {
 Attempt BranchSearch::run_branch(const Branch& branch, std::uint64_t index, unsigned sharers) {
   std::shared_lock part(memory_, std::defer_lock);
   std::unique_lock whole(memory_, std::defer_lock);
-  sharers > 1 ? part.lock() : whole.lock();
+  if (sharers > 1) {
+    part.lock();
+  } else {
+    whole.lock();
+  }
   if (is_over_) return {};
   Job job = attempts_.job_at({.index = index});
   job.options.schedule = schedule_of(branch.path.get());

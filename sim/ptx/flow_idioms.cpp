@@ -78,17 +78,29 @@ class Writers {
   std::vector<std::vector<Step*>> writers_;
 };
 
+/// A register and an offset, however the offset is split between an `add` and the instruction.
+std::pair<Reg, std::int64_t> base_and_offset(const Step& access, const Writers& writers, const Program& program) {
+  const Reg base = writers.original(access.sources.front());
+  if (writers.of(base).size() != 1) return {base, access.address.offset};
+  const Step& writer = *writers.of(base).front();
+  if (writer.kind != Step::Kind::compute || !writer.statement->mnemonic.starts_with("add.") ||
+      is_register(writer.sources.back()))
+    return {base, access.address.offset};
+  const auto added = static_cast<std::int64_t>(program.constants[writer.sources.back() - kConstant].front());
+  return {writers.original(writer.sources.front()), access.address.offset + added};
+}
+
 /// The CUDA guide builds an atomic from a loop of compare-and-swap, whose first guess is a plain load.
-void find_seeds(const Step& swap, const Writers& writers) {
+void find_seeds(const Step& swap, const Writers& writers, const Program& program) {
   constexpr std::size_t kMostRegisters = 16;
   std::vector<Reg> reached{swap.sources.back()};
   for (std::size_t next = 0; next < std::min(reached.size(), kMostRegisters); ++next) {
     for (Step* writer : writers.of(reached[next])) {
       if (writer->kind == Step::Kind::compute)
         reached.insert(reached.end(), writer->sources.begin(), writer->sources.end());
-      if (writer->kind != Step::Kind::load || writer->address.offset != swap.address.offset) continue;
+      if (writer->kind != Step::Kind::load) continue;
       writer->traits.seeds_compare_and_swap |=
-          writers.original(writer->sources.front()) == writers.original(swap.sources.front());
+          base_and_offset(*writer, writers, program) == base_and_offset(swap, writers, program);
     }
   }
 }
@@ -109,7 +121,7 @@ void find_idioms(Routine& routine, const Program& program) {
   const Writers writers(routine);
   for (Step& step : routine.steps) {
     const auto* atomic = std::get_if<sim::op::Atomic>(&step.operation);
-    if (atomic != nullptr && atomic->op == model::AtomicOp::compare_and_swap) find_seeds(step, writers);
+    if (atomic != nullptr && atomic->op == model::AtomicOp::compare_and_swap) find_seeds(step, writers, program);
     if (atomic == nullptr && !std::holds_alternative<sim::op::Load>(step.operation)) continue;
     step.traits.is_widened =
         bytes_of(step.type) == 4 && is_rounded_down_to_a_word(step.sources.front(), writers, program);

@@ -30,7 +30,8 @@ void add_memory_model(const Options& options, std::vector<std::string>& lines) {
     return;
   }
   lines.emplace_back(
-      "memory is PTX's without load buffering: program order, reads-from and the order of fence.sc form no cycle");
+      "memory is PTX's without load buffering: program order, reads-from and the order of fence.sc form no cycle, so "
+      "an atomic that changes a value never comes before one that ran earlier");
   lines.emplace_back("an aligned vector access is not torn, and an endless loop sees the newest store in the end");
   if (!options.exhaustive) {
     lines.push_back(fmt::format("a load returns one of the last {} stores to its location", kSampledStores));

@@ -74,10 +74,13 @@ axiomatic::Allowed require_agreement(const Program& program, MemoryModel memory,
   RC_LOG() << "few_fencing_threads: " << settings.few_fencing_threads;
   Searched searched = search(program, memory, settings);
   const bool has_race = searched.has_race;
-  RC_ASSERT(has_only_overwritten_races(allowed) || has_race == allowed.has_race);
+  // An atomic that keeps its value can be stale, which is the one kind of load buffering that the engine has.
+  const axiomatic::Allowed all = memory == MemoryModel::sc ? allowed : allowed_outcomes(program, {});
+  RC_ASSERT(!all.unfinished);
+  RC_ASSERT(has_race ? all.has_race : !allowed.has_race || has_only_overwritten_races(allowed));
   if (has_race) searched = search(program, memory, {.ignores_races = true});
   RC_ASSERT(searched.is_complete);
-  const std::string forbidden = outcomes_missing_from(allowed.outcomes, searched.outcomes, program);
+  const std::string forbidden = outcomes_missing_from(all.outcomes, searched.outcomes, program);
   RC_ASSERT(forbidden == "");  // NOLINT(readability-container-size-empty): so that a failure prints it
   if (has_race && memory != MemoryModel::sc) return allowed;
   const std::string missed = outcomes_missing_from(searched.outcomes, allowed.outcomes, program);

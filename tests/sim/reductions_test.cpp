@@ -163,6 +163,45 @@ TEST(Reductions, AnOutcomeThatOnlyTheOrderOfFencesForbidsIsNotReported) {
   EXPECT_THAT(results, Not(Contains(Values{0, 0})));
 }
 
+TEST(Reductions, WholeWarpsAtANamedBarrierArriveInOneStep) {
+  const auto kernel = [](Cells cells) {
+    if (threadIdx.x < warpSize) {
+      cells[threadIdx.x] = 1;
+      return bar_arrive(1, 2 * warpSize);
+    }
+    bar_sync(1, 2 * warpSize);
+    GL_ASSERT(cells[lane_id()] == 1);
+  };
+  const Report report = searched(kernel, {.block = 64}, MemoryModel::ptx);
+  EXPECT_THAT(report, IsProved());
+  EXPECT_LT(report.coverage.value_or(Coverage{}).states, 10U);
+}
+
+TEST(Reductions, AWarningThatOnlyOneOrderOfTestAndArrivalBringsIsFound) {
+  const auto kernel = [](Cells cells) {
+    GL_SHARED(std::uint64_t, mbarrier, 1);
+    if (threadIdx.x == 0) mbarrier_init(mbarrier, 1);
+    __syncthreads();
+    if (threadIdx.x == 1) {
+      static_cast<void>(mbarrier_test_wait_parity(mbarrier, 0));
+      atomicExch(cells, 1);
+      return;
+    }
+    mbarrier_arrive(mbarrier);
+    await(cells, 1);
+    mbarrier_arrive(mbarrier);
+  };
+  EXPECT_THAT(searched(kernel, {.block = 2}, MemoryModel::ptx), WarnsOnly("mbarrier-phase-never-tested"));
+}
+
+TEST(Reductions, ThreadsThatOnlyPollAreReportedAsASpin) {
+  const auto kernel = [](Cells cells) {
+    const unsigned ticket = atomicAdd(cells, 1);
+    if (ticket == 0 && blockIdx.x == 1) await(cells + 1, 1);
+  };
+  EXPECT_THAT(searched(kernel, {.grid = 2}, MemoryModel::ptx), FindsOnly("endless-spin"));
+}
+
 /// Each thread takes three tickets, and remembers which were odd.
 class TicketTakers final : public sim::ThreadAutomata {
   sim::Advance advance(sim::Engine& /*engine*/, sim::Slot /*slot*/, sim::ActorId thread, sim::LocalState from,

@@ -67,6 +67,36 @@ TEST(StoreHistories, ACompareAndSwapCanFailOnAnOlderStore) {
   EXPECT_THAT(results_of(kernel, {.grid = 2}, 2, {.memory = MemoryModel::sc}), Not(Contains(Values{1, 0})));
 }
 
+void hand_over_by_atomics(Cells cells, Cells out, bool writer_fences, bool reader_fences) {
+  if (blockIdx.x == 0) {
+    atomicExch(cells, 1);
+    if (writer_fences) __threadfence();
+    atomicExch(cells + 1, 1);
+    return;
+  }
+  out[0] = atomicAdd(cells + 1, 0);
+  if (reader_fences) __threadfence();
+  out[1] = atomicAdd(cells, 0);
+}
+
+TEST(StoreHistories, AnAtomicThatServesAsALoadIsStaleUnlessBothSidesFence) {
+  for (const bool writer : {false, true}) {
+    for (const bool reader : {false, true}) {
+      const auto kernel = [=](Cells cells, Cells out) { hand_over_by_atomics(cells, out, writer, reader); };
+      EXPECT_EQ(results_of(kernel, {.grid = 2}, 2).contains(Values{1, 0}), !writer || !reader);
+    }
+  }
+}
+
+TEST(StoreHistories, AnAtomicThatReleasesIsNotStale) {
+  const auto kernel = [](Cells cells, Cells out) {
+    const unsigned own = blockIdx.x;
+    cuda::atomic_ref<unsigned>(cells[own]).exchange(1, cuda::memory_order_acq_rel);
+    out[own] = cuda::atomic_ref<unsigned>(cells[1 - own]).fetch_add(0, cuda::memory_order_acq_rel);
+  };
+  EXPECT_THAT(results_of(kernel, {.grid = 2}, 2), Not(Contains(Values{0, 0})));
+}
+
 TEST(StoreHistories, FencesHideOlderStoresOnlyWithinTheirScope) {
   const auto kernel = [](Cells cells, Cells out) {
     const bool writes = blockIdx.x == 0 && threadIdx.x == 0;
