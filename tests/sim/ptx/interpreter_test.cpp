@@ -186,6 +186,9 @@ TEST(Interpreter, APlainLoadIsExcusedOnlyIfACompareAndSwapChecksIt) {
   };
   EXPECT_THAT(expecting("%r0"), WarnsOnly("plain-load-before-cas"));
   EXPECT_EQ(expecting("0").verdict, Verdict::findings);
+  const std::string at_an_offset =
+      "ld.global.u32 %r0, [%out+4]; add.s64 %d0, %out, 4; atom.global.cas.b32 %r1, [%d0], %r0, 7;";
+  EXPECT_THAT(run(at_an_offset, {.block = 2}), WarnsOnly("plain-load-before-cas"));
 }
 
 TEST(Interpreter, AMissingAcquireAfterTheLastTicketShowsInTheSecondSchedule) {

@@ -176,6 +176,21 @@ TEST(ProgramProofs, AHostsCheckFailsByAStaleReadThatTheReportShows) {
   EXPECT_TRUE(prove(execute, {.memory = MemoryModel::sc}).proved);
 }
 
+TEST(ProgramProofs, ALoadThatIsOfferedOnlyTheNewestStoreForfeitsTheProof) {
+  const std::string element_of_a_vector = R"(setp.eq.u32 %p0, %b, 0;
+@%p0 st.volatile.global.v2.u32 [%out], {%t, %t};
+@!%p0 ld.volatile.global.u32 %r0, [%out+4];)";
+  expect_unproved(prove(one_kernel(element_of_a_vector, {.grid = 2}), {.symmetry = false}), "older store");
+  const std::string after_a_shuffle = R"(setp.eq.u32 %p0, %b, 0; setp.eq.u32 %p1, %t, 0; mov.u32 %r0, 0;
+@%p0 st.relaxed.gpu.global.u32 [%out], 1;
+@%p0 st.release.gpu.global.u32 [%out+4], 1;
+@%p0 ret;
+@%p1 ld.acquire.gpu.global.u32 %r0, [%out+4];
+shfl.sync.idx.b32 %r1, %r0, 0, 31, 3;
+ld.relaxed.gpu.global.u32 %r2, [%out];)";
+  expect_unproved(prove(one_kernel(after_a_shuffle, {.grid = 2, .block = 2})), "older store");
+}
+
 TEST(ProgramProofs, ActiveMaskReturnsEverySubset) {
   std::set<unsigned> masks;
   const Execution execute = program([&](Host& host) {
