@@ -112,14 +112,13 @@ HangSearch search_for_hang(const axiomatic::Program& program, const Options& opt
     return should_stop();
   };
   const sim::State start = automata.start_state(options);
-  const sim::ExhaustiveResult result =
-      search_exhaustively(start, sim::Checker(start.machine.topology), automata,
-                          {.symmetry = false,
-                           .ignores_races = true,
-                           .stores_to_keep = kStoresInHangSearch,
-                           .max_memory_bytes = options.max_memory_bytes,
-                           .max_steps = options.max_steps.value_or(sim::kMaxSteps),
-                           .should_stop = report_and_ask});
+  const sim::ExhaustiveResult result = search_exhaustively(start, sim::Checker(start.machine.topology), automata,
+                                                           {.symmetry = false,
+                                                            .ignores_races = true,
+                                                            .stores_to_keep = kStoresInHangSearch,
+                                                            .max_memory_bytes = options.max_memory_bytes,
+                                                            .max_steps = options.max_steps.value_or(sim::kMaxSteps),
+                                                            .should_stop = report_and_ask});
   HangSearch search{.coverage = result.coverage};
   if (result.hangs) {
     search.hang = HangReplay(automata, options, result.failure).replay();

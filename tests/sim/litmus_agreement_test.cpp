@@ -77,7 +77,8 @@ axiomatic::Allowed require_agreement(const Program& program, MemoryModel memory,
   // An atomic that keeps its value can be stale, which is the one kind of load buffering that the engine has.
   const axiomatic::Allowed all = memory == MemoryModel::sc ? allowed : allowed_outcomes(program, {});
   RC_ASSERT(!all.unfinished);
-  RC_ASSERT(has_race ? all.has_race : !allowed.has_race || has_only_overwritten_races(allowed));
+  RC_ASSERT(!has_race || all.has_race);
+  RC_ASSERT(has_race || !allowed.has_race || has_only_overwritten_races(allowed));
   if (has_race) searched = search(program, memory, {.ignores_races = true});
   RC_ASSERT(searched.is_complete);
   const std::string forbidden = outcomes_missing_from(all.outcomes, searched.outcomes, program);
