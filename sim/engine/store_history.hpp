@@ -22,7 +22,7 @@ struct Moment {
 };
 
 /// What a store left in a location's bytes.
-struct StoredValue {
+struct StoredValue {  // NOLINT(bugprone-exception-escape): Boost's small_vector cannot throw when it is moved.
   static constexpr std::size_t kMaxBytes = 16;
 
   std::array<std::byte, kMaxBytes> bytes{};
@@ -32,7 +32,7 @@ struct StoredValue {
   boost::container::small_vector<std::pair<unsigned, Publications>, 1> publications{};
 };
 
-struct Store {
+struct Store {       // NOLINT(bugprone-exception-escape): likewise.
   Moment written{};  ///< At tick 0 for what was there before the first strong store. Every thread knows of that.
   SiteId site = 0;
   model::Scope scope = model::Scope::block;

@@ -25,7 +25,7 @@ struct MoveEffects {
   bool can_repeat = true;
 };
 
-class Mover final : FrontEnd, Observer, Chooser {
+class Mover final : FrontEnd, Observer, Chooser {  // NOLINT(misc-multiple-inheritance): all three are interfaces.
  public:
   Mover(ThreadAutomata& automata, Lessons& lessons, SearchBudget& budget, const ExhaustiveSettings& settings,
         FenceOrder fences);

@@ -12,10 +12,12 @@ Pass::Pass(SearchContext& search, const World& start)
     : search_(search),
       lessons_at_start_(search.lessons.count()),
       keys_(search.lessons),
-      first_step_(start.state.steps) {
-  World first = start;
-  graph_.add(keys_.key_of(first), 0, {});
-  worlds_.emplace(std::move(first), search.lessons, graph_, search.mover, keys_, search.budget);
+      worlds_(with_first_node(start), search.lessons, graph_, search.mover, keys_, search.budget),
+      first_step_(start.state.steps) {}
+
+World Pass::with_first_node(World start) {
+  graph_.add(keys_.key_of(start), 0, {});
+  return start;
 }
 
 bool Pass::run() {
@@ -48,7 +50,7 @@ bool Pass::run() {
 }
 
 Pass::Next Pass::expand() {
-  const World& world = worlds_->take_next();
+  const World& world = worlds_.take_next();
   if (world.state.steps - first_step_ > search_.settings.max_steps) throw OutOfBudget{End::out_of_steps};
   note_dues(world);
   search_.mover.list_actors(world, actors_);
@@ -71,11 +73,11 @@ Pass::Next Pass::expand() {
 
 /// Leaves in `move` the actor's next one.
 Pass::Next Pass::try_move(const World& world, Move& move, bool& has_more) {
-  effects_ = worlds_->try_move(move);
+  effects_ = worlds_.try_move(move);
   if (search_.lessons.count() != lessons_at_start_) return Next::start_again;
   const Move made = move;
   has_more = search_.mover.advance_choices(move);
-  World& after = worlds_->result();
+  World& after = worlds_.result();
   if (search_.mover.has_finding(after)) return fail_through(made, false);
   note_remarks(after, made);
   if (after.state.runnable.empty() && !after.state.finished()) return fail_through(made, true);
@@ -87,7 +89,7 @@ Pass::Next Pass::try_move(const World& world, Move& move, bool& has_more) {
   const auto [target, is_new] = graph_.add(keys_.key_of(after), node_, made);
   note_edge(world, made, &after, target);
   if (is_new && after.state.finished() && !is_accepted(after, made)) return fail_through(made, false);
-  if (is_new) worlds_->keep_result();
+  if (is_new) worlds_.keep_result();
   return Next::go_on;
 }
 
@@ -159,7 +161,7 @@ bool Pass::is_accepted(World& finished, const Move& move) {
   if (!search_.settings.accepts) return true;
   // Making the schedule needs the buffers too, so they are only borrowed for a copy.
   const State whole = [&] {
-    const WorldStore::Loan loan(*worlds_, finished);
+    const WorldStore::Loan loan(worlds_, finished);
     return finished.state;
   }();
   return search_.settings.accepts(whole, [&] { return schedule_through(move); });
@@ -167,8 +169,8 @@ bool Pass::is_accepted(World& finished, const Move& move) {
 
 Schedule Pass::schedule_through(const Move& move) {
   Schedule schedule{.literal = true};
-  World world = worlds_->with_schedule(node_, schedule);
-  const WorldStore::Loan loan(*worlds_, world);
+  World world = worlds_.with_schedule(node_, schedule);
+  const WorldStore::Loan loan(worlds_, world);
   search_.mover.make(world, move, &schedule);
   return schedule;
 }
@@ -177,9 +179,9 @@ Schedule Pass::schedule_through(const Move& move) {
 void Pass::fail_with(const FairCycle& cycle) {
   ExhaustiveResult& result = search_.result;
   result.failure = {.literal = true};
-  World world = worlds_->with_schedule(cycle.entry, result.failure);
+  World world = worlds_.with_schedule(cycle.entry, result.failure);
   if (!cycle.edges.empty()) result.failure.loop_start = result.failure.turns.size();
-  const WorldStore::Loan loan(*worlds_, world);
+  const WorldStore::Loan loan(worlds_, world);
   std::vector<Slot> order = world.order;
   do {
     for (const Edge& edge : cycle.edges) {

@@ -31,6 +31,7 @@ class Pass {
  private:
   enum class Next : std::uint8_t { go_on, start_again, stop };
 
+  World with_first_node(World start);
   Next expand();
   Next try_move(const World& world, Move& move, bool& has_more);
   void note_dues(const World& world);
@@ -45,7 +46,7 @@ class Pass {
   std::uint64_t lessons_at_start_;
   StateGraph graph_;
   StateKeys keys_;
-  std::optional<WorldStore> worlds_;
+  WorldStore worlds_;
   std::uint64_t first_step_;
 
   // Of the state that is being expanded.

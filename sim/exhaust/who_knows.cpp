@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <ranges>
 
 namespace gridlock::sim {
 namespace {
@@ -57,10 +58,9 @@ WhoKnows::Row WhoKnows::row_of(const ClockTree& tree, Moment own) {
   auto known = std::ranges::find(known_trees_, tree.root(), &std::pair<const ClockNode*, Row>::first);
   if (known == known_trees_.end()) {
     known = known_trees_.emplace(known, tree.root(), new_row());
-    for (auto each = witnesses_.rbegin(); each != witnesses_.rend(); ++each) {
-      if (!has(known->second, each->last) && tree.knows(each->moment.actor, each->moment.tick)) {
-        add_witness_to(known->second, *each);
-      }
+    for (const Witness& each : witnesses_ | std::views::reverse) {
+      if (!has(known->second, each.last) && tree.knows(each.moment.actor, each.moment.tick))
+        add_witness_to(known->second, each);
     }
   }
   const Row row = new_row();

@@ -119,7 +119,7 @@ TEST(Axioms, ReadersDisagreeOnlyAboutWritesThatRace) {
   const auto disagree = [](const std::string& store) {
     const std::string reader = "ld.relaxed.gpu r0, x; ld.relaxed.gpu r1, x";
     return allows({{store + " x, 1"}, {store + " x, 2"}, {reader}, {reader}},
-                  "P2:r0 == 1 /\\ P2:r1 == 2 /\\ P3:r0 == 2 /\\ P3:r1 == 1");
+                  R"(P2:r0 == 1 /\ P2:r1 == 2 /\ P3:r0 == 2 /\ P3:r1 == 1)");
   };
   EXPECT_FALSE(disagree("st.relaxed.gpu"));
   EXPECT_TRUE(disagree("st.weak"));

@@ -216,7 +216,8 @@ TEST(ProgramProofs, ALaneKeepsItsCallsItsStackAndItsUndefinedValuesAcrossOperati
     ld.local.b32 %r2, [copy]; add.u32 %r2, %r2, %r1; setp.eq.u32 %p1, %r2, 7; @%p1 ret; st.u32 [%out+4], 1;)";
   const std::string declared = ".local .b32 never, copy; ld.local.b32 %r1, [never];";
   for (const char* kept : {"st.local.b32 [copy], 0;", "st.local.b32 [copy], %r1; mov.b32 %r1, 0;"}) {
-    EXPECT_THAT(prove(one_kernel(declared + kept + if_out_of_turn, {.grid = 2})), FindsOnly("uninitialised-read"));
+    EXPECT_THAT(prove(one_kernel(fmt::format("{}{}{}", declared, kept, if_out_of_turn), {.grid = 2})),
+                FindsOnly("uninitialised-read"));
   }
 }
 
