@@ -280,8 +280,8 @@ TEST(Exhaustive, OutOfMemoryIsInconclusiveForStatesAndForWhatThreadsRemember) {
   const Options options = searching({.max_memory_bytes = 2 << 20});
   EXPECT_THAT(check(mix_orders, {.block = 8}, options, kCells), IsInconclusiveFor("memory"));
   const auto counts_forever = [](Ptr<unsigned> cells) {
-    const bool goes_on = overtakes(cells);
-    for (unsigned count = 0; goes_on; ++count) {  // NOLINT(bugprone-infinite-loop)
+    if (!overtakes(cells)) return;
+    for (unsigned count = 0;; ++count) {
       cells[1] = count;
     }
   };

@@ -52,7 +52,7 @@ Blame hangs_of(BatonKernel kernel, const Launch& launch, Options options) {
     const Report report = check(kernel, launch, options, kBaton);
     if (report.clean()) continue;
     EXPECT_THAT(report, HasFinding(FindingClass::hang));
-    hangs[model] = report.findings.at(0).relies_on.value();
+    hangs[model] = report.findings.at(0).relies_on.value();  // NOLINT(bugprone-unchecked-optional-access)
     Options again = options;
     again.schedule = Schedule::parse(to_string(report.schedule));
     EXPECT_EQ(check(kernel, launch, again, kBaton).findings, report.findings);

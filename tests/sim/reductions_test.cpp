@@ -32,45 +32,47 @@ void await(Cells cell, unsigned value) {
 
 enum class Carrier : std::uint8_t { thread, release_fence, unacquired_read, barrier, mbarrier };
 
-/// Thread 1 hears of thread 0's data only if it looks late enough, and keeps no trace of that but in a clock. Then it
-/// passes on what it knows.
-void relay_by_luck(Cells cells, Carrier carrier, bool waits) {
-  GL_SHARED(std::uint64_t, mbarrier, 1);
-  const unsigned role = threadIdx.x / warpSize;
-  const bool leads = lane_id() == 0;
-  if (threadIdx.x == 0) mbarrier_init(mbarrier, 1);
-  __syncthreads();
-  if (!leads) return;
+/// It hears of the data only if it looks late enough, and keeps no trace of that but in a clock. Then it passes on what
+/// it knows.
+void relay(Cells cells, Ptr<std::uint64_t> mbarrier, Carrier carrier, bool waits) {
   cuda::atomic_ref<unsigned> first(cells[1]);
   cuda::atomic_ref<unsigned> second(cells[2]);
-  if (role == 0) {
-    cells[0] = 1;
-    first.store(1, cuda::memory_order_release);
-    atomicExch(cells + 3, 1);
-    return;
+  const auto order = carrier == Carrier::unacquired_read ? cuda::memory_order_relaxed : cuda::memory_order_acquire;
+  while (first.load(order) == 0 && waits) {
   }
-  if (role == 1) {
-    const auto order = carrier == Carrier::unacquired_read ? cuda::memory_order_relaxed : cuda::memory_order_acquire;
-    while (first.load(order) == 0 && waits) {
-    }
-    if (carrier == Carrier::release_fence) cuda::atomic_thread_fence(cuda::memory_order_release);
-    if (carrier == Carrier::barrier) return bar_arrive(1, 2 * warpSize);
-    if (carrier == Carrier::mbarrier) return static_cast<void>(mbarrier_arrive(mbarrier));
-    await(cells + 3, 1);
-    if (carrier == Carrier::release_fence) static_cast<void>(first.load(cuda::memory_order_acquire));
-    if (carrier == Carrier::unacquired_read) cuda::atomic_thread_fence(cuda::memory_order_acquire);
-    second.store(1, carrier == Carrier::release_fence ? cuda::memory_order_relaxed : cuda::memory_order_release);
-    return;
-  }
+  if (carrier == Carrier::release_fence) cuda::atomic_thread_fence(cuda::memory_order_release);
+  if (carrier == Carrier::barrier) return bar_arrive(1, 2 * warpSize);
+  if (carrier == Carrier::mbarrier) return static_cast<void>(mbarrier_arrive(mbarrier));
   await(cells + 3, 1);
-  if (carrier == Carrier::barrier) {
-    bar_sync(1, 2 * warpSize);
-  } else {
-    while (carrier == Carrier::mbarrier ? !mbarrier_test_wait_parity(mbarrier, 0)
-                                        : second.load(cuda::memory_order_acquire) == 0) {
-    }
+  if (carrier == Carrier::release_fence) static_cast<void>(first.load(cuda::memory_order_acquire));
+  if (carrier == Carrier::unacquired_read) cuda::atomic_thread_fence(cuda::memory_order_acquire);
+  second.store(1, carrier == Carrier::release_fence ? cuda::memory_order_relaxed : cuda::memory_order_release);
+}
+
+void wait_for_relay(Cells cells, Ptr<std::uint64_t> mbarrier, Carrier carrier) {
+  await(cells + 3, 1);
+  if (carrier == Carrier::barrier) return bar_sync(1, 2 * warpSize);
+  cuda::atomic_ref<unsigned> second(cells[2]);
+  while (carrier == Carrier::mbarrier ? !mbarrier_test_wait_parity(mbarrier, 0)
+                                      : second.load(cuda::memory_order_acquire) == 0) {
   }
-  cells[0] = 2;
+}
+
+void relay_by_luck(Cells cells, Carrier carrier, bool waits) {
+  GL_SHARED(std::uint64_t, mbarrier, 1);
+  const unsigned self = threadIdx.x;
+  if (self == 0) mbarrier_init(mbarrier, 1);
+  __syncthreads();
+  if (self == 0) {
+    cells[0] = 1;
+    cuda::atomic_ref<unsigned>(cells[1]).store(1, cuda::memory_order_release);
+    atomicExch(cells + 3, 1);
+  } else if (self == warpSize) {
+    relay(cells, mbarrier, carrier, waits);
+  } else if (self == 2 * warpSize) {
+    wait_for_relay(cells, mbarrier, carrier);
+    cells[0] = 2;
+  }
 }
 
 TEST(Reductions, StatesThatDifferOnlyInOneClockAreKeptApart) {
@@ -204,6 +206,7 @@ TEST(Reductions, ThreadsThatOnlyPollAreReportedAsASpin) {
 
 /// Each thread takes three tickets, and remembers which were odd.
 class TicketTakers final : public sim::ThreadAutomata {
+ public:
   sim::Advance advance(sim::Engine& /*engine*/, sim::Slot /*slot*/, sim::ActorId thread, sim::LocalState from,
                        std::uint64_t result) override {
     const sim::LocalState next = from == sim::kNotStarted ? 1 : (2 * from) + (result % 2);
@@ -216,6 +219,7 @@ class TicketTakers final : public sim::ThreadAutomata {
 
   [[nodiscard]] std::optional<sim::Variable> shared_variable(sim::RegionId /*region*/) const override { return {}; }
 
+ private:
   sim::Operands operands_{.address = {.region = sim::kFirstBuffer}, .value = 1};
 };
 

@@ -36,7 +36,8 @@ TEST(ScheduleText, MalformedWordsAreNamed) {
 __global__ void poll_for_neighbour(Ptr<int> cells, int tries) {
   if (blockIdx.x + threadIdx.x != 0) *as_volatile(cells) = 1;
   while (*as_volatile(cells) == 0) {
-    if (tries != 0 && --tries == 0) return;
+    if (tries == 1) return;
+    if (tries != 0) --tries;
   }
 }
 
