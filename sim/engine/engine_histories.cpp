@@ -1,5 +1,6 @@
 // Weak memory. A strong access first picks the store that it meets. If that is an older one, its value takes the
 // newest's place in memory for the length of the access, so the access itself is the same code either way.
+#include <functional>
 #include "sim/engine/engine.hpp"
 
 namespace gridlock::sim {
@@ -25,6 +26,12 @@ bool release_the_same(const Publications& first, const Publications& second) {
     return one.first == other.first && one.second.clock().seen.is_same_tree(other.second.clock().seen) &&
            one.second.clock().proxied.is_same_tree(other.second.clock().proxied);
   });
+}
+
+/// As a counter's has. What a thread knows then makes no difference to its next increment.
+bool has_room_only_at_the_end(const StoreHistory& history) {
+  return history.forgotten != Forgotten::any_stores &&
+         std::all_of(history.stores.begin() + 1, history.stores.end(), std::mem_fn(&Store::is_update));
 }
 
 /// Whether a read-modify-write has left the value, and what it releases, as they were.
@@ -64,8 +71,14 @@ bool Engine::may_slip_in(const Lane& lane, const Intent& intent) const {
 /// Asks the chooser, if the thread may meet more than the newest store.
 void Engine::pick_store(const Lane& lane, const Intent& intent) {
   const StoreHistory& history = *visit_.history;
-  const auto knows = [&](const Moment& moment) {
-    return moment.actor == lane.thread.id || lane.thread.knowledge.clock.seen.knows(moment.actor, moment.tick);
+  if (intent.update != nullptr && !model::can_keep_value(*intent.update) && has_room_only_at_the_end(history)) {
+    visit_.index = history.newest();
+    visit_.is_news = true;
+    return;
+  }
+  const auto is_own = [&](const Moment& moment) { return moment.actor == lane.thread.id; };
+  const auto follows = [&](const Moment& moment) {
+    return lane.thread.knowledge.clock.seen.knows(moment.actor, moment.tick);
   };
   // A lane that relies on another's shuffled acquire gets only a warning for its plain loads, so no worse for these.
   const auto has_heard = [&](const Moment& moment) { return lane.warp().shuffled.knows(moment.actor, moment.tick); };
@@ -81,9 +94,9 @@ void Engine::pick_store(const Lane& lane, const Intent& intent) {
   for (std::size_t index = history.stores.size(); !known && index-- > 0;) {
     const Store& store = history.stores[index];
     if (history.has_room_after(index) || stores_nothing(store)) allowed.push_back(index);
-    if (store.is_known(knows)) {
+    if (store.is_known(is_own) || store.is_known(follows)) {
       known = index;
-    } else if (store.is_known(has_heard)) {
+    } else if (lane.warp().shuffled.root() != nullptr && store.is_known(has_heard)) {
       state_.forgot_stores = true;
       break;
     }
@@ -164,9 +177,11 @@ std::optional<Event::Stale> Engine::end_visit(const Lane& lane, const Bytes& byt
 
   if (stale) space.restore_value(bytes, history.stores.back().value);
   history.stores.back().value.publications.clear();
-  const std::size_t excess =
-      history.stores.size() - std::min<std::size_t>(history.stores.size(), visit_.stores_to_keep);
-  history.forget_before(std::min(std::max(oldest_to_keep, excess), history.newest()));
+  // Each drop moves all that stay, so stores go several at a time.
+  const std::size_t count = history.stores.size();
+  if (2 * count > 3 * std::size_t{visit_.stores_to_keep})
+    oldest_to_keep = std::max(oldest_to_keep, count - visit_.stores_to_keep);
+  if (oldest_to_keep != 0) history.forget_before(std::min(oldest_to_keep, history.newest()));
   return stale;
 }
 
