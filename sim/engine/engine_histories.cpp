@@ -177,10 +177,9 @@ std::optional<Event::Stale> Engine::end_visit(const Lane& lane, const Bytes& byt
 
   if (stale) space.restore_value(bytes, history.stores.back().value);
   history.stores.back().value.publications.clear();
-  // Each drop moves all that stay, so stores go several at a time.
+  // Always exactly so many: a search drops dead stores and a replay does not, yet both must offer the same live ones.
   const std::size_t count = history.stores.size();
-  if (2 * count > 3 * std::size_t{visit_.stores_to_keep})
-    oldest_to_keep = std::max(oldest_to_keep, count - visit_.stores_to_keep);
+  oldest_to_keep = std::max(oldest_to_keep, count - std::min<std::size_t>(count, visit_.stores_to_keep));
   if (oldest_to_keep != 0) history.forget_before(std::min(oldest_to_keep, history.newest()));
   return stale;
 }
