@@ -48,6 +48,7 @@ std::uint64_t combine(CollectiveOp op, ValueType type, LaneMask members, const L
   const auto voting_false = [&] { return lanes_holding(members, values, 0); };
   switch (op) {
     case CollectiveOp::ballot: return members & ~voting_false();
+    case CollectiveOp::converge: return members;
     case CollectiveOp::all: return voting_false() == 0 ? 1 : 0;
     case CollectiveOp::any: return voting_false() != members ? 1 : 0;
     case CollectiveOp::uniform: return voting_false() == 0 || voting_false() == members ? 1 : 0;

@@ -54,4 +54,8 @@ constexpr Dim3 index_of_rank(Dim3 shape, unsigned rank) {
   return {rank % shape.x, row % shape.y, row / shape.y};
 }
 
+constexpr unsigned rank_of_index(Dim3 shape, Dim3 index) {
+  return index.x + (shape.x * (index.y + (shape.y * index.z)));
+}
+
 }  // namespace gridlock::model

@@ -77,6 +77,7 @@ Result<Mbarrier> init_mbarrier(std::uint32_t count) {
 Result<Mbarrier> update(Mbarrier barrier, MbarrierOp op, std::uint32_t operand) {
   switch (op) {
     case MbarrierOp::arrive: return arrive(barrier, operand);
+    case MbarrierOp::arrive_drop_no_complete: barrier.expected -= operand; [[fallthrough]];
     case MbarrierOp::arrive_no_complete: {
       const Result<Mbarrier> next = arrive(barrier, operand);
       if (next.ok() && next.value().phase != barrier.phase) return Violation::mbarrier_no_complete_completes;
@@ -93,8 +94,13 @@ Result<Mbarrier> update(Mbarrier barrier, MbarrierOp op, std::uint32_t operand) 
   }
 }
 
+Result<Mbarrier> await_one_more(Mbarrier barrier) {
+  if (++barrier.pending > kMbarrierMaxCount) return Violation::mbarrier_count_out_of_range;
+  return barrier;
+}
+
 MbarrierToken token_of(const Mbarrier& before, MbarrierOp op) {
-  if (op != MbarrierOp::arrive_no_complete) return {.phase = before.phase};
+  if (op != MbarrierOp::arrive_no_complete && op != MbarrierOp::arrive_drop_no_complete) return {.phase = before.phase};
   return {.phase = before.phase, .pending = static_cast<std::uint32_t>(before.pending)};
 }
 

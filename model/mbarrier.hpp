@@ -69,6 +69,9 @@ Result<Mbarrier> init_mbarrier(std::uint32_t count);
 /// Applies an arrival or a change of the byte count. `operand` is the count of arrivals, or of bytes.
 Result<Mbarrier> update(Mbarrier barrier, MbarrierOp op, std::uint32_t operand);
 
+/// What `cp.async.mbarrier.arrive` does at once, so that its later arrival counts for nothing.
+Result<Mbarrier> await_one_more(Mbarrier barrier);
+
 /// The token that an arrival on `before` returns.
 [[nodiscard]] MbarrierToken token_of(const Mbarrier& before, MbarrierOp op);
 

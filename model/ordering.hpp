@@ -8,7 +8,7 @@
 
 namespace gridlock::model {
 
-constexpr std::size_t kScopeCount = 3;
+constexpr std::size_t kScopeCount = 4;
 
 constexpr std::size_t index_of(Scope scope) {
   return static_cast<std::size_t>(scope);
@@ -18,17 +18,20 @@ constexpr std::size_t index_of(Scope scope) {
 struct Place {
   unsigned device = 0;
   unsigned block = 0;
+  unsigned cluster = block;  ///< By its first block.
 };
 
 /// The narrowest scope that holds both threads. A warp is not a scope.
 constexpr Scope common_scope(Place first, Place second) {
   if (first.block == second.block) return Scope::block;
+  if (first.cluster == second.cluster) return Scope::cluster;
   return first.device == second.device ? Scope::device : Scope::system;
 }
 
-/// Which block or device a scope means for a thread at `place`.
+/// Which block, cluster or device a scope means for a thread at `place`.
 constexpr unsigned scope_instance(Scope scope, Place place) {
   if (scope == Scope::block) return place.block;
+  if (scope == Scope::cluster) return place.cluster;
   return scope == Scope::device ? place.device : 0;
 }
 

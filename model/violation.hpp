@@ -58,8 +58,26 @@ enum class Violation : std::uint8_t {
   mbarrier_phase_never_tested,
   mbarrier_token_too_old,
 
+  mbarrier_in_another_block,  ///< Only arrivals and byte counts may go there.
+
   copy_operands_invalid,
   copy_outlives_block,
+  copy_misaligned,
+  copy_mask_invalid,
+  tensor_map_invalid,
+
+  cluster_rank_invalid,
+  cluster_arrived_twice,
+  peer_not_started,
+  peer_has_exited,
+  peer_access_outlives_block,
+
+  warpgroup_divergent,
+  warp_incomplete,
+  wgmma_without_fence,
+  wgmma_register_in_use,
+  wgmma_descriptor_invalid,
+  register_count_invalid,
 };
 
 /// The next state, or the rule that the transition breaks.

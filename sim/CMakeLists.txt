@@ -3,20 +3,27 @@ add_library(gridlock_core STATIC
   check/checker.cpp
   check/launch_text.cpp
   check/line_check.cpp
+  check/order.cpp
   check/shadow.cpp
   check/subject.cpp
   check/word_check.cpp
+  engine/clock.cpp
   engine/clock_tree.cpp
   engine/engine.cpp
   engine/engine_atomics.cpp
   engine/engine_barriers.cpp
+  engine/engine_clusters.cpp
   engine/engine_copies.cpp
   engine/engine_histories.cpp
+  engine/engine_landings.cpp
+  engine/engine_launches.cpp
   engine/engine_mbarriers.cpp
   engine/engine_meetings.cpp
   engine/engine_memory.cpp
+  engine/engine_proxies.cpp
   engine/engine_spins.cpp
   engine/engine_warp_memory.cpp
+  engine/engine_warpgroups.cpp
   engine/engine_warps.cpp
   engine/happens_before.cpp
   engine/memory.cpp

@@ -25,6 +25,7 @@ struct Launch {
   bool cooperative = false;
   unsigned devices = 1;     ///< A cooperative launch may run one grid on each of several devices.
   unsigned registers = 32;  ///< Registers a thread, as `nvcc --resource-usage` prints them.
+  Dim3 cluster{};           ///< In blocks. Each side divides the grid's.
 
   bool operator==(const Launch&) const = default;
 };

@@ -51,7 +51,8 @@ model::LaneMask Checker::on_warp_access(const WarpAccess& access, const ClockTre
     const auto lane = static_cast<unsigned>(std::countr_zero(left));
     const LineRecord record = record_for_line_of(access, lane);
     left &= ~record.lanes;
-    if (!admit(space.line_at(access.region, access.offsets[lane]), record, access, common, silent_)) {
+    if (!admit(space.line_at(access.region, access.offsets[lane]), record, access, common,
+               {.topology = topology_, .silent = silent_})) {
       undecided |= record.lanes;
     }
   }
@@ -101,19 +102,29 @@ void Checker::on_access(const Access& access, const Clock& clock) {
   });
 }
 
-void Checker::on_access_finished(const Access& access, Tick now) {
-  ShadowSpace& space = space_of(access.address, access.place);
-  const auto stamp = [&](Record& record) { record.tick = record.tick == access.tick ? now : record.tick; };
-  for_each_word(access, [&](std::int64_t index, std::uint8_t /*bytes*/) {
-    ShadowWord& word = word_at(space, access.address.region, index);
-    const bool writes = access.kind == AccessKind::write;
-    if (word.crowd == 0) {
-      stamp(writes ? word.write : word.read);
-    } else {
-      Crowd& crowd = space.crowd_of(word);
-      std::ranges::for_each((writes ? crowd.weak_writes : crowd.weak_reads).records, stamp);
-    }
-  });
+void Checker::on_async_access(const Access& access, const Clock& clock) {
+  Access part = access;
+  for (std::uint32_t left = access.size; left != 0; left -= part.size, part.address.offset += part.size) {
+    part.size = std::min(left, kLineBytes - static_cast<std::uint32_t>(part.address.offset % kLineBytes));
+    if (!admit_async_line(part, clock)) on_access(part, clock);
+  }
+}
+
+// A warning does not turn the line into words: whole libraries run under one.
+bool Checker::admit_async_line(const Access& access, const Clock& clock) {
+  if (!unread_.empty()) return false;
+  const auto offset = static_cast<std::uint32_t>(access.address.offset);
+  ShadowLine& line = space_of(access.address, access.place).line_at(access.address.region, offset);
+  if (!admit_async(line, access, clock, {.topology = topology_, .silent = silent_}, conflicts_)) return false;
+  for (const Conflict& conflict : conflicts_) {
+    add({.earlier = conflict.earlier,
+         .later = access,
+         .address = access.address,
+         .lacks_only_proxy_fence = conflict.lacks_only_proxy_fence,
+         .idiom = conflict.idiom});
+  }
+  conflicts_.clear();
+  return true;
 }
 
 Idiom Checker::idiom_by_source(const Race& race) const {
@@ -132,7 +143,7 @@ Idiom Checker::idiom_by_source(const Race& race) const {
     return Idiom::sub_word_atomic;
   }
   if (advice_.is_reserved(race.address)) return Idiom::reserved_memory;
-  const bool is_of_threads = !race.later.copy && block_of(race.earlier.actor) < topology_.blocks();
+  const bool is_of_threads = !race.later.copy && topology_.is_thread(race.earlier.actor);
   const bool are_weak_stores = race.earlier.kind == AccessKind::write && !race.earlier.is_strong() &&
                                race.later.kind == AccessKind::write && !race.later.scope;
   return race.address.is_shared() && is_of_threads && are_weak_stores ? Idiom::unread_stores : Idiom::none;

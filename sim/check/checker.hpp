@@ -21,9 +21,8 @@ struct Race {
   bool lacks_only_proxy_fence = false;
   Idiom idiom = Idiom::none;
 
-  /// Production code overwrites what it has read with a bulk copy and no proxy fence, so that is only a warning.
   [[nodiscard]] bool is_warning() const {
-    return idiom != Idiom::none || (lacks_only_proxy_fence && !earlier.is_write());
+    return OrderFlaw{.lacks_only_proxy_fence = lacks_only_proxy_fence, .idiom = idiom}.is_warning(earlier.is_write());
   }
 };
 
@@ -37,12 +36,15 @@ class Checker : public Observer {
     std::function<bool(const Fault&)> suppresses_fault{};
   };
 
-  explicit Checker(Topology topology) : topology_(topology) {}
-  Checker(Topology topology, Advice advice) : topology_(topology), advice_(std::move(advice)) {}
+  explicit Checker(Topology topology) : topology_(std::move(topology)) {}
+  Checker(Topology topology, Advice advice) : topology_(std::move(topology)), advice_(std::move(advice)) {}
+
+  /// A new launch may bring clusters.
+  void set_topology(Topology topology) { topology_ = std::move(topology); }
 
   void on_access(const Access& access, const Clock& clock) override;
   model::LaneMask on_warp_access(const WarpAccess& access, const ClockTree& common) override;
-  void on_access_finished(const Access& access, Tick now) override;
+  void on_async_access(const Access& access, const Clock& clock) override;
   void on_fault(const Fault& fault) override;
   void on_block_exit(const BlockExit& exit) override;
   [[nodiscard]] bool wants_events() const override { return false; }
@@ -71,6 +73,7 @@ class Checker : public Observer {
   [[nodiscard]] Idiom idiom_by_source(const Race& race) const;
   void note_unread_stores(const Race& race, std::int64_t word);
   void settle_unread_stores(const Access& access, const Clock& clock, std::int64_t word, std::uint8_t bytes);
+  bool admit_async_line(const Access& access, const Clock& clock);
   void add(const Race& race);
 
   Topology topology_;

@@ -46,9 +46,22 @@ bool meets_only_itself(const LineRecord& earlier, const LineRecord& later) {
   return (earlier_holds_later || later_holds_earlier) && same_offsets(earlier, later, earlier.lanes & later.lanes);
 }
 
-bool follows_all(const std::vector<LineRecord>& records, const LineRecord& later, const ClockTree& common) {
+bool is_known_to_each_lane(const LineRecord& earlier, const LineRecord& later, const WarpAccess& access) {
+  bool is_known_to_all = !access.clocks.empty();
+  const ClockNode* last = nullptr;
+  model::for_each_lane(is_known_to_all ? later.lanes : 0, [&](unsigned lane) {
+    const ClockTree& clock = *access.clocks[lane];
+    const bool is_new = std::exchange(last, clock.root()) != clock.root() || last == nullptr;
+    is_known_to_all = is_known_to_all && (!is_new || is_known(earlier, clock));
+  });
+  return is_known_to_all;
+}
+
+bool follows_all(const std::vector<LineRecord>& records, const LineRecord& later, const WarpAccess& access,
+                 const ClockTree& common) {
   return std::ranges::all_of(records, [&](const LineRecord& earlier) {
-    return (earlier.bytes & later.bytes) == 0 || is_known(earlier, common) || meets_only_itself(earlier, later);
+    return (earlier.bytes & later.bytes) == 0 || is_known(earlier, common) || meets_only_itself(earlier, later) ||
+           is_known_to_each_lane(earlier, later, access);
   });
 }
 
@@ -66,12 +79,16 @@ bool repeats(const LineRecord& earlier, const LineRecord& later) {
 }
 
 /// The silent blocks of a launch are all ordered alike, so one of their reads of a byte stands for the rest.
-void prune_reads(ShadowLine& line, const LineRecord& later, const ClockTree& common, const SilentBlocks& silent) {
+void prune_reads(ShadowLine& line, const LineRecord& later, const ClockTree& common, const Actors& actors) {
   std::uint32_t launch = 0;
   ByteMask witnessed = 0;
   std::erase_if(line.reads, [&](const LineRecord& earlier) {
     if ((earlier.bytes & ~later.bytes) == 0 && (is_known(earlier, common) || repeats(earlier, later))) return true;
-    const unsigned block = block_of(earlier.warp);
+    // A copy's completion may reach another block, although its issuer's is silent.
+    const Agent agent = actors.topology.agent_of(earlier.warp);
+    if (agent != Agent::thread && !is_queue(agent)) return false;
+    const SilentBlocks& silent = actors.silent;
+    const unsigned block = block_of(actors.topology.owner_of(earlier.warp));
     if (block >= silent.size() || silent[block] == 0) return false;
     if (std::exchange(launch, silent[block]) != silent[block]) witnessed = 0;
     return (earlier.bytes & ~std::exchange(witnessed, witnessed | earlier.bytes)) == 0;
@@ -79,7 +96,49 @@ void prune_reads(ShadowLine& line, const LineRecord& later, const ClockTree& com
   line.reads_after_pruning = static_cast<std::uint32_t>(line.reads.size());
 }
 
-void restore(ShadowSpace& space, ShadowLine& line, const LineRecord& record, AccessKind kind, Topology topology) {
+void add_write(ShadowLine& line, const LineRecord& record) {
+  forget_bytes(line.writes, record.bytes);
+  forget_bytes(line.reads, record.bytes);
+  line.writes.push_back(record);
+}
+
+bool add_read(ShadowLine& line, const LineRecord& record, const ClockTree& common, const Actors& actors) {
+  if (line.reads.size() >= (2 * line.reads_after_pruning) + kFewLineReads) prune_reads(line, record, common, actors);
+  if (line.reads.size() >= kMostLineReads) return false;
+  if (!line.reads.empty() && repeats(line.reads.back(), record)) line.reads.pop_back();
+  line.reads.push_back(record);
+  return true;
+}
+
+/// False if one of the records may race with the access.
+bool judge_for_async(const std::vector<LineRecord>& records, AccessKind kind, ByteMask bytes, const Access& access,
+                     const Clock& clock, const Topology& topology, std::vector<Conflict>& warnings) {
+  const bool is_write = kind == AccessKind::write;
+  for (const LineRecord& record : records) {
+    if ((record.bytes & bytes) == 0) continue;
+    const bool is_of_own_warp = record.warp == access.thread - lane_of(access.thread);
+    const LaneMask others = record.lanes & ~(is_of_own_warp ? model::lane_bit(lane_of(access.thread)) : 0);
+    const bool follows = others == 0 || clock.seen.knows_lanes(record.warp, others, record.tick);
+    const EarlierAccess earlier{
+        .member = record.warp, .lanes = record.lanes, .tick = record.tick, .is_write = is_write};
+    const std::optional<OrderFlaw> flaw = flaw_in_order(topology, earlier, access, clock, follows);
+    if (!flaw) continue;
+    // Of several lanes, the one that lacks its fence may not be one that touches these bytes.
+    const bool is_sure = std::has_single_bit(record.lanes) || (record.bytes & ~bytes) == 0;
+    if (!flaw->is_warning(is_write) || !is_sure) return false;
+    warnings.push_back({.earlier = {.actor = record.warp + std::countr_zero(record.lanes),
+                                    .tick = record.tick,
+                                    .site = record.site,
+                                    .bytes = static_cast<std::uint8_t>(bytes_from(0, kWordBytes)),
+                                    .kind = kind},
+                        .lacks_only_proxy_fence = flaw->lacks_only_proxy_fence,
+                        .idiom = flaw->idiom});
+  }
+  return true;
+}
+
+void restore(ShadowSpace& space, ShadowLine& line, const LineRecord& record, AccessKind kind,
+             const Topology& topology) {
   const Clock nothing;
   std::vector<Conflict> none;
   model::for_each_lane(record.lanes, [&](unsigned lane) {
@@ -135,28 +194,45 @@ GRIDLOCK_VECTOR_LOOPS LineRecord record_for_line_of(const WarpAccess& access, un
 }
 
 bool admit(ShadowLine& line, const LineRecord& record, const WarpAccess& access, const ClockTree& common,
-           const SilentBlocks& silent) {
-  if (!line.words.empty() || !follows_all(line.writes, record, common)) return false;
+           const Actors& actors) {
+  if (!line.words.empty() || !follows_all(line.writes, record, access, common)) return false;
   const auto is_unseen = [&](const LineRecord& write) {
     return write.warp >= access.stale_from && (write.bytes & record.bytes) != 0;
   };
   if (access.stale_from != kNoActor && std::ranges::any_of(line.writes, is_unseen)) return false;
-  if (access.kind != AccessKind::read) {
-    if (!record.is_disjoint || !follows_all(line.reads, record, common)) return false;
-    forget_bytes(line.writes, record.bytes);
-    forget_bytes(line.reads, record.bytes);
-    line.writes.push_back(record);
-    return true;
-  }
-  if (line.reads.size() >= (2 * line.reads_after_pruning) + kFewLineReads) prune_reads(line, record, common, silent);
-  if (line.reads.size() >= kMostLineReads) return false;
-  if (!line.reads.empty() && repeats(line.reads.back(), record)) line.reads.pop_back();
-  line.reads.push_back(record);
+  if (access.kind == AccessKind::read) return add_read(line, record, common, actors);
+  if (!record.is_disjoint || !follows_all(line.reads, record, access, common)) return false;
+  add_write(line, record);
   return true;
 }
 
+bool admit_async(ShadowLine& line, const Access& access, const Clock& clock, const Actors& actors,
+                 std::vector<Conflict>& warnings) {
+  if (!line.words.empty()) return false;
+  const ActorId actor = access.copy.value_or(access.thread);
+  const auto offset = static_cast<std::uint8_t>(access.address.offset % kLineBytes);
+  LineRecord record{.bytes = bytes_from(offset, access.size),
+                    .warp = actor - lane_of(actor),
+                    .lanes = model::lane_bit(lane_of(actor)),
+                    .tick = access.tick,
+                    .site = access.site,
+                    .size = static_cast<std::uint8_t>(access.size),
+                    .is_disjoint = true};
+  record.offsets[lane_of(actor)] = offset;
+  const auto judge = [&](const std::vector<LineRecord>& records, AccessKind kind) {
+    return judge_for_async(records, kind, record.bytes, access, clock, actors.topology, warnings);
+  };
+  const bool reads = access.kind == AccessKind::read;
+  // Its read stands for no thread's, since a later copy needs a proxy fence only after those.
+  const bool is_admitted = judge(line.writes, AccessKind::write) &&
+                           (reads ? add_read(line, record, {}, actors) : judge(line.reads, AccessKind::read));
+  if (!is_admitted) warnings.clear();
+  if (is_admitted && !reads) add_write(line, record);
+  return is_admitted;
+}
+
 // A write has taken its bytes from every record before it, so the reads that are left come after the writes.
-void split_into_words(ShadowSpace& space, ShadowLine& line, Topology topology) {
+void split_into_words(ShadowSpace& space, ShadowLine& line, const Topology& topology) {
   line.words.resize(kLineBytes / kWordBytes);
   for (const LineRecord& record : std::exchange(line.writes, {})) {
     restore(space, line, record, AccessKind::write, topology);

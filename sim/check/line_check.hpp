@@ -5,20 +5,30 @@
 #include <vector>
 
 #include "sim/check/shadow.hpp"
+#include "sim/check/word_check.hpp"
 
 namespace gridlock::sim {
 
 /// For each block, by its number: 0, or one more than the index of its launch if it has exited in silence.
 using SilentBlocks = std::vector<std::uint32_t>;
 
+struct Actors {
+  const Topology& topology;
+  const SilentBlocks& silent;
+};
+
 /// The share of `access` that falls in the line of `lane`'s address.
 LineRecord record_for_line_of(const WarpAccess& access, unsigned lane);
 
 /// Adds the record, unless it may race. `common` is known to each of its lanes.
 bool admit(ShadowLine& line, const LineRecord& record, const WarpAccess& access, const ClockTree& common,
-           const SilentBlocks& silent);
+           const Actors& actors);
+
+/// The same for a copy's or a wgmma's access within one line. What is only a warning goes to `warnings`.
+bool admit_async(ShadowLine& line, const Access& access, const Clock& clock, const Actors& actors,
+                 std::vector<Conflict>& warnings);
 
 /// Turns the line's records into those of its words, for good.
-void split_into_words(ShadowSpace& space, ShadowLine& line, Topology topology);
+void split_into_words(ShadowSpace& space, ShadowLine& line, const Topology& topology);
 
 }  // namespace gridlock::sim

@@ -12,9 +12,12 @@ bool is_due_for_pruning(std::size_t size, std::size_t size_after_pruning) {
   return size >= (4 * size_after_pruning) + kShortList;
 }
 
+bool share_proxy(const Topology& topology, const Record& first, const Record& second) {
+  return uses_async_proxy(topology.agent_of(first.actor)) == uses_async_proxy(topology.agent_of(second.actor));
+}
+
 auto identity_of(const Record& record) {
-  const Tick copy_in_flight = record.tick >= kInFlight ? record.tick : 0;
-  return std::tuple(record.actor, record.bytes, record.strong_size, record.scope, copy_in_flight);
+  return std::tuple(record.actor, record.bytes, record.strong_size, record.scope);
 }
 
 /// Of one actor's like accesses only the last matters: whatever races with an earlier one races with that too.
@@ -83,7 +86,7 @@ bool WordCheck::follows_observer_of(const Record& write, const Crowd& crowd) con
 }
 
 bool WordCheck::morally_strong_with(const Record& other) const {
-  return record_.is_strong() && record_.same_location(other) &&
+  return record_.is_strong() && record_.same_location(other) && share_proxy(topology_, record_, other) &&
          model::morally_strong(record_.scope, other.scope, topology_.common_scope(record_.actor, other.actor));
 }
 
@@ -91,6 +94,7 @@ bool WordCheck::morally_strong_with_all(const StrongSummary& summary) const {
   if (summary.first.bytes == 0) return true;
   const model::Scope apart = std::max(summary.spread, topology_.common_scope(record_.actor, summary.first.actor));
   return summary.one_location && record_.same_location(summary.first) &&
+         share_proxy(topology_, record_, summary.first) &&
          model::morally_strong(record_.scope, summary.narrowest, apart);
 }
 
@@ -98,7 +102,7 @@ bool WordCheck::morally_strong_with_all(const StrongSummary& summary) const {
 bool WordCheck::conflicts_at_least_as_widely(const Record& earlier) const {
   if ((earlier.bytes & ~record_.bytes) != 0 || (earlier.is_write() && !record_.is_write())) return false;
   // A later copy needs a proxy fence after an ordinary read, but none after another copy's.
-  if (access_.copy && !record_.is_write() && block_of(earlier.actor) < topology_.blocks()) return false;
+  if (access_.copy && !record_.is_write() && !share_proxy(topology_, record_, earlier)) return false;
   if (!record_.is_strong()) return true;
   const model::Scope own = std::min(record_.scope, topology_.widest_scope());
   return morally_strong_with(earlier) && own <= earlier.scope;
@@ -108,13 +112,14 @@ bool WordCheck::replaces(const Record& earlier) const {
   if (earlier.bytes == 0) return true;
   if (!conflicts_at_least_as_widely(earlier)) return false;
   // If a weak write of a new value does not follow an earlier access, that race has just been reported.
-  return (record_.is_write() && !record_.is_strong() && !access_.keeps_value) || follows(earlier);
+  if (record_.is_write() && !record_.is_strong() && !access_.keeps_value) return true;
+  return follows(earlier) || earlier.actor == record_.actor;
 }
 
 Idiom WordCheck::idiom_for(const Record& earlier) const {
   const auto is_in = [&](const ClockTree* tree) { return tree != nullptr && tree->knows(earlier.actor, earlier.tick); };
   if (is_in(access_.shuffled)) return Idiom::shuffled_acquire;
-  if (earlier.is_strong() || block_of(earlier.actor) >= topology_.blocks()) return Idiom::none;
+  if (earlier.is_strong() || !topology_.is_thread(earlier.actor)) return Idiom::none;
   if (earlier.is_write()) return access_.keeps_value ? Idiom::same_value : Idiom::none;
   const bool crosses_blocks = block_of(earlier.actor) != block_of(access_.thread);
   return crosses_blocks && is_in(access_.heard) ? Idiom::relaxed_handoff : Idiom::none;
@@ -122,20 +127,30 @@ Idiom WordCheck::idiom_for(const Record& earlier) const {
 
 void WordCheck::judge(const Record& earlier, const Crowd* crowd) {
   if (!record_.overlaps(earlier) || morally_strong_with(earlier)) return;
-  if (!follows(earlier) && (crowd == nullptr || !follows_observer_of(earlier, *crowd))) {
-    conflicts_.push_back({.earlier = earlier, .idiom = idiom_for(earlier)});
-  } else if (access_.copy && block_of(earlier.actor) < topology_.blocks() &&
-             !clock_.proxied.knows(earlier.actor, earlier.tick)) {
-    conflicts_.push_back({.earlier = earlier, .lacks_only_proxy_fence = true});
-  } else if (earlier.actor >= access_.stale_from) {
-    conflicts_.push_back({.earlier = earlier, .idiom = Idiom::read_only_cache});
+  const bool is_ordered = follows(earlier) || (crowd != nullptr && follows_observer_of(earlier, *crowd));
+  if (is_ordered && access_.fenced == nullptr) {
+    const bool may_be_cached =
+        earlier.actor >= access_.stale_from && topology_.owner_of(earlier.actor) >= access_.stale_from;
+    if (may_be_cached) conflicts_.push_back({.earlier = earlier, .idiom = Idiom::read_only_cache});
+    return;
   }
+  const EarlierAccess made{.member = earlier.actor,
+                           .lanes = model::lane_bit(lane_of(earlier.actor)),
+                           .tick = earlier.tick,
+                           .is_write = earlier.is_write(),
+                           .is_strong = earlier.is_strong()};
+  const std::optional<OrderFlaw> flaw = flaw_in_order(topology_, made, access_, clock_, is_ordered);
+  if (!flaw) return;
+  const bool is_plain = !flaw->lacks_only_proxy_fence && flaw->idiom == Idiom::none;
+  conflicts_.push_back({.earlier = earlier,
+                        .lacks_only_proxy_fence = flaw->lacks_only_proxy_fence,
+                        .idiom = is_plain ? idiom_for(earlier) : flaw->idiom});
 }
 
 void WordCheck::judge_all(RecordList& list, const Crowd& crowd) {
   constexpr std::size_t kWorthCaching = 8;
   std::size_t index = 0;
-  if (list.records.size() >= kWorthCaching && !access_.copy) {
+  if (list.records.size() >= kWorthCaching && access_.fenced == nullptr) {
     if (!list.known_to.is_same_tree(clock_.seen)) {
       list.known_to = clock_.seen;
       list.known_prefix = 0;
@@ -178,7 +193,8 @@ void WordCheck::remember(Crowd& crowd) const {
 void WordCheck::remember_strong(Crowd& crowd) const {
   StrongSummary& summary = crowd.summary;
   if (summary.first.bytes == 0) summary.first = record_;
-  summary.one_location = summary.one_location && record_.same_location(summary.first);
+  summary.one_location =
+      summary.one_location && record_.same_location(summary.first) && share_proxy(topology_, record_, summary.first);
   summary.narrowest = std::min(summary.narrowest, record_.scope);
   summary.spread = std::max(summary.spread, topology_.common_scope(record_.actor, summary.first.actor));
 

@@ -4,23 +4,11 @@
 
 #include <vector>
 
+#include "sim/check/order.hpp"
 #include "sim/check/shadow.hpp"
 #include "sim/engine/clock.hpp"
 
 namespace gridlock::sim {
-
-/// Races by the letter of the manual that are the settled practice of libraries, and so only warnings.
-enum class Idiom : std::uint8_t {
-  none,
-  same_value,        ///< Two weak writes store one value.
-  relaxed_handoff,   ///< A read, a barrier and a relaxed store; then a relaxed load of that, and an overwrite.
-  shuffled_acquire,  ///< One lane acquires and shuffles what it read, and another relies on that.
-  read_only_cache,   ///< A load through that cache follows a store of its own launch.
-  cas_seed,          ///< A plain load is the first guess of a loop of compare-and-swap, and races with an atomic.
-  sub_word_atomic,   ///< An atomic on a byte or two is made of accesses to the whole word.
-  reserved_memory,   ///< The bytes are the system's scratch.
-  unread_stores,     ///< Weak writes to shared memory, which nothing has read since.
-};
 
 struct Conflict {
   Record earlier;
@@ -30,7 +18,7 @@ struct Conflict {
 
 class WordCheck {
  public:
-  WordCheck(Topology topology, const Access& access, const Record& record, const Clock& clock,
+  WordCheck(const Topology& topology, const Access& access, const Record& record, const Clock& clock,
             std::vector<Conflict>& conflicts)
       : topology_(topology), access_(access), record_(record), clock_(clock), conflicts_(conflicts) {}
 
@@ -58,7 +46,7 @@ class WordCheck {
   void append(RecordList& list, const Record& record) const;
   void drop_replaced(RecordList& list) const;
 
-  Topology topology_;
+  const Topology& topology_;
   const Access& access_;
   const Record& record_;
   const Clock& clock_;

@@ -16,6 +16,7 @@ enum class Choice : std::uint8_t {
   lane_split,      ///< 1: an `__activemask` does not wait for lanes that are still on their way.
   store_position,  ///< n: a strong access reads, or writes just after, the n-th older store of those that it may.
   run_apart,       ///< 1: lanes go on without waiting for the rest of their warp.
+  copy_pauses,     ///< 1: a copy only reads its source, and lands in a later step.
 };
 
 /// One step can make two choices, so a turn of a schedule keeps `run_apart` in a bit of its own.

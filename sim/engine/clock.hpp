@@ -1,20 +1,85 @@
 // What an actor knows to have happened before it.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <cstdint>
 
 #include "sim/engine/clock_tree.hpp"
 
 namespace gridlock::sim {
 
+/// What is known only in some sense. Each travels wherever the clock does.
+enum class View : std::uint8_t {
+  proxied_global,  ///< Through a proxy fence for that space, which is all that the async proxy sees.
+  proxied_shared,
+  tensor_maps,  ///< Through a fence that releases tensor maps.
+  inits,        ///< Through `fence.mbarrier_init`: only its mbarriers count.
+  dependency,   ///< Through a wait for earlier launches. A copy's completion passes this on in full.
+  reads,        ///< Through a copy's completion: only its reads count.
+  remote,       ///< Through an arrival from another block, whatever its scope.
+  shared_only,  ///< Through a fence that orders only shared memory.
+  elapsed,      ///< Through relaxed barriers and exits: it is over, but orders no data.
+  warpgroup,    ///< The other warps' share of a wgmma that one warp has waited for.
+};
+
+constexpr std::size_t kViewCount = 10;
+
+constexpr std::array kViewsInTime{View::reads, View::remote, View::shared_only, View::elapsed};
+
+constexpr View proxied_view(Address address) {
+  return address.is_shared() ? View::proxied_shared : View::proxied_global;
+}
+
+/// Most kernels have none, and then these cost one null pointer.
+class Views {
+ public:
+  [[nodiscard]] bool empty() const { return !trees_; }
+  [[nodiscard]] bool is_same(const Views& other) const { return trees_ == other.trees_; }
+  [[nodiscard]] const ClockTree& operator[](View view) const;
+
+  /// Valid until these Views are copied.
+  ClockTree& edit(View view);
+
+  /// View n is tagged with a lineage n more than `tag`'s.
+  void join(const Views& other, Tag tag) {
+    if (other.trees_ && other.trees_ != trees_) join_different(other, tag);
+  }
+
+ private:
+  struct Trees : boost::intrusive_ref_counter<Trees, boost::thread_unsafe_counter> {
+    std::array<ClockTree, kViewCount> of{};
+  };
+
+  void join_different(const Views& other, Tag tag);
+
+  boost::intrusive_ptr<Trees> trees_;
+};
+
 struct Clock {
-  ClockTree seen;
-  ClockTree proxied;  ///< The part of `seen` that is known through a proxy fence, which is all that a bulk copy sees.
+  ClockTree seen{};
+  Views views{};
 
   void join(const Clock& other) {
     seen.join(other.seen, {});
-    proxied.join(other.proxied, {});
+    views.join(other.views, {});
   }
+
+  [[nodiscard]] bool is_same(const Clock& other) const {
+    return seen.is_same_tree(other.seen) && views.is_same(other.views);
+  }
+
+  /// All that it has seen becomes visible to every proxy, as at the end of a launch.
+  void fence_every_proxy();
+
+  /// Whether `knows` holds of some tree that shows what is over by now, if only in time.
+  template <class Knows>
+  [[nodiscard]] bool knows_in_time(Knows knows) const {
+    return knows(seen) || std::ranges::any_of(kViewsInTime, [&](View view) { return knows(views[view]); });
+  }
+
+  [[nodiscard]] ClockTree known_in_time() const;
 };
 
 /// A thread's clock at one moment. Its own component is implicit, so taking a snapshot copies no node.
@@ -23,15 +88,22 @@ struct Snapshot {
   Tick tick = 0;  ///< 0: none was taken.
 };
 
+/// `tree`, and one actor's past up to `tick`.
+ClockTree with_own_past(ClockTree tree, ActorId actor, Tick tick);
+
 /// The clock of a synchronization object. It only grows, so it can tag what it builds.
 class Channel {
  public:
   /// Each channel of a run has its own number, from 1.
   explicit Channel(std::uint32_t number) : number_(number) {}
 
+  void add(const Clock& clock) {
+    clock_.seen.join(clock.seen, next_tag(0));
+    clock_.views.join(clock.views, next_tag(1));
+  }
+
   void add(ActorId actor, const Snapshot& snapshot) {
-    clock_.seen.join(snapshot.clock.seen, next_tag(0));
-    clock_.proxied.join(snapshot.clock.proxied, next_tag(1));
+    add(snapshot.clock);
     if (!clock_.seen.knows(actor, snapshot.tick)) {
       clock_.seen.raise_lanes(actor, model::lane_bit(lane_of(actor)), snapshot.tick, next_tag(0));
     }
@@ -40,8 +112,11 @@ class Channel {
   [[nodiscard]] const Clock& clock() const { return clock_; }
 
  private:
-  // The two trees grow apart, so each is a lineage of its own.
-  Tag next_tag(std::uint32_t tree) { return {.lineage = (2 * number_) + tree, .version = ++version_}; }
+  // The trees grow apart, so each is a lineage of its own.
+  Tag next_tag(std::uint32_t tree) {
+    constexpr std::uint32_t kTrees = kViewCount + 1;
+    return {.lineage = (kTrees * number_) + tree, .version = ++version_};
+  }
 
   Clock clock_;
   std::uint32_t number_;

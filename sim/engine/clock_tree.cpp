@@ -189,6 +189,16 @@ bool ClockTree::knows_lanes(ActorId member, model::LaneMask lanes, Tick tick) co
   return false;
 }
 
+bool ClockTree::knows_anything_of(unsigned block) const {
+  const ActorId member = actor_of({.block = block});
+  ClockNode* node = root_.get();
+  if (node == nullptr || !spans(node->level, member)) return false;
+  while (node != nullptr && node->floor == 0 && node->level > kBlockLevel) {
+    node = as_branch(*node).children[child_index(node->level, member)].get();
+  }
+  return node != nullptr && node->ceiling != 0;
+}
+
 void ClockTree::join_different(const ClockTree& other, Tag tag) {
   NodePtr right = other.root_;
   if (!root_) {

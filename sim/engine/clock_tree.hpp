@@ -43,6 +43,8 @@ class ClockTree {
   /// Whether it knows each of these lanes of `member`'s warp.
   [[nodiscard]] bool knows_lanes(ActorId member, model::LaneMask lanes, Tick tick) const;
 
+  [[nodiscard]] bool knows_anything_of(unsigned block) const;
+
   void join(const ClockTree& other, Tag tag) {
     if (other.root_ && other.root_ != root_) join_different(other, tag);
   }

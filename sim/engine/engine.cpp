@@ -9,7 +9,7 @@ void Engine::step(Slot slot) {
   state_.last_actor_spins = false;
   state_.runnable.forget_recent();
   if (state_.is_copy(slot)) {
-    land_copy(slot);
+    step_copy(slot);
     return;
   }
   front_end_.prepare(slot);
@@ -26,6 +26,12 @@ void Engine::step(Slot slot) {
   }
   if (lane.warp().patience != 0) settle_active_masks(lane);
   if (lane.block.live_warps == 0) retire_block(lane.thread.place);
+  if (std::exchange(has_freed_launch_, false) && !state_.machine.holds_lanes()) start_blocks();
+}
+
+Engine::Lane Engine::lanes_of(const Lane& member, model::LaneMask lanes) {
+  const Slot first = member.slot_of_lane(std::countr_zero(lanes));
+  return {.slot = first, .thread = state_.threads[first], .block = member.block, .group = lanes};
 }
 
 void Engine::perform_request(const Lane& lane) {
@@ -45,9 +51,8 @@ void Engine::submit(const Lane& resumed, const Operation& operation) {
     auto operands = operation.operands.begin();
     model::for_most_lanes(lanes, [&](unsigned index) { threads[index].request.operands = *operands++; });
   }
-  const Slot first = resumed.slot_of_lane(std::countr_zero(lanes));
-  const Lane leader{.slot = first, .thread = state_.threads[first], .block = resumed.block, .group = lanes};
-  if (is_immediate(request)) return perform_request(leader);
+  tile_ = operation.tile;
+  if (is_immediate(request)) return perform_request(lanes_of(resumed, lanes));
   set_status(resumed.slot_of_lane(0), lanes, Status::runnable);
   if (request.as<op::Pause>() != nullptr) return;
   resumed.warp().shares_clock = false;
@@ -61,6 +66,53 @@ void Engine::go_on(Warp& warp, Slot first_lane, model::LaneMask lanes) {
   model::for_most_lanes(lanes, [&](unsigned lane) { threads[lane].request.instruction.emplace<op::Continue>(); });
   if (state_.machine.holds_lanes()) warp.ready |= lanes;
   set_status(first_lane, lanes, state_.machine.holds_lanes() ? Status::held : Status::runnable);
+}
+
+void Engine::begin_waiting(const Lane& lanes) {
+  lanes.warp().waiting |= lanes.group;
+  set_status(lanes.slot_of_lane(0), lanes.group, Status::waiting);
+}
+
+/// What its waiting threads wait for may have happened. Those for whom it has not begin to wait again.
+void Engine::retry_waiting_warps(Block& block) {
+  for (unsigned index = 0; index < block.warps.size(); ++index) {
+    Warp& warp = block.warps[index];
+    const Slot first_lane = block.first_slot + (index * model::kWarpSize);
+    for (model::LaneMask left = std::exchange(warp.waiting, 0); left != 0;) {
+      const Lane first = lane_at(first_lane + std::countr_zero(left));
+      const std::size_t kind = first.thread.request.instruction.index();
+      model::LaneMask alike = 0;
+      model::for_each_lane(left, [&](unsigned lane) {
+        if (state_.threads[first_lane + lane].request.instruction.index() == kind) alike |= model::lane_bit(lane);
+      });
+      left &= ~alike;
+      const Lane lanes = lanes_of(first, alike);
+      first.thread.request.as<op::ClusterBarrier>() != nullptr ? wait_at_cluster_barrier(lanes)
+                                                               : perform_request(lanes);
+      if (state_.machine.runs_warps) wake_if_idle(first_lane, warp);
+    }
+  }
+}
+
+void Engine::learn_together(const Lane& lanes, const Clock& learned) {
+  Clock before;
+  const Clock* after = nullptr;
+  model::for_each_lane(lanes.group, [&](unsigned index) {
+    Clock& clock = state_.threads[lanes.slot_of_lane(index)].knowledge.clock;
+    if (after != nullptr && clock.is_same(before)) {
+      clock = *after;
+      return;
+    }
+    before = clock;
+    clock.join(learned);
+    after = &clock;
+  });
+  Warp& warp = lanes.warp();
+  if (lanes.group != warp.live) {
+    warp.shares_clock = false;
+  } else if (state_.machine.runs_warps) {
+    warp.common.join(learned.seen, {});
+  }
 }
 
 void Engine::set_status(Slot first_lane, model::LaneMask lanes, Status status) {
@@ -86,6 +138,11 @@ void Engine::report(const Lane& lane, Fault fault) {
   fault.thread = lane.thread.id;
   fault.tick = state_.now;
   if (fault.site == 0) fault.site = lane.thread.request.site;
+  if (fault.address && fault.address->local() != *fault.address) {
+    const unsigned rank = fault.address->peer_rank();
+    if (rank < state_.cluster_shape(lane.block).size()) fault.block = state_.peer_of(lane.block.index, rank);
+    fault.address = fault.address->local();
+  }
   observer_.on_fault(fault);
 }
 
@@ -105,10 +162,16 @@ void Engine::log(const Lane& lane, Event event) {
 }
 
 void Engine::retire_block(unsigned place) {
-  const Block& block = state_.blocks[place];
+  Block& block = state_.blocks[place];
+  // What is still in flight needs the block no more: the end of the launch completes it.
+  while (!block.copies.empty()) {
+    land_copy(block.copies.front());
+  }
+  signal_dependents(block, block.has_waited);
   const unsigned grid = block.grid;
   observer_.on_block_exit({.place = place, .block = block.index, .grid = grid, .was_silent = !block.synchronizes});
   state_.retire_block(place);
+  end_launch_if_over(grid);
   if (!state_.machine.holds_lanes() && state_.grids[grid].has_room()) start_block(grid);
 }
 
@@ -157,17 +220,11 @@ void Engine::perform(const Lane& lane, op::Exit /*instruction*/) {
   Warp& warp = lane.warp();
   const model::LaneMask others = warp.live & ~lane.group;
   const model::WarpMask other_warps = lane.block.live_warps & ~(model::WarpMask{1} << warp_of(lane.thread.id));
-  if (others == 0 && other_warps == 0 && !lane.block.copies.empty()) {
-    const Access& write = state_.copy_at(lane.block.copies.front()).write;
-    observer_.on_fault({.violation = model::Violation::copy_outlives_block,
-                        .thread = write.thread,
-                        .tick = state_.now,
-                        .site = write.site,
-                        .address = write.address,
-                        .value = write.size});
-    set_status(lane.slot_of_lane(0), lane.group, Status::halted);
-    return;
+  if (!lane.block.async.visitors.empty()) {
+    dismiss_visitors(lane);
+    if (others == 0 && other_warps == 0 && !require_no_visitors(lane)) return;
   }
+  if (state_.grids[lane.block.grid].cluster_size() > 1) leave_cluster(lane);
   model::for_each_lane(lane.group, [&](unsigned index) { end_thread(lane_at(lane.slot_of_lane(index))); });
   set_status(lane.slot_of_lane(0), lane.group, Status::exited);
   state_.last_progress = state_.steps;
@@ -177,9 +234,17 @@ void Engine::perform(const Lane& lane, op::Exit /*instruction*/) {
   }
   if (others != 0) return;
   lane.block.live_warps = other_warps;
-  for (BarrierState& barrier : lane.block.barriers) {
-    complete_barrier_if_due(lane, barrier);
+  end_warp(lane);
+}
+
+void Engine::end_warp(const Lane& member) {
+  for (BarrierState& barrier : member.block.barriers) {
+    complete_barrier_if_due(member, barrier);
   }
+  member.warp().cluster_stage = ClusterStage::idle;
+  member.block.async.spare_registers += std::exchange(member.warp().registers, 0);
+  if (!state_.cluster_barriers.empty()) complete_cluster_barrier_if_due(member.block);
+  retry_waiting_warps(member.block);
 }
 
 }  // namespace gridlock::sim

@@ -50,6 +50,15 @@ class Engine {
   model::LaneMask load_together(Slot member_slot, WarpAccess& access, std::span<model::LaneValues* const> rows);
   model::LaneMask store_together(Slot member_slot, WarpAccess access, std::span<const model::LaneValues* const> rows);
 
+  /// One `wgmma.mma_async` of a warp that has converged. It reads these ranges of its block's shared memory, which may
+  /// repeat, into `values`, one after another, and keeps reading them until a wait covers it. `undefined` gets a
+  /// non-zero byte for each that is. False: the warp has halted.
+  bool start_wgmma(Slot member_slot, SiteId site, std::span<const Range> ranges, std::span<std::byte> values,
+                   std::span<std::uint8_t> undefined);
+
+  /// A tensor copy's read of a map in global memory. False: the thread has halted.
+  bool read_tensor_map(Slot slot, SiteId site, Address address, std::span<std::byte> map);
+
   /// Reports a fault of a ready lane, and halts it unless it is one to go on from.
   void fail(Slot slot, const Fault& fault);
 
@@ -89,17 +98,43 @@ class Engine {
     std::optional<Access::Source> source{};
   };
 
+  /// What the ranges of one asynchronous access have in common.
+  struct AsyncAccess {
+    ActorId actor = 0;
+    SiteId site = 0;
+    unsigned place = 0;
+    AccessKind kind = AccessKind::read;
+    unsigned element_size = 0;  ///< Of a reduction.
+  };
+
   // engine.cpp: steps, and a thread's life.
   Lane lane_at(Slot slot) { return {.slot = slot, .thread = state_.threads[slot], .block = state_.block_at(slot)}; }
+  Lane lanes_of(const Lane& member, model::LaneMask lanes);
   void perform_request(const Lane& lane);
   void submit(const Lane& resumed, const Operation& operation);
   void set_status(Slot slot, Status status);
   void set_status(Slot first_lane, model::LaneMask lanes, Status status);
   void go_on(Warp& warp, Slot first_lane, model::LaneMask lanes);
+
+  /// For an operation that needs no step: acts for each lane of the group, logs that, and lets them go on.
+  template <class Act>
+  void go_on_after(const Lane& lanes, Act act) {
+    model::for_each_lane(lanes.group, [&](unsigned index) {
+      const Lane each = lane_at(lanes.slot_of_lane(index));
+      act(each);
+      if (logs_) log(each, {});
+    });
+    go_on(lanes.warp(), lanes.slot_of_lane(0), lanes.group);
+  }
+
+  void begin_waiting(const Lane& lanes);
+  void retry_waiting_warps(Block& block);
+  void learn_together(const Lane& lanes, const Clock& learned);
   void report(const Lane& lane, Fault fault);
   void halt(const Lane& lane, const Fault& fault);
   void log(const Lane& lane, Event event);
   void end_thread(const Lane& lane);
+  void end_warp(const Lane& member);
   void retire_block(unsigned place);
   void perform(const Lane& lane, op::Start instruction);
   void perform(const Lane& /*lane*/, op::Continue /*instruction*/) {}
@@ -122,18 +157,24 @@ class Engine {
   void count_warp_access(const Lane& member, Region& region, const WarpAccess& access);
 
   // engine_memory.cpp: finding bytes, and plain accesses.
-  AddressSpace& space_of(Block& block, Address address) { return address.is_shared() ? block.shared : state_.global; }
+  AddressSpace& space_of(const Bytes& bytes) {
+    return bytes.address.is_shared() ? state_.blocks[bytes.place].shared : state_.global;
+  }
+  bool is_the_hosts(const Bytes& bytes);
   Region* find_region(Block& block, Address address);
   std::optional<Bytes> locate(const Lane& lane, SiteId site, Address address, std::size_t size, std::size_t alignment);
   std::optional<Bytes> locate_data(const Lane& lane, SiteId site, Address address, std::size_t size,
                                    std::size_t alignment);
+  [[nodiscard]] Access access_of(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind,
+                                 std::optional<model::Scope> scope) const;
+  void announce(const Lane& lane, const Access& access, const Clock& clock);
   void announce(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind, std::optional<model::Scope> scope,
                 bool keeps_value = false, ActorId stale_from = kNoActor);
   void count_plain_access(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind);
   void log_access(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind);
-  void mark_undefined(const Lane& lane, const Bytes& bytes, const Taint& taint);
+  void mark_undefined(const Bytes& bytes, const Taint& taint);
   bool require_defined(const Lane& lane, SiteId site, const Bytes& bytes);
-  bool write(Block& block, const Bytes& target, std::span<const std::byte> data);
+  bool write(const Bytes& target, std::span<const std::byte> data);
 
   // engine_atomics.cpp: strong accesses and fences.
   [[nodiscard]] StrongAccess strong_access(const Lane& lane, const Bytes& bytes, model::Order order,
@@ -151,11 +192,9 @@ class Engine {
   void perform(const Lane& lane, op::Store instruction);
   void perform(const Lane& lane, op::Atomic instruction);
   void perform(const Lane& lane, op::Fence instruction);
-  void perform(const Lane& lane, op::ProxyFence instruction);
-  void perform(const Lane& lane, op::WaitForGrids instruction);
 
   // engine_histories.cpp: weak memory.
-  StoreHistory* history_for(const Lane& lane, const Bytes& bytes, const Intent& intent);
+  StoreHistory* history_for(const Bytes& bytes, const Intent& intent);
   void note_order(const Lane& lane, model::Order order, model::Scope scope);
   [[nodiscard]] bool may_slip_in(const Lane& lane, const Intent& intent) const;
   void pick_store(const Lane& lane, const Intent& intent);
@@ -163,13 +202,16 @@ class Engine {
   std::optional<Event::Stale> end_visit(const Lane& lane, const Bytes& bytes, AccessKind done, model::Scope scope);
 
   // engine_spins.cpp: operations that change nothing, and the proof that a thread repeats them forever.
-  static void note_reading(const Lane& lane, const Bytes& bytes);
+  [[nodiscard]] Reading reading_of(const Lane& lane, const Bytes& bytes) const;
+  std::optional<Bytes> bytes_of_reading(const Lane& lane, const Reading& reading);
+  void note_reading(const Lane& lane, const Bytes& bytes);
   void polled(const Lane& lane, const Bytes& bytes);
   void consider_parking(const Lane& lane, const Reading& poll);
   void perform(const Lane& lane, op::Pause instruction);
 
   // engine_meetings.cpp: lanes that wait for one another.
   [[nodiscard]] const Request& request_of(const Lane& member, model::LaneMask meeting) const;
+  bool require_alignment(const Lane& lane);
   std::size_t join_meeting(const Lane& lane);
   void finish_meeting_if_complete(const Lane& member, std::size_t meeting);
   void finish_meeting(const Lane& member, std::size_t meeting);
@@ -191,17 +233,75 @@ class Engine {
   bool require_sm90(const Lane& lane);
   std::optional<Bytes> locate_mbarrier(const Lane& lane, Address address);
   MbarrierState* live_mbarrier(const Lane& lane, const Bytes& word, AccessKind kind);
+  bool require_own_mbarrier(const Lane& lane, const Bytes& word);
+  void announce_mbarrier(const Lane& lane, const Bytes& word, AccessKind kind);
+  [[nodiscard]] Clock clock_with_lanes_met(const Lane& lane) const;
   bool require_no_copy_on(const Lane& lane, const Bytes& word);
   void init_mbarrier(const Lane& lane, const Bytes& word);
   void inval_mbarrier(const Lane& lane, const Bytes& word);
   void update_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier instruction);
   void test_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier instruction);
-  bool set_counts(Block& block, const Bytes& word, MbarrierState& mbarrier, const model::Mbarrier& counts);
+  bool set_counts(const Bytes& word, MbarrierState& mbarrier, const model::Mbarrier& counts);
   void perform(const Lane& lane, op::Mbarrier instruction);
 
   // engine_copies.cpp
+  ActorId async_actor(Agent agent, ActorId owner);
+  void announce_async(const Lane& lane, const AsyncAccess& made, std::vector<Range>& ranges, const Clock& clock);
+  bool require_valid_copy(const Lane& lane, op::Copy instruction);
+  bool add_pieces(const Lane& lane, op::Copy instruction, Address target, Copy& copy);
+  void announce_copy(const Lane& lane, op::Copy instruction, const Copy& copy, std::size_t first);
+  Copy new_copy(const Lane& lane, Agent agent);
+  ActorId take_copy_actor(Block& block, Address barrier, Agent agent);
+  bool attach_to_mbarrier(const Lane& lane, Address barrier, Copy& copy);
+  bool issue_tracked_copy(const Lane& lane, op::Copy instruction, Address target, Address barrier);
+  bool issue_copy_into_cluster(const Lane& lane, op::Copy instruction);
+  void perform(const Lane& lane, op::Copy instruction);
+  void perform(const Lane& lane, op::ArriveAfterCopies instruction);
+
+  // engine_landings.cpp: copies in flight, and their groups.
+  void launch_copy(Copy copy);
+  std::optional<Bytes> bytes_of_piece(unsigned place, Address address, std::uint32_t size);
+  void read_source(Copy& copy);
+  void write_target(Copy& copy);
+  void step_copy(Slot slot);
   void land_copy(Slot slot);
-  void perform(const Lane& lane, op::BulkCopy instruction);
+  bool complete_on_mbarrier(const Copy& copy, Address barrier, Event& event);
+  void finish_queued_copies(Block& block, ActorId thread, Agent queue, Tick last);
+  model::Groups& groups_of(const Lane& lane, Agent queue);
+  void wait_for_groups(const Lane& lane, Agent queue);
+  void perform(const Lane& lane, op::CommitGroup instruction);
+  void perform(const Lane& lane, op::WaitGroup instruction);
+
+  // engine_proxies.cpp
+  void perform(const Lane& lane, op::ProxyFence instruction);
+  void perform(const Lane& lane, op::InitFence instruction);
+  void perform(const Lane& lane, op::TensorMapFence instruction);
+
+  // engine_warpgroups.cpp
+  static model::Groups& wgmma_groups_of(const Lane& member);
+  bool count_wgmma(const Lane& warp, SiteId site);
+  void wait_for_wgmma(const Lane& warp);
+  void perform(const Lane& lane, op::SetRegisters instruction);
+
+  // engine_clusters.cpp
+  Block* find_peer(const Lane& lane, SiteId site, Address address);
+  [[nodiscard]] Address address_seen_by(const Lane& lane, const Bytes& bytes) const;
+  static void note_visitor(Block& owner, const Access& access);
+  static void note_signals_seen(const Lane& lane, const Bytes& bytes);
+  void dismiss_visitors(const Lane& lanes);
+  bool require_no_visitors(const Lane& last);
+  ClusterBarrierState& cluster_barrier_of(const Block& block);
+  void leave_cluster(const Lane& lanes);
+  void arrive_at_cluster_barrier(const Lane& warp, bool is_relaxed);
+  void wait_at_cluster_barrier(const Lane& warp);
+  void complete_cluster_barrier_if_due(Block& member);
+  void perform(const Lane& lane, op::ClusterBarrier instruction);
+
+  // engine_launches.cpp
+  void signal_dependents(Block& block, bool follows_wait);
+  void end_launch_if_over(unsigned index);
+  void perform(const Lane& lane, op::LaunchDependents instruction);
+  void perform(const Lane& lane, op::WaitForGrids instruction);
 
   State& state_;
   FrontEnd& front_end_;
@@ -213,6 +313,12 @@ class Engine {
   std::vector<Slot> woken_;
   WarpTurn turn_;
   Visit visit_;
+
+  // For one step.
+  const model::Tile* tile_ = nullptr;
+  bool has_freed_launch_ = false;
+  std::vector<Range> ranges_;
+  std::array<const ClockTree*, model::kWarpSize> lane_clocks_{};
 };
 
 }  // namespace gridlock::sim

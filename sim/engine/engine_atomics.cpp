@@ -32,7 +32,7 @@ bool uses_old_value(const model::AtomicUpdate& update) {
 StrongAccess Engine::strong_access(const Lane& lane, const Bytes& bytes, model::Order order, model::Scope scope) const {
   return {.thread = lane.thread.id,
           .tick = state_.now,
-          .location = bytes.address.key(),
+          .location = address_seen_by(lane, bytes).key(),
           .size = static_cast<std::uint8_t>(bytes.data.size()),
           .order = order,
           .scope = scope};
@@ -41,7 +41,7 @@ StrongAccess Engine::strong_access(const Lane& lane, const Bytes& bytes, model::
 bool Engine::write_strongly(const Lane& lane, const Bytes& target, const StrongAccess& access, AccessKind kind,
                             std::span<const std::byte> value) {
   announce(lane, lane.thread.request.site, target, kind, access.scope);
-  AddressSpace& space = space_of(lane.block, target.address);
+  AddressSpace& space = space_of(target);
   Publications* publications = space.find_publications(target);
   if (publications == nullptr) {
     space.end_publications(target);
@@ -52,7 +52,7 @@ bool Engine::write_strongly(const Lane& lane, const Bytes& target, const StrongA
   if (publications != nullptr) {
     state_.happens_before.write(lane.thread.knowledge, access, kind == AccessKind::update, *publications);
   }
-  const bool changed = write(lane.block, target, value.first(target.data.size()));
+  const bool changed = write(target, value.first(target.data.size()));
   if (changed) lane.thread.spin.reset();
   return changed;
 }
@@ -64,6 +64,7 @@ inline void Engine::conclude_access(const Lane& lane, const Bytes& bytes, Access
   if (stale) {
     lane.thread.spin.reset();  // The next poll may see more with nothing changed, so this one proves no spin.
   } else if (!changed) {
+    if (!lane.block.async.visitors.empty()) note_signals_seen(lane, bytes);
     polled(lane, bytes.eight_bytes(0));
   }
   if (logs_)
@@ -73,7 +74,7 @@ inline void Engine::conclude_access(const Lane& lane, const Bytes& bytes, Access
 // A vector is one access for each element, but all in one step: a card never tears an aligned one.
 inline void Engine::read_strongly(const Lane& lane, const op::Load& instruction, const Bytes& source) {
   const SiteId site = lane.thread.request.site;
-  AddressSpace& space = space_of(lane.block, source.address);
+  AddressSpace& space = space_of(source);
   for (unsigned start = 0; start < source.data.size(); start += instruction.size) {
     const Bytes element = source.part(start, instruction.size);
     state_.happens_before.read(lane.thread.knowledge,
@@ -137,8 +138,8 @@ void Engine::perform(const Lane& lane, op::Store instruction) {
   if (state_.machine.runs_warps) {
     const Bytes high = target->eight_bytes(1);
     if ((lane.warp().tainted & lane.group) != 0) {
-      mark_undefined(lane, low, lane.thread.taints[0]);
-      mark_undefined(lane, high, lane.thread.taints[1]);
+      mark_undefined(low, lane.thread.taints[0]);
+      mark_undefined(high, lane.thread.taints[1]);
     }
     note_reading(lane, high);
     announce_relaxed_store(lane, low);
@@ -149,12 +150,12 @@ void Engine::perform(const Lane& lane, op::Store instruction) {
 // libcu++ loads a narrow atomic as it is, but changes it through its whole word.
 void Engine::read_enclosing_word(const Lane& lane, const op::Load& instruction, const Bytes& part) {
   constexpr std::size_t kWord = 4;
-  Region& region = *find_region(lane.block, part.address);
+  Region& region = *space_of(part).find(part.address.region);
   const std::size_t start = static_cast<std::size_t>(part.address.offset) / kWord * kWord;
   if (start + kWord > region.flags.size()) return;
   const Bytes word = region.bytes_at(start, kWord);
   state_.happens_before.read(lane.thread.knowledge, strong_access(lane, word, instruction.order, instruction.scope),
-                             space_of(lane.block, word.address).find_publications(word));
+                             space_of(word).find_publications(word));
 }
 
 // Decoupled look-back overwrites another block's input on the strength of relaxed accesses alone. What they would have
@@ -193,7 +194,7 @@ void Engine::perform(const Lane& lane, op::Atomic instruction) {
   const unsigned size = model::size_of(instruction.type);
   const std::optional<Bytes> target = locate_data(lane, site, lane.operands().address, size, size);
   if (!target) return;
-  AddressSpace& space = space_of(lane.block, target->address);
+  AddressSpace& space = space_of(*target);
   const model::AtomicUpdate update = update_of(instruction, lane.operands());
   if (keeps_histories_) {
     begin_visit(lane, *target,
@@ -221,7 +222,7 @@ void Engine::perform(const Lane& lane, op::Atomic instruction) {
       stored && write_strongly(lane, *target, access, AccessKind::update, std::as_bytes(std::span(&*stored, 1)));
   if (old_taint || (lane.warp().tainted & lane.group) != 0) {
     const Taint operand = take_taints(lane)[0];
-    if (stored) mark_undefined(lane, *target, taint_after(update, old_taint, operand));
+    if (stored) mark_undefined(*target, taint_after(update, old_taint, operand));
     set_taints(lane, {old_taint});
   }
   lane.thread.result = old;
@@ -230,33 +231,13 @@ void Engine::perform(const Lane& lane, op::Atomic instruction) {
 
 void Engine::perform(const Lane& lane, op::Fence instruction) {
   if (keeps_histories_) note_order(lane, instruction.order, instruction.scope);
-  state_.happens_before.fence(lane.thread.knowledge, lane.thread.id, state_.now, instruction.order, instruction.scope);
+  HappensBefore& order = state_.happens_before;
+  if (instruction.orders_only_shared) {
+    order.fence_shared_memory(lane.thread.knowledge, lane.thread.id, state_.now, instruction.order, instruction.scope);
+  } else {
+    order.fence(lane.thread.knowledge, lane.thread.id, state_.now, instruction.order, instruction.scope);
+  }
   if (logs_) log(lane, {});
-}
-
-void Engine::perform(const Lane& lane, op::ProxyFence instruction) {
-  if (!require_sm90(lane)) return;
-  state_.has_global_proxy_fence |= instruction.covers_global;
-  state_.has_shared_proxy_fence |= instruction.covers_shared;
-  model::for_each_lane(lane.group, [&](unsigned index) {
-    const Lane each = lane_at(lane.slot_of_lane(index));
-    HappensBefore::proxy_fence(each.thread.knowledge, each.thread.id, state_.now);
-    if (logs_) log(each, {});
-  });
-  lane.warp().shares_clock = false;
-  go_on(lane.warp(), lane.slot_of_lane(0), lane.group);
-}
-
-void Engine::perform(const Lane& lane, op::WaitForGrids /*instruction*/) {
-  const Clock& awaited = state_.grids[lane.block.grid].awaited;
-  model::for_each_lane(lane.group, [&](unsigned index) {
-    const Lane each = lane_at(lane.slot_of_lane(index));
-    each.thread.knowledge.clock.join(awaited);
-    if (logs_) log(each, {});
-  });
-  lane.warp().shares_clock = false;
-  go_on(lane.warp(), lane.slot_of_lane(0), lane.group);
-  if (lane.group == lane.warp().live) lane.warp().common.join(awaited.seen, {});
 }
 
 }  // namespace gridlock::sim

@@ -15,17 +15,7 @@ void Engine::perform(const Lane& lane, op::Barrier instruction) {
     halt(lane, {.violation = *violation, .value = bad_id ? request.operands.value : request.operands.extra});
     return;
   }
-  // `.aligned` asks one instruction of the whole block, yet the manual's own producer and consumer break that. So it
-  // is enforced for each warp.
-  for (const LaneMask meeting : lane.warp().meetings) {
-    const Thread& waiter = state_.threads[lane.slot_of_lane(std::countr_zero(meeting))];
-    const auto* other = waiter.request.as<op::Barrier>();
-    if (other != nullptr && (other->aligned || instruction.aligned) && waiter.request.site != request.site) {
-      halt(lane, {.violation = model::Violation::barrier_divergent, .other = {{waiter.id, waiter.request.site}}});
-      return;
-    }
-  }
-  finish_meeting_if_complete(lane, join_meeting(lane));
+  if (require_alignment(lane)) finish_meeting_if_complete(lane, join_meeting(lane));
 }
 
 void Engine::warp_arrives(const Lane& member, LaneMask lanes) {

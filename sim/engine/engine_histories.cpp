@@ -23,8 +23,7 @@ bool is_too_large(const StoredValue& value, unsigned stores_to_keep) {
 
 bool release_the_same(const Publications& first, const Publications& second) {
   return std::ranges::equal(first.channels, second.channels, [](const auto& one, const auto& other) {
-    return one.first == other.first && one.second.clock().seen.is_same_tree(other.second.clock().seen) &&
-           one.second.clock().proxied.is_same_tree(other.second.clock().proxied);
+    return one.first == other.first && one.second.clock().is_same(other.second.clock());
   });
 }
 
@@ -43,8 +42,8 @@ bool is_unchanged(const StoredValue& before, const Bytes& now, const Publication
 
 }  // namespace
 
-StoreHistory* Engine::history_for(const Lane& lane, const Bytes& bytes, const Intent& intent) {
-  AddressSpace& space = space_of(lane.block, bytes.address);
+StoreHistory* Engine::history_for(const Bytes& bytes, const Intent& intent) {
+  AddressSpace& space = space_of(bytes);
   if (StoreHistory* history = space.find_history(bytes, intent.element_size)) return history;
   // Accesses of different sizes race, unless they are a vector and its elements.
   if (space.has_history_of_elements(bytes, intent.element_size)) state_.forgot_stores = true;
@@ -117,7 +116,7 @@ void Engine::pick_store(const Lane& lane, const Intent& intent) {
 void Engine::begin_visit(const Lane& lane, const Bytes& bytes, const Intent& intent) {
   note_order(lane, intent.order, intent.scope);
   visit_.stores_to_keep = chooser_.stores_to_keep(bytes.address);
-  visit_.history = history_for(lane, bytes, intent);
+  visit_.history = history_for(bytes, intent);
   if (visit_.history == nullptr) return;
   StoreHistory& history = *visit_.history;
   // Which bits of a byte are undefined is kept only for the newest store.
@@ -130,7 +129,7 @@ void Engine::begin_visit(const Lane& lane, const Bytes& bytes, const Intent& int
   const model::Scope apart = state_.machine.topology.common_scope(lane.thread.id, store.written.actor);
   const bool observes = intent.kind != AccessKind::write && model::morally_strong(intent.scope, store.scope, apart);
   visit_.source = Access::Source{.chain = observes ? store.chain : 0, .tick = store.written.tick};
-  AddressSpace& space = space_of(lane.block, bytes.address);
+  AddressSpace& space = space_of(bytes);
   const bool is_stale = visit_.index != history.newest();
   if (is_stale || intent.kind != AccessKind::read) {
     history.stores.back().value = space.stored_value(bytes, history.element_size);
@@ -145,7 +144,7 @@ std::optional<Event::Stale> Engine::end_visit(const Lane& lane, const Bytes& byt
   visit_.only_reads = false;
   if (visited == nullptr) return std::nullopt;
   StoreHistory& history = *visited;
-  AddressSpace& space = space_of(lane.block, bytes.address);
+  AddressSpace& space = space_of(bytes);
   std::optional<Event::Stale> stale;
   if (visit_.index != history.newest()) {
     const Store& newest = history.stores.back();

@@ -38,23 +38,52 @@ std::optional<Bytes> Engine::locate_mbarrier(const Lane& lane, Address address) 
 }
 
 MbarrierState* Engine::live_mbarrier(const Lane& lane, const Bytes& word, AccessKind kind) {
-  const auto found = lane.block.mbarriers.find(word.address.key());
-  if (found != lane.block.mbarriers.end()) return &found->second;
-  announce(lane, lane.thread.request.site, word, kind, Scope::block);
+  auto& mbarriers = state_.blocks[word.place].mbarriers;
+  if (const auto found = mbarriers.find(word.address.key()); found != mbarriers.end()) return &found->second;
+  announce_mbarrier(lane, word, kind);
   const bool invalidated = (word.any_flags() & flag::invalidated) != 0;
   halt(lane, {.violation = invalidated ? Violation::mbarrier_invalidated : Violation::mbarrier_not_initialised,
-              .address = word.address});
+              .address = address_seen_by(lane, word)});
   return nullptr;
 }
 
+bool Engine::require_own_mbarrier(const Lane& lane, const Bytes& word) {
+  if (word.place == lane.thread.place) return true;
+  halt(lane, {.violation = Violation::mbarrier_in_another_block, .address = address_seen_by(lane, word)});
+  return false;
+}
+
+// Whatever their own scopes, operations on an mbarrier never race with one another.
+void Engine::announce_mbarrier(const Lane& lane, const Bytes& word, AccessKind kind) {
+  Access access = access_of(lane, lane.thread.request.site, word, kind, Scope::cluster);
+  access.is_of_mbarrier = true;
+  if (state_.machine.runs_warps) lane.warp().unmet |= lane.group;
+  announce(lane, access, lane.thread.knowledge.clock);
+}
+
+// `cuda::pipeline` picks one lane to count a warp's lanes out, by a collective that orders no memory.
+Clock Engine::clock_with_lanes_met(const Lane& lane) const {
+  Clock clock = lane.thread.knowledge.clock;
+  const ClockTree known = with_own_past(clock.seen, lane.thread.id, state_.now);
+  for (unsigned rank = 0; rank < state_.grids[lane.block.grid].threads_per_block(); ++rank) {
+    const Thread& other = state_.threads[lane.block.first_slot + rank];
+    bool has_heard = false;
+    model::for_each_lane(other.met_at != 0 ? other.met_lanes : 0, [&](unsigned index) {
+      has_heard = has_heard || known.knows(other.id - lane_of(other.id) + index, other.met_at + 1);
+    });
+    if (has_heard) clock.seen = with_own_past(std::move(clock.seen), other.id, other.met_at);
+  }
+  return clock;
+}
+
 bool Engine::require_no_copy_on(const Lane& lane, const Bytes& word) {
-  const auto found = std::ranges::find_if(
-      lane.block.copies, [&](Slot slot) { return state_.copy_at(slot).request.operands.barrier == word.address; });
+  const auto found =
+      std::ranges::find_if(lane.block.copies, [&](Slot slot) { return state_.copy_at(slot).barrier == word.address; });
   if (found == lane.block.copies.end()) return true;
-  const Access& write = state_.copy_at(*found).write;
+  const Copy& copy = state_.copy_at(*found);
   halt(lane, {.violation = Violation::mbarrier_retired_under_copy,
               .address = word.address,
-              .other = {{write.thread, write.site}}});
+              .other = {{copy.issuer, copy.request.site}}});
   return false;
 }
 
@@ -62,6 +91,8 @@ void Engine::perform(const Lane& lane, op::Mbarrier instruction) {
   if (model::needs_sm90(instruction.op, lane.operands().value) && !require_sm90(lane)) return;
   const std::optional<Bytes> word = locate_mbarrier(lane, lane.operands().address);
   if (!word) return;
+  const bool may_be_remote = !model::is_wait(instruction.op) && instruction.op > MbarrierOp::inval;
+  if (!may_be_remote && !require_own_mbarrier(lane, *word)) return;
   if (model::is_wait(instruction.op)) {
     test_mbarrier(lane, *word, instruction);
     return;
@@ -89,7 +120,7 @@ void Engine::init_mbarrier(const Lane& lane, const Bytes& word) {
   }
   announce(lane, lane.thread.request.site, word, AccessKind::write, std::nullopt);
   lane.block.shared.end_strong_stores(word);
-  write(lane.block, word, bytes_of(0));
+  write(word, bytes_of(0));
   word.change_flags(flag::mbarrier, 0);
   const Publications nothing{.writer = lane.thread.id, .size = model::kMbarrierBytes};
   lane.block.mbarriers[word.address.key()] = {.counts = counts.value(), .open = nothing, .completed = nothing};
@@ -98,20 +129,22 @@ void Engine::init_mbarrier(const Lane& lane, const Bytes& word) {
 
 void Engine::inval_mbarrier(const Lane& lane, const Bytes& word) {
   if (live_mbarrier(lane, word, AccessKind::write) == nullptr || !require_no_copy_on(lane, word)) return;
-  announce(lane, lane.thread.request.site, word, AccessKind::write, std::nullopt);
-  write(lane.block, word, bytes_of(kInvalidatedWord));
+  Access access = access_of(lane, lane.thread.request.site, word, AccessKind::write, std::nullopt);
+  access.is_of_mbarrier = true;
+  announce(lane, access, clock_with_lanes_met(lane));
+  write(word, bytes_of(kInvalidatedWord));
   word.change_flags(flag::invalidated | flag::undefined, flag::mbarrier);
   lane.block.mbarriers.erase(word.address.key());
   if (logs_) log(lane, {});
 }
 
-bool Engine::set_counts(Block& block, const Bytes& word, MbarrierState& mbarrier, const model::Mbarrier& counts) {
+bool Engine::set_counts(const Bytes& word, MbarrierState& mbarrier, const model::Mbarrier& counts) {
   const bool completes = counts.phase != mbarrier.counts.phase;
   mbarrier.counts = counts;
   if (!completes) return false;
   mbarrier.completed = mbarrier.open;
   mbarrier.last_phase_tested = false;
-  write(block, word, bytes_of(counts.phase & 1));
+  write(word, bytes_of(counts.phase & 1));
   return true;
 }
 
@@ -119,7 +152,7 @@ void Engine::update_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier i
   const MbarrierOp op = instruction.op;
   MbarrierState* mbarrier = live_mbarrier(lane, word, AccessKind::update);
   if (mbarrier == nullptr) return;
-  announce(lane, lane.thread.request.site, word, AccessKind::update, Scope::block);
+  announce_mbarrier(lane, word, AccessKind::update);
   const auto operand = static_cast<std::uint32_t>(lane.operands().value);
   const model::Mbarrier before = mbarrier->counts;
   const model::Result<model::Mbarrier> after = model::update(before, op, operand);
@@ -127,7 +160,7 @@ void Engine::update_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier i
     const bool is_one_arrival =
         op == MbarrierOp::arrive_expect_tx && after.violation() == Violation::mbarrier_too_many_arrivals;
     halt(lane, {.violation = after.violation(),
-                .address = word.address,
+                .address = address_seen_by(lane, word),
                 .value = is_one_arrival ? 1 : operand,
                 .mbarrier = before});
     return;
@@ -135,13 +168,13 @@ void Engine::update_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier i
   if (model::is_arrival(op) && !std::exchange(mbarrier->last_phase_tested, true)) {
     report(lane, {.violation = Violation::mbarrier_phase_never_tested,
                   .warning = true,
-                  .address = word.address,
+                  .address = address_seen_by(lane, word),
                   .mbarrier = before});
   }
-  const StrongAccess access = strong_access(lane, word, order_of(instruction), Scope::block);
-  state_.happens_before.write(lane.thread.knowledge, access, true, mbarrier->open);
+  const StrongAccess access = strong_access(lane, word, order_of(instruction), instruction.scope);
+  state_.happens_before.arrive(lane.thread.knowledge, access, state_.blocks[word.place].index, mbarrier->open);
   lane.thread.result = model::encode_token(model::token_of(before, op));
-  const bool completed = set_counts(lane.block, word, *mbarrier, after.value());
+  const bool completed = set_counts(word, *mbarrier, after.value());
   if (logs_) log(lane, {.result = lane.thread.result, .mbarrier = after.value(), .completed_phase = completed});
 }
 
@@ -159,8 +192,8 @@ void Engine::test_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier ins
   lane.thread.result = passes.value() && !spurious ? 1 : 0;
   if (lane.thread.result == 1) {
     mbarrier->last_phase_tested = true;
-    const StrongAccess access = strong_access(lane, word, order_of(instruction), Scope::block);
-    state_.happens_before.read(lane.thread.knowledge, access, &mbarrier->completed);
+    const StrongAccess access = strong_access(lane, word, order_of(instruction), instruction.scope);
+    state_.happens_before.pass_wait(lane.thread.knowledge, access, mbarrier->completed);
     if (!model::waits_on_parity(op) &&
         model::names_forgotten_phase(mbarrier->counts, model::decode_token(operand).value())) {
       report(lane, {.violation = Violation::mbarrier_token_too_old,
@@ -169,7 +202,7 @@ void Engine::test_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier ins
                     .mbarrier = mbarrier->counts});
     }
   }
-  announce(lane, lane.thread.request.site, word, AccessKind::read, Scope::block);
+  announce_mbarrier(lane, word, AccessKind::read);
   if (spurious) {
     lane.thread.spin.reset();  // The next poll may pass with nothing changed, so this one proves no spin.
   } else {

@@ -21,13 +21,48 @@ bool can_meet(const Request& first, const Request& second) {
     return barrier->op == second.as<op::Barrier>()->op && first.operands.value == second.operands.value &&
            first.operands.extra == second.operands.extra;
   }
+  if (const auto* barrier = first.as<op::ClusterBarrier>()) {
+    const auto* other = second.as<op::ClusterBarrier>();
+    return barrier->waits == other->waits && barrier->is_relaxed == other->is_relaxed;
+  }
   return first.site == second.site;
+}
+
+/// Empty unless it is a barrier.
+std::optional<bool> is_aligned_barrier(const Request& request) {
+  if (const auto* barrier = request.as<op::Barrier>()) return barrier->aligned;
+  const auto* barrier = request.as<op::ClusterBarrier>();
+  return barrier != nullptr ? std::optional(barrier->aligned) : std::nullopt;
+}
+
+/// The rule that lanes of one warp break by being at these two instructions at once.
+std::optional<model::Violation> breach_of_alignment(const Request& first, const Request& second) {
+  if (first.site == second.site) return std::nullopt;
+  if (first.as<op::Collective>() != nullptr) {
+    return can_meet(first, second) ? std::optional(model::Violation::warp_incomplete) : std::nullopt;
+  }
+  const std::optional<bool> one = is_aligned_barrier(first);
+  const std::optional<bool> other = is_aligned_barrier(second);
+  return one && other && (*one || *other) ? std::optional(model::Violation::barrier_divergent) : std::nullopt;
 }
 
 }  // namespace
 
 const Request& Engine::request_of(const Lane& member, LaneMask meeting) const {
   return state_.threads[member.slot_of_lane(std::countr_zero(meeting))].request;
+}
+
+// `.aligned` asks one instruction of the whole block, yet the manual's own producer and consumer break that. So it is
+// enforced for each warp.
+bool Engine::require_alignment(const Lane& lane) {
+  for (const LaneMask meeting : lane.warp().meetings) {
+    const Thread& waiter = state_.threads[lane.slot_of_lane(std::countr_zero(meeting))];
+    if (const auto violation = breach_of_alignment(lane.thread.request, waiter.request)) {
+      halt(lane, {.violation = *violation, .other = {{waiter.id, waiter.request.site}}});
+      return false;
+    }
+  }
+  return true;
 }
 
 std::size_t Engine::join_meeting(const Lane& lane) {
@@ -63,6 +98,9 @@ void Engine::finish_meeting(const Lane& member, std::size_t meeting) {
     finish_collective(member, lanes, *collective);
   } else if (request.as<op::Barrier>() != nullptr) {
     warp_arrives(member, lanes);
+  } else if (const auto* barrier = request.as<op::ClusterBarrier>()) {
+    const Lane warp = lanes_of(member, lanes);
+    barrier->waits ? wait_at_cluster_barrier(warp) : arrive_at_cluster_barrier(warp, barrier->is_relaxed);
   } else {
     release(member.warp(), member.slot_of_lane(0), lanes, lanes);
   }
@@ -77,6 +115,11 @@ Clock Engine::joint_clock(const Lane& member, LaneMask lanes) const {
 }
 
 void Engine::finish_collective(const Lane& member, LaneMask lanes, op::Collective instruction) {
+  model::for_each_lane(member.warp().unmet & lanes, [&](unsigned lane) {
+    state_.threads[member.slot_of_lane(lane)].met_lanes = lanes;
+    state_.threads[member.slot_of_lane(lane)].met_at = state_.now;
+  });
+  member.warp().unmet &= ~lanes;
   if (model::is_shuffle(instruction.op)) return finish_shuffle(member, lanes, instruction.op);
   const auto thread_at = [&](unsigned lane) -> Thread& { return state_.threads[member.slot_of_lane(lane)]; };
   Warp& warp = member.warp();
@@ -158,6 +201,7 @@ void Engine::perform(const Lane& lane, op::Collective instruction) {
          {.violation = model::Violation::lane_not_in_mask, .value = instruction.mask});
     return;
   }
+  if (instruction.op == model::CollectiveOp::converge && !require_alignment(lane)) return;
   finish_meeting_if_complete(lane, join_meeting(lane));
 }
 

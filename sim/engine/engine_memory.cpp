@@ -10,7 +10,7 @@ using model::Violation;
 
 // A block's shared variables come into being when it first touches them.
 Region* Engine::find_region(Block& block, Address address) {
-  AddressSpace& space = space_of(block, address);
+  AddressSpace& space = address.is_shared() ? block.shared : state_.global;
   Region* region = space.find(address.region);
   if (region != nullptr || !address.is_shared()) return region;
   std::size_t bytes = state_.grids[block.grid].launch.shared_bytes;
@@ -21,9 +21,17 @@ Region* Engine::find_region(Block& block, Address address) {
     bytes = variable->bytes;
     starts_defined = variable->is_reserved;
     block.static_shared_bytes += bytes;
-    state_.most_static_shared_bytes = std::max(state_.most_static_shared_bytes, block.static_shared_bytes);
+    std::uint64_t& most = state_.grids[block.grid].most_static_shared_bytes;
+    most = std::max(most, block.static_shared_bytes);
+    state_.most_static_shared_bytes = std::max(state_.most_static_shared_bytes, most);
   }
-  return &space.add(address.region, std::vector<std::byte>(bytes), starts_defined);
+  region = &space.add(address.region, std::vector<std::byte>(bytes), starts_defined);
+  region->place = block.place;
+  return region;
+}
+
+bool Engine::is_the_hosts(const Bytes& bytes) {
+  return !bytes.address.is_shared() && state_.global.find(bytes.address.region)->host_bytes != nullptr;
 }
 
 std::optional<Bytes> Engine::locate(const Lane& lane, SiteId site, Address address, std::size_t size,
@@ -32,7 +40,9 @@ std::optional<Bytes> Engine::locate(const Lane& lane, SiteId site, Address addre
     halt(lane, {.violation = violation, .site = site, .address = address, .value = value});
     return std::nullopt;
   };
-  Region* region = find_region(lane.block, address);
+  Block* const owner = address.names_peer() ? find_peer(lane, site, address) : &lane.block;
+  if (owner == nullptr) return std::nullopt;
+  Region* region = find_region(*owner, address.local());
   if (region == nullptr) return refuse(Violation::null_pointer, size);
   const auto offset = static_cast<std::size_t>(address.offset);
   if (size > region->flags.size() || offset > region->flags.size() - size) {
@@ -45,27 +55,40 @@ std::optional<Bytes> Engine::locate(const Lane& lane, SiteId site, Address addre
 std::optional<Bytes> Engine::locate_data(const Lane& lane, SiteId site, Address address, std::size_t size,
                                          std::size_t alignment) {
   const std::optional<Bytes> bytes = locate(lane, site, address, size, alignment);
-  if (!bytes || lane.block.mbarriers.empty() || (bytes->any_flags() & flag::mbarrier) == 0) return bytes;
+  if (!bytes || (lane.block.mbarriers.empty() && !address.names_peer()) || (bytes->any_flags() & flag::mbarrier) == 0)
+    return bytes;
   halt(lane, {.violation = Violation::mbarrier_ordinary_access, .site = site, .address = address});
   return std::nullopt;
 }
 
+Access Engine::access_of(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind,
+                         std::optional<model::Scope> scope) const {
+  const Block& owner = bytes.address.is_shared() ? state_.blocks[bytes.place] : lane.block;
+  return {.thread = lane.thread.id,
+          .tick = state_.now,
+          .site = site,
+          .kind = kind,
+          .scope = scope,
+          .address = bytes.address,
+          .size = static_cast<std::uint32_t>(bytes.data.size()),
+          .place = owner.place,
+          .block = owner.index,
+          .source = visit_.source,
+          .heard = &lane.block.heard,
+          .shuffled = &lane.warp().shuffled};
+}
+
+void Engine::announce(const Lane& lane, const Access& access, const Clock& clock) {
+  if (access.place != lane.thread.place) note_visitor(state_.blocks[access.place], access);
+  observer_.on_access(access, clock);
+}
+
 void Engine::announce(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind,
                       std::optional<model::Scope> scope, bool keeps_value, ActorId stale_from) {
-  const Access access{.thread = lane.thread.id,
-                      .tick = state_.now,
-                      .site = site,
-                      .kind = kind,
-                      .scope = scope,
-                      .address = bytes.address,
-                      .size = static_cast<std::uint32_t>(bytes.data.size()),
-                      .place = lane.thread.place,
-                      .keeps_value = keeps_value,
-                      .stale_from = stale_from,
-                      .source = visit_.source,
-                      .heard = &lane.block.heard,
-                      .shuffled = &lane.warp().shuffled};
-  observer_.on_access(access, lane.thread.knowledge.clock);
+  Access access = access_of(lane, site, bytes, kind, scope);
+  access.keeps_value = keeps_value;
+  access.stale_from = stale_from;
+  announce(lane, access, lane.thread.knowledge.clock);
 }
 
 void Engine::count_plain_access(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind) {
@@ -75,28 +98,29 @@ void Engine::count_plain_access(const Lane& lane, SiteId site, const Bytes& byte
 
 void Engine::log_access(const Lane& lane, SiteId site, const Bytes& bytes, AccessKind kind) {
   const std::uint64_t value = bytes.data.size() <= sizeof(value) ? bytes.value() : 0;
-  observer_.on_event({.stage = Event::Stage::accessed,
-                      .thread = lane.thread.id,
-                      .tick = state_.now,
-                      .request = {.site = site, .operands = {.address = bytes.address, .extra = bytes.data.size()}},
-                      .result = value,
-                      .stored = kind == AccessKind::write ? std::optional(value) : std::nullopt});
+  observer_.on_event(
+      {.stage = Event::Stage::accessed,
+       .thread = lane.thread.id,
+       .tick = state_.now,
+       .request = {.site = site, .operands = {.address = address_seen_by(lane, bytes), .extra = bytes.data.size()}},
+       .result = value,
+       .stored = kind == AccessKind::write ? std::optional(value) : std::nullopt});
 }
 
 // What the host can reach counts as defined, since its own writes cannot be seen.
-void Engine::mark_undefined(const Lane& lane, const Bytes& bytes, const Taint& taint) {
-  if (!taint || find_region(lane.block, bytes.address)->host_bytes != nullptr) return;
-  space_of(lane.block, bytes.address).undefined.write(bytes, taint);
+void Engine::mark_undefined(const Bytes& bytes, const Taint& taint) {
+  if (!taint || is_the_hosts(bytes)) return;
+  space_of(bytes).undefined.write(bytes, taint);
 }
 
 bool Engine::require_defined(const Lane& lane, SiteId site, const Bytes& bytes) {
   if ((bytes.any_flags() & flag::undefined) == 0) return true;
-  halt(lane, {.violation = Violation::uninitialised_read, .site = site, .address = bytes.address});
+  halt(lane, {.violation = Violation::uninitialised_read, .site = site, .address = address_seen_by(lane, bytes)});
   return false;
 }
 
-bool Engine::write(Block& block, const Bytes& target, std::span<const std::byte> data) {
-  const bool changed = space_of(block, target.address).write(target, data, woken_);
+bool Engine::write(const Bytes& target, std::span<const std::byte> data) {
+  const bool changed = space_of(target).write(target, data, woken_);
   for (const Slot slot : woken_) {
     if (state_.threads[slot].status == Status::parked) set_status(slot, Status::runnable);
   }
@@ -113,7 +137,7 @@ bool Engine::load(Slot slot, SiteId site, Address address, std::span<std::byte> 
   announce(lane, site, *source, AccessKind::read, std::nullopt);
   if (taints.empty() && !require_defined(lane, site, *source)) return false;
   for (std::size_t index = 0; index < taints.size(); ++index) {
-    taints[index] = space_of(lane.block, address).undefined.read(source->eight_bytes(index), site);
+    taints[index] = space_of(*source).undefined.read(source->eight_bytes(index), site);
   }
   std::memcpy(value.data(), source->data.data(), value.size());
   note_reading(lane, *source);
@@ -128,14 +152,14 @@ bool Engine::store(Slot slot, SiteId site, Address address, std::span<const std:
   if (!target) return false;
   // The idioms are those of CUDA's libraries. A C++ kernel is the user's own, and is held to the letter.
   announce(lane, site, *target, AccessKind::write, std::nullopt, state_.machine.runs_warps && target->holds(value));
-  space_of(lane.block, address).end_strong_stores(*target);
-  if (write(lane.block, *target, value)) {
+  space_of(*target).end_strong_stores(*target);
+  if (write(*target, value)) {
     lane.thread.spin.reset();
   } else {
     note_reading(lane, *target);
   }
   for (std::size_t index = 0; index < taints.size(); ++index) {
-    mark_undefined(lane, target->eight_bytes(index), taints[index]);
+    mark_undefined(target->eight_bytes(index), taints[index]);
   }
   count_plain_access(lane, site, *target, AccessKind::write);
   return true;

@@ -4,24 +4,28 @@
 #include "sim/engine/engine.hpp"
 
 namespace gridlock::sim {
-namespace {
 
-Reading reading_of(const Bytes& bytes) {
-  return {.address = bytes.address, .size = static_cast<std::uint8_t>(bytes.data.size()), .value = bytes.value()};
+Reading Engine::reading_of(const Lane& lane, const Bytes& bytes) const {
+  return {.address = address_seen_by(lane, bytes),
+          .size = static_cast<std::uint8_t>(bytes.data.size()),
+          .value = bytes.value()};
 }
 
-}  // namespace
+/// Empty if that memory is gone.
+std::optional<Bytes> Engine::bytes_of_reading(const Lane& lane, const Reading& reading) {
+  const Address address = reading.address;
+  const Block* owner = address.names_peer() ? state_.resident_peer(lane.block, address.peer_rank()) : &lane.block;
+  return owner == nullptr ? std::nullopt : bytes_of_piece(owner->place, address.local(), reading.size);
+}
 
 void Engine::note_reading(const Lane& lane, const Bytes& bytes) {
   for (std::size_t done = 0; done < bytes.data.size() && lane.thread.spin.armed(); done += sizeof(Reading::value)) {
-    const std::size_t size = std::min(sizeof(Reading::value), bytes.data.size() - done);
-    const Address address = bytes.address.at(bytes.address.offset + static_cast<std::int64_t>(done));
-    lane.thread.spin.note(reading_of({.address = address, .data = bytes.data.subspan(done, size)}));
+    lane.thread.spin.note(reading_of(lane, bytes.eight_bytes(done / sizeof(Reading::value))));
   }
 }
 
 void Engine::polled(const Lane& lane, const Bytes& bytes) {
-  const Reading poll = reading_of(bytes);
+  const Reading poll = reading_of(lane, bytes);
   lane.thread.spin.note(poll);
   consider_parking(lane, poll);
 }
@@ -33,11 +37,9 @@ void Engine::consider_parking(const Lane& lane, const Reading& poll) {
   lane.warp().watching |= lane.group;
   if (!spin.repeats(lane.thread.request.site, poll)) return;
   state_.last_actor_spins = true;
-  const auto bytes_of = [&](const Reading& reading) {
-    return space_of(lane.block, reading.address).bytes_at(reading.address, reading.size);
-  };
   const auto is_stale = [&](const Reading& reading) {
-    return find_region(lane.block, reading.address)->is_freed || bytes_of(reading).value() != reading.value;
+    const std::optional<Bytes> bytes = bytes_of_reading(lane, reading);
+    return !bytes || bytes->value() != reading.value;
   };
   if (spin.armed() && std::ranges::any_of(spin.readings(), is_stale)) spin.disarm();
   // The front end has yet to take the result, and `poll` holds only 8 bytes of what decided it.
@@ -45,7 +47,7 @@ void Engine::consider_parking(const Lane& lane, const Reading& poll) {
   if (state_.machine.runs_warps) thread.add(lane.thread.result, lane.thread.high_result);
   if (!spin.recurs(thread.value() + front_end_.fingerprint(lane.slot))) return;
   for (const Reading& reading : spin.readings()) {
-    space_of(lane.block, reading.address).watch(bytes_of(reading), lane.slot);
+    if (const std::optional<Bytes> bytes = bytes_of_reading(lane, reading)) space_of(*bytes).watch(*bytes, lane.slot);
   }
   set_status(lane.slot, Status::parked);
 }

@@ -88,12 +88,19 @@ Bytes bytes_of_lane(Region& region, const WarpAccess& access, unsigned lane) {
 
 /// Null unless the access is of the common kind: valid, and of bytes with no flag but `allowed`.
 Region* Engine::region_for_whole_warp(const Lane& member, WarpAccess& access, std::uint8_t allowed) {
+  access.clocks = {};
   Region* region = find_region(member.block, {.region = access.region});
   if (region == nullptr || !is_in_bounds_and_aligned(access, region->flags.size())) return nullptr;
   if ((flags_under(*region, access) & ~allowed) != 0) return nullptr;
   access.warp = member.thread.id - lane_of(member.thread.id);
   access.tick = state_.now;
   access.place = member.thread.place;
+  // Lanes pass an mbarrier one by one, so the warp as a whole learns nothing from it.
+  if (member.block.mbarriers.empty() || member.warp().shares_clock) return region;
+  model::for_each_lane(access.lanes, [&](unsigned lane) {
+    lane_clocks_[lane] = &state_.threads[member.slot_of_lane(lane)].knowledge.clock.seen;
+  });
+  access.clocks = lane_clocks_;
   return region;
 }
 

@@ -20,10 +20,11 @@ struct Access {
   SiteId site = 0;
   AccessKind kind = AccessKind::read;
   std::optional<model::Scope> scope{};  ///< Empty for a weak access.
-  std::optional<ActorId> copy{};        ///< Set if a bulk copy that `thread` issued makes the access.
+  std::optional<ActorId> copy{};        ///< The actor, if a copy or wgmma that `thread` issued makes it.
   Address address{};
   std::uint32_t size = 0;
   unsigned place = 0;             ///< Which resident block's shared memory is meant.
+  unsigned block = 0;             ///< That block's number.
   bool keeps_value = false;       ///< A weak write of what is there already.
   ActorId stale_from = kNoActor;  ///< For a load through the read-only cache: its launch's first thread.
 
@@ -37,6 +38,10 @@ struct Access {
   // Not ordered before it, but nearly so, by an idiom. These are valid only while the access is announced.
   const ClockTree* heard = nullptr;     ///< Through relaxed loads by its block.
   const ClockTree* shuffled = nullptr;  ///< Acquired by a lane that then shuffled what it read.
+
+  const ClockTree* fenced = nullptr;  ///< Outside the generic proxy: the ordinary accesses that it can see. Likewise.
+  bool is_of_mbarrier = false;
+  bool is_of_tensor_map = false;
 };
 
 /// A weak access by several lanes of a warp, within one region. Each lane's is aligned to its size.
@@ -53,6 +58,7 @@ struct WarpAccess {
   ActorId warp = 0;  ///< Its lane 0.
   Tick tick = 0;
   unsigned place = 0;
+  std::span<const ClockTree* const> clocks{};  ///< Of each lane, where they may know much more than the warp does.
 };
 
 struct BlockExit {
@@ -79,6 +85,8 @@ struct Fault {
     SiteId site = 0;
   };
   std::optional<Party> other{};
+  std::optional<unsigned> block{};  ///< Whose shared memory `address` is in, if that may not be `thread`'s block.
+  std::optional<ActorId> copy{};    ///< The actor of the copy or wgmma that it is about.
 
   /// Otherwise its thread goes no further.
   [[nodiscard]] bool goes_on() const {
@@ -89,17 +97,18 @@ struct Fault {
 
 struct Event {
   enum class Stage : std::uint8_t {
-    performed,  ///< For a barrier or a collective: the thread has arrived.
-    released,   ///< The barrier or collective is over.
-    accessed,   ///< A plain load or store. Its size is `request.operands.extra`.
-    landed,     ///< The copy that `request` issued.
+    performed,   ///< For a barrier or a collective: the thread has arrived.
+    released,    ///< The barrier or collective is over.
+    accessed,    ///< A plain load or store. Its size is `request.operands.extra`.
+    landed,      ///< The copy that `request` issued.
+    multiplied,  ///< A warp has issued the wgmma that `result` counts.
   };
 
   Stage stage = Stage::performed;
   ActorId thread = 0;
   Tick tick = 0;
   Request request{};
-  std::uint64_t result = 0;  ///< For a bulk copy, its number.
+  std::uint64_t result = 0;  ///< For a copy, its number.
   std::optional<std::uint64_t> stored{};
   std::optional<model::Mbarrier> mbarrier{};  ///< Afterwards.
   bool completed_phase = false;
@@ -112,6 +121,15 @@ struct Event {
     Fault::Party newest_writer{};
   };
   std::optional<Stale> stale{};
+
+  /// For the issue and the landing of a copy, and for a wgmma.
+  struct CopyName {
+    unsigned number = 0;
+    ActorId reader = 0;  ///< The actors of its accesses. A queued copy's are given only at its issue.
+    ActorId writer = 0;
+    unsigned block = 0;  ///< Its target's, or else its issuer's.
+  };
+  std::optional<CopyName> copy{};
 };
 
 class Observer {
@@ -124,8 +142,8 @@ class Observer {
   /// `common` is known to every lane. Returns the lanes that must be announced one by one instead.
   virtual model::LaneMask on_warp_access(const WarpAccess& access, const ClockTree& common) = 0;
 
-  /// An access that a copy announced when it was issued is over at `now`.
-  virtual void on_access_finished(const Access& access, Tick now) = 0;
+  /// A weak access of any length by a copy or wgmma, at its issue.
+  virtual void on_async_access(const Access& access, const Clock& clock) { on_access(access, clock); }
 
   virtual void on_fault(const Fault& fault) = 0;
   virtual void on_block_exit(const BlockExit& exit) = 0;

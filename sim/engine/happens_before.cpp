@@ -39,8 +39,12 @@ Channel& HappensBefore::channel(Publications& publications, Scope scope, ActorId
 }
 
 void HappensBefore::read(Knowledge& reader, const StrongAccess& access, const Publications* source) const {
+  acquire(reader, access, source != nullptr && observes(access, *source) ? source : nullptr);
+}
+
+void HappensBefore::acquire(Knowledge& reader, const StrongAccess& access, const Publications* source) const {
   const bool acquires = model::acquires(access.order);
-  if (source != nullptr && observes(access, *source)) {
+  if (source != nullptr) {
     for_scopes_within(Scope::system, [&](Scope scope) {
       const auto found = source->channels.find(channel_key(scope, access.thread));
       if (found == source->channels.end()) return;
@@ -67,6 +71,10 @@ void HappensBefore::write(Knowledge& writer, const StrongAccess& access, bool is
   target.writer = access.thread;
   target.scope = access.scope;
   target.size = access.size;
+  publish(writer, access, target);
+}
+
+void HappensBefore::publish(Knowledge& writer, const StrongAccess& access, Publications& target) {
   for_scopes_within(Scope::system, [&](Scope scope) {
     const LocationScope key{access.location, scope};
     const Snapshot* release = &writer.last_release_fence[model::index_of(scope)];
@@ -89,6 +97,24 @@ void HappensBefore::fence(Knowledge& knowledge, ActorId thread, Tick tick, model
   });
 }
 
+void HappensBefore::fence_shared_memory(Knowledge& knowledge, ActorId thread, Tick tick, model::Order order,
+                                        Scope scope) const {
+  const auto add_to = [](Clock& target, const Clock& source) {
+    target.views.join(source.views, {});
+    target.views.edit(View::shared_only).join(source.seen, {});
+  };
+  for (const auto& [where, read] : knowledge.unacquired) {
+    if (model::acquires(order) && where.second <= scope) add_to(knowledge.clock, read);
+  }
+  if (!model::releases(order)) return;
+  const Clock past{.seen = with_own_past(knowledge.clock.seen, thread, tick), .views = knowledge.clock.views};
+  for_scopes_within(scope, [&](Scope within) {
+    Snapshot& released = knowledge.last_release_fence[model::index_of(within)];
+    add_to(released.clock, past);
+    released.tick = std::max(released.tick, Tick{1});  // No access is that early.
+  });
+}
+
 // "Fence-SC Order": a fence.sc synchronizes with each later one that is morally strong with it.
 void HappensBefore::order_sc_fence(Knowledge& knowledge, ActorId thread, Tick tick, Scope scope) {
   follow_sc_fences(knowledge, thread, scope);
@@ -108,13 +134,56 @@ Channel& HappensBefore::precede_sc_fences(ActorId thread, const Snapshot& snapsh
   return fences;
 }
 
-void HappensBefore::proxy_fence(Knowledge& knowledge, ActorId thread, Tick tick) {
-  knowledge.clock.proxied.join(knowledge.clock.seen, {});
-  knowledge.clock.proxied.raise_lanes(thread, model::lane_bit(lane_of(thread)), tick, {});
+void HappensBefore::tell_block(unsigned block, const Clock& clock, Publications& target) {
+  channel(target, Scope::block, actor_of({.block = block})).add(clock);
 }
 
-void HappensBefore::complete_copy(ActorId issuer, ActorId copy, Tick tick, Publications& target) {
-  channel(target, Scope::block, issuer).add(copy, {.tick = tick});
+void HappensBefore::arrive(Knowledge& arriver, const StrongAccess& access, unsigned owner, Publications& target) {
+  publish(arriver, access, target);
+  const bool releases = model::releases(access.order);
+  if (!releases && !topology_.clusters.empty()) {
+    tell_block(owner, shown_without_release(arriver, access.thread, access.tick), target);
+  }
+  const Snapshot release = releases ? Snapshot{arriver.clock, access.tick} : arriver.last_release_fence.front();
+  if (block_of(access.thread) == owner || release.tick == 0) return;
+  Clock remote{.views = release.clock.views};
+  remote.views.edit(View::remote).join(with_own_past(release.clock.seen, access.thread, release.tick), {});
+  tell_block(owner, remote, target);
+}
+
+void HappensBefore::pass_wait(Knowledge& waiter, const StrongAccess& access, const Publications& completed) const {
+  acquire(waiter, access, &completed);
+  if (model::acquires(access.order)) return;
+  for (const auto& [key, released] : completed.channels) {
+    waiter.clock.views.edit(View::elapsed).join(released.clock().known_in_time(), {});
+  }
+}
+
+Clock HappensBefore::completion_of(const Knowledge& knowledge, ActorId issuer, ActorId copy, Tick tick) {
+  const Views& views = knowledge.clock.views;
+  Clock completion{.seen = with_own_past(views[View::dependency], copy, tick)};
+  for (const View view : {View::proxied_global, View::proxied_shared, View::dependency, View::reads}) {
+    completion.views.edit(view) = views[view];
+  }
+  ClockTree& reads = completion.views.edit(View::reads);
+  reads.join(views[View::remote], {});
+  reads.join(with_own_past(knowledge.clock.seen, issuer, tick), {});
+  return completion;
+}
+
+Clock HappensBefore::shown_without_release(const Knowledge& knowledge, ActorId thread, Tick tick) {
+  Clock shown;
+  shown.views.edit(View::inits) = knowledge.clock.views[View::inits];
+  shown.views.edit(View::elapsed) = with_own_past(knowledge.clock.known_in_time(), thread, tick);
+  return shown;
+}
+
+void HappensBefore::add_fenced(const Knowledge& knowledge, ActorId thread, Clock& target) const {
+  const Scope scope = topology_.clusters.empty() ? Scope::block : Scope::cluster;
+  const Snapshot& fenced = knowledge.last_release_fence[model::index_of(scope)];
+  if (fenced.tick == 0) return;
+  target.join(fenced.clock);
+  target.seen.raise_lanes(thread, model::lane_bit(lane_of(thread)), fenced.tick, {});
 }
 
 }  // namespace gridlock::sim

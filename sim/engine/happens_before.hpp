@@ -10,6 +10,7 @@
 
 #include "model/ordering.hpp"
 #include "sim/engine/clock.hpp"
+#include "sim/engine/topology.hpp"
 
 namespace gridlock::sim {
 
@@ -52,7 +53,13 @@ struct StrongAccess {
 class HappensBefore {
  public:
   HappensBefore() = default;
-  explicit HappensBefore(Topology topology) : topology_(topology), widest_(topology.widest_scope()) {}
+  explicit HappensBefore(const Topology& topology) : topology_(topology), widest_(topology.widest_scope()) {}
+
+  /// A new launch may bring clusters.
+  void set_topology(const Topology& topology) {
+    topology_ = topology;
+    widest_ = topology.widest_scope();
+  }
 
   /// `source` is null if the write that is read published nothing.
   void read(Knowledge& reader, const StrongAccess& access, const Publications* source) const;
@@ -65,14 +72,28 @@ class HappensBefore {
 
   void fence(Knowledge& knowledge, ActorId thread, Tick tick, model::Order order, model::Scope scope);
 
+  void fence_shared_memory(Knowledge& knowledge, ActorId thread, Tick tick, model::Order order,
+                           model::Scope scope) const;
+
   /// The two halves of a `fence.sc`. The second is for one scope only.
   void follow_sc_fences(Knowledge& knowledge, ActorId thread, model::Scope scope);
   Channel& precede_sc_fences(ActorId thread, const Snapshot& snapshot, model::Scope scope);
 
-  static void proxy_fence(Knowledge& knowledge, ActorId thread, Tick tick);
+  /// The same for an mbarrier of `owner`, whose operations all observe one another.
+  void arrive(Knowledge& arriver, const StrongAccess& access, unsigned owner, Publications& target);
+  void pass_wait(Knowledge& waiter, const StrongAccess& access, const Publications& completed) const;
 
-  /// A copy's completion releases the copy's own accesses to the block of `issuer`, and nothing else.
-  void complete_copy(ActorId issuer, ActorId copy, Tick tick, Publications& target);
+  /// Any acquiring wait in `block` learns this.
+  void tell_block(unsigned block, const Clock& clock, Publications& target);
+
+  /// A copy's own accesses, and its issuer's earlier reads and dependency wait, but never that thread's writes.
+  [[nodiscard]] static Clock completion_of(const Knowledge& knowledge, ActorId issuer, ActorId copy, Tick tick);
+
+  /// What a relaxed arrival at a barrier still shows: that the thread has got there, and the mbarriers that it fenced.
+  [[nodiscard]] static Clock shown_without_release(const Knowledge& knowledge, ActorId thread, Tick tick);
+
+  /// Adds what the thread's last fence released to its whole cluster.
+  void add_fenced(const Knowledge& knowledge, ActorId thread, Clock& target) const;
 
   [[nodiscard]] const Publications& sc_fences() const { return sc_fences_; }
   [[nodiscard]] std::pair<int, unsigned> channel_key(model::Scope scope, ActorId thread) const;
@@ -81,13 +102,16 @@ class HappensBefore {
   [[nodiscard]] bool observes(const StrongAccess& access, const Publications& source) const;
 
   Channel& channel(Publications& publications, model::Scope scope, ActorId thread);
+  void acquire(Knowledge& reader, const StrongAccess& access, const Publications* source) const;
+  void publish(Knowledge& writer, const StrongAccess& access, Publications& target);
   void order_sc_fence(Knowledge& knowledge, ActorId thread, Tick tick, model::Scope scope);
 
   /// Visits `scope` and each narrower one, leaving out those that hold no more threads than the next.
   template <class Visit>
   void for_scopes_within(model::Scope scope, Visit visit) const {
     for (auto level = static_cast<int>(std::min(scope, widest_)); level >= 0; --level) {
-      visit(static_cast<model::Scope>(level));
+      const auto each = static_cast<model::Scope>(level);
+      if (each != model::Scope::cluster || !topology_.clusters.empty()) visit(each);
     }
   }
 

@@ -1,6 +1,7 @@
 // How the engine names actors, moments, source lines and memory.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "gridlock/vocabulary.hpp"
@@ -11,9 +12,6 @@ namespace gridlock::sim {
 
 /// One global counter orders everything that happens in a run.
 using Tick = std::uint32_t;
-
-/// An access by a copy in flight carries this tick plus the copy's number, so no clock knows it yet.
-constexpr Tick kInFlight = Tick{1} << 31;
 
 /// A step takes two ticks.
 constexpr std::uint64_t kMaxSteps = 1'000'000'000;
@@ -30,7 +28,7 @@ struct SiteTraits {
   auto operator<=>(const SiteTraits&) const = default;
 };
 
-/// Block, warp and lane in one word. The copies of each mbarrier are an actor too, numbered after the last block.
+/// Block, warp and lane in one word. Asynchronous work has actors too: see Agent.
 using ActorId = std::uint32_t;
 constexpr unsigned kThreadBits = 10;
 constexpr ActorId kNoActor = ~ActorId{0};
@@ -63,31 +61,16 @@ constexpr ThreadId thread_of(ActorId actor) {
 /// Where a resident thread, or a copy in flight, sits in the state. Slots are dense, and reused as blocks leave.
 using Slot = std::uint32_t;
 
-struct Topology {
-  unsigned blocks_per_device = 1;
-  unsigned devices = 1;
-
-  [[nodiscard]] constexpr unsigned blocks() const { return blocks_per_device * devices; }
-
-  [[nodiscard]] constexpr model::Place place_of(ActorId thread) const {
-    return {.device = devices == 1 ? 0 : block_of(thread) / blocks_per_device, .block = block_of(thread)};
-  }
-
-  [[nodiscard]] constexpr model::Scope common_scope(ActorId first, ActorId second) const {
-    return model::common_scope(place_of(first), place_of(second));
-  }
-
-  /// Wider scopes than this hold the same threads.
-  [[nodiscard]] constexpr model::Scope widest_scope() const { return common_scope(0, (blocks() - 1) << kThreadBits); }
-};
-
-/// A buffer or a shared variable. A shared one means the accessing thread's own block's.
+/// A buffer or a shared variable. A shared one means the accessing thread's own block's, unless it names a peer.
 using RegionId = std::uint32_t;
 constexpr RegionId kNullRegion = 0;
 constexpr RegionId kGridCounters = 1;
 constexpr RegionId kFirstBuffer = 2;
 constexpr RegionId kDynamicShared = RegionId{1} << 31;
 constexpr RegionId kFirstSharedVariable = kDynamicShared + 1;
+
+constexpr unsigned kPeerShift = 26;
+constexpr RegionId kPeerBits = RegionId{31} << kPeerShift;
 
 /// Only in reports: a thread's own stack, which the engine never sees.
 constexpr RegionId kLocalMemory = ~RegionId{0};
@@ -101,6 +84,21 @@ struct Address {
   [[nodiscard]] constexpr bool is_shared() const { return region >= kDynamicShared; }
   [[nodiscard]] constexpr Address at(std::int64_t other_offset) const { return {region, other_offset}; }
 
+  /// The same place in the block of this rank in the cluster, which may be the thread's own. Only for a shared address.
+  /// Every rank that no cluster has becomes one and the same.
+  [[nodiscard]] constexpr Address in_peer(std::uint64_t rank) const {
+    constexpr std::uint64_t kNoSuchRank = 29;
+    return {(region & ~kPeerBits) | static_cast<RegionId>(std::min(rank, kNoSuchRank) + 1) << kPeerShift, offset};
+  }
+
+  [[nodiscard]] constexpr bool names_peer() const { return is_shared() && (region & kPeerBits) != 0; }
+  [[nodiscard]] constexpr unsigned peer_rank() const { return ((region & kPeerBits) >> kPeerShift) - 1; }
+
+  /// Without its peer.
+  [[nodiscard]] constexpr Address local() const {
+    return {names_peer() && region != kLocalMemory ? region & ~kPeerBits : region, offset};
+  }
+
   /// Only for an address that is in bounds.
   [[nodiscard]] constexpr std::uint64_t key() const {
     return std::uint64_t{region} << 32 | static_cast<std::uint64_t>(offset);
@@ -111,6 +109,13 @@ struct Address {
   }
 
   auto operator<=>(const Address&) const = default;
+};
+
+struct Range {
+  Address start{};
+  std::uint32_t bytes = 0;
+
+  auto operator<=>(const Range&) const = default;
 };
 
 }  // namespace gridlock::sim

@@ -55,6 +55,7 @@ struct Bytes {
   Address address{};
   std::span<std::byte> data{};
   std::span<std::uint8_t> flags{};
+  unsigned place = 0;  ///< Of the block whose shared memory they are.
 
   [[nodiscard]] std::uint8_t any_flags() const {
     std::uint64_t all = 0;
@@ -73,7 +74,8 @@ struct Bytes {
   [[nodiscard]] Bytes part(std::size_t start, std::size_t size) const {
     return {.address = address.at(address.offset + static_cast<std::int64_t>(start)),
             .data = data.subspan(start, size),
-            .flags = flags.subspan(start, size)};
+            .flags = flags.subspan(start, size),
+            .place = place};
   }
 
   /// The last such part may be shorter, and those after it are empty.
@@ -97,6 +99,7 @@ struct Region {
   std::vector<std::uint8_t> flags{};  ///< None once it is freed.
   std::byte* host_bytes = nullptr;    ///< In place of `bytes`, for memory that a host program reaches too.
   bool is_freed = false;
+  unsigned place = 0;  ///< As in Bytes.
 
   /// Of its bytes, and of which are undefined.
   [[nodiscard]] std::uint64_t hash() const;
@@ -106,7 +109,7 @@ struct Region {
   }
 
   [[nodiscard]] Bytes bytes_at(std::size_t offset, std::size_t size) {
-    return Bytes{.address = {.region = id}, .data = contents(), .flags = flags}.part(offset, size);
+    return Bytes{.address = {.region = id}, .data = contents(), .flags = flags, .place = place}.part(offset, size);
   }
 };
 

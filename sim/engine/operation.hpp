@@ -8,6 +8,7 @@
 #include "gridlock/detail/opcodes.hpp"
 #include "model/atomic.hpp"
 #include "model/geometry.hpp"
+#include "model/tile.hpp"
 #include "model/violation.hpp"
 #include "sim/engine/ids.hpp"
 #include "sim/engine/undefined.hpp"
@@ -63,6 +64,7 @@ struct Atomic {
 struct Fence {
   model::Order order;
   model::Scope scope;
+  bool orders_only_shared = false;  ///< `.sync_restrict::shared`
 };
 
 struct ProxyFence {
@@ -70,8 +72,31 @@ struct ProxyFence {
   bool covers_shared = true;
 };
 
-/// Acquires all that the launches did which this one was allowed to overlap.
+/// `fence.mbarrier_init`
+struct InitFence {};
+
+/// `fence.proxy.tensormap`. One that acquires is for the map at `address`.
+struct TensorMapFence {
+  bool acquires = false;
+};
+
+/// Waits for the launch that this one may overlap, and acquires all that it did.
 struct WaitForGrids {};
+
+/// Lets the launch that may overlap this one start, once every block has said so or exited.
+struct LaunchDependents {};
+
+/// Lanes first gather, as at a block barrier.
+struct ClusterBarrier {
+  bool waits = false;  ///< Otherwise it arrives.
+  bool is_relaxed = false;
+  bool aligned = false;
+};
+
+/// `setmaxnreg`, for lanes that have converged. `value` is the new count, and `extra` the count at launch.
+struct SetRegisters {
+  bool increases = false;
+};
 
 /// `value` is the barrier's number, and `extra` its count of threads.
 struct Barrier {
@@ -98,16 +123,47 @@ struct ActiveMask {};
 struct Mbarrier {
   model::MbarrierOp op;
   bool is_relaxed = false;
+  model::Scope scope = model::Scope::block;
 };
 
-/// Copies `value` bytes from `source` to `address`, and completes them on `barrier`.
-struct BulkCopy {};
+/// Starts a copy from `source` to `address`. What else it uses depends on its kind:
+/// - element: `value` bytes, of which the first `extra` are read and the rest are zero;
+/// - bulk: `value` bytes. If it multicasts, `extra` is the mask of ranks;
+/// - tensor: the same, for one lane. `Operation::tile` says which bytes move, and `value` is what a load completes;
+/// - store: `size` bytes from `value` and then `extra`, with no source.
+/// All but the first complete on `barrier` if their target is shared, and otherwise join a bulk group.
+struct Copy {
+  model::CopyKind kind = model::CopyKind::bulk;
+  bool multicasts = false;
+  bool reduces = false;
+  model::AtomicOp op = model::AtomicOp::add;
+  model::ValueType type = model::ValueType::u32;
+  std::uint8_t size = 0;
+};
+
+/// `cp.async.mbarrier.arrive` on `address`.
+struct ArriveAfterCopies {
+  bool increments = true;
+};
+
+/// For wgmma, this and the next are issued by a whole warp that has converged.
+struct CommitGroup {
+  model::GroupKind kind = model::GroupKind::cp_async;
+};
+
+/// Waits for all but the newest `value` groups.
+struct WaitGroup {
+  model::GroupKind kind = model::GroupKind::cp_async;
+  bool reads_only = false;
+};
 
 }  // namespace op
 
-using Instruction = std::variant<op::Start, op::Continue, op::Pause, op::Exit, op::Fail, op::Halted, op::Load,
-                                 op::Store, op::Atomic, op::Fence, op::ProxyFence, op::Barrier, op::Collective,
-                                 op::ActiveMask, op::Mbarrier, op::BulkCopy, op::WaitForGrids>;
+using Instruction =
+    std::variant<op::Start, op::Continue, op::Pause, op::Exit, op::Fail, op::Halted, op::Load, op::Store, op::Atomic,
+                 op::Fence, op::ProxyFence, op::Barrier, op::Collective, op::ActiveMask, op::Mbarrier, op::Copy,
+                 op::WaitForGrids, op::LaunchDependents, op::InitFence, op::TensorMapFence, op::ClusterBarrier,
+                 op::SetRegisters, op::ArriveAfterCopies, op::CommitGroup, op::WaitGroup>;
 
 struct Operands {
   Address address{};
@@ -133,6 +189,7 @@ struct Operation {
   model::LaneMask lanes = 0;
   std::span<const Operands> operands{};  ///< One for each lane, lowest first, or one for all.
   std::span<const WideTaint> taints{};   ///< Of each lane's value. Empty if all are defined.
+  const model::Tile* tile = nullptr;
 };
 
 /// One lane's share of an Operation.
@@ -146,16 +203,29 @@ struct Request {
     return std::get_if<Kind>(&instruction);
   }
 
+  /// Whether it is an mbarrier operation of which `test`, such as `model::is_wait`, holds.
+  template <class Test>
+  [[nodiscard]] bool is_mbarrier(Test test) const {
+    const auto* mbarrier = as<op::Mbarrier>();
+    return mbarrier != nullptr && test(mbarrier->op);
+  }
+
   [[nodiscard]] std::uint64_t hash() const;
 };
 
+template <class... Kinds>
+constexpr bool is_any_of(const Instruction& instruction) {
+  return (std::holds_alternative<Kinds>(instruction) || ...);
+}
+
 /// Nothing that another thread does can change the outcome of these, so they need no step of their own. A counted
-/// barrier does: which warps make up its count depends on the order of arrival.
+/// barrier does: which warps make up its count depends on the order of arrival. A bulk copy has one, which stored
+/// schedules count.
 inline bool is_immediate(const Request& request) {
   if (request.as<op::Barrier>() != nullptr) return request.operands.extra == 0;
-  return request.as<op::Collective>() != nullptr || request.as<op::Exit>() != nullptr ||
-         request.as<op::Fail>() != nullptr || request.as<op::ProxyFence>() != nullptr ||
-         request.as<op::WaitForGrids>() != nullptr;
+  if (const auto* copy = request.as<op::Copy>()) return copy->kind != model::CopyKind::bulk;
+  return !is_any_of<op::Start, op::Continue, op::Pause, op::Halted, op::Load, op::Store, op::Atomic, op::Fence,
+                    op::ActiveMask, op::Mbarrier, op::ArriveAfterCopies>(request.instruction);
 }
 
 }  // namespace gridlock::sim

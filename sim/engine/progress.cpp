@@ -22,12 +22,13 @@ model::Standing Guarantees::standing_of(Slot slot) const {
   const Block& block = state_.block_at(slot);
   const Grid& grid = state_.grids[block.grid];
   const unsigned unit = state_.machine.unit_of(thread.id);
-  return {
-      .has_begun = state_.machine.progress_by_thread() ? thread.request.as<op::Start>() == nullptr : block.has_begun,
-      .launch_has_begun = grid.units_begun != 0,
-      .is_lowest_unfinished = unit == lowest_unfinished_[block.grid],
-      .a_higher_one_has_begun = grid.units_begun > unit + 1,
-      .is_cooperative = grid.launch.cooperative};
+  const auto cluster_of = [this](unsigned each) { return state_.machine.topology.cluster_of(each); };
+  return {.has_begun = state_.machine.progress_by_thread() ? thread.request.as<op::Start>() == nullptr
+                                                           : state_.cluster_has_begun(block),
+          .launch_has_begun = grid.units_begun != 0,
+          .is_lowest_unfinished = cluster_of(unit) == cluster_of(lowest_unfinished_[block.grid]),
+          .a_higher_one_has_begun = grid.units_begun > unit + 1,
+          .is_cooperative = grid.launch.cooperative};
 }
 
 bool Guarantees::cover(Slot slot) const {

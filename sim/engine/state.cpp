@@ -31,7 +31,11 @@ std::uint64_t hash_of_counts(const Block& block) {
   for (const auto& [key, mbarrier] : block.mbarriers) {
     hasher.add(key, mbarrier.counts.expected, mbarrier.counts.pending, mbarrier.counts.tx);
   }
-  return hasher.value();
+  for (const Warp& warp : block.warps) {
+    if (warp.cluster_stage == ClusterStage::idle && warp.registers == 0) continue;
+    hasher.add(&warp - block.warps.data(), warp.cluster_stage, warp.registers);
+  }
+  return hasher.add(block.has_signalled, block.has_waited, block.async.spare_registers).value();
 }
 
 State::State(const Machine& used, AddressSpace memory)
@@ -55,8 +59,63 @@ unsigned State::grid_of(unsigned block) const {
 
 unsigned State::add_grid(Grid grid) {
   grid.first_block = blocks_numbered();
+  if (grid.cluster_size() > 1) {
+    machine.topology.clusters.push_back(
+        {.first_block = grid.first_block, .blocks = grid.blocks(), .shape = grid.cluster_shape()});
+    happens_before.set_topology(machine.topology);
+  }
+  if (grid.predecessor) {
+    const Grid& before = grids[*grid.predecessor];
+    machine.has_dependent_launch = true;
+    grid.is_held_back = true;
+    if (before.signalled == before.blocks()) free_dependent(grid);
+    if (before.is_over) grid.awaited.join(clock_at_end(*grid.predecessor));
+  }
   grids.push_back(std::move(grid));
   return static_cast<unsigned>(grids.size() - 1);
+}
+
+unsigned State::peer_of(unsigned block, unsigned rank) const {
+  const Grid& grid = grids[grid_of(block)];
+  return grid.first_block + grid.cluster_shape().member(block - grid.first_block, rank);
+}
+
+Block* State::resident_peer(const Block& block, unsigned rank) {
+  const auto found = place_of_block.find(peer_of(block.index, rank));
+  return found == place_of_block.end() ? nullptr : &blocks[found->second];
+}
+
+bool State::cluster_has_begun(const Block& block) const {
+  bool has_begun = block.has_begun;
+  for (unsigned rank = 0; !has_begun && rank < grids[block.grid].cluster_size(); ++rank) {
+    const auto found = place_of_block.find(peer_of(block.index, rank));
+    has_begun = found == place_of_block.end() || blocks[found->second].has_begun;
+  }
+  return has_begun;
+}
+
+void State::free_dependent(Grid& grid) const {
+  const Grid& before = grids[grid.predecessor.value_or(0)];
+  grid.is_held_back = false;
+  grid.clock.join(before.clock);
+  if (before.signals_after_wait) grid.clock.join(before.awaited);
+}
+
+Clock State::clock_at_end(unsigned grid_index) const {
+  const Grid& grid = grids[grid_index];
+  Clock clock = grid.clock;
+  clock.join(grid.awaited);
+  clock.join(grid.learned);
+  clock.seen.raise_blocks(grid.first_block, grid.blocks(), now);
+  if (has_async_work && grid.first_block < kMaxBlocksWithQueues) {
+    const auto first_actor_of = [this](unsigned block) {
+      return machine.topology.blocks() + (std::min(block, kMaxBlocksWithQueues) * Topology::kAgentStride);
+    };
+    const unsigned first = first_actor_of(grid.first_block);
+    clock.seen.raise_blocks(first, first_actor_of(grid.first_block + grid.blocks()) - first, now);
+  }
+  clock.fence_every_proxy();
+  return clock;
 }
 
 // Where lanes run together, each warp begins at a multiple of 32.
@@ -95,6 +154,13 @@ void State::make_room_for(unsigned grid_index) {
 }
 
 void State::start_block(unsigned grid_index, unsigned index) {
+  const model::ClusterShape shape = grids[grid_index].cluster_shape();
+  for (unsigned rank = 0; rank < shape.size(); ++rank) {
+    start_one_block(grid_index, shape.member(index, rank));
+  }
+}
+
+void State::start_one_block(unsigned grid_index, unsigned index) {
   Grid& grid = grids[grid_index];
   if (free_places.empty()) {
     free_places.push_back(static_cast<unsigned>(blocks.size()));
@@ -106,6 +172,8 @@ void State::start_block(unsigned grid_index, unsigned index) {
   block.index = grid.first_block + index;
   note_start(grid, index);
   block.grid = grid_index;
+  block.place = place;
+  block.cluster_rank = grid.cluster_shape().rank_in_cluster(index);
   block.first_slot = take_slots(slots_of_block(grid));
   ++grid.resident;
   ++blocks_started;
@@ -125,6 +193,7 @@ void State::start_block(unsigned grid_index, unsigned index) {
     thread.status = machine.holds_lanes() && rank % model::kWarpSize != 0 ? Status::held : Status::runnable;
     thread.request = {.instruction = thread.status == Status::held ? Instruction(op::Continue{}) : op::Start{}};
     thread.knowledge.clock = grid.clock;
+    thread.met_at = 0;
     if (thread.status == Status::runnable) runnable.insert(block.first_slot + rank);
   }
 }
@@ -134,6 +203,11 @@ void State::retire_block(unsigned place) {
   Grid& grid = grids[block.grid];
   --grid.resident;
   place_of_block.erase(block.index);
+  bool has_peer_left = false;
+  for (unsigned rank = 0; !cluster_barriers.empty() && rank < grid.cluster_size(); ++rank) {
+    has_peer_left = has_peer_left || resident_peer(block, rank) != nullptr;
+  }
+  if (!has_peer_left) cluster_barriers.erase(machine.topology.cluster_of(block.index));
   free_thread_slots[slots_of_block(grid)].push_back(block.first_slot);
   free_places.push_back(place);
   block = {};
@@ -176,7 +250,7 @@ std::uint64_t State::control_hash() const {
     }
     hasher.add(hash_of_counts(block));
     for (const Slot slot : block.copies) {
-      hasher.add(copy_at(slot).request.hash());
+      hasher.add(copy_at(slot).request.hash(), copy_at(slot).has_read);
     }
   }
   return hasher.value();

@@ -12,6 +12,7 @@
 #include "gridlock/buffer.hpp"
 #include "model/barrier.hpp"
 #include "model/mbarrier.hpp"
+#include "sim/engine/async_state.hpp"
 #include "sim/engine/events.hpp"
 #include "sim/engine/happens_before.hpp"
 #include "sim/engine/memory.hpp"
@@ -39,6 +40,9 @@ struct Machine {
   /// In a litmus test the progress model speaks of threads, in this order. Otherwise it is empty, and blocks are meant.
   std::span<const ActorId> numbered_threads{};
 
+  /// Some launch may overlap its predecessor, although nothing promises that it will.
+  bool has_dependent_launch = false;
+
   [[nodiscard]] bool progress_by_thread() const { return !numbered_threads.empty(); }
 
   /// The number of what the progress model speaks of.
@@ -60,6 +64,14 @@ struct Grid {
 
   bool stays_converged = false;  ///< Its lanes part only when they must.
 
+  /// The earlier launch that it may overlap, once each of that one's blocks has signalled or exited.
+  std::optional<unsigned> predecessor{};
+  bool is_held_back = false;
+  bool is_over = false;  ///< It has finished, and so have its predecessors.
+  unsigned signalled = 0;
+  bool signals_after_wait = false;  ///< So its dependents start only once its predecessor is over.
+  std::uint64_t most_static_shared_bytes = 0;
+
   unsigned first_block = 0;
   unsigned started = 0;
   unsigned resident = 0;
@@ -73,7 +85,16 @@ struct Grid {
 
   [[nodiscard]] unsigned blocks() const { return static_cast<unsigned>(launch.grid.count()) * launch.devices; }
   [[nodiscard]] unsigned threads_per_block() const { return static_cast<unsigned>(launch.block.count()); }
-  [[nodiscard]] bool has_room() const { return started < blocks() && resident < capacity; }
+  [[nodiscard]] unsigned cluster_size() const { return static_cast<unsigned>(launch.cluster.count()); }
+  [[nodiscard]] model::ClusterShape cluster_shape() const {
+    return {.grid = {launch.grid.x, launch.grid.y, launch.grid.z * launch.devices}, .cluster = launch.cluster};
+  }
+
+  /// For one more cluster. The device always holds one.
+  [[nodiscard]] bool has_room() const {
+    return started < blocks() && !is_held_back && (resident + cluster_size() <= capacity || resident == 0);
+  }
+
   [[nodiscard]] bool finished() const { return started == blocks() && resident == 0; }
 };
 
@@ -83,6 +104,7 @@ enum class Status : std::uint8_t {
   held,        ///< It is ready, and waits to be taken along by another lane's step.
   meeting,     ///< Waits for lanes of its warp.
   at_barrier,  ///< Its warp has arrived, and waits for others.
+  waiting,     ///< For its cluster, its warpgroup, registers or an earlier launch, as its request says.
   parked,      ///< Provably spins until something that it reads changes.
   halted,      ///< At a fault.
 };
@@ -97,6 +119,10 @@ struct Thread {
   Knowledge knowledge{};
   std::uint64_t high_result = 0;  ///< Bytes 8 to 15 of a load.
   WideTaint taints{};             ///< Of its operand, and then of its result. Valid while its warp says so.
+
+  /// Its first collective after its last mbarrier operation.
+  model::LaneMask met_lanes = 0;
+  Tick met_at = 0;
 };
 
 struct Warp {
@@ -106,12 +132,16 @@ struct Warp {
   unsigned patience = 0;                    ///< How many more steps of its other lanes an `__activemask` waits for.
   bool shares_clock = true;                 ///< Its live lanes are known to have one clock.
   model::LaneMask watching = 0;             ///< At least the lanes whose SpinWatch holds anything.
+  model::LaneMask waiting = 0;              ///< Those with that status.
+  ClusterStage cluster_stage = ClusterStage::idle;
+  unsigned registers = 0;  ///< 0 until its first `setmaxnreg`.
 
   // The rest is used only if the machine runs warps.
   model::LaneMask ready = 0;
   model::LaneMask left_behind = 0;  ///< Ready lanes that others have gone on without.
   model::LaneMask impatient = 0;
   model::LaneMask tainted = 0;
+  model::LaneMask unmet = 0;  ///< Lanes that have used an mbarrier since their last collective.
   unsigned waited = 0;
   ClockTree common{};    ///< What all its live lanes know.
   ClockTree shuffled{};  ///< What lanes knew when they shuffled a value that they had acquired.
@@ -130,12 +160,13 @@ struct MbarrierState {
   Publications open{};       ///< Everything that was released on it.
   Publications completed{};  ///< As `open` was when the last phase completed.
   bool last_phase_tested = true;
-  std::optional<ActorId> copy_actor{};
 };
 
 struct Block {
   unsigned index = 0;
   unsigned grid = 0;
+  unsigned place = 0;
+  unsigned cluster_rank = 0;
   Slot first_slot = 0;
   model::WarpMask live_warps = 0;
   std::vector<Warp> warps{};
@@ -143,21 +174,17 @@ struct Block {
   AddressSpace shared{};
   std::map<std::uint64_t, MbarrierState> mbarriers{};
   std::uint64_t static_shared_bytes = 0;  ///< Of the variables that it has touched.
-  std::vector<Slot> copies{};             ///< In flight, to its shared memory.
+  std::vector<Slot> copies{};             ///< In flight, to its shared memory or from its threads' queues.
   bool synchronizes = false;              ///< Through memory, so that other blocks may hear from it.
   bool has_begun = false;                 ///< One of its threads has taken a step.
   ClockTree heard{};                      ///< What its relaxed loads would have acquired.
+  bool has_signalled = false;             ///< To the launch that may overlap its own.
+  bool has_waited = false;                ///< For the launch that its own may overlap.
+  BlockAsync async{};
 };
 
 /// Of what its barriers and mbarriers have counted.
 std::uint64_t hash_of_counts(const Block& block);
-
-struct Copy {
-  unsigned number = 0;
-  Request request{};
-  Access read{};
-  Access write{};
-};
 
 struct State {
   State(const Machine& used, AddressSpace memory);
@@ -181,9 +208,9 @@ struct State {
 
   AddressSpace global;
   HappensBefore happens_before;
-  bool has_global_proxy_fence = false;
-  bool has_shared_proxy_fence = false;
-  std::map<std::uint64_t, ClockTree> relaxed_stores;  ///< What each would have released, by `Address::key`.
+  bool has_async_work = false;
+  std::map<unsigned, ClusterBarrierState> cluster_barriers;  ///< By `Topology::cluster_of`.
+  std::map<std::uint64_t, ClockTree> relaxed_stores;         ///< What each would have released, by `Address::key`.
   std::vector<Grid> grids;
 
   std::vector<Block> blocks;    ///< A place for each resident block.
@@ -195,7 +222,6 @@ struct State {
   std::unordered_map<unsigned, unsigned> place_of_block;
   unsigned blocks_started = 0;
   unsigned copies_issued = 0;
-  unsigned copy_actors = 0;
   std::uint64_t most_static_shared_bytes = 0;
 
   RunnableSet runnable;
@@ -205,6 +231,7 @@ struct State {
   [[nodiscard]] bool finished() const { return place_of_block.empty(); }
   [[nodiscard]] bool is_copy(Slot slot) const { return slot >= threads.size(); }
   [[nodiscard]] const Copy& copy_at(Slot slot) const { return copies[slot - threads.size()]; }
+  [[nodiscard]] Copy& copy_at(Slot slot) { return copies[slot - threads.size()]; }
   [[nodiscard]] const Block& block_at(Slot slot) const { return blocks[threads[slot].place]; }
   [[nodiscard]] Block& block_at(Slot slot) { return blocks[threads[slot].place]; }
   [[nodiscard]] std::optional<Slot> slot_of(ThreadId thread) const;
@@ -213,6 +240,29 @@ struct State {
   [[nodiscard]] unsigned blocks_numbered() const {
     return grids.empty() ? 0 : grids.back().first_block + grids.back().blocks();
   }
+
+  [[nodiscard]] model::ClusterShape cluster_shape(const Block& block) const {
+    return grids[block.grid].cluster_shape();
+  }
+
+  /// The number of the block of this rank in `block`'s cluster.
+  [[nodiscard]] unsigned peer_of(unsigned block, unsigned rank) const;
+
+  /// Null if it has exited.
+  [[nodiscard]] Block* resident_peer(const Block& block, unsigned rank);
+
+  /// Whether a thread of its cluster has taken a step.
+  [[nodiscard]] bool cluster_has_begun(const Block& block) const;
+
+  [[nodiscard]] bool has_no_predecessor_left(const Grid& grid) const {
+    return !grid.predecessor || grids[*grid.predecessor].is_over;
+  }
+
+  /// Lets a launch start whose predecessor has signalled.
+  void free_dependent(Grid& grid) const;
+
+  /// What work knows that follows a finished launch.
+  [[nodiscard]] Clock clock_at_end(unsigned grid_index) const;
 
   /// The index of the launch that a block belongs to.
   [[nodiscard]] unsigned grid_of(unsigned block) const;
@@ -223,8 +273,8 @@ struct State {
   /// Saves moving the threads again and again, when as many blocks as fit are about to start.
   void make_room_for(unsigned grid_index);
 
-  /// Starts a block, by its index in its launch. Between steps only: it may move threads and blocks, and renumber
-  /// copies.
+  /// Starts a block, by its index in its launch, with the rest of its cluster. Between steps only: it may move threads
+  /// and blocks, and renumber copies.
   void start_block(unsigned grid_index, unsigned index);
   void start_block(unsigned grid_index) { start_block(grid_index, grids[grid_index].first_unstarted); }
   void retire_block(unsigned place);
@@ -240,6 +290,7 @@ struct State {
  private:
   [[nodiscard]] unsigned slots_of_block(const Grid& grid) const;
   Slot take_slots(unsigned count);
+  void start_one_block(unsigned grid_index, unsigned index);
 };
 
 }  // namespace gridlock::sim

@@ -38,7 +38,7 @@ void DeferredFences::hand_on(World& world) {
 
 void DeferredFences::tell(World& world, Slot slot) const {
   if (slot >= world.untold.size() || world.untold[slot].root() == nullptr) return;
-  const Snapshot untold{.clock = {.seen = std::exchange(world.untold[slot], {}), .proxied = {}}};
+  const Snapshot untold{.clock = {.seen = std::exchange(world.untold[slot], {})}};
   world.state.happens_before.precede_sc_fences(world.state.threads[slot].id, untold, whole_);
 }
 

@@ -33,6 +33,7 @@ bool acquires(const Instruction& instruction) {
   if (const auto* load = std::get_if<op::Load>(&instruction)) return model::acquires(load->order);
   if (const auto* atomic = std::get_if<op::Atomic>(&instruction)) return model::acquires(atomic->order);
   if (const auto* fence = std::get_if<op::Fence>(&instruction)) return model::acquires(fence->order);
+  if (std::holds_alternative<op::ClusterBarrier>(instruction)) return true;
   const auto* mbarrier = std::get_if<op::Mbarrier>(&instruction);
   return mbarrier != nullptr && model::is_wait(mbarrier->op);
 }
@@ -43,9 +44,11 @@ Lessons::Lessons(const State& start, const ExhaustiveSettings& settings)
     : settings_(settings), is_weak_(start.machine.memory == MemoryModel::ptx) {
   const Machine& machine = start.machine;
   whole_scope_ = machine.topology.common_scope(0, actor_of({.block = start.blocks_numbered() - 1}));
+  has_clusters_ = !machine.topology.clusters.empty();
+  has_visitors_ = has_clusters_;
   if (!settings.symmetry || machine.progress_by_thread()) return;
   swaps_threads_ = std::ranges::any_of(start.grids, [](const Grid& grid) { return grid.threads_per_block() > 1; });
-  swaps_blocks_ = whole_scope_ == model::Scope::device && !model::goes_by_number(machine.progress);
+  swaps_blocks_ = whole_scope_ == model::Scope::device && !has_clusters_ && !model::goes_by_number(machine.progress);
 }
 
 void Lessons::set(bool& flag, bool value) {
@@ -80,7 +83,7 @@ void Lessons::learn(const Operation& operation, ActorId thread) {
   const auto* fence = std::get_if<op::Fence>(&instruction);
   if (fence != nullptr && fence->order == model::Order::seq_cst) sc_fencers_.insert(thread);
   set(acquires_otherwise_, acquires(instruction) && !is_whole_sc_fence(instruction));
-  set(has_copies_, std::holds_alternative<op::BulkCopy>(instruction));
+  learn_of_async_work(instruction);
   const auto* mbarrier = std::get_if<op::Mbarrier>(&instruction);
   set(waits_on_tokens_, mbarrier != nullptr && model::is_wait(mbarrier->op) && !model::waits_on_parity(mbarrier->op));
   const auto* atomic = std::get_if<op::Atomic>(&instruction);
@@ -90,14 +93,34 @@ void Lessons::learn(const Operation& operation, ActorId thread) {
   reconsider(word);
 }
 
+void Lessons::learn_of_async_work(const Instruction& instruction) {
+  const auto* copy = std::get_if<op::Copy>(&instruction);
+  const auto* mbarrier = std::get_if<op::Mbarrier>(&instruction);
+  const bool invalidates = mbarrier != nullptr && mbarrier->op == model::MbarrierOp::inval;
+  const bool fences_map = std::holds_alternative<op::TensorMapFence>(instruction);
+  set(has_visitors_, copy != nullptr);
+  set(has_copies_, copy != nullptr && (copy->kind == model::CopyKind::bulk || copy->kind == model::CopyKind::tensor));
+  set(has_tensor_maps_, fences_map);
+  set(invalidates_mbarriers_, invalidates);
+  // What these leave in a state names their thread.
+  if (invalidates || fences_map || (copy != nullptr && copy->reduces)) learn_that_threads_differ();
+}
+
 Lessons::Word& Lessons::word_at(Address address) {
   return words_.try_emplace(address.key(), Word{.address = address}).first->second;
+}
+
+/// Whether its scope leaves out some thread that can reach its location.
+bool Lessons::is_narrow(const Access& access) const {
+  if (!access.scope) return false;
+  if (!access.address.is_shared()) return *access.scope < whole_scope_;
+  return has_clusters_ && *access.scope < model::Scope::cluster;
 }
 
 bool Lessons::learn(const Access& access, Address start_of_operation, bool is_named, const Checker& checker) {
   const bool is_global = !access.address.is_shared();
   if (is_global && access.kind != AccessKind::read && written_.insert(access.address.region).second) ++count_;
-  set(has_narrow_scopes_, is_global && access.scope && *access.scope < whole_scope_);
+  set(has_narrow_scopes_, is_narrow(access));
   bool can_race = false;
   bool can_be_stale = false;
   const std::int64_t end = access.address.offset + access.size;
@@ -116,17 +139,17 @@ bool Lessons::learn(const Access& access, Address start_of_operation, bool is_na
 
 void Lessons::note_access(Word& word, const Access& access, bool is_named) {
   const bool is_shared = access.address.is_shared();
-  const ActorId thread = is_shared ? rank_of(access.thread) : access.thread;
+  const ActorId thread = is_shared && !has_clusters_ ? rank_of(access.thread) : access.thread;
   if (word.first_thread == kNoActor) word.first_thread = thread;
   const bool may_be_another = !is_named && (swaps_threads_ || (swaps_blocks_ && !is_shared));
-  // A copy, and the read-only cache, are not ordered even with their own thread.
-  word.has_several_threads |=
-      thread != word.first_thread || may_be_another || access.copy || access.stale_from != kNoActor;
+  // A copy, its map, and the read-only cache are not ordered even with their own thread.
+  word.has_several_threads |= thread != word.first_thread || may_be_another || access.copy || access.is_of_tensor_map ||
+                              access.stale_from != kNoActor;
   word.made |= kind_of(access);
   if (!access.scope) return;
   const std::uint64_t shape = (static_cast<std::uint64_t>(access.address.offset) << 8) | access.size;
   if (word.first_strong_access == 0) word.first_strong_access = shape;
-  word.strong_accesses_can_race |= shape != word.first_strong_access || (!is_shared && *access.scope < whole_scope_);
+  word.strong_accesses_can_race |= shape != word.first_strong_access || is_narrow(access) || access.copy;
   word.can_meet_older_store |= access.kind != AccessKind::update;
 }
 

@@ -56,8 +56,12 @@ class Lessons {
   [[nodiscard]] unsigned stores_to_keep(Address location) const;
 
   /// Whether what threads know can make any difference.
-  [[nodiscard]] bool clocks_matter() const { return has_stale_words_ || !racing_words_.empty(); }
+  [[nodiscard]] bool clocks_matter() const { return has_stale_words_ || !racing_words_.empty() || has_visitors_; }
+
+  /// In the async proxy.
   [[nodiscard]] bool has_copies() const { return has_copies_; }
+  [[nodiscard]] bool has_tensor_maps() const { return has_tensor_maps_; }
+  [[nodiscard]] bool invalidates_mbarriers() const { return invalidates_mbarriers_; }
   [[nodiscard]] bool waits_on_tokens() const { return waits_on_tokens_; }
   [[nodiscard]] bool has_narrow_scopes() const { return has_narrow_scopes_; }
 
@@ -68,6 +72,8 @@ class Lessons {
   [[nodiscard]] std::size_t threads_with_sc_fences() const { return sc_fencers_.size(); }
 
  private:
+  void learn_of_async_work(const Instruction& instruction);
+  [[nodiscard]] bool is_narrow(const Access& access) const;
   Word& word_at(Address address);
   void note_access(Word& word, const Access& access, bool is_named);
   void note_judgement(Word& word, const Access& access, const Checker& checker);
@@ -82,6 +88,10 @@ class Lessons {
   bool swaps_blocks_ = false;
   bool has_stale_words_ = false;
   bool has_copies_ = false;
+  bool has_clusters_ = false;
+  bool has_visitors_ = false;
+  bool has_tensor_maps_ = false;
+  bool invalidates_mbarriers_ = false;
   bool waits_on_tokens_ = false;
   bool has_narrow_scopes_ = false;
   bool acquires_otherwise_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/engine/progress.hpp"
+#include "sim/explore/schedule_log.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -11,9 +12,7 @@ namespace {
 constexpr unsigned kMostPrivateRounds = 64;
 
 bool is_poll(const Request& request) {
-  const auto* mbarrier = request.as<op::Mbarrier>();
-  if (mbarrier != nullptr) return model::is_wait(mbarrier->op);
-  return request.as<op::Load>() != nullptr || request.as<op::Atomic>() != nullptr;
+  return request.is_mbarrier(model::is_wait) || is_any_of<op::Load, op::Atomic>(request.instruction);
 }
 
 /// A barrier counts warps, so only the arrival of a warp's last lane can be told from a later one.
@@ -110,6 +109,7 @@ const MoveEffects& Mover::make(World& world, const Move& move, Schedule* log) {
   const ActorId mover = state.threads[move.actor].id;
   step(engine, move.actor);
   take_private_steps(engine, mover);
+  land_unwatched_copies(engine);
   if (deferred_) deferred_->hand_on(world);
   const Thread& thread = state.threads[move.actor];
   effects_.is_idle = is_poll(request) && world.locals[move.actor] == local && !has_weak_access_ &&
@@ -138,22 +138,25 @@ void Mover::take_private_steps(Engine& engine, ActorId mover) {
   }
 }
 
+// Only a race could tell when such a copy lands, and a race shows whenever it does.
+void Mover::land_unwatched_copies(Engine& engine) {
+  const State& state = world_->state;
+  for (auto slot = static_cast<Slot>(state.threads.size()); slot < state.threads.size() + state.copies.size(); ++slot) {
+    if (!state.runnable.contains(slot) || state.copy_at(slot).can_be_watched() || has_finding(*world_)) continue;
+    log_step(slot);
+    engine.step(slot);
+  }
+}
+
+void Mover::log_step(Slot slot) {
+  if (log_ != nullptr) add_step(log_->turns, log_->loop_start.value_or(0), turn_of(world_->state, slot, 0));
+}
+
 void Mover::step(Engine& engine, Slot slot) {
   budget_.count_step();
   const State& state = world_->state;
   if (effects_.stepped.empty() || effects_.stepped.back() != slot) effects_.stepped.push_back(slot);
-  if (log_ != nullptr) {
-    const Turn turn = state.is_copy(slot) ? Turn{.copy = state.copy_at(slot).number}
-                                          : Turn{.thread = thread_of(state.threads[slot].id), .steps = 1};
-    std::vector<Turn>& turns = log_->turns;
-    const bool goes_on = turns.size() > log_->loop_start.value_or(0) && !turn.copy && !turns.back().copy &&
-                         turns.back().thread == turn.thread;
-    if (goes_on) {
-      ++turns.back().steps;
-    } else {
-      turns.push_back(turn);
-    }
-  }
+  log_step(slot);
   if (!state.is_copy(slot) && !state.block_at(slot).has_begun) {
     begins_here_.resize(state.blocks.size());
     begins_here_[state.threads[slot].place] = true;
@@ -199,11 +202,8 @@ void Mover::on_access(const Access& access, const Clock& clock) {
   const Request& request = world_->state.threads[slot].request;
   const bool may_be_vector = request.as<op::Load>() != nullptr || request.as<op::Store>() != nullptr;
   const Address start = may_be_vector ? request.operands.address : access.address;
-  if (lessons_.learn(access, start, is_named(access.place), world_->checker)) world_->checker.on_access(access, clock);
-}
-
-void Mover::on_access_finished(const Access& access, Tick now) {
-  if (!lessons_.racing_words().empty()) world_->checker.on_access_finished(access, now);
+  if (lessons_.learn(access, start, is_named(world_->state.threads[slot].place), world_->checker))
+    world_->checker.on_access(access, clock);
 }
 
 unsigned Mover::next_choice(unsigned alternatives) {
@@ -222,22 +222,11 @@ bool Mover::advance_choices(Move& move) const {
   return true;
 }
 
-/// A choice belongs to a turn's first step, so the step that made it starts a turn.
-Turn& Mover::turn_of_this_step() {
-  std::vector<Turn>& turns = log_->turns;
-  if (turns.back().steps == 1) return turns.back();
-  --turns.back().steps;
-  return turns.emplace_back(Turn{.thread = turns.back().thread, .steps = 1});
-}
-
 unsigned Mover::choose(Choice kind, unsigned alternatives) {
-  const unsigned choice = next_choice(alternatives);
+  const unsigned choice = kind == Choice::copy_pauses ? 0 : next_choice(alternatives);
   if (choice == 0) return 0;
   if (kind != Choice::lane_split) effects_.can_repeat = false;
-  if (log_ == nullptr) return choice;
-  Turn& turn = turn_of_this_step();
-  unsigned& logged = kind == Choice::store_position ? turn.stale : turn.choice;
-  logged = choice;
+  if (log_ != nullptr) add_choice(log_->turns, kind, choice);
   return choice;
 }
 
@@ -247,10 +236,11 @@ unsigned Mover::next_block(const Grid& grid) {
   const unsigned first = start_together && grid.resident != 0 ? last_started_.value_or(0) : 0;
   std::vector<unsigned> waiting;
   for (unsigned index = std::max(first, grid.first_unstarted); index < grid.blocks(); ++index) {
-    if (!grid.has_started(index)) waiting.push_back(index);
+    if (!grid.has_started(index) && grid.cluster_shape().rank_in_cluster(index) == 0) waiting.push_back(index);
   }
   const auto count = static_cast<unsigned>(waiting.size());
-  const unsigned starting = start_together ? std::min(grid.capacity - grid.resident, count) : 1;
+  const unsigned room = std::max((grid.capacity - grid.resident) / grid.cluster_size(), 1U);
+  const unsigned starting = start_together ? std::min(room, count) : 1;
   last_started_ = waiting[next_choice(count - starting + 1)];
   if (log_ != nullptr) log_->block_starts.push_back(*last_started_);
   return *last_started_;

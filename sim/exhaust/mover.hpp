@@ -45,11 +45,12 @@ class Mover final : FrontEnd, Observer, Chooser {  // NOLINT(misc-multiple-inher
   [[nodiscard]] bool is_private(const Request& request) const;
   [[nodiscard]] bool is_ready_for_private_step(const State& state, Slot slot) const;
   void step(Engine& engine, Slot slot);
+  void log_step(Slot slot);
+  void land_unwatched_copies(Engine& engine);
   void defer_fences_before_step(Slot slot);
   void take_private_steps(Engine& engine, ActorId mover);
   [[nodiscard]] bool is_named(unsigned place) const;
   unsigned next_choice(unsigned alternatives);
-  Turn& turn_of_this_step();
 
   void begin_run() override {}
   Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override;
@@ -62,7 +63,7 @@ class Mover final : FrontEnd, Observer, Chooser {  // NOLINT(misc-multiple-inher
   model::LaneMask on_warp_access(const WarpAccess& access, const ClockTree& /*common*/) override {
     return access.lanes;
   }
-  void on_access_finished(const Access& access, Tick now) override;
+
   void on_fault(const Fault& fault) override { world_->checker.on_fault(fault); }
   void on_block_exit(const BlockExit& exit) override { world_->checker.on_block_exit(exit); }
   [[nodiscard]] bool wants_events() const override { return false; }

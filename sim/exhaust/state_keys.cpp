@@ -24,7 +24,7 @@ std::uint64_t key_of_thread(const World& world, Slot slot) {
 
 std::uint64_t key_of_launch(const Machine& machine, const Grid& grid) {
   Hasher hasher;
-  hasher.add(grid.started, grid.first_unstarted);
+  hasher.add(grid.started, grid.first_unstarted, grid.signals_after_wait);
   hasher.add(model::goes_by_number(machine.progress) ? grid.units_begun : std::min(grid.units_begun, 1U));
   for (unsigned index = grid.first_unstarted; index < grid.started_early.size(); ++index) {
     if (grid.started_early[index]) hasher.add(index);
@@ -56,7 +56,7 @@ void StateKeys::sort_blocks(const State& state) {
     if (block.live_warps == 0) continue;
     std::uint64_t copies = 0;
     for (const Slot slot : block.copies) {
-      copies += state.copy_at(slot).request.hash();
+      copies += key_of_copy(state, state.copy_at(slot));
     }
     Hasher contents;
     for (const auto& [key, mbarrier] : block.mbarriers) {
@@ -101,7 +101,7 @@ std::uint64_t StateKeys::key_of(World& world) {
   sort_blocks(state);
 
   Hasher hasher;
-  hasher.add(key_of_memory(state), state.has_global_proxy_fence, state.has_shared_proxy_fence);
+  hasher.add(key_of_memory(state));
   hasher.add(state.orders_without_sc_fences, state.has_slipped_release);
   for (const Grid& grid : state.grids) {
     hasher.add(key_of_launch(state.machine, grid));

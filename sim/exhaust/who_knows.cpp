@@ -20,7 +20,12 @@ enum class Keeper : std::uint8_t {
   store,
   sc_fences,
   untold,
-  proxied,
+  view,
+  group,
+  copy,
+  tensor_map,
+  cluster_barrier,
+  launch,
 };
 
 template <class... Details>
@@ -59,15 +64,19 @@ WhoKnows::Row WhoKnows::row_of(const ClockTree& tree, Moment own) {
   if (known == known_trees_.end()) {
     known = known_trees_.emplace(known, tree.root(), new_row());
     for (const Witness& each : witnesses_ | std::views::reverse) {
-      if (!has(known->second, each.last) && tree.knows(each.moment.actor, each.moment.tick))
-        add_witness_to(known->second, each);
+      if (has(known->second, each.last)) continue;
+      const bool knows = each.is_of_whole_block ? tree.knows_anything_of(block_of(each.moment.actor))
+                                                : tree.knows(each.moment.actor, each.moment.tick);
+      if (knows) add_witness_to(known->second, each);
     }
   }
   const Row row = new_row();
   std::copy_n(&bits_[known->second], row_words_, &bits_[row]);
   if (own.actor == kNoActor) return row;
   for (const Witness& each : witnesses_) {
-    if (each.moment.actor == own.actor && each.moment.tick <= own.tick) add_witness_to(row, each);
+    const bool is_own = each.is_of_whole_block ? block_of(each.moment.actor) == block_of(own.actor)
+                                               : each.moment.actor == own.actor && each.moment.tick <= own.tick;
+    if (is_own) add_witness_to(row, each);
   }
   return row;
 }
@@ -76,14 +85,15 @@ WhoKnows::Row WhoKnows::row_of(const ClockTree& tree, Moment own) {
 void WhoKnows::find_live_facts() {
   const State& state = world_->state;
   live_ = new_row();
-  const auto add_unknown_to = [&](Row row, std::size_t first_fact) {
-    for (std::size_t fact = first_fact; fact < facts_.size(); ++fact) {
-      if (!has(row, fact)) bits_[live_ + (fact / 64)] |= std::uint64_t{1} << fact % 64;
-    }
-  };
   const auto add_reader = [&](Row seen, const Clock& clock) {
-    add_unknown_to(seen, 0);
-    if (lessons_.has_copies()) add_unknown_to(row_of(clock.proxied), store_facts_);
+    const Row global = lessons_.has_copies() ? row_of(clock.views[View::proxied_global]) : seen;
+    const Row shared = lessons_.has_copies() ? row_of(clock.views[View::proxied_shared]) : seen;
+    for (std::size_t fact = 0; fact < facts_.size(); ++fact) {
+      // No one clock says what a tensor copy sees of its map.
+      const bool is_fenced = fact < first_record_ || (has(facts_[fact].place == kNowhere ? global : shared, fact) &&
+                                                      !lessons_.has_tensor_maps());
+      if (!has(seen, fact) || !is_fenced) bits_[live_ + (fact / 64)] |= std::uint64_t{1} << fact % 64;
+    }
   };
   for (Slot slot = 0; slot < state.threads.size(); ++slot) {
     const Thread& thread = state.threads[slot];
@@ -115,11 +125,26 @@ void WhoKnows::hold(Holder holder, Row row) {
 }
 
 void WhoKnows::hold(Holder holder, const Clock& clock, Moment own) {
-  hold(holder, row_of(clock.seen, own));
-  if (!lessons_.has_copies()) return;
-  holder.role = role_of(Keeper::proxied, holder.role);
+  const Row seen = row_of(clock.seen, own);
+  hold_views(holder, clock, seen);
+  hold(holder, seen);
+}
+
+void WhoKnows::hold_views(Holder holder, const Clock& clock, Row seen) {
+  const std::uint64_t role = holder.role;
   holder.is_pending = false;
-  hold(holder, row_of(clock.proxied));
+  for (std::size_t index = 0; index < kViewCount && !clock.views.empty(); ++index) {
+    const auto view = static_cast<View>(index);
+    const bool is_proxied = view == View::proxied_global || view == View::proxied_shared;
+    if (clock.views[view].root() == nullptr || (is_proxied && !lessons_.has_copies())) continue;
+    const Row row = row_of(clock.views[view]);
+    // These only make up for what is not seen.
+    for (std::size_t word = 0; word < row_words_ && std::ranges::count(kViewsInTime, view) != 0; ++word) {
+      bits_[row + word] &= ~bits_[seen + word];
+    }
+    holder.role = role_of(Keeper::view, view, role);
+    hold(holder, row);
+  }
 }
 
 void WhoKnows::hold(Holder holder, const Publications& publications) {
@@ -137,6 +162,37 @@ void WhoKnows::hold(Holder holder, const Publications& publications) {
   }
 }
 
+/// A group stands for what a wait would learn from it. Age 0 is all that was issued.
+void WhoKnows::list_queues_of_thread(Slot slot) {
+  const State& state = world_->state;
+  const ActorId thread = state.threads[slot].id;
+  const auto& queues = state.block_at(slot).async.groups;
+  for (std::size_t queue = 0; queue < queues.size(); ++queue) {
+    if (queues[queue].empty()) continue;
+    const model::Groups& groups = queues[queue][rank_of(thread)];
+    const ActorId actor = state.machine.topology.actor_for(static_cast<Agent>(queue), thread);
+    for (std::size_t age = 0; age <= groups.ends.size(); ++age) {
+      const Tick end = age == 0 ? groups.issued : groups.covered_by_wait(age - 1);
+      hold({.role = role_of(Keeper::group, queue, age), .thread = slot}, row_of({}, {.actor = actor, .tick = end}));
+    }
+  }
+}
+
+void WhoKnows::list_holders_of_launches() {
+  const State& state = world_->state;
+  for (const auto& [cluster, barrier] : state.cluster_barriers) {
+    const unsigned place = state.machine.topology.clusters.empty() ? state.place_of_block.at(cluster) : kNowhere;
+    const unsigned name = place == kNowhere ? cluster : 0;
+    hold({.role = role_of(Keeper::cluster_barrier, name, 0), .place = place}, barrier.open);
+    hold({.role = role_of(Keeper::cluster_barrier, name, 1), .place = place}, barrier.completed);
+  }
+  for (std::size_t index = 0; state.machine.has_dependent_launch && index < state.grids.size(); ++index) {
+    hold({.role = role_of(Keeper::launch, index, 0)}, state.grids[index].clock);
+    hold({.role = role_of(Keeper::launch, index, 1)}, state.grids[index].awaited);
+    hold({.role = role_of(Keeper::launch, index, 2)}, state.grids[index].learned);
+  }
+}
+
 void WhoKnows::list_holders_of_thread(Slot slot) {
   const Thread& thread = world_->state.threads[slot];
   const Knowledge& knowledge = thread.knowledge;
@@ -144,7 +200,11 @@ void WhoKnows::list_holders_of_thread(Slot slot) {
   const auto hold_snapshot = [&](std::uint64_t role, const Snapshot& snapshot) {
     if (snapshot.tick != 0) hold(pending(role), snapshot.clock, {.actor = thread.id, .tick = snapshot.tick});
   };
-  if (lessons_.has_copies()) hold({.role = role_of(Keeper::proxied), .thread = slot}, row_of(knowledge.clock.proxied));
+  if (!knowledge.clock.views.empty()) {
+    const Row seen = row_of(knowledge.clock.seen, {.actor = thread.id, .tick = world_->state.now});
+    hold_views({.role = role_of(Keeper::thread), .thread = slot}, knowledge.clock, seen);
+  }
+  list_queues_of_thread(slot);
   if (slot < world_->untold.size()) hold(pending(role_of(Keeper::untold)), row_of(world_->untold[slot]));
   for (std::size_t scope = 0; scope < model::kScopeCount; ++scope) {
     hold_snapshot(role_of(Keeper::release_fence, scope), knowledge.last_release_fence[scope]);
@@ -184,6 +244,13 @@ void WhoKnows::list_holders_of_block(unsigned place) {
     hold({.role = role_of(Keeper::open_phase, key), .place = place}, mbarrier.open);
     hold({.role = role_of(Keeper::completed_phase, key), .place = place}, mbarrier.completed);
   }
+  for (const Slot slot : block.copies) {
+    const Copy& copy = world_->state.copy_at(slot);
+    hold({.role = role_of(Keeper::copy, key_of_copy(world_->state, copy)), .place = place}, copy.completion);
+  }
+  for (const auto& [where, map] : block.async.tensor_maps) {
+    hold({.role = role_of(Keeper::tensor_map, where.first, rank_of(where.second)), .place = place}, row_of(map.fenced));
+  }
   for (std::size_t index = 0; index < block.warps.size(); ++index) {
     hold({.role = role_of(Keeper::shuffle, index), .place = place}, row_of(block.warps[index].shuffled));
   }
@@ -208,7 +275,8 @@ void WhoKnows::survey(World& world) {
   };
   list_stores(state.global, kNowhere);
   for_each_resident_block([&](unsigned place) { list_stores(state.blocks[place].shared, place); });
-  store_facts_ = facts_.size();
+  for_each_resident_block([&](unsigned place) { list_lifetime_facts(place); });
+  first_record_ = facts_.size();
   for (const Lessons::Word* word : lessons_.racing_words()) {
     if (!word->address.is_shared()) list_records(*word, kNowhere);
     if (word->address.is_shared()) for_each_resident_block([&](unsigned place) { list_records(*word, place); });
@@ -229,6 +297,7 @@ void WhoKnows::survey(World& world) {
     if (state.threads[slot].status != Status::exited) list_holders_of_thread(slot);
   }
   hold({.role = role_of(Keeper::sc_fences)}, sc_fences);
+  list_holders_of_launches();
   list_holders_in(state.global, kNowhere);
   for_each_resident_block([&](unsigned place) { list_holders_of_block(place); });
 }
@@ -242,12 +311,13 @@ void WhoKnows::add_to_signatures(std::span<std::uint64_t> signatures) const {
   }
 }
 
-/// Of a block that has left, only its device matters.
+/// Of a block that has left, only its cluster or device matters.
 std::uint64_t WhoKnows::name_of_block(const Names& names, unsigned block) const {
   const State& state = world_->state;
   const auto found = state.place_of_block.find(block);
   if (found != state.place_of_block.end()) return names.blocks[found->second];
-  return state.machine.topology.place_of(actor_of({.block = block})).device;
+  const model::Place place = state.machine.topology.place_of(actor_of({.block = block}));
+  return state.machine.topology.clusters.empty() ? place.device : place.cluster;
 }
 
 std::uint64_t WhoKnows::hash(const Names& names) {

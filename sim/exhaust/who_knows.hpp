@@ -18,6 +18,9 @@ struct Names {
   std::vector<std::uint64_t> blocks{};
 };
 
+/// Of a copy in flight, among those that its block lists.
+std::uint64_t key_of_copy(const State& state, const Copy& copy);
+
 class WhoKnows {
  public:
   explicit WhoKnows(const Lessons& lessons) : lessons_(lessons) {}
@@ -45,6 +48,7 @@ class WhoKnows {
     Moment moment{};
     std::size_t first = 0;
     std::size_t last = 0;
+    bool is_of_whole_block = false;  ///< Any moment of that block will do.
   };
 
   /// The facts from `first` on are this history's last `count` stores.
@@ -72,6 +76,8 @@ class WhoKnows {
   void list_records(const Lessons::Word& word, unsigned place);
   void list_record(const Record& record, std::uint64_t where, unsigned place,
                    std::span<const Observation> observations);
+  void list_lifetime_facts(unsigned place);
+  void list_meeting(std::uint64_t what, unsigned place, ActorId member, model::LaneMask lanes, Tick tick);
   void drop_dead_stores();
   void add_observing_stores(Fact& fact);
 
@@ -84,6 +90,9 @@ class WhoKnows {
   void hold(Holder holder, Row row);
   void hold(Holder holder, const Clock& clock, Moment own = {.actor = kNoActor});
   void hold(Holder holder, const Publications& publications);
+  void hold_views(Holder holder, const Clock& clock, Row seen);
+  void list_queues_of_thread(Slot slot);
+  void list_holders_of_launches();
   void list_holders_of_thread(Slot slot);
   void list_holders_in(AddressSpace& space, unsigned place);
   void list_holders_of_block(unsigned place);
@@ -97,7 +106,7 @@ class WhoKnows {
   std::vector<Fact> facts_;
   std::vector<Witness> witnesses_;
   std::vector<Stores> histories_;
-  std::size_t store_facts_ = 0;  ///< They come first.
+  std::size_t first_record_ = 0;  ///< The facts before it need no proxy fence.
 
   std::size_t row_words_ = 0;
   std::vector<std::uint64_t> bits_;

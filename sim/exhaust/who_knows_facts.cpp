@@ -7,12 +7,58 @@ namespace gridlock::sim {
 namespace {
 
 bool is_outdone_by(const Record& record, const Record& other) {
-  return other.actor == record.actor && other.tick > record.tick && other.tick < kInFlight &&
-         other.same_location(record) && other.is_write() == record.is_write() && other.scope == record.scope &&
-         other.chain == record.chain;
+  return other.actor == record.actor && other.tick > record.tick && other.same_location(record) &&
+         other.is_write() == record.is_write() && other.scope == record.scope && other.chain == record.chain;
 }
 
 }  // namespace
+
+std::uint64_t key_of_copy(const State& state, const Copy& copy) {
+  Hasher hasher;
+  hasher.add(copy.request.hash(), copy.has_read).add_bytes(copy.data);
+  if (!state.machine.topology.clusters.empty()) hasher.add(block_of(copy.issuer));
+  if (copy.barrier) return hasher.value();
+  // Which waits would land it.
+  const auto& queues = state.blocks[copy.place].async.groups[static_cast<std::size_t>(copy.agent)];
+  const std::vector<Tick>& ends = queues[rank_of(copy.issuer)].ends;
+  return hasher.add(rank_of(copy.issuer), ends.end() - std::ranges::lower_bound(ends, copy.tick)).value();
+}
+
+void WhoKnows::list_meeting(std::uint64_t what, unsigned place, ActorId member, model::LaneMask lanes, Tick tick) {
+  model::for_each_lane(lanes, [&](unsigned lane) {
+    witnesses_.push_back(
+        {.moment = {member - lane_of(member) + lane, tick}, .first = facts_.size(), .last = facts_.size()});
+  });
+  facts_.push_back({.what = what, .place = place});
+}
+
+/// What decides whether a block may be visited or may exit, and whether its tensor maps and mbarriers may be used.
+void WhoKnows::list_lifetime_facts(unsigned place) {
+  enum class Kind : std::uint8_t { started, visited, acquired_map, met };
+  const State& state = world_->state;
+  const Block& block = state.blocks[place];
+  const Grid& grid = state.grids[block.grid];
+  if (grid.cluster_size() > 1) {
+    list_meeting(Hasher().add(Kind::started).value(), place, actor_of({.block = block.index}), 1, 0);
+    witnesses_.back().is_of_whole_block = true;
+  }
+  for (const auto& [actor, visitor] : block.async.visitors) {
+    const std::uint64_t what =
+        Hasher().add(Kind::visited, visitor.site, visitor.is_signal ? visitor.address.key() : 0).value();
+    list_meeting(what, place, actor, model::lane_bit(lane_of(actor)), visitor.tick);
+  }
+  for (const auto& [where, map] : block.async.tensor_maps) {
+    const std::uint64_t what = Hasher().add(Kind::acquired_map, where.first, rank_of(where.second)).value();
+    list_meeting(what, place, where.second, map.lanes, map.tick);
+  }
+  for (unsigned rank = 0; lessons_.invalidates_mbarriers() && rank < grid.threads_per_block(); ++rank) {
+    const Thread& thread = state.threads[block.first_slot + rank];
+    const bool is_unmet = model::has_lane(block.warps[warp_of(thread.id)].unmet, lane_of(thread.id));
+    if (thread.met_at == 0) continue;
+    list_meeting(Hasher().add(Kind::met, rank, is_unmet).value(), place, thread.id, thread.met_lanes,
+                 thread.met_at + 1);
+  }
+}
 
 // Each store but the oldest hides the one before it, and so stands for that one's value too.
 void WhoKnows::list_stores(AddressSpace& space, unsigned place) {
@@ -72,20 +118,17 @@ void WhoKnows::list_records(const Lessons::Word& word, unsigned place) {
 void WhoKnows::list_record(const Record& record, std::uint64_t where, unsigned place,
                            std::span<const Observation> observations) {
   const State& state = world_->state;
-  const bool is_of_copy = block_of(record.actor) >= state.machine.topology.blocks();
+  const Topology& topology = state.machine.topology;
   Hasher what;
-  what.add(where, record.site, record.bytes, record.strong_size, record.scope, record.is_write(), is_of_copy);
-  if (record.tick >= kInFlight) {
-    const auto copy = std::ranges::find(state.copies, record.tick - kInFlight, &Copy::number);
-    facts_.push_back({.what = what.add(copy->request.hash()).value(), .place = place});
-    return;
-  }
+  what.add(where, record.site, record.bytes, record.strong_size, record.scope, record.is_write(),
+           topology.agent_of(record.actor));
+  if (state.machine.has_dependent_launch) what.add(state.grid_of(block_of(topology.owner_of(record.actor))));
   const auto add_fact = [&](bool counts_observers) {
     const std::size_t index = facts_.size();
     const bool author_matters = record.is_strong() && lessons_.has_narrow_scopes();
     facts_.push_back({.what = what.add(counts_observers).value(),
                       .place = place,
-                      .author = author_matters ? record.actor : kNoActor,
+                      .author = author_matters ? topology.owner_of(record.actor) : kNoActor,
                       .strong_write = {.chain = counts_observers ? record.chain : 0, .tick = record.tick}});
     witnesses_.push_back({.moment = {record.actor, record.tick}, .first = index, .last = index});
     for (const Observation& each : counts_observers ? observations : observations.first(0)) {

@@ -30,9 +30,10 @@ void CoveredActors::follow_step(unsigned place) {
     resident_.erase(*seat.block);
     uncovered_.erase(*seat.block);
     seats_[place] = {};
+    judge_cluster(*seat.block);
     judge_lowest(seat.grid);
   } else if (!std::exchange(seats_[place].has_begun, true)) {
-    judge(place);
+    judge_cluster(block.index);
     judge_lowest(seat.grid);
   }
 }
@@ -45,11 +46,13 @@ void CoveredActors::seat_block(unsigned place) {
   if (next != resident_.end()) judge(next->second);  // It may have been the lowest.
 }
 
-bool CoveredActors::judge(unsigned place) {
+void CoveredActors::judge(unsigned place) {
   const Block& block = state_.blocks[place];
   const Grid& grid = state_.grids[block.grid];
   model::Standing standing = guarantees_ ? guarantees_->standing_of(block.first_slot) : model::Standing{};
-  standing.is_lowest_unfinished = resident_.lower_bound(grid.first_block)->first == block.index;
+  const Topology& topology = state_.machine.topology;
+  const unsigned lowest = resident_.lower_bound(grid.first_block)->first;
+  standing.is_lowest_unfinished = topology.cluster_of(lowest) == topology.cluster_of(block.index);
   const bool is_covered = model::is_sure_of_turns(state_.machine.progress, standing);
   const bool was_covered = std::exchange(seats_[place].is_covered, is_covered);
   if (!is_covered) {
@@ -60,14 +63,22 @@ bool CoveredActors::judge(unsigned place) {
       if (state_.runnable.contains(slot)) members_.insert(slot);
     }
   }
-  return is_covered;
+}
+
+void CoveredActors::judge_cluster(unsigned block) {
+  for (unsigned rank = 0; rank < state_.grids[state_.grid_of(block)].cluster_size(); ++rank) {
+    const auto found = resident_.find(state_.peer_of(block, rank));
+    if (found != resident_.end()) judge(found->second);
+  }
 }
 
 // In every model, what one block does can cover others only from the lowest up.
 void CoveredActors::judge_lowest(unsigned grid) {
   const unsigned first = state_.grids[grid].first_block;
   for (auto next = uncovered_.lower_bound(first); next != uncovered_.end(); next = uncovered_.lower_bound(first)) {
-    if (!judge(next->second)) return;
+    const unsigned block = next->first;
+    judge_cluster(block);
+    if (uncovered_.contains(block)) return;
   }
 }
 

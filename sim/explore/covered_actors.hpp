@@ -14,8 +14,8 @@ namespace gridlock::sim {
 
 /// Otherwise every resident block is sure of turns, and the host decides which launches overlap.
 constexpr bool may_starve_blocks(const Machine& machine) {
-  return machine.progress != ProgressModel::cuda && machine.progress != ProgressModel::fair &&
-         !machine.progress_by_thread();
+  if (machine.progress == ProgressModel::fair || machine.progress_by_thread()) return false;
+  return machine.progress != ProgressModel::cuda || (machine.has_dependent_launch && !machine.holds_lanes());
 }
 
 /// No step costs time in the number of threads or of blocks.
@@ -45,7 +45,8 @@ class CoveredActors {
 
   void follow_step(unsigned place);
   void seat_block(unsigned place);
-  bool judge(unsigned place);
+  void judge(unsigned place);
+  void judge_cluster(unsigned block);
   void judge_lowest(unsigned grid);
   bool has_parked_thread();
 

@@ -33,7 +33,7 @@ class EventLog final : public Observer {
   model::LaneMask on_warp_access(const WarpAccess& access, const ClockTree& common) override {
     return checker_.on_warp_access(access, common);
   }
-  void on_access_finished(const Access& access, Tick now) override { checker_.on_access_finished(access, now); }
+  void on_async_access(const Access& access, const Clock& clock) override { checker_.on_async_access(access, clock); }
   void on_fault(const Fault& fault) override { checker_.on_fault(fault); }
   void on_block_exit(const BlockExit& exit) override { checker_.on_block_exit(exit); }
   [[nodiscard]] bool wants_events() const override { return true; }

@@ -78,7 +78,8 @@ bool Replay::last_actor_goes_on(const State& state) const {
 
 std::optional<Slot> Replay::filler_for(const State& state, Slot waiting) const {
   const Status status = state.threads[waiting].status;
-  if ((status != Status::meeting && status != Status::at_barrier) || state.runnable.empty()) return std::nullopt;
+  const bool waits = status == Status::meeting || status == Status::at_barrier || status == Status::waiting;
+  if (!waits || state.runnable.empty()) return std::nullopt;
   const Block& block = state.block_at(waiting);
   const unsigned size = state.grids[block.grid].threads_per_block();
   if (fill_steps_ >= kLongestTurn * size) return std::nullopt;

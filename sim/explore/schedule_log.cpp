@@ -12,7 +12,37 @@ bool step_synchronizes(const State& state, Slot slot) {
          request.as<op::Pause>() == nullptr;
 }
 
+bool goes_on_with(const std::vector<Turn>& turns, const Turn& step) {
+  return !turns.empty() && !step.copy && !turns.back().copy && turns.back().thread == step.thread;
+}
+
 }  // namespace
+
+Turn turn_of(const State& state, Slot slot, unsigned epoch) {
+  if (state.is_copy(slot)) return {.copy = state.copy_at(slot).number, .epoch = epoch};
+  return {.thread = thread_of(state.threads[slot].id), .steps = 1, .epoch = epoch};
+}
+
+void add_step(std::vector<Turn>& turns, std::size_t closed, const Turn& step) {
+  if (goes_on_with(turns, step) && turns.size() > closed) {
+    ++turns.back().steps;
+  } else {
+    turns.push_back(step);
+  }
+}
+
+// A choice belongs to a turn's first step, so the step that made it starts a turn.
+void add_choice(std::vector<Turn>& turns, Choice kind, unsigned choice) {
+  if (turns.back().steps > 1) {
+    --turns.back().steps;
+    turns.push_back({.thread = turns.back().thread, .steps = 1, .epoch = turns.back().epoch});
+  }
+  if (kind == Choice::store_position) {
+    turns.back().stale = choice;
+  } else {
+    turns.back().choice |= choice << shift_in_turn(kind);
+  }
+}
 
 ScheduleLog::ScheduleLog(Run& run, unsigned epoch, bool is_literal) : run_(run), epoch_(epoch) {
   run.history.schedule.literal = is_literal;
@@ -34,16 +64,9 @@ void ScheduleLog::before_step(Slot slot, bool is_forced) {
   const State& state = run_.state;
   std::vector<Turn>& turns = run_.history.schedule.turns;
   if (step_synchronizes(state, slot)) ++operations_;
-  const Turn step = state.is_copy(slot)
-                        ? Turn{.copy = state.copy_at(slot).number, .epoch = epoch_}
-                        : Turn{.thread = thread_of(state.threads[slot].id), .steps = 1, .epoch = epoch_};
-  const bool goes_on = !turns.empty() && !step.copy && !turns.back().copy && turns.back().thread == step.thread;
-  if (goes_on && turns.size() > closed_turns_) {
-    ++turns.back().steps;
-    return;
-  }
-  if (!goes_on && !is_forced && last_actor_could_go_on()) ++run_.history.preemptions;
-  turns.push_back(step);
+  const Turn step = turn_of(state, slot, epoch_);
+  if (!goes_on_with(turns, step) && !is_forced && last_actor_could_go_on()) ++run_.history.preemptions;
+  add_step(turns, closed_turns_, step);
 }
 
 void ScheduleLog::after_step() {
@@ -52,18 +75,8 @@ void ScheduleLog::after_step() {
   if (has_failed_ || run_.state.last_progress == run_.state.steps) run_.history.operations = operations_;
 }
 
-// A choice belongs to a turn's first step, so the step that made it starts a turn.
 void ScheduleLog::add_choice(Choice kind, unsigned choice) {
-  std::vector<Turn>& turns = run_.history.schedule.turns;
-  if (turns.back().steps > 1) {
-    --turns.back().steps;
-    turns.push_back({.thread = turns.back().thread, .steps = 1, .epoch = epoch_});
-  }
-  if (kind == Choice::store_position) {
-    turns.back().stale = choice;
-  } else {
-    turns.back().choice |= choice << shift_in_turn(kind);
-  }
+  sim::add_choice(run_.history.schedule.turns, kind, choice);
 }
 
 void ScheduleLog::begin_loop() {

@@ -46,4 +46,13 @@ class ScheduleLog {
 /// Adds the log of a program's next epoch to those of the epochs before.
 void append_epoch(Schedule& whole, const Schedule& epoch);
 
+/// One step of an actor.
+Turn turn_of(const State& state, Slot slot, unsigned epoch);
+
+/// It lengthens the last turn if it can. The first `closed` turns stay as they are.
+void add_step(std::vector<Turn>& turns, std::size_t closed, const Turn& step);
+
+/// For the last step.
+void add_choice(std::vector<Turn>& turns, Choice kind, unsigned choice);
+
 }  // namespace gridlock::sim

@@ -27,6 +27,7 @@ std::optional<Turn> parse_turn(std::string_view text) {
   Turn turn;
   if (unsigned copy = 0; take(text, "copy", copy)) {
     turn.copy = copy;
+    take(text, "?", turn.choice);
   } else {
     if (!take(text, take(text, "b", turn.thread.block) ? ".t" : "t", turn.thread.thread)) return std::nullopt;
     if (take(text, "*", turn.steps) && turn.steps == 0) return std::nullopt;
@@ -73,7 +74,8 @@ class ScheduleReader {
       schedule_.turns.push_back(*turn);
     } else {
       refuse(
-          "is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE][~STALE] or copyN, nor literal, fill, loop, epochN or "
+          "is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE][~STALE] or copyN[?1], nor literal, fill, loop, epochN "
+          "or "
           "starts=BLOCKS");
     }
   }
@@ -120,11 +122,11 @@ void write_turn(const Turn& turn, std::string& text) {
   text += ' ';
   if (turn.copy) {
     fmt::format_to(out, "copy{}", *turn.copy);
-    return;
+  } else {
+    if (turn.thread.block != 0) fmt::format_to(out, "b{}.", turn.thread.block);
+    fmt::format_to(out, "t{}", turn.thread.thread);
+    if (turn.steps != 0) fmt::format_to(out, "*{}", turn.steps);
   }
-  if (turn.thread.block != 0) fmt::format_to(out, "b{}.", turn.thread.block);
-  fmt::format_to(out, "t{}", turn.thread.thread);
-  if (turn.steps != 0) fmt::format_to(out, "*{}", turn.steps);
   if (turn.choice != 0) fmt::format_to(out, "?{}", turn.choice);
   if (turn.stale != 0) fmt::format_to(out, "~{}", turn.stale);
 }

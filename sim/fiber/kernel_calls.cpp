@@ -135,8 +135,8 @@ unsigned mbarrier_pending_count(std::uint64_t token, Site site) {
 }
 
 void bulk_copy(Address target, Address source, unsigned bytes, Address barrier, Site site) {
-  post(op::BulkCopy{},
-       {.address = lowered(target), .value = bytes, .source = lowered(source), .barrier = lowered(barrier)}, site);
+  post(op::Copy{}, {.address = lowered(target), .value = bytes, .source = lowered(source), .barrier = lowered(barrier)},
+       site);
   await_result();
 }
 

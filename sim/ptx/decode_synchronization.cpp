@@ -155,7 +155,7 @@ void Decoder::decode_copy() {
   if (!is_known || mnemonic.find(".shared") > mnemonic.find(".global")) throw Unknown{};
   qualifiers_.drop_hints();
   Step step = memory_step(Step::Kind::operation, Space::shared, operand(0));
-  step.operation = sim::op::BulkCopy{};
+  step.operation = sim::op::Copy{};
   step.type = Type::u32;
   step.sources.push_back(source(operand(2), Type::u32));
   step.sources.push_back(generic_address(operand(1), Space::global));

@@ -132,7 +132,7 @@ bool Interpreter::add_access(unsigned lane, const Step& step) {
     require_defined(step, step.sources[1], step.type, model::lane_bit(lane), "is given to an mbarrier");
     values[0].bits = warp_->get(step.sources[1], lane, step.type).bits;
   }
-  if (std::holds_alternative<op::BulkCopy>(step.operation)) {
+  if (std::holds_alternative<op::Copy>(step.operation)) {
     for (const auto& [reg, part] :
          {std::pair(step.sources[2], &operands.source), std::pair(step.sources[3], &operands.barrier)}) {
       require_defined(step, reg, Type::u64, model::lane_bit(lane), "decides an address");

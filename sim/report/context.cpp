@@ -130,13 +130,13 @@ std::string describe(const model::Mbarrier& counts) {
 }
 
 std::string_view name_of(model::Scope scope) {
-  constexpr std::array<std::string_view, model::kScopeCount> kNames{"block", "device", "system"};
+  constexpr std::array<std::string_view, model::kScopeCount> kNames{"block", "cluster", "device", "system"};
   return kNames[model::index_of(scope)];
 }
 
 std::string_view fence_call(model::Scope scope) {
-  constexpr std::array<std::string_view, model::kScopeCount> kCalls{"__threadfence_block()", "__threadfence()",
-                                                                    "__threadfence_system()"};
+  constexpr std::array<std::string_view, model::kScopeCount> kCalls{"__threadfence_block()", "__threadfence_cluster()",
+                                                                    "__threadfence()", "__threadfence_system()"};
   return kCalls[model::index_of(scope)];
 }
 

@@ -14,14 +14,25 @@ namespace {
 constexpr std::array kOrders{"relaxed", "acquire", "release", "acq_rel", "seq_cst"};
 constexpr std::array kAtomics{"atomicAdd", "atomicMin", "atomicMax", "atomicInc",  "atomicDec",
                               "atomicAnd", "atomicOr",  "atomicXor", "atomicExch", "atomicCAS"};
-constexpr std::array kCollectives{"__syncwarp",        "__shfl_sync",       "__shfl_up_sync",    "__shfl_down_sync",
-                                  "__shfl_xor_sync",   "__ballot_sync",     "__all_sync",        "__any_sync",
-                                  "__uni_sync",        "__match_any_sync",  "__match_all_sync",  "__reduce_add_sync",
-                                  "__reduce_min_sync", "__reduce_max_sync", "__reduce_and_sync", "__reduce_or_sync",
-                                  "__reduce_xor_sync"};
-constexpr std::array kMbarrierOps{
-    "init",      "inval",       "arrive",    "arrive.noComplete", "arrive_drop", "arrive.expect_tx",
-    "expect_tx", "complete_tx", "test_wait", "test_wait",         "try_wait",    "try_wait"};
+constexpr std::array kCollectives{"__syncwarp",        "__shfl_sync",       "__shfl_up_sync",
+                                  "__shfl_down_sync",  "__shfl_xor_sync",   "__ballot_sync",
+                                  "__all_sync",        "__any_sync",        "__uni_sync",
+                                  "__match_any_sync",  "__match_all_sync",  "__reduce_add_sync",
+                                  "__reduce_min_sync", "__reduce_max_sync", "__reduce_and_sync",
+                                  "__reduce_or_sync",  "__reduce_xor_sync", "an aligned instruction"};
+constexpr std::array kMbarrierOps{"init",
+                                  "inval",
+                                  "arrive",
+                                  "arrive.noComplete",
+                                  "arrive_drop",
+                                  "arrive_drop.noComplete",
+                                  "arrive.expect_tx",
+                                  "expect_tx",
+                                  "complete_tx",
+                                  "test_wait",
+                                  "test_wait",
+                                  "try_wait",
+                                  "try_wait"};
 
 template <class Names, class Enum>
 const char* name_in(const Names& names, Enum value) {
@@ -98,7 +109,12 @@ struct OperationWords {
                        target());
   }
 
-  std::string operator()(op::BulkCopy /*instruction*/) const {
+  template <class Other>
+  std::string operator()(Other /*instruction*/) const {
+    return "an asynchronous operation";
+  }
+
+  std::string operator()(op::Copy /*instruction*/) const {
     return fmt::format("bulk copy of {} bytes from {} to {}", operands.value, context.element(operands.source),
                        target());
   }
@@ -151,13 +167,13 @@ std::string Context::event(const Event& event) const {
       return fmt::format("copy {} lands on {}{}", event.result, element(request.operands.barrier),
                          mbarrier_result(event));
     case Event::Stage::performed: break;
+    case Event::Stage::multiplied: return "issues a wgmma";
   }
   if (request.as<op::Barrier>() != nullptr || request.as<op::Collective>() != nullptr ||
       request.as<op::ActiveMask>() != nullptr) {
     return "arrives at " + operation(request);
   }
-  if (request.as<op::BulkCopy>() != nullptr)
-    return fmt::format("issues copy {}, a {}", event.result, operation(request));
+  if (request.as<op::Copy>() != nullptr) return fmt::format("issues copy {}, a {}", event.result, operation(request));
   return operation(request) + memory_result(*this, event) + mbarrier_result(event);
 }
 

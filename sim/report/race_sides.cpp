@@ -16,18 +16,9 @@ const Event* first_event(const Context& context, Tick from, Predicate matches) {
   return found == events.end() ? nullptr : &*found;
 }
 
-/// A copy's record has its number while it is in flight, and afterwards the tick at which it landed.
 const Event* issue_of_copy(const Context& context, Tick tick) {
-  std::uint64_t number = tick - kInFlight;
-  if (tick < kInFlight) {
-    const Event* landing =
-        first_event(context, tick, [](const Event& event) { return event.stage == Event::Stage::landed; });
-    if (landing == nullptr) return nullptr;
-    number = landing->result;
-  }
-  return first_event(context, 0, [&](const Event& event) {
-    return event.request.as<op::BulkCopy>() != nullptr && event.result == number;
-  });
+  return first_event(context, tick,
+                     [](const Event& event) { return event.copy && event.stage != Event::Stage::landed; });
 }
 
 Side completed(const Context& context, Side side, Address address) {

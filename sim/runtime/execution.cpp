@@ -246,11 +246,7 @@ void VirtualDevice::Execution::finish_grid(WorkId id, unsigned index) {
   constexpr std::uint64_t kLaunchNanoseconds = 2000;
   const Grid& grid = state().grids[index];
   const Tick end = state().now += 2;
-  Clock clock = grid.clock;
-  clock.join(grid.awaited);
-  clock.join(grid.learned);
-  clock.seen.raise_blocks(grid.first_block, grid.blocks(), end);
-  clock.proxied = clock.seen;
+  Clock clock = state().clock_at_end(index);
   std::erase_if(tips_, [&](const Tip& tip) { return clock.seen.knows(tip.actor, tip.end); });
   tips_.push_back({.work = id, .actor = actor_of({.block = grid.first_block}), .end = end});
   surroundings.time.advance(kLaunchNanoseconds);

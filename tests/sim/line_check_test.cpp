@@ -32,7 +32,7 @@ class TwoShadows {
     } else if (roll < 25) {
       ClockTree clock;
       clock.raise_block(first, now_, {});
-      clocks_[block].fill({.seen = clock, .proxied = {}});
+      clocks_[block].fill({.seen = clock});
     } else if (roll < 35) {
       clocks_[block][warp].seen.raise_lanes(first, model::kAllLanes, now_, {});
     } else {

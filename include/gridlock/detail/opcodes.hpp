@@ -6,7 +6,7 @@
 namespace gridlock::model {
 
 /// Narrowest first, so that scopes compare by inclusion.
-enum class Scope : std::uint8_t { block, device, system };
+enum class Scope : std::uint8_t { block, cluster, device, system };
 
 /// `seq_cst` occurs on fences only.
 enum class Order : std::uint8_t { relaxed, acquire, release, acq_rel, seq_cst };
@@ -35,6 +35,7 @@ enum class CollectiveOp : std::uint8_t {
   reduce_and,
   reduce_or,
   reduce_xor,
+  converge,  ///< The lanes of an `.aligned` instruction gather. It orders nothing, and gives each the mask of all.
 };
 
 enum class MbarrierOp : std::uint8_t {
@@ -43,6 +44,7 @@ enum class MbarrierOp : std::uint8_t {
   arrive,
   arrive_no_complete,
   arrive_drop,
+  arrive_drop_no_complete,
   arrive_expect_tx,
   expect_tx,
   complete_tx,
@@ -51,5 +53,15 @@ enum class MbarrierOp : std::uint8_t {
   try_wait,
   try_wait_parity,
 };
+
+enum class CopyKind : std::uint8_t {
+  element,  ///< `cp.async`
+  bulk,
+  tensor,
+  store,  ///< `st.async` and `red.async`
+};
+
+/// Each kind has its own queue of groups.
+enum class GroupKind : std::uint8_t { cp_async, bulk, wgmma };
 
 }  // namespace gridlock::model

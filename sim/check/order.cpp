@@ -1,0 +1,40 @@
+#include "sim/check/order.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+/// For two accesses that happens-before does not order.
+std::optional<OrderFlaw> flaw_by_views(Agent agent, const EarlierAccess& earlier, const Access& later,
+                                       const Clock& clock) {
+  if (clock.views.empty()) return OrderFlaw{};
+  const auto holds = [&](const ClockTree& tree) {
+    return tree.knows_lanes(earlier.member, earlier.lanes, earlier.tick);
+  };
+  const auto is_in = [&](View view) { return holds(clock.views[view]); };
+  if (later.is_of_mbarrier && (earlier.is_strong ? clock.knows_in_time(holds) : is_in(View::inits))) {
+    return std::nullopt;
+  }
+  if (later.address.is_shared() && is_in(View::shared_only)) return std::nullopt;
+  if (!earlier.is_write && (is_in(View::reads) || is_in(View::remote))) return std::nullopt;
+  if (later.address.is_shared() && is_in(View::remote)) {
+    // A stage that a copy filled is only being handed back, if the next thing is to overwrite it.
+    if (agent != Agent::thread && later.kind == AccessKind::write) return std::nullopt;
+    return OrderFlaw{.idiom = Idiom::narrow_remote_arrival};
+  }
+  return OrderFlaw{.idiom = agent == Agent::wgmma && is_in(View::warpgroup) ? Idiom::sibling_wgmma : Idiom::none};
+}
+
+}  // namespace
+
+std::optional<OrderFlaw> flaw_in_order(const Topology& topology, const EarlierAccess& earlier, const Access& later,
+                                       const Clock& clock, bool follows) {
+  const Agent agent = topology.agent_of(earlier.member);
+  const std::optional<OrderFlaw> flaw = follows ? std::nullopt : flaw_by_views(agent, earlier, later, clock);
+  if (flaw && flaw->idiom == Idiom::none) return flaw;
+  const bool needs_fence = later.fenced != nullptr && (later.is_of_tensor_map || !uses_async_proxy(agent));
+  if (!needs_fence || later.fenced->knows_lanes(earlier.member, earlier.lanes, earlier.tick)) return flaw;
+  const bool feeds_wgmma = agent == Agent::cp_async && later.copy && topology.agent_of(*later.copy) == Agent::wgmma;
+  return OrderFlaw{.lacks_only_proxy_fence = true, .idiom = feeds_wgmma ? Idiom::unfenced_cp_async : Idiom::none};
+}
+
+}  // namespace gridlock::sim

@@ -1,0 +1,108 @@
+// The parts of a State that only asynchronous work and clusters need.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "model/groups.hpp"
+#include "model/warpgroup.hpp"
+#include "sim/engine/clock.hpp"
+#include "sim/engine/operation.hpp"
+#include "sim/engine/topology.hpp"
+
+namespace gridlock::sim {
+
+/// A copy in flight, or an arrival that waits for copies. A multicast is one for each target.
+struct Copy {
+  /// Both addresses are local and in bounds.
+  struct Piece {
+    std::optional<Address> source{};  ///< Empty: the target is filled.
+    Address target{};
+    std::uint32_t bytes = 0;
+  };
+
+  unsigned number = 0;
+  Request request{};
+  ActorId issuer = 0;
+  model::LaneMask lanes = 0;  ///< With those that issued the same `cp.async`.
+  Tick tick = 0;
+  Agent agent = Agent::bulk_load;  ///< Of its write.
+  ActorId actor = 0;
+
+  unsigned place = 0;  ///< Of the block that lists it: its target's, or else its issuer's.
+  unsigned source_place = 0;
+  std::vector<Piece> pieces{};
+  std::uint64_t fill = 0;
+  std::uint32_t (*convert)(std::uint32_t) = nullptr;
+
+  bool has_read = false;
+  std::vector<std::byte> data{};
+  std::vector<std::uint8_t> undefined{};
+
+  // Only if it completes on an mbarrier.
+  std::optional<Address> barrier{};
+  std::uint32_t bytes_to_complete = 0;
+  Clock completion{};
+
+  /// Whether a run with no race could tell when it lands.
+  [[nodiscard]] bool can_be_watched() const { return barrier || request.as<op::Copy>()->reduces; }
+};
+
+/// The last use of a block's shared memory by an actor that is not one of its threads. Some thread of the block must
+/// know that it is over, or the block may exit under it.
+struct Visitor {
+  ActorId thread = 0;  ///< It made the access, or issued the copy.
+  Tick tick = 0;
+  SiteId site = 0;
+  Address address{};
+  std::uint32_t size = 0;
+  bool is_signal = false;  ///< A strong write, which a poll can see.
+};
+
+/// The actors of the copies that complete on one mbarrier. Whoever knows one's copy knows its earlier ones too.
+struct CopyActors {
+  std::vector<ActorId> idle{};
+  bool has_any = false;
+};
+
+struct Warpgroup {
+  struct Wgmma {
+    SiteId site = 0;
+    ActorId first_issuer = 0;
+    std::array<Tick, model::kWarpsPerWarpgroup> ticks{};
+  };
+
+  std::array<model::Groups, model::kWarpsPerWarpgroup> groups{};  ///< They count wgmmas.
+  std::vector<Wgmma> recent{};
+  std::uint32_t forgotten = 0;  ///< How many came before `recent`.
+};
+
+struct AcquiredMap {
+  model::LaneMask lanes = 0;
+  Tick tick = 0;
+  ClockTree fenced{};
+};
+
+struct BlockAsync {
+  /// By Agent and by a thread's rank. They count in ticks. Each stays empty until it is needed.
+  std::array<std::vector<model::Groups>, kQueueCount - 1> groups{};
+  std::vector<Warpgroup> warpgroups{};
+  std::uint64_t spare_registers = 0;  ///< Counted for one lane of a warp.
+
+  std::map<ActorId, Visitor> visitors{};
+  std::map<std::pair<std::uint64_t, Agent>, CopyActors> copy_actors{};  ///< By the mbarrier's `Address::key`.
+  unsigned copy_actors_made = 0;
+  std::map<std::pair<std::uint64_t, ActorId>, AcquiredMap> tensor_maps{};  ///< By key, and the warp that acquired.
+};
+
+enum class ClusterStage : std::uint8_t { idle, arrived, may_pass };
+
+struct ClusterBarrierState {
+  Clock open{};
+  Clock completed{};
+};
+
+}  // namespace gridlock::sim

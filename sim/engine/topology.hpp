@@ -1,0 +1,98 @@
+// Which actors there are, and which scopes hold them.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "model/cluster.hpp"
+#include "model/ordering.hpp"
+#include "sim/engine/ids.hpp"
+
+namespace gridlock::sim {
+
+/// What kind of thing makes an access. Asynchronous work has actors of its own, numbered after the last block, so that
+/// no barrier covers it. Its accesses carry the tick of their issue, which a clock learns only from a completion.
+enum class Agent : std::uint8_t {
+  // Queues. Each thread has one actor of each; a warp's wgmma uses that of its lane 0.
+  cp_async,
+  bulk_store_read,
+  bulk_store_write,
+  wgmma,
+
+  // Work that completes on an mbarrier. An actor serves one barrier, and one copy at a time.
+  bulk_load,
+  async_store,
+
+  thread,
+};
+
+constexpr unsigned kQueueCount = 4;
+
+constexpr bool uses_async_proxy(Agent agent) {
+  return agent != Agent::thread && agent != Agent::cp_async && agent != Agent::async_store;
+}
+
+constexpr bool is_queue(Agent agent) {
+  return agent <= Agent::wgmma;
+}
+
+/// Blocks from this number on cannot start asynchronous work: their actors would not fit an ActorId.
+constexpr unsigned kMaxBlocksWithQueues = 1U << 18;
+
+struct Topology {
+  /// The blocks of a launch whose clusters hold more than one.
+  struct Clusters {
+    unsigned first_block = 0;
+    unsigned blocks = 0;
+    model::ClusterShape shape{};
+  };
+
+  /// After the last block come this many numbers for each, one for each Agent.
+  static constexpr unsigned kAgentStride = 8;
+
+  unsigned blocks_per_device = 1;
+  unsigned devices = 1;
+  std::vector<Clusters> clusters{};  ///< In the order of their blocks.
+
+  [[nodiscard]] unsigned blocks() const { return blocks_per_device * devices; }
+  [[nodiscard]] bool is_thread(ActorId actor) const { return block_of(actor) < blocks(); }
+
+  [[nodiscard]] Agent agent_of(ActorId actor) const {
+    return is_thread(actor) ? Agent::thread : static_cast<Agent>((block_of(actor) - blocks()) % kAgentStride);
+  }
+
+  /// `owner` is a thread for a queue. Otherwise only its block means anything: it is the mbarrier's.
+  [[nodiscard]] ActorId actor_for(Agent agent, ActorId owner) const {
+    const unsigned block = blocks() + (block_of(owner) * kAgentStride) + static_cast<unsigned>(agent);
+    return actor_of({.block = block, .thread = rank_of(owner)});
+  }
+
+  /// Undoes `actor_for`. A thread is its own.
+  [[nodiscard]] ActorId owner_of(ActorId actor) const {
+    if (is_thread(actor)) return actor;
+    return actor_of({.block = (block_of(actor) - blocks()) / kAgentStride, .thread = rank_of(actor)});
+  }
+
+  /// The block of rank 0 in this one's cluster.
+  [[nodiscard]] unsigned cluster_of(unsigned block) const {
+    if (clusters.empty() || block < clusters.front().first_block) return block;
+    const Clusters& launch = *std::prev(std::ranges::upper_bound(clusters, block, {}, &Clusters::first_block));
+    const unsigned index = block - launch.first_block;
+    return index < launch.blocks ? launch.first_block + launch.shape.member(index, 0) : block;
+  }
+
+  [[nodiscard]] model::Place place_of(ActorId actor) const {
+    const unsigned block = block_of(owner_of(actor));
+    return {.device = devices == 1 ? 0 : block / blocks_per_device, .block = block, .cluster = cluster_of(block)};
+  }
+
+  [[nodiscard]] model::Scope common_scope(ActorId first, ActorId second) const {
+    if (block_of(first) == block_of(second)) return model::Scope::block;
+    return model::common_scope(place_of(first), place_of(second));
+  }
+
+  /// Wider scopes than this hold the same threads.
+  [[nodiscard]] model::Scope widest_scope() const { return common_scope(0, (blocks() - 1) << kThreadBits); }
+};
+
+}  // namespace gridlock::sim
