@@ -1,7 +1,9 @@
 #include "model/device.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "model/cluster.hpp"
 #include "model/geometry.hpp"
 
 namespace gridlock::model {
@@ -11,6 +13,9 @@ constexpr unsigned kRegisterPools = 4;
 constexpr unsigned kRegistersPerPool = kRegistersPerMultiprocessor / kRegisterPools;
 constexpr unsigned kRegisterGranule = 8;
 constexpr unsigned kSharedGranule = 128;
+
+// Inferred from the clusters of 2, 4, 8 and 16 blocks that one card holds. Each card has its own.
+constexpr std::array<unsigned, 8> kH100Groups{18, 18, 18, 16, 16, 16, 16, 14};
 
 constexpr std::uint64_t round_up(std::uint64_t value, unsigned granule) {
   return (value + granule - 1) / granule * granule;
@@ -28,6 +33,16 @@ std::string extents_of(Dim3 shape) {
   return std::to_string(shape.x) + 'x' + std::to_string(shape.y) + 'x' + std::to_string(shape.z);
 }
 
+std::optional<LaunchError> cluster_error(const DeviceLimits& device, Dim3 grid, Dim3 cluster) {
+  constexpr Dim3 kLargest{kMaxClusterBlocks, kMaxClusterBlocks, kMaxClusterBlocks};
+  if (cluster != Dim3{} && device.cluster_groups.empty()) return LaunchError::no_clusters;
+  if (!fits(cluster, kLargest) || cluster.count() > kMaxClusterBlocks) return LaunchError::cluster_too_large;
+  if (is_empty(cluster) || grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0) {
+    return LaunchError::cluster_does_not_divide_grid;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 DeviceLimits limits_of(Device device) {
@@ -42,7 +57,8 @@ DeviceLimits limits_of(Device device) {
           .compute_capability = 90,
           .multiprocessors = 132,
           .shared_bytes_per_multiprocessor = 233472,
-          .shared_bytes_per_block = 232448};
+          .shared_bytes_per_block = 232448,
+          .cluster_groups = kH100Groups};
 }
 
 std::optional<LaunchError> launch_error(const DeviceLimits& device, const Launch& launch) {
@@ -55,7 +71,7 @@ std::optional<LaunchError> launch_error(const DeviceLimits& device, const Launch
     return LaunchError::too_many_registers;
   }
   if (launch.devices > 1 && !launch.cooperative) return LaunchError::several_devices_not_cooperative;
-  return std::nullopt;
+  return cluster_error(device, launch.grid, launch.cluster);
 }
 
 std::string why_refused(LaunchError error, const DeviceLimits& device) {
@@ -72,6 +88,9 @@ std::string why_refused(LaunchError error, const DeviceLimits& device) {
       return "a thread has at most " + to_string(kMaxRegisters) +
              " registers, and a block's must fit one multiprocessor";
     case LaunchError::several_devices_not_cooperative: return "a launch on several devices must be cooperative";
+    case LaunchError::no_clusters: return "the " + std::string(device.name) + " has no clusters";
+    case LaunchError::cluster_too_large: return "a cluster has at most " + to_string(kMaxClusterBlocks) + " blocks";
+    case LaunchError::cluster_does_not_divide_grid: return "each side of a cluster must divide that of the grid";
   }
   return {};
 }
@@ -88,7 +107,17 @@ unsigned blocks_per_multiprocessor(const DeviceLimits& device, BlockNeeds block)
 }
 
 unsigned resident_blocks(const DeviceLimits& device, BlockNeeds block) {
-  return device.multiprocessors * blocks_per_multiprocessor(device, block);
+  unsigned multiprocessors = device.multiprocessors;
+  // What is left over in each group is lost.
+  for (const unsigned group : device.cluster_groups) {
+    multiprocessors -= group % block.cluster_blocks;
+  }
+  return multiprocessors * blocks_per_multiprocessor(device, block);
+}
+
+unsigned in_whole_clusters(unsigned blocks, const Launch& launch) {
+  const auto size = static_cast<unsigned>(launch.cluster.count());
+  return blocks == 0 ? 0 : std::max(blocks / size, 1U) * size;
 }
 
 }  // namespace gridlock::model

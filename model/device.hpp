@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,7 @@ constexpr Dim3 kMaxBlock{1024, 1024, 64};
 constexpr Dim3 kMaxGrid{2147483647, 65535, 65535};
 constexpr unsigned kMaxRegisters = 255;
 constexpr unsigned kMaxStaticSharedBytes = 48 * 1024;
+constexpr unsigned kMaxPortableClusterBlocks = 8;  ///< A kernel must opt in to more.
 
 // sm_80 and sm_90 agree on these.
 constexpr unsigned kBlocksPerMultiprocessor = 32;
@@ -29,6 +31,9 @@ struct DeviceLimits {
   unsigned multiprocessors;
   unsigned shared_bytes_per_multiprocessor;
   unsigned shared_bytes_per_block;  ///< After opting in.
+
+  /// The multiprocessors of each group, within which a cluster must lie. Empty if the device has no clusters.
+  std::span<const unsigned> cluster_groups{};
 };
 
 [[nodiscard]] DeviceLimits limits_of(Device device);
@@ -40,7 +45,14 @@ enum class LaunchError : std::uint8_t {
   too_much_shared_memory,
   too_many_registers,
   several_devices_not_cooperative,
+  no_clusters,
+  cluster_too_large,
+  cluster_does_not_divide_grid,
 };
+
+constexpr bool is_about_clusters(LaunchError error) {
+  return error >= LaunchError::no_clusters;
+}
 
 /// Why the device refuses this launch outright, if it does.
 [[nodiscard]] std::optional<LaunchError> launch_error(const DeviceLimits& device, const Launch& launch);
@@ -52,11 +64,15 @@ struct BlockNeeds {
   unsigned threads = 1;
   unsigned registers = 32;
   std::uint64_t shared_bytes = 0;  ///< Static and dynamic together.
+  unsigned cluster_blocks = 1;
 };
 
 [[nodiscard]] unsigned blocks_per_multiprocessor(const DeviceLimits& device, BlockNeeds block);
 
 /// The blocks that one device holds at once. A cooperative grid may have no more.
 [[nodiscard]] unsigned resident_blocks(const DeviceLimits& device, BlockNeeds block);
+
+/// Rounds a limit on resident blocks down to whole clusters, but leaves one. 0 stays 0.
+[[nodiscard]] unsigned in_whole_clusters(unsigned blocks, const Launch& launch);
 
 }  // namespace gridlock::model

@@ -127,6 +127,7 @@ add_subdirectory(ptx/arithmetic)
 add_subdirectory(ptx/syntax)
 
 add_library(gridlock_runtime STATIC
+  ptx/decode_clusters.cpp
   ptx/decode_general.cpp
   ptx/decode_memory.cpp
   ptx/decode_synchronization.cpp

@@ -38,13 +38,26 @@ Dim3 shape_for(std::string_view option, const std::string& word, std::optional<D
   return shape;
 }
 
+Dim3 cluster_for(const BareLaunch& words, const ptx::ClusterDirectives& directives, const std::string& place) {
+  if (directives.must_be_given && !directives.required && words.cluster.empty()) {
+    throw InputError(fmt::format("{} has `.explicitcluster`, so it needs --cluster", place));
+  }
+  const Dim3 cluster = shape_for("--cluster", words.cluster, directives.required, place);
+  if (directives.max_blocks && cluster.count() > *directives.max_blocks) {
+    throw InputError(
+        fmt::format("{} allows at most {} blocks in a cluster, not {}", place, *directives.max_blocks, cluster.count()));
+  }
+  return cluster;
+}
+
 Launch launch_for(const BareLaunch& words, const ptx::Function& kernel, const std::string& place) {
   const std::uint64_t shared_bytes = words.shared_bytes.value_or(0);
   if (shared_bytes > std::numeric_limits<unsigned>::max())
     throw InputError(fmt::format("--shared {}: no device has so much shared memory", shared_bytes));
-  const Launch launch{.grid = shape_for("--grid", words.grid, std::nullopt, place),
+  const Launch launch{.grid = kernel.cluster.in_blocks(shape_for("--grid", words.grid, std::nullopt, place)),
                       .block = shape_for("--block", words.block, kernel.required_threads, place),
-                      .shared_bytes = static_cast<unsigned>(shared_bytes)};
+                      .shared_bytes = static_cast<unsigned>(shared_bytes),
+ .cluster = cluster_for(words, kernel.cluster, place)};
   // The H100 allows all that the A100 does; `run` then holds the launch to the device that was chosen.
   require_valid(launch, Device::h100);
   if (kernel.max_threads && launch.block.count() > kernel.max_threads->count()) {
@@ -87,7 +100,7 @@ struct BareProgram::Parts {
   std::string name;
   std::string kernel;
   Launch launch;
-  Dim3 cluster;
+  bool is_explicit_cluster = false;
   KernelArguments arguments;
   std::vector<Dump> dumps;
 
@@ -104,7 +117,7 @@ BareProgram::BareProgram(std::string ptx, std::string name, const BareLaunch& la
   parts_->name = std::move(name);
   parts_->kernel = kernel.name;
   parts_->launch = launch_for(launch, kernel, place);
-  parts_->cluster = shape_for("--cluster", launch.cluster, kernel.cluster, place);
+  parts_->is_explicit_cluster = !launch.cluster.empty() || kernel.cluster.required;
   parts_->arguments = arguments_for(launch, kernel, place);
   for (const std::string& word : launch.dumps)
     parts_->dumps.push_back(read_dump(word, parts_->arguments));
@@ -116,8 +129,7 @@ JobResult BareProgram::run(const Job& job, const HostServices& services) const {
     const std::optional<KernelId> kernel = device.find_kernel(device.load(parts.ptx, parts.name), parts.kernel);
     if (!kernel) throw std::logic_error("the device does not have the kernel that the parser found");
     require_room(device, job.options.device, *kernel, parts.launch);
-    if (parts.cluster != Dim3{}) device.refuse(fmt::format("a launch in clusters of {}", shape_text(parts.cluster)));
-    const std::vector<Pointer> buffers = launch_and_wait(device, *kernel, parts.launch, parts.arguments);
+    const std::vector<Pointer> buffers = launch_and_wait(device, *kernel, parts.launch, parts.arguments, parts.is_explicit_cluster);
     if (job.index != 0 || (job.options.schedule && job.options.schedule->lenient)) return;
 
     std::vector<std::vector<std::byte>> contents;
@@ -139,7 +151,7 @@ std::string BareProgram::checksum() const {
   const Parts& parts = *parts_;
   std::string all =
       fmt::format("{} {} {} {} {} {}", sim::checksum(parts.ptx), parts.kernel, shape_text(parts.launch.grid),
-                  shape_text(parts.launch.block), shape_text(parts.cluster), parts.launch.shared_bytes);
+                  shape_text(parts.launch.block), shape_text(parts.launch.cluster), parts.launch.shared_bytes);
   for (const detail::Argument& parameter : parts.arguments.parameters) {
     const auto& bytes = parameter.buffer ? parts.arguments.buffers[*parameter.buffer]->bytes : parameter.bytes;
     all += fmt::format(" {}{}:{}", parameter.buffer ? "buf" : "", bytes.size(), sim::checksum(as_text(bytes)));

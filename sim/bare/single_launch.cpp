@@ -24,13 +24,13 @@ Pointer upload(VirtualDevice& device, const detail::BufferData& buffer) {
 }  // namespace
 
 std::vector<Pointer> launch_and_wait(VirtualDevice& device, KernelId kernel, const Launch& launch,
-                                     const KernelArguments& arguments) {
+                                     const KernelArguments& arguments, bool is_explicit_cluster) {
   std::vector<Pointer> addresses;
   addresses.reserve(arguments.buffers.size());
   for (const detail::BufferHandle& buffer : arguments.buffers)
     addresses.push_back(upload(device, *buffer));
 
-  work::Kernel work{.kernel = kernel, .launch = launch};
+  work::Kernel work{.kernel = kernel, .launch = launch, .is_explicit_cluster = is_explicit_cluster};
   for (const detail::Argument& parameter : arguments.parameters) {
     const std::span<const std::byte> bytes =
         parameter.buffer ? std::as_bytes(std::span(&addresses[*parameter.buffer], 1)) : std::span(parameter.bytes);

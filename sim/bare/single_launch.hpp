@@ -17,7 +17,7 @@ struct KernelArguments {
 
 /// Each buffer becomes an allocation of its name. Returns their addresses.
 std::vector<Pointer> launch_and_wait(VirtualDevice& device, KernelId kernel, const Launch& launch,
-                                     const KernelArguments& arguments);
+                                     const KernelArguments& arguments, bool is_explicit_cluster = false);
 
 /// What the allocation at `base` holds.
 std::vector<std::byte> read_back(VirtualDevice& device, Pointer base);

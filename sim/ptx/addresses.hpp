@@ -23,6 +23,9 @@ constexpr bool is_in(Area area, std::uint64_t address) {
   return address >> kAreaShift == static_cast<std::uint64_t>(area);
 }
 
+/// A shared address holds its block's rank in the cluster above these bits, as on an H100.
+constexpr unsigned kRankShift = 24;
+
 /// Allocations lie at least twice this far apart, so an address this close to one is a bad index into it.
 constexpr std::uint64_t kAllocationMargin = std::uint64_t{1} << 21;
 

@@ -85,6 +85,10 @@ void Decoder::decode_isspacep() {
     assign(written, compute("not.pred", {compute("or.pred", {is_shared, is(Area::local)})}));
   } else if (space == Space::param) {
     assign(written, is(Area::param));
+  } else if (space == Space::shared && !names_cluster_space()) {
+    const Reg start = compute("add.u64", {own_shared_address(0), constant(start_of(Area::shared))});
+    const Reg offset = compute("sub.u64", {source(operand(1), Type::u64), start});
+    assign(written, compute("setp.lt.u64", {offset, constant(std::uint64_t{1} << kRankShift)}));
   } else {
     assign(written, is(space == Space::shared ? Area::shared : Area::local));
   }

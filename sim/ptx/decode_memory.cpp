@@ -34,7 +34,7 @@ unsigned take_vector_length(Qualifiers& qualifiers) {
 
 }  // namespace
 
-// A block is a cluster of its own, so a cluster's shared memory and scope are the block's.
+// A shared address says itself which block it is in.
 Space Decoder::take_space() {
   return qualifiers_
       .take_one<Space>({{"global", Space::global},
@@ -49,6 +49,10 @@ Space Decoder::take_space() {
       .value_or(Space::generic);
 }
 
+bool Decoder::names_cluster_space() const {
+  return statement_->mnemonic.find(".shared::cluster") != std::string::npos;
+}
+
 Decoder::Semantics Decoder::take_semantics() {
   if (qualifiers_.take("volatile")) return {.order = Order::relaxed, .scope = Scope::system};
   qualifiers_.take("weak");
@@ -58,7 +62,7 @@ Decoder::Semantics Decoder::take_semantics() {
                                                 {"acq_rel", Order::acq_rel},
                                                 {"sc", Order::seq_cst}}),
           .scope = qualifiers_.take_one<Scope>(
-              {{"cta", Scope::block}, {"cluster", Scope::block}, {"gpu", Scope::device}, {"sys", Scope::system}})};
+              {{"cta", Scope::block}, {"cluster", Scope::cluster}, {"gpu", Scope::device}, {"sys", Scope::system}})};
 }
 
 Step Decoder::memory_step(Step::Kind kind, Space space, const Operand& address) {
@@ -66,6 +70,7 @@ Step Decoder::memory_step(Step::Kind kind, Space space, const Operand& address) 
   if (address.parts.size() != 1) throw Unknown{};
   const Operand& base = address.parts.front();
   Step step{.kind = kind, .address = {.space = space, .offset = static_cast<std::int64_t>(address.value)}};
+  step.address.is_in_own_block = space == Space::shared && !names_cluster_space();
   if (base.kind == Operand::Kind::symbol && base.symbol.kind != Symbol::Kind::function) {
     const Variable& variable = variable_of(module_.syntax, *function_, base.symbol);
     step.address.space = variable.space;

@@ -21,6 +21,7 @@ void Decoder::emit_collective(CollectiveOp op, Type type, Regs written, Regs ope
 
 /// The sources are the barrier's number, its count and the vote.
 void Decoder::decode_barrier() {
+  if (qualifiers_.take("cluster")) return decode_cluster_barrier();
   const bool is_aligned = qualifiers_.take("aligned") || statement_->mnemonic.starts_with("bar.");
   qualifiers_.take("cta");
   if (qualifiers_.take("warp") && qualifiers_.take("sync")) {
@@ -93,11 +94,10 @@ void Decoder::decode_activemask() {
         .operation = sim::op::ActiveMask{}});
 }
 
-// A launch that may start early has done so already, as far as the order of accesses goes.
 void Decoder::decode_dependency() {
-  if (qualifiers_.take("launch_dependents")) return;
-  if (!qualifiers_.take("wait")) throw Unknown{};
-  emit({.kind = Step::Kind::operation, .operation = sim::op::WaitForGrids{}});
+  emit({.kind = Step::Kind::operation,
+        .operation = known(qualifiers_.take_one<sim::Instruction>(
+            {{"launch_dependents", sim::op::LaunchDependents{}}, {"wait", sim::op::WaitForGrids{}}}))});
 }
 
 MbarrierOp Decoder::take_mbarrier_op() {

@@ -4,29 +4,24 @@
 
 #include <bit>
 
+#include "model/device.hpp"
+
 namespace gridlock::ptx {
 namespace {
 
+// clang-format off
 /// In the order of Special.
-constexpr auto kSpecialNames = std::to_array<std::string_view>(
-    {"%tid.x",          "%tid.y",       "%tid.z",       "%ntid.x",      "%ntid.y",
-     "%ntid.z",         "%ctaid.x",     "%ctaid.y",     "%ctaid.z",     "%nctaid.x",
-     "%nctaid.y",       "%nctaid.z",    "%laneid",      "%lanemask_eq", "%lanemask_lt",
-     "%lanemask_le",    "%lanemask_gt", "%lanemask_ge", "%warpid",      "%smid",
-     "%nsmid",          "%gridid",      "%envreg1",     "%envreg2",     "%dynamic_smem_size",
-     "%total_smem_size"});
-
-/// By the start of their names. Each block is a cluster of its own.
-constexpr auto kFixedSpecials = std::to_array<std::pair<std::string_view, unsigned>>({
-    {"%cluster_ctaid", 0},
-    {"%cluster_ctarank", 0},
-    {"%cluster_nctaid", 1},
-    {"%cluster_nctarank", 1},
-    {"%is_explicit_cluster", 0},
-    {"%nwarpid", 64},
-    {"%envreg", 0},
-    {"%reserved_smem_offset_1", 0},
+constexpr auto kSpecialNames = std::to_array<std::string_view>({
+    "%tid.x", "%tid.y", "%tid.z", "%ntid.x", "%ntid.y", "%ntid.z",
+    "%ctaid.x", "%ctaid.y", "%ctaid.z", "%nctaid.x", "%nctaid.y", "%nctaid.z",
+    "%laneid", "%lanemask_eq", "%lanemask_lt", "%lanemask_le", "%lanemask_gt", "%lanemask_ge",
+    "%warpid", "%smid", "%nsmid", "%gridid", "%envreg1", "%envreg2", "%dynamic_smem_size", "%total_smem_size",
+    "%clusterid.x", "%clusterid.y", "%clusterid.z", "%nclusterid.x", "%nclusterid.y", "%nclusterid.z",
+    "%cluster_ctaid.x", "%cluster_ctaid.y", "%cluster_ctaid.z",
+    "%cluster_nctaid.x", "%cluster_nctaid.y", "%cluster_nctaid.z",
+    "%cluster_ctarank", "%cluster_nctarank", "%is_explicit_cluster",
 });
+// clang-format on
 
 std::uint64_t literal_bits(const Operand& literal, Type type) {
   if (literal.kind == Operand::Kind::f64 && bytes_of(type) == 4) {
@@ -91,6 +86,8 @@ void Decoder::decode_statement() {
       {"mov", &Decoder::decode_mov},
       {"cvta", &Decoder::decode_cvta},
       {"isspacep", &Decoder::decode_isspacep},
+      {"mapa", &Decoder::decode_mapa},
+      {"getctarank", &Decoder::decode_getctarank},
       {"bra", &Decoder::decode_branch},
       {"brx", &Decoder::decode_branch},
       {"call", &Decoder::decode_call},
@@ -153,6 +150,17 @@ Reg Decoder::constant(std::uint64_t value) {
   return entry->second;
 }
 
+// It shares no row with a number of the same value, since each rank has its own.
+Reg Decoder::own_shared_address(std::uint64_t offset) {
+  const auto [entry, is_new] =
+      shared_addresses_.try_emplace(offset, kConstant | static_cast<Reg>(program_.constants.size()));
+  if (is_new) {
+    program_.constants.emplace_back().fill(offset);
+    program_.shared_addresses.push_back(entry->second);
+  }
+  return entry->second;
+}
+
 Reg Decoder::source(const Operand& written, Type type) {
   using Kind = Operand::Kind;
   switch (written.kind) {
@@ -189,11 +197,9 @@ Reg Decoder::special(const std::string& name) {
   if (const auto* found = std::ranges::find(kSpecialNames, name); found != kSpecialNames.end()) {
     return read(static_cast<Special>(found - kSpecialNames.begin()));
   }
-  for (const auto& [prefix, value] : kFixedSpecials) {
-    if (name.starts_with(prefix)) return constant(value);
-  }
-  if (name.starts_with("%clusterid")) return special("%ctaid" + name.substr(name.size() - 2));
-  if (name.starts_with("%nclusterid")) return special("%nctaid" + name.substr(name.size() - 2));
+  if (name == "%nwarpid") return constant(model::kWarpsPerMultiprocessor);
+  if (name == "%reserved_smem_offset_1") return own_shared_address(0);
+  if (name.starts_with("%envreg")) return constant(0);
   if (!name.starts_with("%clock") && !name.starts_with("%globaltimer")) throw Unknown{};
   const Reg time = read(name.starts_with("%clock") ? Special::clock : Special::globaltimer);
   return name.ends_with("_hi") ? compute("shr.u64", {time, constant(32)}) : time;
@@ -202,7 +208,10 @@ Reg Decoder::special(const std::string& name) {
 Reg Decoder::address_of(const Operand& symbol) {
   if (symbol.symbol.kind == Symbol::Kind::function) return constant(module_.address_of_function(symbol.symbol.index));
   const Variable& variable = variable_of(module_.syntax, *function_, symbol.symbol);
-  if (const auto place = places_.find(&variable); place != places_.end()) return constant(place->second + symbol.value);
+  if (const auto place = places_.find(&variable); place != places_.end()) {
+    const std::uint64_t address = place->second + symbol.value;
+    return variable.space == Space::shared ? own_shared_address(address) : constant(address);
+  }
   if (const auto offset = frame_offsets_.find(&variable); offset != frame_offsets_.end()) {
     return compute("add.u64", {read(Special::frame), constant(offset->second + symbol.value)});
   }

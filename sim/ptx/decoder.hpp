@@ -56,6 +56,7 @@ class Decoder {
   [[nodiscard]] std::size_t operand_count() const { return statement_->operands.size(); }
   Reg temporary() { return routine_.rows++; }
   Reg constant(std::uint64_t value);
+  Reg own_shared_address(std::uint64_t offset);
   Reg source(const Operand& written, Type type);
   Reg result(const Operand& written);
   Regs results(const Operand& written);
@@ -85,8 +86,14 @@ class Decoder {
   void decode_policy();
   Passed passed(const Operand& written);
 
+  // decode_clusters.cpp
+  void decode_mapa();
+  void decode_getctarank();
+  void decode_cluster_barrier();
+
   // decode_memory.cpp
   Space take_space();
+  [[nodiscard]] bool names_cluster_space() const;
   Semantics take_semantics();
   Step memory_step(Step::Kind kind, Space space, const Operand& address);
   Regs elements(const Operand& written, Type& type, bool are_results);
@@ -117,6 +124,7 @@ class Decoder {
   Program& program_;
   Places places_;
   std::unordered_map<std::uint64_t, Reg> constants_;
+  std::unordered_map<std::uint64_t, Reg> shared_addresses_;
   std::map<std::tuple<std::string, std::size_t, std::size_t>, const Arithmetic*, std::less<>> arithmetic_;
 
   const Function* function_ = nullptr;

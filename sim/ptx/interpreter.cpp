@@ -48,8 +48,7 @@ WarpContext& Interpreter::context_of(const sim::State& state, sim::Slot slot, si
 
   const sim::Block& block = state.block_at(slot);
   warp.begin(grids_.at(block.grid));
-  warp.first_thread = thread - sim::lane_of(thread);
-  warp.first_slot = slot - sim::lane_of(thread);
+  warp.place(thread, slot);
   warp.live = block.warps[sim::warp_of(thread)].present;
   warp.move(warp.live, {});
   return warp;

@@ -71,7 +71,7 @@ class Interpreter final : public sim::FrontEnd {
   using LaneMask = model::LaneMask;
   using Values = std::vector<std::vector<Value>>;  ///< For each argument or result.
 
-  /// An address in a state space that is known.
+  /// An address in a state space that is known. A shared one counts from the start of the thread's own block's memory.
   struct Target {
     Space space = Space::global;
     std::uint64_t address = 0;
@@ -105,6 +105,7 @@ class Interpreter final : public sim::FrontEnd {
   void find_addresses(const Step& step, LaneMask lanes);
   [[nodiscard]] const Window* window_of(Target target) const;
   std::optional<sim::Address> locate(unsigned lane, const Step& step, Target target, bool writes);
+  std::optional<sim::Address> locate_shared(unsigned lane, const Step& step, std::uint32_t address);
   std::optional<sim::Bytes> local_bytes(unsigned lane, const Step& step, std::uint64_t address, std::size_t size);
   bool load_lane(unsigned lane, const Step& step, Target source, std::span<Value> values, std::size_t size);
   void judge_global_store(unsigned lane, const Step& step, sim::Taint& taint);
@@ -115,7 +116,7 @@ class Interpreter final : public sim::FrontEnd {
   void access_alone(unsigned lane, const Step& step);
   [[nodiscard]] std::array<Value, 2> packed_sources(unsigned lane, const Step& step, std::size_t count) const;
   void unpack_results(unsigned lane, const Step& step, std::span<const Value> values);
-  static Target resolved(Space space, std::uint64_t address);
+  [[nodiscard]] Target resolved(Space space, std::uint64_t address) const;
 
   // interpreter_operations.cpp
   void issue(const Step& step, LaneMask lanes);

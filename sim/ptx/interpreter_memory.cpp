@@ -1,6 +1,7 @@
 // Plain loads and stores, in every state space.
 #include <cstring>
 
+#include "model/mbarrier.hpp"
 #include "sim/engine/vector_loops.hpp"
 #include "sim/ptx/interpreter.hpp"
 
@@ -41,15 +42,24 @@ GRIDLOCK_VECTOR_LOOPS void keep_lanes_within(sim::WarpAccess& access, const Row&
   access.lanes = static_cast<model::LaneMask>(inside);
 }
 
+/// The engine has a rule of its own for what can never be done to another block's mbarrier.
+bool may_name_peer(const Step& step) {
+  const auto* mbarrier = std::get_if<sim::op::Mbarrier>(&step.operation);
+  return !step.address.is_in_own_block ||
+         (mbarrier != nullptr && (model::is_wait(mbarrier->op) || mbarrier->op == model::MbarrierOp::init ||
+                                  mbarrier->op == model::MbarrierOp::inval));
+}
+
 }  // namespace
 
-Interpreter::Target Interpreter::resolved(Space space, std::uint64_t address) {
-  if (space == Space::shared) return {.space = space, .address = static_cast<std::uint32_t>(address)};
+Interpreter::Target Interpreter::resolved(Space space, std::uint64_t address) const {
+  if (space == Space::shared || (space == Space::generic && is_in(Area::shared, address))) {
+    return {.space = Space::shared, .address = static_cast<std::uint32_t>(address) - (warp_->cluster_rank << kRankShift)};
+  }
   if (is_in(Area::param, address)) return {.space = Space::param, .address = address - start_of(Area::param)};
   // A function's parameters are in its frame.
   if (space == Space::local || space == Space::param) return {.space = Space::local, .address = address};
   if (space != Space::generic) return {.space = Space::global, .address = address};
-  if (is_in(Area::shared, address)) return {.space = Space::shared, .address = address - start_of(Area::shared)};
   if (is_in(Area::local, address)) return {.space = Space::local, .address = address - start_of(Area::local)};
   return {.space = Space::global, .address = address};
 }
@@ -70,14 +80,34 @@ const Window* Interpreter::window_of(Target target) const {
                                     [&](const Window& window) { return window.distance_to(target.address); });
 }
 
+// An index that is a little out of bounds, either way, stays with its block. One that is far out is taken for another
+// block's address only if it hits a variable there.
+std::optional<sim::Address> Interpreter::locate_shared(unsigned lane, const Step& step, std::uint32_t address) {
+  const auto in_nearest_variable = [this](std::uint32_t offset) {
+    const std::int64_t from_start = static_cast<std::int32_t>(offset);
+    const Window* window = window_of({Space::shared, static_cast<std::uint64_t>(std::max<std::int64_t>(from_start, 0))});
+    return std::pair(window->address_of(static_cast<std::uint64_t>(from_start)), window->holds(offset));
+  };
+  const auto ranks_ahead = static_cast<std::uint8_t>((address + (1U << (kRankShift - 1))) >> kRankShift);
+  const auto [place, is_in_bounds] = in_nearest_variable(address - (std::uint32_t{ranks_ahead} << kRankShift));
+  if (ranks_ahead == 0) return place;
+  const auto rank = static_cast<std::uint8_t>(warp_->cluster_rank + ranks_ahead);
+  const bool exists = rank < warp_->grid->launch.cluster.count();
+  if (may_name_peer(step) && (exists || is_in_bounds)) return place.in_peer(rank);
+  if (!exists || !is_in_bounds) return in_nearest_variable(address).first;
+  fail(lane, step,
+       {.violation = Violation::invalid_address,
+        .value = address + (warp_->cluster_rank << kRankShift),
+        .text = "in another block's shared memory, which only `.shared::cluster` or a generic pointer can reach"});
+  return std::nullopt;
+}
+
 std::optional<sim::Address> Interpreter::locate(unsigned lane, const Step& step, Target target, bool writes) {
-  const Window* window = window_of(target);
-  if (window != nullptr && !(writes && window->is_read_only)) {
-    sim::Address address = window->address_of(target.address);
-    // A shared address has 32 bits, so a negative index may have wrapped.
-    if (target.space == Space::shared) address.offset = static_cast<std::int32_t>(address.offset);
-    return address;
+  if (target.space == Space::shared && !warp_->grid->shared.empty()) {
+    return locate_shared(lane, step, static_cast<std::uint32_t>(target.address));
   }
+  const Window* window = window_of(target);
+  if (window != nullptr && !(writes && window->is_read_only)) return window->address_of(target.address);
   if (window != nullptr) {
     fail(lane, step, {.violation = Violation::read_only_memory, .text = "constant memory"});
   } else if (target.space == Space::global && target.address < kNullPage) {

@@ -41,8 +41,10 @@ void Interpreter::issue(const Step& step, LaneMask lanes) {
     issued = 0;
     model::for_each_lane(lanes, [&](unsigned lane) { issued |= add_access(lane, step) ? model::lane_bit(lane) : 0; });
   } else {
-    // Lanes can be at one `activemask` together whoever called its function.
-    if (step.kind == Step::Kind::special) operation_.site = step.site;
+    // Lanes can be at one `activemask` or barrier together whoever called its function.
+    if (step.kind == Step::Kind::special || std::holds_alternative<op::ClusterBarrier>(step.operation)) {
+      operation_.site = step.site;
+    }
     operands_.emplace_back();
   }
   if (issued != lanes) warp_->move(lanes & ~issued, at_);

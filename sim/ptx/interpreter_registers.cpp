@@ -31,6 +31,20 @@ Row thread_indices(Dim3 shape, unsigned first_rank, Special which) {
   return row;
 }
 
+std::uint64_t special_of_cluster(const GridContext& grid, unsigned block, Special which) {
+  const model::ClusterShape shape = grid.clusters();
+  const auto in_clusters = [&](Dim3 blocks, Special first) {
+    return component(blocks, which, first) / component(shape.cluster, which, first);
+  };
+  if (which <= Special::clusterid_z) return in_clusters(model::index_of_rank(shape.grid, block), Special::clusterid_x);
+  if (which <= Special::nclusterid_z) return in_clusters(shape.grid, Special::nclusterid_x);
+  if (which <= Special::cluster_ctaid_z) return component(shape.index_in_cluster(block), which, Special::cluster_ctaid_x);
+  if (which <= Special::cluster_nctaid_z) return component(shape.cluster, which, Special::cluster_nctaid_x);
+  if (which == Special::cluster_ctarank) return shape.rank_in_cluster(block);
+  if (which == Special::cluster_nctarank) return shape.size();
+  return grid.is_explicit_cluster ? 1 : 0;
+}
+
 }  // namespace
 
 void Interpreter::compute(const Step& step, LaneMask lanes) {
@@ -102,6 +116,8 @@ void Interpreter::note_identity(const Step& step) {
     warp_->asked_thread_index |= component(launch.block, which, Special::tid_x) > 1;
   } else if (which >= Special::ctaid_x && which <= Special::ctaid_z) {
     warp_->asked_block_index |= component(launch.grid, which, Special::ctaid_x) > 1;
+  } else if (which >= Special::clusterid_x && which <= Special::clusterid_z) {
+    warp_->asked_block_index |= component(launch.grid, which, Special::clusterid_x) > 1;
   }
   warp_->asked_thread_index |= which >= Special::laneid && which <= Special::warpid;
   warp_->asked_block_index |= which == Special::smid;
@@ -144,6 +160,7 @@ std::uint64_t Interpreter::special_of_warp(const Step& step, LaneMask lanes) {
   if (which <= Special::ctaid_z)
     return component(model::index_of_rank(grid.launch.grid, block), which, Special::ctaid_x);
   if (which <= Special::nctaid_z) return component(grid.launch.grid, which, Special::nctaid_x);
+  if (which >= Special::clusterid_x && which <= Special::is_explicit_cluster) return special_of_cluster(grid, block, which);
   switch (which) {
     case Special::nsmid: return around_.multiprocessors;
     case Special::gridid: return grid.number;

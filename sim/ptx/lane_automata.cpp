@@ -13,9 +13,7 @@ sim::Advance LaneAutomata::advance(sim::Engine& engine, sim::Slot slot, sim::Act
                                    std::uint64_t /*result*/) {
   const unsigned lane = sim::lane_of(thread);
   WarpContext& warp = scratch_.at(engine.state().block_at(slot).grid);
-  warp.first_thread = thread - lane;
-  warp.first_slot = slot - lane;
-  warp.asked_thread_index = warp.asked_block_index = false;
+  warp.place(thread, slot);
   images_.load(from, warp, lane);
   const sim::Operation operation = interpreter_.resume_warp(engine, warp, lane);
   const bool has_halted = operation.lanes == 0;

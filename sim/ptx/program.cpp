@@ -2,6 +2,7 @@
 #include "sim/ptx/program.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "model/device.hpp"
@@ -30,6 +31,7 @@ struct Reach {
   std::vector<std::uint32_t> functions;
   std::vector<const Variable*> shared;
   bool names_reserved_memory = false;
+  bool has_wgmma = false;
 };
 
 Reach reach_of(const Module& module, std::uint32_t kernel) {
@@ -51,6 +53,7 @@ Reach reach_of(const Module& module, std::uint32_t kernel) {
       if (variable.space == Space::shared && seen.insert(&variable).second) reach.shared.push_back(&variable);
     };
     for (const Statement& statement : function.statements) {
+      reach.has_wgmma |= statement.mnemonic.starts_with("wgmma");
       std::ranges::for_each(statement.operands, [&](const Operand& operand) { for_each_part(operand, visit); });
       if (!is_indirect_call(statement) || std::exchange(has_all, true)) continue;
       for (std::uint32_t index = 0; index < module.functions.size(); ++index) {
@@ -61,10 +64,18 @@ Reach reach_of(const Module& module, std::uint32_t kernel) {
   return reach;
 }
 
-/// Variables lie apart, so that an index past one does not land in the next.
+/// Variables lie apart, so that an index past one does not land in the next. But a matrix descriptor reaches only
+/// 256 KiB, which leaves 28 beyond the most that a block can have, for gaps and for padding.
+std::uint64_t gap_between_variables(const Reach& reach) {
+  constexpr std::uint64_t kWidestGap = 4096;
+  constexpr std::uint64_t kBytesForGaps = 13 * 1024;
+  if (!reach.has_wgmma) return kWidestGap;
+  return std::clamp<std::uint64_t>(std::bit_floor(kBytesForGaps / (reach.shared.size() + 1)), 1, kWidestGap);
+}
+
 void lay_out_shared(const Reach& reach, Program& program, Tables& tables, Places& places) {
-  constexpr std::uint64_t kGap = 4096;
   constexpr std::uint64_t kAlignment = 1024;
+  const std::uint64_t gap = gap_between_variables(reach);
   const auto add = [&](std::uint64_t base, sim::Variable variable) {
     const std::uint64_t bytes = variable.bytes;
     program.shared.push_back({.base = base, .bytes = bytes, .region = tables.add_shared(std::move(variable))});
@@ -77,12 +88,13 @@ void lay_out_shared(const Reach& reach, Program& program, Tables& tables, Places
   std::uint64_t next = kReservedSharedBytes;
   for (const Variable* variable : reach.shared) {
     if (variable->bytes == 0) continue;
-    places[variable] = aligned_up(next + kGap, std::max<std::uint64_t>(kAlignment, variable->alignment));
+    const std::uint64_t alignment = std::max<std::uint64_t>(std::min(gap, kAlignment), variable->alignment);
+    places[variable] = aligned_up(program.shared.empty() ? next : next + gap, alignment);
     add(places[variable], describe(*variable));
     next = places[variable] + variable->bytes;
     program.static_shared_bytes = aligned_up(program.static_shared_bytes, variable->alignment) + variable->bytes;
   }
-  program.dynamic_shared_base = program.shared.empty() ? next : aligned_up(next + kGap, kAlignment);
+  program.dynamic_shared_base = program.shared.empty() ? next : aligned_up(next + gap, kAlignment);
   for (const Variable* variable : reach.shared) {
     if (variable->bytes != 0) continue;
     places[variable] = program.dynamic_shared_base;
@@ -120,6 +132,7 @@ void number_sites(const Module& module, Routine& routine, Sites& sites) {
     step.site =
         sites.of_line(module, position_of(module, *routine.source, *step.statement), step.statement->line, step.traits);
     const bool lanes_meet_here = std::holds_alternative<sim::op::Barrier>(step.operation) ||
+                                 std::holds_alternative<sim::op::ClusterBarrier>(step.operation) ||
                                  std::holds_alternative<sim::op::ActiveMask>(step.operation);
     if (lanes_meet_here) step.site = sites.copy_of(step.site);
   }
@@ -153,6 +166,18 @@ sim::Variable describe(const Variable& variable) {
   if (const std::size_t scope = name.rfind(")::"); scope != std::string::npos) name.erase(0, scope + 3);
   if (name.starts_with("_INTERNAL_")) name.erase(0, name.find("::") == std::string::npos ? 0 : name.find("::") + 2);
   return {.name = name, .element = element_of(variable.type), .bytes = variable.bytes};
+}
+
+std::vector<std::vector<Row>> constants_of_peers(const Program& program, unsigned cluster_blocks) {
+  std::vector<std::vector<Row>> all;
+  for (std::uint64_t rank = 1; rank < cluster_blocks; ++rank) {
+    std::vector<Row>& constants = all.emplace_back(program.constants);
+    for (const Reg address : program.shared_addresses) {
+      Row& row = constants[address - kConstant];
+      row.fill(row.front() + (rank << kRankShift));
+    }
+  }
+  return all;
 }
 
 Program decode_kernel(const LoadedModule& module, std::uint32_t function, Tables& tables) {

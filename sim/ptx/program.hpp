@@ -30,7 +30,11 @@ constexpr bool is_register(Reg reg) {
 enum class Special : std::uint8_t {
   tid_x, tid_y, tid_z, ntid_x, ntid_y, ntid_z, ctaid_x, ctaid_y, ctaid_z, nctaid_x, nctaid_y, nctaid_z,
   laneid, lanemask_eq, lanemask_lt, lanemask_le, lanemask_gt, lanemask_ge, warpid, smid, nsmid, gridid,
-  envreg1, envreg2, dynamic_smem_size, total_smem_size, frame, activemask, clock, globaltimer,
+  envreg1, envreg2, dynamic_smem_size, total_smem_size,
+  clusterid_x, clusterid_y, clusterid_z, nclusterid_x, nclusterid_y, nclusterid_z,
+  cluster_ctaid_x, cluster_ctaid_y, cluster_ctaid_z, cluster_nctaid_x, cluster_nctaid_y, cluster_nctaid_z,
+  cluster_ctarank, cluster_nctarank, is_explicit_cluster,
+  frame, activemask, clock, globaltimer,
 };
 // clang-format on
 
@@ -39,6 +43,7 @@ struct AddressForm {
   Space space = Space::generic;
   bool is_narrow = false;    ///< Its register has 32 bits.
   bool is_in_frame = false;  ///< It is counted from the start of the function's frame.
+  bool is_in_own_block = false;  ///< `.shared::cta`
   std::int64_t offset = 0;
 };
 
@@ -124,7 +129,8 @@ struct Program {
   const Module* module = nullptr;
   std::vector<Routine> routines{};                      ///< The kernel first.
   std::map<std::uint64_t, std::uint32_t> routine_at{};  ///< By the address of the function.
-  std::vector<Row> constants{};
+  std::vector<Row> constants{};         ///< As a block of rank 0 sees them.
+  std::vector<Reg> shared_addresses{};  ///< The constants that differ by rank.
   std::deque<Arithmetic> arithmetic{};
   Reg rows = 0;
   bool synchronizes = false;  ///< Even with no race, the order of its threads may change what it does.
@@ -164,6 +170,9 @@ struct Tables {
 
 /// Throws InputError for an instruction that is malformed. One that is merely unknown is refused when it is reached.
 Program decode_kernel(const LoadedModule& module, std::uint32_t function, Tables& tables);
+
+/// The constants of each rank from 1 on.
+std::vector<std::vector<Row>> constants_of_peers(const Program& program, unsigned cluster_blocks);
 
 /// How reports show a variable.
 sim::Variable describe(const Variable& variable);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <algorithm>
+#include "model/cluster.hpp"
 #include "sim/engine/memory.hpp"
 #include "sim/engine/undefined.hpp"
 #include "sim/ptx/program.hpp"
@@ -21,6 +22,10 @@ struct GridContext {
   std::vector<std::byte> parameters{};
   std::vector<Window> shared{};  ///< The dynamic one too.
   std::uint64_t workspace = 0;   ///< The grid barrier's, in a cooperative launch.
+  bool is_explicit_cluster = false;
+  std::vector<std::vector<Row>> peer_constants{};
+
+  [[nodiscard]] model::ClusterShape clusters() const { return {.grid = launch.grid, .cluster = launch.cluster}; }
 };
 
 /// Where a lane is. The lowest is furthest behind: lanes in a deeper call have yet to come back from it.
@@ -71,6 +76,8 @@ struct WarpContext {
   const GridContext* grid = nullptr;
   sim::ActorId first_thread = 0;
   sim::Slot first_slot = 0;
+  unsigned cluster_rank = 0;
+  const Row* constants = nullptr;
   model::LaneMask live = 0;
   model::LaneMask awaiting = 0;  ///< They have issued the step before their position, and need its result.
   model::LaneMask together = 0;  ///< Lanes that are known to be at one position.
@@ -101,6 +108,18 @@ struct WarpContext {
     undefined_locals = {};
     const std::uint32_t frame_bytes = program.routines.front().frame_bytes;
     stacks.assign(frame_bytes != 0 || program.routines.size() > 1 ? model::kWarpSize : 0, {.top = frame_bytes});
+  }
+
+  /// Makes it the warp of this thread.
+  void place(sim::ActorId thread, sim::Slot slot) {
+    first_thread = thread - sim::lane_of(thread);
+    first_slot = slot - sim::lane_of(thread);
+    const bool has_peers = !grid->peer_constants.empty();
+    cluster_rank = has_peers ? grid->clusters().rank_in_cluster(sim::block_of(thread) - grid->first_block) : 0;
+    constants = (cluster_rank == 0 ? grid->program->constants : grid->peer_constants[cluster_rank - 1]).data();
+    asked_thread_index = false;
+    // Every shared address tells a block its rank.
+    asked_block_index = has_peers;
   }
 
   /// Of a stack that has grown to hold them.
@@ -137,7 +156,7 @@ struct WarpContext {
   }
 
   [[nodiscard]] const Row& row(Reg reg) const {
-    return is_register(reg) ? rows[reg] : grid->program->constants[reg - kConstant];
+    return is_register(reg) ? rows[reg] : constants[reg - kConstant];
   }
 
   [[nodiscard]] Value get(Reg reg, unsigned lane, Type type = Type::b64) const {

@@ -197,7 +197,9 @@ unsigned VirtualDevice::Execution::add_grid(WorkId id, Grid grid, std::string ke
   }
   grid.clock = queue.clock_at_start(id);
   legend.launched.push_back({.kernel = std::move(kernel), .call = queue.at(id).call});
-  return state().add_grid(std::move(grid));
+  const unsigned index = state().add_grid(std::move(grid));
+  run_->checker.set_topology(state().machine.topology);
+  return index;
 }
 
 void VirtualDevice::Execution::start_kernel(WorkId id, const work::Kernel& kernel) {
@@ -210,6 +212,7 @@ void VirtualDevice::Execution::start_kernel(WorkId id, const work::Kernel& kerne
   // Tiles wider than a warp reuse their scratch with nothing but convergence between one collective and the next.
   grid.stays_converged = program.uses_reserved_memory;
   kept_lanes_together_ |= grid.stays_converged;
+  largest_cluster_ = std::max(largest_cluster_, launch.cluster.count());
   if (kernel.may_overlap != 0) grid.awaited = queue.clock_at_end(kernel.may_overlap);
   constexpr std::uint64_t kSharedBytesAsOneUnitOfWork = 24;
   so_far_.work += std::min<std::uint64_t>(launch.grid.count(), grid.capacity) *
@@ -223,7 +226,9 @@ void VirtualDevice::Execution::start_kernel(WorkId id, const work::Kernel& kerne
                            .first_block = state().grids[index].first_block,
                            .number = ++so_far_.launches,
                            .parameters = std::vector<std::byte>(program.parameter_bytes),
-                           .shared = program.shared};
+                           .shared = program.shared,
+                           .is_explicit_cluster = kernel.is_explicit_cluster || launch.cluster != Dim3{},
+                           .peer_constants = ptx::constants_of_peers(program, static_cast<unsigned>(launch.cluster.count()))};
   for (std::size_t each = 0; each < program.parameter_offsets.size(); ++each) {
     std::ranges::copy(kernel.arguments.at(each), context.parameters.begin() + program.parameter_offsets[each]);
   }

@@ -129,6 +129,7 @@ class VirtualDevice::Execution {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   StopCondition is_late_ = [this] { return std::chrono::steady_clock::now() - start_ > job.options.timeout; };
   JobResult so_far_;  ///< Of the epochs before this one.
+  std::uint64_t largest_cluster_ = 1;
   bool is_over_ = false;
   bool kept_lanes_together_ = false;
   bool overlaps_work_ = false;

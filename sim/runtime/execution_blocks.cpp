@@ -9,8 +9,9 @@ unsigned VirtualDevice::Execution::capacity(KernelId kernel, const Launch& launc
   const unsigned blocks =
       model::resident_blocks(device, {.threads = static_cast<unsigned>(launch.block.count()),
                                       .registers = registers,
-                                      .shared_bytes = launch.shared_bytes + modules.facts(kernel).static_shared_bytes});
-  return std::clamp(blocks, 1U, job.options.resident_blocks.value_or(~0U));
+                                      .shared_bytes = launch.shared_bytes + modules.facts(kernel).static_shared_bytes,
+                                      .cluster_blocks = static_cast<unsigned>(launch.cluster.count())});
+  return model::in_whole_clusters(std::clamp(blocks, 1U, job.options.resident_blocks.value_or(~0U)), launch);
 }
 
 void VirtualDevice::Execution::learn_capacities() {
@@ -35,7 +36,7 @@ bool VirtualDevice::Execution::fits_on_device(const std::function<unsigned(const
 
 bool VirtualDevice::Execution::has_room(unsigned index) {
   const auto with_one_more = [index](const Grid& grid, unsigned each) {
-    return grid.resident + (each == index ? 1 : 0);
+    return grid.resident + (each == index ? static_cast<unsigned>(grid.launch.cluster.count()) : 0);
   };
   const Grid& grid = state().grids[index];
   if (grid.started == grid.blocks()) return false;
@@ -48,7 +49,8 @@ bool VirtualDevice::Execution::start_blocks(std::uint64_t most_of_each) {
   const unsigned before = state().blocks_started;
   for (const auto& [index, running] : running_) {
     if (most_of_each == kAllThatFit && has_room(index)) state().make_room_for(index);
-    for (std::uint64_t count = 0; count < most_of_each && has_room(index); ++count) {
+    const unsigned started = state().grids[index].started;
+    while (state().grids[index].started - started < most_of_each && has_room(index)) {
       driver_->start_block(index);
     }
   }
@@ -80,7 +82,8 @@ void VirtualDevice::Execution::lift_limits() {
 /// Whether a block waits for room that neither the progress model nor the user denies it.
 bool VirtualDevice::Execution::simulator_holds_blocks_back() const {
   return is_unlimited_ && std::ranges::any_of(run_->state.grids, [this](const Grid& grid) {
-           return grid.started < grid.blocks() && grid.capacity != job.options.resident_blocks;
+           const unsigned asked = model::in_whole_clusters(job.options.resident_blocks.value_or(0), grid.launch);
+           return grid.started < grid.blocks() && grid.capacity != asked;
          });
 }
 

@@ -196,7 +196,8 @@ std::vector<std::string> VirtualDevice::Execution::assumptions(bool is_determini
   };
   assume(true, fmt::format("the device is one {}", device.name));
   if (const std::optional<unsigned> most = job.options.resident_blocks) {
-    lines.push_back(fmt::format("the device holds at most {} at once", counted(*most, "block")));
+    lines.push_back(fmt::format("the device holds at most {} at once{}", counted(*most, "block"),
+                                largest_cluster_ > *most ? ", or else one cluster" : ""));
   }
   std::ranges::move(assumptions_of(job.options, is_deterministic && !job.search), std::back_inserter(lines));
   assume(memory.is_shared_with_host(), "the host's own accesses to pinned and managed memory are not checked");

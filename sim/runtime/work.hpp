@@ -11,6 +11,7 @@
 
 #include "gridlock/detail/element.hpp"
 #include "gridlock/report.hpp"
+#include "sim/ptx/cluster_directives.hpp"
 
 namespace gridlock::sim {
 
@@ -52,7 +53,7 @@ struct KernelFacts {
   unsigned target = 0;  ///< 90 for sm_90.
   std::optional<Dim3> max_threads{};
   std::optional<Dim3> required_threads{};
-  std::optional<Dim3> cluster{};
+  ptx::ClusterDirectives cluster{};
 };
 
 /// From 1, in the order of queueing.
@@ -69,6 +70,7 @@ struct Kernel {
   Launch launch{};
   std::vector<std::vector<std::byte>> arguments{};
   WorkId may_overlap = 0;  ///< For a dependent launch: the work before it, which it follows only from its wait on.
+  bool is_explicit_cluster = false;  ///< Its cluster was given, if only as one block.
 };
 
 /// `rows` runs of `bytes`. Each end lies inside one allocation, or else is the host's own memory.

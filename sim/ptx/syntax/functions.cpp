@@ -21,6 +21,21 @@ Dim3 read_shape(Lexer& lexer) {
   return shape;
 }
 
+bool accept_cluster_directive(Lexer& lexer, ClusterDirectives& cluster) {
+  if (lexer.accept(".reqnctapercluster")) {
+    cluster.required = read_shape(lexer);
+  } else if (lexer.accept(".maxclusterrank")) {
+    cluster.max_blocks = read_count(lexer, "a number of blocks");
+  } else if (lexer.accept(".explicitcluster")) {
+    cluster.must_be_given = true;
+  } else if (lexer.accept(".blocksareclusters")) {
+    cluster.grid_counts_clusters = true;
+  } else {
+    return false;
+  }
+  return true;
+}
+
 /// The directives between a function's parameters and its body.
 void read_properties(Reading& reading, Function& function) {
   Lexer& lexer = reading.lexer;
@@ -29,16 +44,13 @@ void read_properties(Reading& reading, Function& function) {
       function.max_threads = read_shape(lexer);
     } else if (lexer.accept(".reqntid")) {
       function.required_threads = read_shape(lexer);
-    } else if (lexer.accept(".reqnctapercluster")) {
-      function.cluster = read_shape(lexer);
     } else if (lexer.accept(".minnctapersm") || lexer.accept(".maxnctapersm")) {
       function.min_blocks = read_count(lexer, "a number of blocks");
     } else if (lexer.accept(".maxnreg")) {
       function.max_registers = read_count(lexer, "a number of registers");
-    } else if (lexer.accept(".maxclusterrank") || lexer.accept(".abi_preserve") ||
-               lexer.accept(".abi_preserve_control")) {
+    } else if (lexer.accept(".abi_preserve") || lexer.accept(".abi_preserve_control")) {
       read_count(lexer, "a number");
-    } else if (!lexer.accept(".noreturn") && !lexer.accept(".explicitcluster") && !lexer.accept(".blocksareclusters") &&
+    } else if (!lexer.accept(".noreturn") && !accept_cluster_directive(lexer, function.cluster) &&
                !reading.accept_file_or_pragma()) {
       return;
     }

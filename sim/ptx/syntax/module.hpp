@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "gridlock/vocabulary.hpp"
+#include "sim/ptx/cluster_directives.hpp"
 #include "sim/ptx/types.hpp"
 
 namespace gridlock::ptx {
@@ -108,7 +109,7 @@ struct Function {
 
   std::optional<Dim3> max_threads{};       ///< `.maxntid`
   std::optional<Dim3> required_threads{};  ///< `.reqntid`
-  std::optional<Dim3> cluster{};           ///< `.reqnctapercluster`
+  ClusterDirectives cluster{};
   std::optional<unsigned> min_blocks{};    ///< `.minnctapersm`
   std::optional<unsigned> max_registers{};
 };

@@ -23,6 +23,7 @@ add_library(gridlock_cudart SHARED
   api/startup.cpp
   api/stream_calls.cpp
   call_site.cpp
+  clusters.cpp
   copies.cpp
   crash.cpp
   fatbin.cpp

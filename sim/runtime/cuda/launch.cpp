@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sim/runtime/cuda/call_site.hpp"
+#include "sim/runtime/cuda/clusters.hpp"
 #include "sim/runtime/cuda/host_findings.hpp"
 #include "sim/runtime/cuda/occupancy.hpp"
 #include "sim/runtime/cuda/process.hpp"
@@ -31,16 +32,9 @@ thread_local std::optional<HostCall> popped_call;
   fail(error);
 }
 
-void refuse_clusters(Dim3 cluster) {
-  if (cluster.count() > 1) device().refuse("a launch with clusters of more than one block");
-}
-
-/// Why the card answers cudaErrorInvalidValue, if it does.
+/// Why the kernel does not allow this launch, if it does not.
 std::string invalid_shape(const LoadedKernel& kernel, const Launch& launch) {
   const KernelFacts& facts = kernel.facts;
-  if (const auto error = model::launch_error(device().limits(), launch)) {
-    return model::why_refused(*error, device().limits());
-  }
   if (launch.shared_bytes > max_dynamic_shared_bytes(kernel)) {
     return fmt::format(
         "it asks for {} bytes of dynamic shared memory, and the kernel's "
@@ -57,8 +51,14 @@ std::string invalid_shape(const LoadedKernel& kernel, const Launch& launch) {
   return {};
 }
 
-void require_launchable(const LoadedKernel& kernel, const Launch& launch, const HostCall& call) {
-  refuse_clusters(kernel.facts.cluster.value_or(Dim3{}));
+void require_launchable(const LoadedKernel& kernel, const Launch& launch, std::optional<Dim3> cluster, const HostCall& call) {
+  if (const auto error = model::launch_error(device().limits(), launch)) {
+    refuse_launch(call, model::is_about_clusters(*error) ? cudaErrorInvalidClusterSize : cudaErrorInvalidValue,
+                  model::why_refused(*error, device().limits()));
+  }
+  if (const std::string reason = invalid_cluster(kernel, cluster); !reason.empty()) {
+    refuse_launch(call, cudaErrorInvalidClusterSize, reason);
+  }
   if (const std::string reason = invalid_shape(kernel, launch); !reason.empty()) {
     refuse_launch(call, cudaErrorInvalidValue, reason);
   }
@@ -88,7 +88,7 @@ void apply(const cudaLaunchAttribute& attribute, LaunchShape& shape) {
   switch (attribute.id) {
     case cudaLaunchAttributeCooperative: shape.cooperative = attribute.val.cooperative != 0; return;
     case cudaLaunchAttributeClusterDimension:
-      refuse_clusters({attribute.val.clusterDim.x, attribute.val.clusterDim.y, attribute.val.clusterDim.z});
+      shape.cluster = {attribute.val.clusterDim.x, attribute.val.clusterDim.y, attribute.val.clusterDim.z};
       return;
     case cudaLaunchAttributeProgrammaticEvent: device().refuse("cudaLaunchAttributeProgrammaticEvent");
     case cudaLaunchAttributeLaunchCompletionEvent: device().refuse("cudaLaunchAttributeLaunchCompletionEvent");
@@ -100,6 +100,7 @@ void apply(const cudaLaunchAttribute& attribute, LaunchShape& shape) {
     case cudaLaunchAttributeAccessPolicyWindow:
     case cudaLaunchAttributeSynchronizationPolicy:
     case cudaLaunchAttributeClusterSchedulingPolicyPreference:
+    case cudaLaunchAttributePreferredClusterDimension:  // A device may always keep to the regular cluster.
     case cudaLaunchAttributePriority:
     case cudaLaunchAttributeMemSyncDomainMap:
     case cudaLaunchAttributeMemSyncDomain:
@@ -121,17 +122,24 @@ void launch_kernel(const void* host_function, const LaunchShape& shape, void** a
     refuse_launch(call, cudaErrorInvalidResourceHandle, "its stream was destroyed, or never made");
   }
   const LoadedKernel kernel = kernel_at(host_function);
+  const std::optional<Dim3> cluster = cluster_of(kernel, shape);
   // A card, too, looks at only the low 32 bits of the shared size.
-  const Launch launch{.grid = {shape.grid.x, shape.grid.y, shape.grid.z},
-                      .block = {shape.block.x, shape.block.y, shape.block.z},
-                      .shared_bytes = static_cast<unsigned>(shape.shared_bytes),
-                      .cooperative = shape.cooperative};
-  require_launchable(kernel, launch, call);
+  Launch launch{.grid = kernel.facts.cluster.in_blocks({shape.grid.x, shape.grid.y, shape.grid.z}),
+                .block = {shape.block.x, shape.block.y, shape.block.z},
+                .shared_bytes = static_cast<unsigned>(shape.shared_bytes),
+                .cooperative = shape.cooperative,
+                .cluster = cluster.value_or(Dim3{})};
+  // A launch of a kernel with `__block_size__` leaves its block as 1.
+  if (launch.block == Dim3{} && kernel.facts.cluster.grid_counts_clusters) {
+    launch.block = kernel.facts.required_threads.value_or(Dim3{});
+  }
+  require_launchable(kernel, launch, cluster, call);
   queue(shape.stream,
         work::Kernel{.kernel = kernel.id,
                      .launch = launch,
                      .arguments = copy_arguments(kernel.facts, arguments, call),
-                     .may_overlap = shape.is_dependent ? last_in(shape.stream) : 0},
+                     .may_overlap = shape.is_dependent ? last_in(shape.stream) : 0,
+ .is_explicit_cluster = cluster.has_value()},
         call);
 }
 

@@ -14,6 +14,7 @@ struct LaunchShape {
   cudaStream_t stream = nullptr;
   bool cooperative = false;
   bool is_dependent = false;
+  dim3 cluster{0, 0, 0};
 };
 
 void launch_kernel(const void* host_function, const LaunchShape& shape, void** arguments);

@@ -18,6 +18,15 @@ unsigned blocks_with(unsigned registers, const LoadedKernel& kernel, unsigned th
       {.threads = threads, .registers = registers, .shared_bytes = kernel.facts.static_shared_bytes + dynamic_bytes});
 }
 
+unsigned capacity_with(unsigned registers, const LoadedKernel& kernel, const Launch& launch) {
+  const unsigned blocks =
+      model::resident_blocks(device().limits(), {.threads = static_cast<unsigned>(launch.block.count()),
+                                                 .registers = registers,
+                                                 .shared_bytes = kernel.facts.static_shared_bytes + launch.shared_bytes,
+                                                 .cluster_blocks = static_cast<unsigned>(launch.cluster.count())});
+  return model::in_whole_clusters(within_option(blocks), launch);
+}
+
 }  // namespace
 
 unsigned multiprocessor_count() {
@@ -53,15 +62,16 @@ unsigned active_blocks_per_multiprocessor(const LoadedKernel& kernel, unsigned t
   return at_least == answer_for(1) ? at_least : answer_for(device().registers(kernel.id));
 }
 
+unsigned active_blocks(const LoadedKernel& kernel, const Launch& launch) {
+  if (launch.shared_bytes > max_dynamic_shared_bytes(kernel)) return 0;
+  const unsigned at_least = capacity_with(model::kMaxRegisters, kernel, launch);
+  if (at_least == capacity_with(1, kernel, launch)) return at_least;
+  return capacity_with(device().registers(kernel.id), kernel, launch);
+}
+
 std::optional<unsigned> capacity_below(const LoadedKernel& kernel, const Launch& launch) {
-  const auto capacity_with = [&](unsigned registers) {
-    return within_option(model::resident_blocks(
-        device().limits(), {.threads = static_cast<unsigned>(launch.block.count()),
-                            .registers = registers,
-                            .shared_bytes = kernel.facts.static_shared_bytes + launch.shared_bytes}));
-  };
-  if (launch.grid.count() <= capacity_with(model::kMaxRegisters)) return std::nullopt;
-  const unsigned capacity = capacity_with(device().registers(kernel.id));
+  if (launch.grid.count() <= capacity_with(model::kMaxRegisters, kernel, launch)) return std::nullopt;
+  const unsigned capacity = active_blocks(kernel, launch);
   return launch.grid.count() <= capacity ? std::nullopt : std::optional(capacity);
 }
 

@@ -17,6 +17,9 @@ bool registers_fit(const LoadedKernel& kernel, unsigned threads);
 /// So few that a grid of this many for each multiprocessor is resident, also under `--resident-blocks`.
 unsigned active_blocks_per_multiprocessor(const LoadedKernel& kernel, unsigned threads, std::uint64_t dynamic_bytes);
 
+/// The blocks of such a launch that the device holds at once, in whole clusters.
+unsigned active_blocks(const LoadedKernel& kernel, const Launch& launch);
+
 /// The blocks that the device holds at once, if that is fewer than the launch has.
 std::optional<unsigned> capacity_below(const LoadedKernel& kernel, const Launch& launch);
 

@@ -52,7 +52,7 @@ std::int64_t figure_of(cudaDeviceAttr attribute) {
     case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return limits.shared_bytes_per_multiprocessor;
     case cudaDevAttrReservedSharedMemoryPerBlock: return model::kReservedSharedBytes;
     case cudaDevAttrTotalConstantMemory: return model::kConstantBytes;
-    case cudaDevAttrClusterLaunch: return limits.compute_capability >= 90 ? 1 : 0;
+    case cudaDevAttrClusterLaunch: return limits.cluster_groups.empty() ? 0 : 1;
     case cudaDevAttrL2CacheSize: return board().l2_bytes;
     case cudaDevAttrMaxPersistingL2CacheSize: return board().persisting_l2_bytes;
     case cudaDevAttrClockRate: return board().clock_khz;

@@ -29,6 +29,8 @@ struct KernelSettings {
   std::optional<unsigned> max_dynamic_shared_bytes{};
   int carveout = cudaSharedmemCarveoutDefault;
   bool allows_large_clusters = false;
+  dim3 cluster{0, 0, 0};
+  int cluster_policy = cudaClusterSchedulingPolicyDefault;
 };
 
 struct LoadedKernel {

@@ -43,6 +43,7 @@ const char* cudaGetErrorString(cudaError_t error) {
     case cudaErrorHostMemoryAlreadyRegistered: return "part or all of the requested memory range is already mapped";
     case cudaErrorHostMemoryNotRegistered: return "pointer does not correspond to a registered memory region";
     case cudaErrorCooperativeLaunchTooLarge: return "too many blocks in cooperative launch";
+    case cudaErrorInvalidClusterSize: return "a kernel launch error has occurred due to cluster misconfiguration";
     case cudaErrorNotPermitted: return "operation not permitted";
     default: return cudaGetErrorName(error);
   }

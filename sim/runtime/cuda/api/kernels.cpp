@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "sim/runtime/cuda/clusters.hpp"
 #include "sim/runtime/cuda/occupancy.hpp"
 #include "sim/runtime/cuda/process.hpp"
 #include "sim/runtime/cuda/registry.hpp"
@@ -24,12 +25,20 @@ cudaFuncAttributes attributes_of_kernel(const LoadedKernel& kernel) {
   attributes.maxDynamicSharedSizeBytes = static_cast<int>(max_dynamic_shared_bytes(kernel));
   attributes.preferredShmemCarveout = kernel.settings.carveout;
   attributes.nonPortableClusterSizeAllowed = kernel.settings.allows_large_clusters ? 1 : 0;
-  if (const auto& cluster = kernel.facts.cluster) {
+  attributes.clusterDimMustBeSet = kernel.facts.cluster.must_be_given ? 1 : 0;
+  attributes.clusterSchedulingPolicyPreference = kernel.settings.cluster_policy;
+  if (const auto cluster = required_cluster(kernel)) {
     attributes.requiredClusterWidth = static_cast<int>(cluster->x);
     attributes.requiredClusterHeight = static_cast<int>(cluster->y);
     attributes.requiredClusterDepth = static_cast<int>(cluster->z);
   }
   return attributes;
+}
+
+void set_cluster_side(const LoadedKernel& kernel, unsigned& side, int value) {
+  require(!kernel.facts.cluster.required, cudaErrorNotPermitted);
+  require(value >= 0);
+  side = value;
 }
 
 void set_attribute(const LoadedKernel& kernel, cudaFuncAttribute attribute, int value) {
@@ -43,12 +52,10 @@ void set_attribute(const LoadedKernel& kernel, cudaFuncAttribute attribute, int 
       kernel.settings.carveout = value;
       return;
     case cudaFuncAttributeNonPortableClusterSizeAllowed: kernel.settings.allows_large_clusters = value != 0; return;
-    case cudaFuncAttributeRequiredClusterWidth:
-    case cudaFuncAttributeRequiredClusterHeight:
-    case cudaFuncAttributeRequiredClusterDepth:
-      if (value > 1) device().refuse("cudaFuncSetAttribute with clusters of more than one block");
-      return;
-    case cudaFuncAttributeClusterSchedulingPolicyPreference: return;
+    case cudaFuncAttributeRequiredClusterWidth: return set_cluster_side(kernel, kernel.settings.cluster.x, value);
+    case cudaFuncAttributeRequiredClusterHeight: return set_cluster_side(kernel, kernel.settings.cluster.y, value);
+    case cudaFuncAttributeRequiredClusterDepth: return set_cluster_side(kernel, kernel.settings.cluster.z, value);
+    case cudaFuncAttributeClusterSchedulingPolicyPreference: kernel.settings.cluster_policy = value; return;
     default: fail(cudaErrorInvalidValue);
   }
 }
@@ -96,6 +103,16 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel, int threads,
                                                                    size_t dynamic_bytes, unsigned /*flags*/) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernel, threads, dynamic_bytes);
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* kernel, const cudaLaunchConfig_t* config) {
+  return serve(__func__,
+               [&] { at(clusters) = static_cast<int>(max_active_clusters(kernel_at(kernel), shape_of(at(config)))); });
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* kernel, const cudaLaunchConfig_t* config) {
+  return serve(__func__,
+               [&] { at(blocks) = static_cast<int>(max_cluster_blocks(kernel_at(kernel), shape_of(at(config)))); });
 }
 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* kernel, int blocks, int threads) {
