@@ -149,6 +149,7 @@ add_library(gridlock_runtime STATIC
   runtime/device_memory.cpp
   runtime/execution.cpp
   runtime/execution_blocks.cpp
+  runtime/execution_dependents.cpp
   runtime/execution_epochs.cpp
   runtime/execution_search.cpp
   runtime/execution_transfers.cpp

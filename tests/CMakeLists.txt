@@ -30,6 +30,8 @@ add_executable(gridlock_tests
   sim/program_test.cpp
   sim/progress_models_test.cpp
   sim/ptx/arithmetic_test.cpp
+  sim/ptx/clusters_test.cpp
+  sim/ptx/dependent_launch_test.cpp
   sim/ptx/interpreter_test.cpp
   sim/ptx/programs_search_test.cpp
   sim/ptx/syntax_test.cpp

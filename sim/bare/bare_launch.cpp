@@ -44,8 +44,8 @@ Dim3 cluster_for(const BareLaunch& words, const ptx::ClusterDirectives& directiv
   }
   const Dim3 cluster = shape_for("--cluster", words.cluster, directives.required, place);
   if (directives.max_blocks && cluster.count() > *directives.max_blocks) {
-    throw InputError(
-        fmt::format("{} allows at most {} blocks in a cluster, not {}", place, *directives.max_blocks, cluster.count()));
+    throw InputError(fmt::format("{} allows at most {} blocks in a cluster, not {}", place, *directives.max_blocks,
+                                 cluster.count()));
   }
   return cluster;
 }
@@ -57,7 +57,7 @@ Launch launch_for(const BareLaunch& words, const ptx::Function& kernel, const st
   const Launch launch{.grid = kernel.cluster.in_blocks(shape_for("--grid", words.grid, std::nullopt, place)),
                       .block = shape_for("--block", words.block, kernel.required_threads, place),
                       .shared_bytes = static_cast<unsigned>(shared_bytes),
- .cluster = cluster_for(words, kernel.cluster, place)};
+                      .cluster = cluster_for(words, kernel.cluster, place)};
   // The H100 allows all that the A100 does; `run` then holds the launch to the device that was chosen.
   require_valid(launch, Device::h100);
   if (kernel.max_threads && launch.block.count() > kernel.max_threads->count()) {
@@ -129,7 +129,8 @@ JobResult BareProgram::run(const Job& job, const HostServices& services) const {
     const std::optional<KernelId> kernel = device.find_kernel(device.load(parts.ptx, parts.name), parts.kernel);
     if (!kernel) throw std::logic_error("the device does not have the kernel that the parser found");
     require_room(device, job.options.device, *kernel, parts.launch);
-    const std::vector<Pointer> buffers = launch_and_wait(device, *kernel, parts.launch, parts.arguments, parts.is_explicit_cluster);
+    const std::vector<Pointer> buffers =
+        launch_and_wait(device, *kernel, parts.launch, parts.arguments, parts.is_explicit_cluster);
     if (job.index != 0 || (job.options.schedule && job.options.schedule->lenient)) return;
 
     std::vector<std::vector<std::byte>> contents;

@@ -16,8 +16,8 @@ void Decoder::decode_mapa() {
   const Reg written = result(operand(0));
   const Reg rank = compute("min.u32", {source(operand(2), Type::u32), constant(kNoSuchRank)});
   const Reg address = source(operand(1), type);
-  assign(written,
-         compute(type == Type::u32 ? "bfi.b32" : "bfi.b64", {rank, address, constant(kRankShift), constant(kRankBits)}));
+  assign(written, compute(type == Type::u32 ? "bfi.b32" : "bfi.b64",
+                          {rank, address, constant(kRankShift), constant(kRankBits)}));
 }
 
 void Decoder::decode_getctarank() {

@@ -54,7 +54,8 @@ bool may_name_peer(const Step& step) {
 
 Interpreter::Target Interpreter::resolved(Space space, std::uint64_t address) const {
   if (space == Space::shared || (space == Space::generic && is_in(Area::shared, address))) {
-    return {.space = Space::shared, .address = static_cast<std::uint32_t>(address) - (warp_->cluster_rank << kRankShift)};
+    return {.space = Space::shared,
+            .address = static_cast<std::uint32_t>(address) - (warp_->cluster_rank << kRankShift)};
   }
   if (is_in(Area::param, address)) return {.space = Space::param, .address = address - start_of(Area::param)};
   // A function's parameters are in its frame.
@@ -85,7 +86,8 @@ const Window* Interpreter::window_of(Target target) const {
 std::optional<sim::Address> Interpreter::locate_shared(unsigned lane, const Step& step, std::uint32_t address) {
   const auto in_nearest_variable = [this](std::uint32_t offset) {
     const std::int64_t from_start = static_cast<std::int32_t>(offset);
-    const Window* window = window_of({Space::shared, static_cast<std::uint64_t>(std::max<std::int64_t>(from_start, 0))});
+    const Window* window =
+        window_of({Space::shared, static_cast<std::uint64_t>(std::max<std::int64_t>(from_start, 0))});
     return std::pair(window->address_of(static_cast<std::uint64_t>(from_start)), window->holds(offset));
   };
   const auto ranks_ahead = static_cast<std::uint8_t>((address + (1U << (kRankShift - 1))) >> kRankShift);

@@ -38,7 +38,8 @@ std::uint64_t special_of_cluster(const GridContext& grid, unsigned block, Specia
   };
   if (which <= Special::clusterid_z) return in_clusters(model::index_of_rank(shape.grid, block), Special::clusterid_x);
   if (which <= Special::nclusterid_z) return in_clusters(shape.grid, Special::nclusterid_x);
-  if (which <= Special::cluster_ctaid_z) return component(shape.index_in_cluster(block), which, Special::cluster_ctaid_x);
+  if (which <= Special::cluster_ctaid_z)
+    return component(shape.index_in_cluster(block), which, Special::cluster_ctaid_x);
   if (which <= Special::cluster_nctaid_z) return component(shape.cluster, which, Special::cluster_nctaid_x);
   if (which == Special::cluster_ctarank) return shape.rank_in_cluster(block);
   if (which == Special::cluster_nctarank) return shape.size();
@@ -160,7 +161,8 @@ std::uint64_t Interpreter::special_of_warp(const Step& step, LaneMask lanes) {
   if (which <= Special::ctaid_z)
     return component(model::index_of_rank(grid.launch.grid, block), which, Special::ctaid_x);
   if (which <= Special::nctaid_z) return component(grid.launch.grid, which, Special::nctaid_x);
-  if (which >= Special::clusterid_x && which <= Special::is_explicit_cluster) return special_of_cluster(grid, block, which);
+  if (which >= Special::clusterid_x && which <= Special::is_explicit_cluster)
+    return special_of_cluster(grid, block, which);
   switch (which) {
     case Special::nsmid: return around_.multiprocessors;
     case Special::gridid: return grid.number;

@@ -41,8 +41,8 @@ enum class Special : std::uint8_t {
 /// How an instruction names memory. The address is its first source.
 struct AddressForm {
   Space space = Space::generic;
-  bool is_narrow = false;    ///< Its register has 32 bits.
-  bool is_in_frame = false;  ///< It is counted from the start of the function's frame.
+  bool is_narrow = false;        ///< Its register has 32 bits.
+  bool is_in_frame = false;      ///< It is counted from the start of the function's frame.
   bool is_in_own_block = false;  ///< `.shared::cta`
   std::int64_t offset = 0;
 };
@@ -129,8 +129,8 @@ struct Program {
   const Module* module = nullptr;
   std::vector<Routine> routines{};                      ///< The kernel first.
   std::map<std::uint64_t, std::uint32_t> routine_at{};  ///< By the address of the function.
-  std::vector<Row> constants{};         ///< As a block of rank 0 sees them.
-  std::vector<Reg> shared_addresses{};  ///< The constants that differ by rank.
+  std::vector<Row> constants{};                         ///< As a block of rank 0 sees them.
+  std::vector<Reg> shared_addresses{};                  ///< The constants that differ by rank.
   std::deque<Arithmetic> arithmetic{};
   Reg rows = 0;
   bool synchronizes = false;  ///< Even with no race, the order of its threads may change what it does.

@@ -155,9 +155,7 @@ struct WarpContext {
     set_taint(reg, lane, value.taint);
   }
 
-  [[nodiscard]] const Row& row(Reg reg) const {
-    return is_register(reg) ? rows[reg] : constants[reg - kConstant];
-  }
+  [[nodiscard]] const Row& row(Reg reg) const { return is_register(reg) ? rows[reg] : constants[reg - kConstant]; }
 
   [[nodiscard]] Value get(Reg reg, unsigned lane, Type type = Type::b64) const {
     const sim::Taint taint = taint_of(reg, lane);

@@ -115,8 +115,10 @@ bool VirtualDevice::Execution::run_until_done(std::span<const WorkId> awaited, P
   return true;
 }
 
-/// Starts some work, or else steps until a block exits. Says why the run must end, if it must.
+/// Starts some work, or else steps until a block exits or more work is ready. Says why the run must end, if it must.
 std::optional<Ending> VirtualDevice::Execution::run_some() {
+  const std::vector<unsigned> predecessors = grids_holding_dependents();
+  if (let_dependents_start(predecessors)) return std::nullopt;
   if ((overlaps_work_ || is_unlimited_ || running_.empty()) && start_work()) return std::nullopt;
   // A block that was merely not started must not seem to be kept from its turns.
   const bool may_starve = job.options.progress != ProgressModel::cuda && job.options.progress != ProgressModel::fair;
@@ -132,6 +134,7 @@ std::optional<Ending> VirtualDevice::Execution::run_some() {
   while (!now.runnable.empty() && now.place_of_block.size() == resident) {
     const std::optional<Ending> ending = step();
     if (ending && (*ending != Ending::livelock || !(can_start_more() || can_lift_limits()))) return ending;
+    if (!predecessors.empty() && let_dependents_start(predecessors)) break;
     // Sooner than time leaps, so that no bounded wait gives up on a block that was merely not started.
     const bool stalls =
         now.steps > std::max(now.last_progress, last_turnover_) + (ptx::VirtualTime::steps_of_a_stall(now) / 2);
@@ -213,22 +216,26 @@ void VirtualDevice::Execution::start_kernel(WorkId id, const work::Kernel& kerne
   grid.stays_converged = program.uses_reserved_memory;
   kept_lanes_together_ |= grid.stays_converged;
   largest_cluster_ = std::max(largest_cluster_, launch.cluster.count());
-  if (kernel.may_overlap != 0) grid.awaited = queue.clock_at_end(kernel.may_overlap);
+  if (const auto before = grid_of_kernel_.find(kernel.may_overlap); before != grid_of_kernel_.end()) {
+    grid.predecessor = before->second;
+  }
   constexpr std::uint64_t kSharedBytesAsOneUnitOfWork = 24;
   so_far_.work += std::min<std::uint64_t>(launch.grid.count(), grid.capacity) *
                   (launch.shared_bytes + program.static_shared_bytes) / kSharedBytesAsOneUnitOfWork;
   const unsigned index = add_grid(id, std::move(grid), modules.facts(kernel.kernel).name);
   running_[index] = {.work = id, .kernel = kernel.kernel};
+  grid_of_kernel_[id] = index;
   threads_in_epoch_ += launch.grid.count() * launch.block.count();
 
-  ptx::GridContext context{.program = &program,
-                           .launch = launch,
-                           .first_block = state().grids[index].first_block,
-                           .number = ++so_far_.launches,
-                           .parameters = std::vector<std::byte>(program.parameter_bytes),
-                           .shared = program.shared,
-                           .is_explicit_cluster = kernel.is_explicit_cluster || launch.cluster != Dim3{},
-                           .peer_constants = ptx::constants_of_peers(program, static_cast<unsigned>(launch.cluster.count()))};
+  ptx::GridContext context{
+      .program = &program,
+      .launch = launch,
+      .first_block = state().grids[index].first_block,
+      .number = ++so_far_.launches,
+      .parameters = std::vector<std::byte>(program.parameter_bytes),
+      .shared = program.shared,
+      .is_explicit_cluster = kernel.is_explicit_cluster || launch.cluster != Dim3{},
+      .peer_constants = ptx::constants_of_peers(program, static_cast<unsigned>(launch.cluster.count()))};
   for (std::size_t each = 0; each < program.parameter_offsets.size(); ++each) {
     std::ranges::copy(kernel.arguments.at(each), context.parameters.begin() + program.parameter_offsets[each]);
   }
@@ -262,7 +269,7 @@ void VirtualDevice::Execution::finish_grid(WorkId id, unsigned index) {
 void VirtualDevice::Execution::finish_grids() {
   for (auto next = running_.begin(); next != running_.end();) {
     const auto [index, running] = *next++;
-    if (!state().grids[index].finished()) continue;
+    if (!state().grids[index].is_over) continue;
     running_.erase(index);
     interpreter_.remove_grid(index);
     finish_grid(running.work, index);

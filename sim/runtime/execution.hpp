@@ -90,6 +90,11 @@ class VirtualDevice::Execution {
   void lift_limits();
   [[nodiscard]] bool simulator_holds_blocks_back() const;
 
+  // execution_dependents.cpp: launches that may overlap the kernel before them.
+  [[nodiscard]] std::vector<unsigned> grids_holding_dependents() const;
+  bool let_dependents_start(std::span<const unsigned> grids);
+  [[nodiscard]] bool is_held_dependent(WorkId id) const;
+
   // execution_search.cpp
   [[nodiscard]] bool is_literal() const;
   bool a_ready_kernel_synchronizes();
@@ -141,6 +146,7 @@ class VirtualDevice::Execution {
   std::unique_ptr<Run> run_;
   std::unique_ptr<Driver> driver_;
   std::map<unsigned, Running> running_;  ///< By the index of the grid.
+  std::map<WorkId, unsigned> grid_of_kernel_;
   std::vector<Tip> tips_;
   std::uint64_t threads_in_epoch_ = 0;
   std::uint64_t last_turnover_ = 0;  ///< The last step at which a block started or exited.

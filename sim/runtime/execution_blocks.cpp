@@ -36,10 +36,10 @@ bool VirtualDevice::Execution::fits_on_device(const std::function<unsigned(const
 
 bool VirtualDevice::Execution::has_room(unsigned index) {
   const auto with_one_more = [index](const Grid& grid, unsigned each) {
-    return grid.resident + (each == index ? static_cast<unsigned>(grid.launch.cluster.count()) : 0);
+    return grid.resident + (each == index ? grid.cluster_size() : 0);
   };
   const Grid& grid = state().grids[index];
-  if (grid.started == grid.blocks()) return false;
+  if (grid.started == grid.blocks() || grid.is_held_back) return false;
   if (grid.launch.cooperative || fits_on_device(with_one_more)) return true;
   learn_capacities();
   return fits_on_device(with_one_more);

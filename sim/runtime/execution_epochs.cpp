@@ -29,6 +29,13 @@ Focus focus_on(const Run& run, std::uint64_t epoch) {
   return focus;
 }
 
+bool spins_on_global_memory(const State& state) {
+  const auto is_global = [](const Reading& reading) { return !reading.address.is_shared(); };
+  return std::ranges::any_of(state.threads, [&](const Thread& thread) {
+    return thread.status == Status::parked && std::ranges::any_of(thread.spin.readings(), is_global);
+  });
+}
+
 void add_steps(const Context& context, std::vector<std::string>& lines) {
   if (lines.size() >= History::kMaxEvents) return;
   for (unsigned grid = 0; grid < context.run.state.grids.size(); ++grid) {
@@ -58,6 +65,7 @@ void VirtualDevice::Execution::begin_epoch(AddressSpace global, std::uint64_t st
   make_driver();
   interpreter_.begin_run();
   legend.launched.clear();
+  grid_of_kernel_.clear();
   tips_.clear();
   threads_in_epoch_ = 0;
 }
@@ -130,10 +138,17 @@ bool VirtualDevice::Execution::waits_for_host() const {
 
 void VirtualDevice::Execution::add_unstarted_work(Finding& hang) const {
   if (queue.ready().empty()) return;
-  Role role{.who = "not started: work in another stream, which CUDA may keep waiting until this kernel ends"};
-  add_note(role.notes, queue.at(*queue.ready().begin()).call, "queues it");
+  const WorkId first = *queue.ready().begin();
+  const bool is_dependent = is_held_dependent(first);
+  if (is_dependent && !spins_on_global_memory(run_->state)) return;
+  Role role{.who = fmt::format("not started: {}, which CUDA may keep waiting until this kernel ends",
+                               is_dependent ? "the dependent launch" : "work in another stream")};
+  add_note(role.notes, queue.at(first).call, "queues it");
   hang.roles.push_back(std::move(role));
-  hang.fix += "; if it waits for the other stream, order the two with an event, or make them one cooperative kernel";
+  hang.fix +=
+      is_dependent
+          ? "; a kernel must not wait for its dependent launch, which may start early but need not"
+          : "; if it waits for the other stream, order the two with an event, or make them one cooperative kernel";
   if (!hang.relies_on) hang.relies_on = Guarantee::streams_overlap;
   hang = with_locations(std::move(hang));
 }

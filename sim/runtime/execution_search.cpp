@@ -24,11 +24,14 @@ bool VirtualDevice::Execution::is_literal() const {
   return job.options.schedule && job.options.schedule->literal;
 }
 
+/// With the chain of dependent launches that may overlap it.
 bool VirtualDevice::Execution::a_ready_kernel_synchronizes() {
-  return std::ranges::any_of(queue.ready(), [this](WorkId id) {
-    const auto* kernel = std::get_if<work::Kernel>(&queue.at(id).work);
-    return kernel != nullptr && modules.program(kernel->kernel).synchronizes;
-  });
+  for (WorkId id : queue.ready()) {
+    for (; id != 0 && std::holds_alternative<work::Kernel>(queue.at(id).work); id = queue.dependent_of(id)) {
+      if (modules.program(std::get<work::Kernel>(queue.at(id).work).kernel).synchronizes) return true;
+    }
+  }
+  return false;
 }
 
 void VirtualDevice::Execution::refuse_search(std::string_view of_what) {
@@ -44,18 +47,21 @@ void VirtualDevice::Execution::start_ready_kernels() {
   begin_epoch_if_all_is_ordered();
   if (!state().grids.empty()) refuse_overlap();
   begin_epoch(std::move(state().global), state().steps, Lanes::alone);
-  for (const WorkId id : std::set(queue.ready())) {
+  // A dependent launch joins the state at once, and the engine holds its blocks back.
+  while (!queue.ready().empty()) {
+    const WorkId id = *queue.ready().begin();
     const auto* kernel = std::get_if<work::Kernel>(&queue.at(id).work);
     if (kernel == nullptr) refuse_overlap();
     runs_ahead_of_host_ |= !queue.at(id).is_awaited;
     start_kernel(id, *kernel);
+    queue.let_dependent_start(id);
   }
   if (std::ranges::any_of(state().grids, &Grid::stays_converged))
     refuse_search("a kernel with tiles wider than a warp");
   if (job.options.progress == ProgressModel::fair) lift_limits();
   if (!all_blocks_fit()) learn_capacities();
   if (running_.size() > 1 && !all_blocks_fit()) {
-    refuse_search("kernels of several streams that do not all fit on the device at once");
+    refuse_search("kernels that may overlap and do not all fit on the device at once");
   }
 }
 

@@ -10,7 +10,7 @@ WorkId WorkQueue::add(Work work, std::vector<WorkId> after, HostCall call) {
   Queued& queued = all_.emplace_back(Queued{
       .work = std::move(work), .call = std::move(call), .after = std::move(after), .epoch = epoch_, .at_start = host_});
   for (const WorkId earlier : queued.after) {
-    if (at(earlier).is_done) continue;
+    if (at(earlier).is_done || (at(earlier).lets_dependent_start && may_overlap(id, earlier))) continue;
     at(earlier).followers.push_back(id);
     ++queued.unfinished;
   }
@@ -50,24 +50,47 @@ void WorkQueue::tell_host(std::span<const WorkId> ids) {
 
 Clock WorkQueue::clock_at_start(WorkId id) const {
   const Queued& queued = at(id);
-  const auto* kernel = std::get_if<work::Kernel>(&queued.work);
   Clock clock = queued.epoch == epoch_ ? queued.at_start : Clock{};
   for (const WorkId earlier : queued.after) {
     if (at(earlier).epoch != epoch_) continue;
-    const bool may_overlap = kernel != nullptr && kernel->may_overlap == earlier;
-    clock.join(may_overlap ? at(earlier).at_start : at(earlier).at_end);
+    clock.join(may_overlap(id, earlier) ? at(earlier).at_start : at(earlier).at_end);
   }
   return clock;
 }
 
+bool WorkQueue::may_overlap(WorkId later, WorkId earlier) const {
+  const auto* kernel = std::get_if<work::Kernel>(&at(later).work);
+  return kernel != nullptr && kernel->may_overlap == earlier;
+}
+
+WorkId WorkQueue::dependent_of(WorkId kernel) const {
+  const std::vector<WorkId>& followers = at(kernel).followers;
+  const auto found = std::ranges::find_if(followers, [&](WorkId follower) { return may_overlap(follower, kernel); });
+  return found != followers.end() ? *found : 0;
+}
+
+void WorkQueue::start(WorkId id) {
+  ready_.erase(id);
+  at(id).at_start = clock_at_start(id);
+  at(id).epoch = epoch_;
+}
+
+void WorkQueue::let_dependent_start(WorkId kernel) {
+  at(kernel).lets_dependent_start = true;
+  const WorkId dependent = dependent_of(kernel);
+  for (auto left = std::erase(at(kernel).followers, dependent); left != 0; --left) {
+    count_off(dependent);
+  }
+}
+
+void WorkQueue::count_off(WorkId follower) {
+  if (--at(follower).unfinished == 0) ready_.insert(follower);
+}
+
 void WorkQueue::finish(WorkId id, Clock at_end, std::uint64_t time) {
   Queued& queued = at(id);
-  Clock at_start = at_end;
-  if (const auto* kernel = std::get_if<work::Kernel>(&queued.work)) {
-    at_start = clock_at_start(id);
-    if (kernel->may_overlap != 0) at_start.join(clock_at_end(kernel->may_overlap));
-  }
-  queued.at_start = std::move(at_start);
+  // Only a kernel can be overlapped.
+  if (!std::holds_alternative<work::Kernel>(queued.work)) queued.at_start = at_end;
   queued.at_end = std::move(at_end);
   queued.epoch = epoch_;
   queued.end_time = time;
@@ -75,7 +98,7 @@ void WorkQueue::finish(WorkId id, Clock at_end, std::uint64_t time) {
   queued.work = work::Marker{};
   queued.call = {};
   for (const WorkId follower : std::exchange(queued.followers, {})) {
-    if (--at(follower).unfinished == 0) ready_.insert(follower);
+    count_off(follower);
   }
 }
 

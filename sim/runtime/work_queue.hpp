@@ -18,6 +18,7 @@ struct Queued {
   std::vector<WorkId> followers{};
   unsigned unfinished = 0;  ///< Of `after`.
   bool is_done = false;
+  bool lets_dependent_start = false;
   bool is_awaited = false;  ///< The host waits, or has waited, for it or for something that follows it.
   bool was_queried = false;
   std::uint64_t end_time = 0;
@@ -34,7 +35,7 @@ class WorkQueue {
   [[nodiscard]] Queued& at(WorkId id) { return all_.at(id - 1); }
   [[nodiscard]] const Queued& at(WorkId id) const { return all_.at(id - 1); }
 
-  /// What has not started, and follows nothing that is unfinished.
+  /// What has not started, and follows nothing that is unfinished, unless that is a kernel which it may overlap by now.
   [[nodiscard]] const std::set<WorkId>& ready() const { return ready_; }
 
   /// What the host has yet to wait for.
@@ -49,7 +50,11 @@ class WorkQueue {
   [[nodiscard]] Clock clock_at_start(WorkId id) const;
   [[nodiscard]] Clock clock_at_end(WorkId id) const { return at(id).epoch == epoch_ ? at(id).at_end : Clock{}; }
 
-  void start(WorkId id) { ready_.erase(id); }
+  /// The launch that waits for leave to overlap this kernel, or 0.
+  [[nodiscard]] WorkId dependent_of(WorkId kernel) const;
+
+  void start(WorkId id);
+  void let_dependent_start(WorkId kernel);
   void finish(WorkId id, Clock at_end, std::uint64_t time);
 
   /// All that is done is ordered before all that is not, so every clock can start afresh.
@@ -57,6 +62,9 @@ class WorkQueue {
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
 
  private:
+  [[nodiscard]] bool may_overlap(WorkId later, WorkId earlier) const;
+  void count_off(WorkId follower);
+
   std::deque<Queued> all_;
   std::set<WorkId> ready_;
   WorkId first_unawaited_ = 1;

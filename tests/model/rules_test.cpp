@@ -41,6 +41,21 @@ TEST(Residency, TakesRegistersFromFourPools) {
   EXPECT_EQ(h100_blocks({.threads = 1024, .registers = 128}), 0U);
 }
 
+TEST(Residency, PacksClustersAsAnH100Does) {
+  for (const auto& [size, clusters] : {std::pair(2U, 132U), {4, 62}, {8, 30}, {16, 14}}) {
+    EXPECT_EQ(resident_blocks(limits_of(Device::h100), {.threads = 1024, .cluster_blocks = size}), size * clusters);
+  }
+}
+
+TEST(Geometry, AClusterDividesItsGridAndHasAtMostSixteenBlocks) {
+  const DeviceLimits h100 = limits_of(Device::h100);
+  EXPECT_EQ(launch_error(h100, {.grid = {6, 5}, .cluster = {3, 5}}), std::nullopt);
+  EXPECT_EQ(launch_error(h100, {.grid = {2, 3}, .cluster = {1, 2}}), LaunchError::cluster_does_not_divide_grid);
+  EXPECT_EQ(launch_error(h100, {.grid = 2, .cluster = {2, 0}}), LaunchError::cluster_does_not_divide_grid);
+  EXPECT_EQ(launch_error(h100, {.grid = 17, .cluster = 17}), LaunchError::cluster_too_large);
+  EXPECT_EQ(launch_error(limits_of(Device::a100), {.grid = 2, .cluster = 2}), LaunchError::no_clusters);
+}
+
 TEST(Geometry, RefusesWhatTheCardRefuses) {
   const DeviceLimits h100 = limits_of(Device::h100);
   EXPECT_EQ(launch_error(h100, {.block = 1024, .shared_bytes = 232448}), std::nullopt);

@@ -110,10 +110,27 @@ TEST(BareLaunch, RefusesALaunchThatTheKernelOrTheDeviceDoes) {
   EXPECT_THAT(result_of(launch, Device::a100).bad_input, Optional(HasSubstr("declares 1024 bytes more")));
 }
 
-TEST(BareLaunch, ClustersAreNamedAsMissing) {
-  const JobResult result = result_of({.kernel = "tile<int>", .grid = "2", .cluster = "2"});
-  EXPECT_TRUE(result.is_unsupported);
-  EXPECT_THAT(result.inconclusive_reason, Optional(HasSubstr("clusters of 2,1,1")));
+/// The kernel traps unless it is a grid of 4 blocks in clusters of 2.
+std::string outcome_in_pairs(const std::string& directives, const BareLaunch& launch) {
+  const std::string ptx = ".version 9.0\n.target sm_90\n.address_size 64\n.entry k() " + directives + R"( {
+      .reg .pred %p; setp.ne.u32 %p, %cluster_nctarank, 2; @%p trap; setp.ne.u32 %p, %nctaid.x, 4; @%p trap; })";
+  try {
+    return BareProgram(ptx, "k.ptx", launch).run({}, {}).findings.empty() ? "pairs" : "other";
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+TEST(BareLaunch, TheClusterIsTheKernelsOrOneThatItAllows) {
+  EXPECT_EQ(outcome_in_pairs("", {.grid = "4"}), "other");
+  EXPECT_EQ(outcome_in_pairs(".reqnctapercluster 2", {.grid = "4"}), "pairs");
+  EXPECT_EQ(outcome_in_pairs(".reqntid 1 .reqnctapercluster 2 .blocksareclusters", {.grid = "2"}), "pairs");
+  EXPECT_EQ(outcome_in_pairs(".explicitcluster .maxclusterrank 2", {.grid = "4", .cluster = "2"}), "pairs");
+  EXPECT_THAT(outcome_in_pairs(".explicitcluster", {.grid = "4"}), HasSubstr("needs --cluster"));
+  EXPECT_THAT(outcome_in_pairs(".maxclusterrank 2", {.grid = "4", .cluster = "4"}), HasSubstr("at most 2 blocks"));
+  EXPECT_THAT(outcome_in_pairs(".reqnctapercluster 2", {.grid = "4", .cluster = "4"}),
+              HasSubstr("requires --cluster 2"));
+  EXPECT_THAT(outcome_in_pairs("", {.grid = "3", .cluster = "2"}), HasSubstr("must divide"));
 }
 
 TEST(BareLaunch, TheChecksumFollowsWhatIsRunAndNotItsSpelling) {

@@ -110,7 +110,7 @@ struct Function {
   std::optional<Dim3> max_threads{};       ///< `.maxntid`
   std::optional<Dim3> required_threads{};  ///< `.reqntid`
   ClusterDirectives cluster{};
-  std::optional<unsigned> min_blocks{};    ///< `.minnctapersm`
+  std::optional<unsigned> min_blocks{};  ///< `.minnctapersm`
   std::optional<unsigned> max_registers{};
 };
 

@@ -51,7 +51,8 @@ std::string invalid_shape(const LoadedKernel& kernel, const Launch& launch) {
   return {};
 }
 
-void require_launchable(const LoadedKernel& kernel, const Launch& launch, std::optional<Dim3> cluster, const HostCall& call) {
+void require_launchable(const LoadedKernel& kernel, const Launch& launch, std::optional<Dim3> cluster,
+                        const HostCall& call) {
   if (const auto error = model::launch_error(device().limits(), launch)) {
     refuse_launch(call, model::is_about_clusters(*error) ? cudaErrorInvalidClusterSize : cudaErrorInvalidValue,
                   model::why_refused(*error, device().limits()));
@@ -139,7 +140,7 @@ void launch_kernel(const void* host_function, const LaunchShape& shape, void** a
                      .launch = launch,
                      .arguments = copy_arguments(kernel.facts, arguments, call),
                      .may_overlap = shape.is_dependent ? last_in(shape.stream) : 0,
- .is_explicit_cluster = cluster.has_value()},
+                     .is_explicit_cluster = cluster.has_value()},
         call);
 }
 

@@ -1,86 +1,23 @@
 // Exhaustive search, shrinking and the machine's options, for whole programs whose host is a lambda.
 #include <fmt/core.h>
 
-#include <cstring>
 #include <mutex>
 #include <random>
 #include <set>
 
-#include "sim/bare/single_launch.hpp"
-#include "sim/program/search.hpp"
 #include "sim/report/findings.hpp"
+#include "tests/sim/ptx/lambda_host.hpp"
 #include "tests/support.hpp"
 
 namespace gridlock::sim::programs_search_test {
 namespace {
 
+using namespace lambda_host;
 using namespace testing_support;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Optional;
-using Words = std::array<std::uint32_t, 4>;
-
-/// A host with one buffer of zeros, which each kernel finds in %out.
-class Host {
- public:
-  explicit Host(VirtualDevice& its_device) : device(its_device), out(device.allocate({.bytes = sizeof(Words)})) {
-    device.enqueue(work::Fill{.target = out, .bytes = sizeof(Words)}, {}, {});
-    device.wait_for_all();
-  }
-
-  /// `body` finds its thread's index in %t, and its block's in %b.
-  WorkId launch(const std::string& body, Launch shape, std::vector<WorkId> after = {},
-                const std::string& outside = "") {
-    const std::string& ptx = texts_.emplace_back(fmt::format(R"(.version 8.0
-.target sm_90
-.address_size 64
-{}
-.entry kernel(.param .u64 buffer) {{
-.reg .pred %p<4>; .reg .b32 %t, %b, %r<9>; .reg .b64 %out, %d<4>;
-ld.param.u64 %out, [buffer]; mov.u32 %t, %tid.x; mov.u32 %b, %ctaid.x;
-{}
-}})",
-                                                             outside, body));
-    const KernelId kernel = device.find_kernel(device.load(ptx, "k.ptx"), "kernel").value_or(KernelId{});
-    const auto address = std::as_bytes(std::span(&out, 1));
-    const work::Kernel work{.kernel = kernel, .launch = shape, .arguments = {{address.begin(), address.end()}}};
-    return device.enqueue(work, std::move(after), {});
-  }
-
-  Words words() {
-    device.wait_for_all();
-    Words words{};
-    std::memcpy(words.data(), read_back(device, out).data(), sizeof words);
-    return words;
-  }
-
-  VirtualDevice& device;
-  const Pointer out;
-
- private:
-  static inline thread_local std::deque<std::string> texts_;
-};
-
-Execution program(const std::function<void(Host&)>& main) {
-  return [main](const Job& job) {
-    return run_in_process(job, {.output = nullptr}, [&](VirtualDevice& device) {
-      Host host(device);
-      main(host);
-    });
-  };
-}
-
-Execution one_kernel(const std::string& body, Launch shape, const std::string& outside = "") {
-  return program([=](Host& host) { host.launch(body, shape, {}, outside); });
-}
-
-/// Only schedule 0 is sampled, so whatever else is found is the search's own.
-ProgramReport prove(const Execution& execute, Options options = {}) {
-  options.exhaustive = true;
-  options.schedules = 1;
-  return search_program(execute, options);
-}
 
 std::uint64_t states_of(const Report& report) {
   EXPECT_TRUE(report.proved) << report;

@@ -75,6 +75,19 @@ TEST_F(CudaRuntime, ADependentLaunchThatDoesNotWaitRaces) {
   expect_race("ways_to_launch early");
 }
 
+TEST_F(CudaRuntime, AClusterIsOneThatTheKernelAndTheDeviceAllow) {
+  EXPECT_EQ(run("cluster_launches"), 0) << out() << err();
+  EXPECT_THAT(listed("warnings", "code"), testing::Contains("launch-refused"));
+}
+
+TEST_F(CudaRuntime, OccupancyCountsWholeClusters) {
+  schedules = 1;
+  run("cluster_occupancy");
+  EXPECT_EQ(out(), "62\n");
+  run("cluster_occupancy", "--resident-blocks 11");
+  EXPECT_EQ(out(), "2\n");
+}
+
 TEST_F(CudaRuntime, TakesTheNewestPtxThatTheDeviceRuns) {
   EXPECT_EQ(run("architecture"), 0);
   EXPECT_EQ(out(), "sm_90 with 132 multiprocessors, code for 900\n");
@@ -123,7 +136,7 @@ TEST_F(CudaRuntime, ARefusedCallIsAWarningAtItsLine) {
 TEST_F(CudaRuntime, WhatIsMissingIsNamed) {
   expect_inconclusive("graph", "cudaGraphCreate");
   EXPECT_EQ(out(), "before");
-  expect_inconclusive("ways_to_launch cluster", "clusters");
+  expect_inconclusive("ways_to_launch event", "cudaLaunchAttributeProgrammaticEvent");
 }
 
 TEST_F(CudaRuntime, QueuedWorkRunsAfterStaticDestructorsAndNotInAFork) {

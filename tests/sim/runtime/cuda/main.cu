@@ -1,5 +1,6 @@
 // These are compiled together, since each run of nvcc takes seconds.
 #include "answers.cuh"
+#include "clusters.cuh"
 #include "faults.cuh"
 #include "memory.cuh"
 #include "ordering.cuh"

@@ -172,7 +172,8 @@ CHECK(ways_to_launch) {
   cudaLaunchAttribute attributes[2] = {{.id = cudaLaunchAttributeProgrammaticStreamSerialization},
                                        {.id = cudaLaunchAttributeClusterDimension}};
   attributes[0].val.programmaticStreamSerializationAllowed = 1;
-  attributes[1].val.clusterDim = {argument_is(0, "cluster") ? 2U : 1U, 1, 1};
+  attributes[1].val.clusterDim = {1, 1, 1};
+  if (argument_is(0, "event")) attributes[1].id = cudaLaunchAttributeProgrammaticEvent;
   const cudaLaunchConfig_t config{1, 1, 0, nullptr, attributes, 2};
   OK(cudaLaunchKernelEx(&config, argument_is(0, "early") ? increment : increment_in_turn, word));
   EXPECT(read_word(word) == 5);
