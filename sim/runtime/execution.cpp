@@ -201,7 +201,7 @@ unsigned VirtualDevice::Execution::add_grid(WorkId id, Grid grid, std::string ke
   grid.clock = queue.clock_at_start(id);
   legend.launched.push_back({.kernel = std::move(kernel), .call = queue.at(id).call});
   const unsigned index = state().add_grid(std::move(grid));
-  run_->checker.set_topology(state().machine.topology);
+  if (state().grids[index].cluster_size() > 1) run_->checker.set_topology(state().machine.topology);
   return index;
 }
 
