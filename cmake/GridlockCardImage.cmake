@@ -51,7 +51,7 @@ function(gridlock_add_card_image target)
     # The simulator fuses no multiplication with an addition, so the card must not.
     set(build_for_card COMMAND ${GRIDLOCK_NVCC} -x cu -std=c++20 -fatbin --fmad=false -DGRIDLOCK_CARD_IMAGE
       -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90
-      -Xcompiler=-w "${includes}" "${defines}" ${source} -o ${fatbin})
+      -Xcompiler=-w -Xptxas=-w "${includes}" "${defines}" ${source} -o ${fatbin})
   endif()
 
   # The host's compiler lists the headers, so the hash is the same with and without nvcc.

@@ -20,15 +20,17 @@ target_link_libraries(gridlock_litmus_diff PUBLIC gridlock_gpu gridlock_litmus)
 
 set(families counter_barrier groups mbarrier primitives warp_reduce workgroup)
 list(TRANSFORM families REPLACE ".+" "scenarios/\\0.cpp" OUTPUT_VARIABLE family_sources)
-add_library(gridlock_scenarios STATIC scenarios/as_ptx.cpp scenarios/families.cpp scenarios/scenario.cpp ${family_sources})
+add_library(gridlock_scenarios STATIC scenarios/as_ptx.cpp scenarios/families.cpp scenarios/scenario.cpp ${family_sources}
+  scenarios/cluster.cpp scenarios/copies.cpp scenarios/dependent.cpp)
 gridlock_compile_by_folder(gridlock_scenarios)
 target_link_libraries(gridlock_scenarios PUBLIC gridlock_gpu gridlock_bare gridlock_program)
-foreach(family IN LISTS families)
-  gridlock_add_card_image(gridlock_scenarios NAME ${family}_image SOURCE scenarios/${family}_kernels.cuh)
+set(images ${families} async)
+foreach(image IN LISTS images)
+  gridlock_add_card_image(gridlock_scenarios NAME ${image}_image SOURCE scenarios/${image}_kernels.cuh)
 endforeach()
 
 include(${PROJECT_SOURCE_DIR}/cmake/GridlockPtxImage.cmake)
-list(TRANSFORM families REPLACE ".+" "scenarios/\\0_kernels.cuh" OUTPUT_VARIABLE kernels)
+list(TRANSFORM images REPLACE ".+" "scenarios/\\0_kernels.cuh" OUTPUT_VARIABLE kernels)
 foreach(architecture 80 90)
   gridlock_add_ptx_image(gridlock_scenarios
     NAME scenarios_ptx_${architecture} ARCHITECTURE ${architecture} SOURCES ${kernels})

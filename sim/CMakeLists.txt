@@ -99,6 +99,7 @@ add_library(gridlock_sim STATIC
   explore/simulator.cpp
   explore/simulator_threads.cpp
   fiber/assert_hook.cpp
+  fiber/async_calls.cpp
   fiber/call_graph.cpp
   fiber/fiber_automata.cpp
   fiber/fiber_front_end.cpp

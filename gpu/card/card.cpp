@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <optional>
@@ -21,15 +22,27 @@ constexpr std::chrono::nanoseconds kTimeAllowed = 2s;
 /// An error ends its process, and a new one takes most of a second, so a kernel that fails is not run on and on.
 constexpr unsigned kMostErrors = 3;
 
+std::vector<cu::LaunchAttribute> attributes_of(const Launch& launch, bool is_dependent) {
+  using enum cu::LaunchAttribute::Id;
+  std::vector<cu::LaunchAttribute> attributes;
+  if (launch.cooperative) attributes.push_back({cooperative, {1}});
+  if (launch.cluster != Dim3{})
+    attributes.push_back({cluster_dimension, {launch.cluster.x, launch.cluster.y, launch.cluster.z}});
+  if (is_dependent) attributes.push_back({programmatic_stream_serialization, {1}});
+  return attributes;
+}
+
 /// Lives in a child process, whose exit frees all that it holds.
 class LoadedKernel {
  public:
   LoadedKernel(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch)
       : call_(call), launch_(launch) {
     const LoadedModule module(kernel.image.code);
-    function_ = module.kernel(kernel.name);
+    add_function(module.kernel(kernel.name), launch);
+    for (std::size_t index = 0; index < call.dependents.size(); ++index) {
+      add_function(module.kernel(kernel.dependents[index]), call.dependents[index].launch);
+    }
     control_ = module.variable("gridlock_control");
-    call_driver("cuFuncSetAttribute", function_, cu::kMaxDynamicSharedBytes, static_cast<int>(launch.shared_bytes));
     for (const detail::BufferHandle& buffer : call.buffers) {
       buffers_.push_back(allocate_on_card(buffer->bytes.size()));
     }
@@ -43,7 +56,7 @@ class LoadedKernel {
       upload(buffers_[index], call_.buffers[index]->bytes);
     }
     const Clock::time_point start = Clock::now();
-    const cu::Result launched = launch();
+    const cu::Result launched = launch_all();
     if (launched == cu::kCooperativeLaunchTooLarge) return name_of_result(launched);
     require_success(launched, "launch");
     // A kernel's own polls trap when its time is up. One that waits in another way ends with this process.
@@ -64,29 +77,50 @@ class LoadedKernel {
   }
 
  private:
+  /// A chain may launch one function several times.
+  void add_function(cu::Handle function, const Launch& shape) {
+    functions_.push_back(function);
+    unsigned& shared_bytes = most_shared_bytes_[function];
+    shared_bytes = std::max(shared_bytes, shape.shared_bytes);
+    call_driver("cuFuncSetAttribute", function, cu::kMaxDynamicSharedBytes, static_cast<int>(shared_bytes));
+    if (shape.cluster != Dim3{}) call_driver("cuFuncSetAttribute", function, cu::kNonPortableClusterSizeAllowed, 1);
+  }
+
   static void upload(cu::DevicePointer target, std::span<const std::byte> bytes) {
     if (!bytes.empty()) call_driver("cuMemcpyHtoD_v2", target, static_cast<const void*>(bytes.data()), bytes.size());
   }
 
-  cu::Result launch() {
-    std::vector<const void*> arguments;
-    arguments.reserve(call_.arguments.size());
-    for (const detail::Argument& argument : call_.arguments) {
-      arguments.push_back(argument.buffer ? static_cast<const void*>(&buffers_[*argument.buffer])
-                                          : argument.bytes.data());
+  /// Nothing comes between the launches, or they could not overlap.
+  cu::Result launch_all() {
+    cu::Result result = launch(functions_.front(), launch_, call_.arguments, /*is_dependent=*/false);
+    for (std::size_t index = 0; index < call_.dependents.size() && result == cu::kSuccess; ++index) {
+      const detail::DependentCall& dependent = call_.dependents[index];
+      result = launch(functions_[index + 1], dependent.launch, dependent.arguments, /*is_dependent=*/true);
     }
-    const auto launch_with = [&](const char* name, auto... extra) {
-      return try_driver(name, function_, launch_.grid.x, launch_.grid.y, launch_.grid.z, launch_.block.x,
-                        launch_.block.y, launch_.block.z, launch_.shared_bytes, cu::kDefaultStream, arguments.data(),
-                        extra...);
-    };
-    if (launch_.cooperative) return launch_with("cuLaunchCooperativeKernel");
-    return launch_with("cuLaunchKernel", static_cast<void**>(nullptr));
+    return result;
+  }
+
+  cu::Result launch(cu::Handle function, const Launch& shape, const std::vector<detail::Argument>& arguments,
+                    bool is_dependent) {
+    std::vector<const void*> values;
+    values.reserve(arguments.size());
+    for (const detail::Argument& argument : arguments) {
+      values.push_back(argument.buffer ? static_cast<const void*>(&buffers_[*argument.buffer]) : argument.bytes.data());
+    }
+    std::vector<cu::LaunchAttribute> attributes = attributes_of(shape, is_dependent);
+    const cu::LaunchConfig config{.grid = {shape.grid.x, shape.grid.y, shape.grid.z},
+                                  .block = {shape.block.x, shape.block.y, shape.block.z},
+                                  .shared_bytes = shape.shared_bytes,
+                                  .stream = cu::kDefaultStream,
+                                  .attributes = attributes.data(),
+                                  .attribute_count = static_cast<unsigned>(attributes.size())};
+    return try_driver("cuLaunchKernelEx", &config, function, values.data(), static_cast<void**>(nullptr));
   }
 
   const detail::KernelCall& call_;
   const Launch& launch_;
-  cu::Handle function_ = nullptr;
+  std::vector<cu::Handle> functions_;
+  std::map<cu::Handle, unsigned> most_shared_bytes_;
   cu::DevicePointer control_ = 0;
   std::vector<cu::DevicePointer> buffers_;
 };

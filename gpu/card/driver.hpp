@@ -1,6 +1,7 @@
 // The CUDA driver, opened at run time so that one binary serves machines with and without a card.
 #pragma once
 
+#include <array>
 #include <stdexcept>
 
 namespace gridlock::gpu {
@@ -27,7 +28,24 @@ constexpr int kMultiprocessorCount = 16;
 constexpr int kComputeCapabilityMajor = 75;
 constexpr int kComputeCapabilityMinor = 76;
 constexpr int kMaxDynamicSharedBytes = 8;
+constexpr int kNonPortableClusterSizeAllowed = 14;
 constexpr void* kDefaultStream = nullptr;
+
+struct LaunchAttribute {
+  enum class Id : int { cooperative = 2, cluster_dimension = 4, programmatic_stream_serialization = 6 };
+
+  Id id;
+  alignas(8) std::array<unsigned, 16> value;
+};
+
+struct LaunchConfig {
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned shared_bytes;
+  Handle stream;
+  LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
 }  // namespace cu
 
 /// Throws CardError if there is no driver, or it has no such function.

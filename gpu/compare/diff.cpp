@@ -38,6 +38,10 @@ class Diff {
  private:
   void validate() const {
     sim::require_valid(launch_, Device::h100);
+    if (kernel_.dependents.size() != call_.dependents.size()) {
+      throw InputError(fmt::format("this call has {} dependent kernels, but `CardKernel::dependents` names {}",
+                                   call_.dependents.size(), kernel_.dependents.size()));
+    }
     if (options_.runs == 0) throw InputError("the number of runs must be at least 1");
     if (options_.record && options_.recorded)
       throw InputError("a recording comes only from a card, not from another recording");
@@ -74,6 +78,8 @@ class Diff {
       report_.card = to_string(recording->card);
       search_.device = device_like(recording->card);
     }
+    if (search_.device == Device::a100 && (launch_.cluster != Dim3{} || !call_.dependents.empty()))
+      return ended(Agreement::skipped, "it needs sm_90");
     const sim::Subject subject(call_, launch_, search_);
     const std::string unstable = simulate(subject);
     const Report& simulation = report_.simulation;

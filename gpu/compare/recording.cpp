@@ -91,21 +91,35 @@ std::string_view text_of(const Bytes& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-}  // namespace
-
-ProgramIdentity identify_program(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch) {
+std::string inputs_of(const Launch& launch, const std::vector<detail::Argument>& arguments) {
   std::string inputs =
       fmt::format("{} {} {} {} {} {} {} {} {};", launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
                   launch.block.y, launch.block.z, launch.shared_bytes, launch.cooperative, launch.devices);
-  for (const detail::Argument& argument : call.arguments) {
+  if (launch.cluster != Dim3{}) {
+    inputs += fmt::format("cluster {} {} {};", launch.cluster.x, launch.cluster.y, launch.cluster.z);
+  }
+  for (const detail::Argument& argument : arguments) {
     inputs += argument.buffer ? fmt::format("buffer {};", *argument.buffer) : sim::checksum(text_of(argument.bytes));
+  }
+  return inputs;
+}
+
+}  // namespace
+
+ProgramIdentity identify_program(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch) {
+  std::string inputs = inputs_of(launch, call.arguments);
+  for (const detail::DependentCall& dependent : call.dependents) {
+    inputs += "then " + inputs_of(dependent.launch, dependent.arguments);
+  }
+  std::string kernels = kernel.name;
+  for (const std::string& name : kernel.dependents) {
+    kernels += ' ' + name;
   }
   for (const detail::BufferHandle& buffer : call.buffers) {
     inputs += fmt::format("{} {};", buffer->bytes.size(), sim::checksum(text_of(buffer->bytes)));
   }
-  return {.kernel = kernel.name,
-          .source_hash = std::string(kernel.image.source_hash),
-          .inputs_hash = sim::checksum(inputs)};
+  return {
+      .kernel = kernels, .source_hash = std::string(kernel.image.source_hash), .inputs_hash = sim::checksum(inputs)};
 }
 
 void save_recording(const std::filesystem::path& path, const Recording& recording, const detail::KernelCall& call) {

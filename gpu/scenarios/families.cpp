@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "sim/check/subject.hpp"
 
 namespace gridlock::scenarios {
@@ -29,6 +31,12 @@ std::size_t result_count(std::uint64_t count) {
   if (count > kMostResults)
     throw InputError(fmt::format("these parameters give {} results; the limit is {}", count, kMostResults));
   return count;
+}
+
+std::vector<unsigned> counting(std::size_t count) {
+  std::vector<unsigned> values(count);
+  std::iota(values.begin(), values.end(), 0U);
+  return values;
 }
 
 std::string first_mismatch(const Outcome& outcome, const Buffer<unsigned>& buffer,

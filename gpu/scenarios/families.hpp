@@ -16,6 +16,9 @@ std::vector<Scenario> workgroup_family();
 std::vector<Scenario> warp_reduce_family();
 std::vector<Scenario> groups_family();
 std::vector<Scenario> primitives_family();
+std::vector<Scenario> copies_family();
+std::vector<Scenario> cluster_family();
+std::vector<Scenario> dependent_family();
 
 /// `threads` is the block's x. With `y` and `z` it has all three dimensions.
 Parameter threads_parameter(unsigned value, unsigned least = 1);
@@ -25,6 +28,9 @@ Dim3 block_from(const Settings& settings);
 /// Throws InputError before a buffer is sized for a launch that cannot run, or for more than 2^26 results.
 Launch validated(const Launch& launch);
 std::size_t result_count(std::uint64_t count);
+
+/// 0, 1, 2 and so on.
+std::vector<unsigned> counting(std::size_t count);
 
 /// Names the first element that differs from `expected(index)`, or returns an empty string.
 std::string first_mismatch(const Outcome& outcome, const Buffer<unsigned>& buffer,

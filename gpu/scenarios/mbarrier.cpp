@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include "gpu/scenarios/families.hpp"
 #include "gpu/scenarios/mbarrier_kernels.cuh"
 
@@ -37,12 +35,6 @@ struct Tiles {
       : readers(reader_count),
         sums("sums", result_count(std::uint64_t{tile_count} * readers)),
         input("input", counting(kWordsPerThread * sums.size())) {}
-
-  static std::vector<unsigned> counting(std::size_t count) {
-    std::vector<unsigned> values(count);
-    std::iota(values.begin(), values.end(), 0U);
-    return values;
-  }
 
   std::string operator()(const Outcome& outcome) const {
     return first_mismatch(outcome, sums, [&](unsigned entry) {

@@ -51,7 +51,7 @@ const std::vector<Scenario>& all() {
   static const std::vector<Scenario> scenarios = [] {
     std::vector<Scenario> list;
     for (const auto family : {counter_barrier_family, mbarrier_family, workgroup_family, warp_reduce_family,
-                              groups_family, primitives_family}) {
+                              groups_family, primitives_family, copies_family, cluster_family, dependent_family}) {
       std::ranges::move(family(), std::back_inserter(list));
     }
     return list;

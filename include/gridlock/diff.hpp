@@ -13,6 +13,7 @@
 
 #include "gridlock/buffer.hpp"
 #include "gridlock/card_image.hpp"
+#include "gridlock/check.hpp"
 #include "gridlock/detail/kernel_call.hpp"
 #include "gridlock/kernel.hpp"
 #include "gridlock/options.hpp"
@@ -24,6 +25,7 @@ namespace gridlock {
 struct CardKernel {
   const CardImage& image;
   std::string name;
+  std::vector<std::string> dependents{};  ///< The other kernels of a Chain.
 };
 
 /// The threads whose atomics changed a buffer or shared variable, in the order in which they did.
@@ -88,6 +90,10 @@ template <class... Parameters, class... Args>
 [[nodiscard]] DiffReport diff(void (*kernel)(Parameters...), const CardKernel& on_card, const Launch& launch,
                               const DiffOptions& options, const Args&... args) {
   return detail::diff_call(detail::bind_kernel(kernel, args...), on_card, launch, options);
+}
+
+[[nodiscard]] inline DiffReport diff(const Chain& chain, const CardKernel& on_card, const DiffOptions& options = {}) {
+  return detail::diff_call(chain.call(), on_card, chain.first_launch(), options);
 }
 
 }  // namespace gridlock

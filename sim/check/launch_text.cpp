@@ -20,6 +20,7 @@ std::string to_string(const Launch& launch) {
   if (launch.cooperative) text += ", .cooperative = true";
   if (launch.devices != 1) text += fmt::format(", .devices = {}", launch.devices);
   if (launch.registers != Launch{}.registers) text += fmt::format(", .registers = {}", launch.registers);
+  if (launch.cluster != Dim3{}) text += fmt::format(", .cluster = {}", shape_of(launch.cluster));
   return text + '}';
 }
 

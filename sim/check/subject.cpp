@@ -31,6 +31,21 @@ void validate(const Options& options) {
   require(options.block_order <= BlockOrder::any, "there is no such block order");
 }
 
+std::uint64_t blocks_per_device(const std::vector<Launch>& launches) {
+  std::uint64_t blocks = 0;
+  for (const Launch& launch : launches) {
+    blocks += launch.grid.count();
+  }
+  return blocks;
+}
+
+void validate_chain(const std::vector<Launch>& launches, const model::DeviceLimits& device) {
+  require(device.compute_capability >= 90, fmt::format("the {} has no dependent launch", device.name));
+  require(std::ranges::none_of(launches, &Launch::cooperative), "a chain of kernels cannot hold a cooperative launch");
+  require(blocks_per_device(launches) <= kMaxBlocks,
+          fmt::format("cannot simulate this chain: the limit is {} blocks in all", kMaxBlocks));
+}
+
 bool ignores_device_limit(const Launch& launch, const Options& options) {
   return options.progress == ProgressModel::fair && !launch.cooperative;
 }
@@ -61,8 +76,18 @@ bool holds_too_few(const Launch& launch, const Options& options, unsigned capaci
 }
 
 Subject::Subject(const detail::KernelCall& kernel_call, const Launch& kernel_launch, const Options& search_options)
-    : call(kernel_call), launch(kernel_launch), options(search_options), device(model::limits_of(options.device)) {
-  require_valid(launch, options.device);
+    : call(kernel_call),
+      launch(kernel_launch),
+      options(search_options),
+      device(model::limits_of(options.device)),
+      launches{launch} {
+  for (const detail::DependentCall& dependent : call.dependents) {
+    launches.push_back(dependent.launch);
+  }
+  for (const Launch& each : launches) {
+    require_valid(each, options.device);
+  }
+  if (launches.size() > 1) validate_chain(launches, device);
   for (const detail::BufferHandle& buffer : call.buffers) {
     require(buffer->bytes.size() <= kMaxRegionBytes,
             fmt::format("buffer `{}` is over the limit of 4 GiB", buffer->name));
@@ -70,32 +95,50 @@ Subject::Subject(const detail::KernelCall& kernel_call, const Launch& kernel_lau
   validate(options);
 }
 
-Topology Subject::topology() const {
-  return {.blocks_per_device = static_cast<unsigned>(launch.grid.count()), .devices = launch.devices};
+std::uint64_t Subject::threads() const {
+  std::uint64_t count = 0;
+  for (const Launch& each : launches) {
+    count += each.grid.count() * each.devices * each.block.count();
+  }
+  return count;
+}
+
+std::uint64_t Subject::most_resident_threads() const {
+  std::uint64_t count = 0;
+  for (unsigned kernel = 0; kernel < launches.size(); ++kernel) {
+    count += grid(0, kernel).capacity * launches[kernel].block.count();
+  }
+  return count;
 }
 
 std::uint64_t Subject::max_steps() const {
   return options.max_steps.value_or(default_max_steps(threads()));
 }
 
-unsigned Subject::capacity(std::uint64_t static_shared_bytes) const {
-  const unsigned blocks = model::resident_blocks(device, {.threads = static_cast<unsigned>(launch.block.count()),
-                                                          .registers = launch.registers,
-                                                          .shared_bytes = launch.shared_bytes + static_shared_bytes});
-  return blocks_at_once(launch, options, blocks);
+unsigned Subject::capacity(std::uint64_t static_shared_bytes, unsigned kernel) const {
+  const Launch& shape = launches[kernel];
+  const model::BlockNeeds needs{.threads = static_cast<unsigned>(shape.block.count()),
+                                .registers = shape.registers,
+                                .shared_bytes = shape.shared_bytes + static_shared_bytes,
+                                .cluster_blocks = static_cast<unsigned>(shape.cluster.count())};
+  return model::in_whole_clusters(blocks_at_once(shape, options, model::resident_blocks(device, needs)), shape);
 }
 
 Machine Subject::machine() const {
-  return {.topology = topology(),
-          .compute_capability = device.compute_capability,
-          .memory = options.memory,
-          .progress = options.progress,
-          .block_order = options.block_order};
+  return {
+      .topology = {.blocks_per_device = static_cast<unsigned>(blocks_per_device(launches)), .devices = launch.devices},
+      .compute_capability = device.compute_capability,
+      .memory = options.memory,
+      .progress = options.progress,
+      .block_order = options.block_order};
 }
 
-Grid Subject::grid(std::uint64_t static_shared_bytes) const {
-  return {.launch = launch,
-          .capacity = std::min(capacity(static_shared_bytes), topology().blocks_per_device) * launch.devices};
+Grid Subject::grid(std::uint64_t static_shared_bytes, unsigned kernel) const {
+  const Launch& shape = launches[kernel];
+  const auto blocks = static_cast<unsigned>(shape.grid.count());
+  return {.launch = shape,
+          .capacity = std::min(capacity(static_shared_bytes, kernel), blocks) * shape.devices,
+          .predecessor = kernel != 0 ? std::optional(kernel - 1) : std::nullopt};
 }
 
 }  // namespace gridlock::sim

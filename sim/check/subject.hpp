@@ -1,7 +1,8 @@
-// What is being checked: a kernel and its launch on a device, found to be valid.
+// What is being checked: a kernel and its launch on a device, and any dependents, found to be valid.
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "gridlock/detail/kernel_call.hpp"
 #include "gridlock/options.hpp"
@@ -38,15 +39,16 @@ struct Subject {
   const Launch& launch;
   const Options& options;
   model::DeviceLimits device;
+  std::vector<Launch> launches;  ///< `launch`, and then each dependent's. A kernel's number is its index here.
 
-  [[nodiscard]] Topology topology() const;
-  [[nodiscard]] std::uint64_t threads() const { return topology().blocks() * launch.block.count(); }
+  [[nodiscard]] std::uint64_t threads() const;
+  [[nodiscard]] std::uint64_t most_resident_threads() const;
   [[nodiscard]] std::uint64_t max_steps() const;
 
-  /// How many blocks one device holds, if each has this much static shared memory.
-  [[nodiscard]] unsigned capacity(std::uint64_t static_shared_bytes) const;
+  /// How many of a kernel's blocks one device holds, if each has this much static shared memory.
+  [[nodiscard]] unsigned capacity(std::uint64_t static_shared_bytes, unsigned kernel = 0) const;
   [[nodiscard]] Machine machine() const;
-  [[nodiscard]] Grid grid(std::uint64_t static_shared_bytes) const;
+  [[nodiscard]] Grid grid(std::uint64_t static_shared_bytes, unsigned kernel) const;
 };
 
 }  // namespace gridlock::sim

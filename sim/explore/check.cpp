@@ -21,8 +21,13 @@ namespace {
 
 std::vector<std::string> assumptions_about(const Subject& subject) {
   std::vector<std::string> assumptions = assumptions_of(subject.options);
-  assumptions.push_back(fmt::format("the {} holds at most {} of these blocks at once, with {} registers a thread",
-                                    subject.device.name, subject.capacity(0), subject.launch.registers));
+  for (unsigned kernel = 0; kernel < subject.launches.size(); ++kernel) {
+    const std::string blocks =
+        subject.launches.size() == 1 ? "these blocks" : fmt::format("the blocks of kernel {}", kernel);
+    assumptions.push_back(fmt::format("the {} holds at most {} of {} at once, with {} registers a thread",
+                                      subject.device.name, subject.capacity(0, kernel), blocks,
+                                      subject.launches[kernel].registers));
+  }
   return assumptions;
 }
 

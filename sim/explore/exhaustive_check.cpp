@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -25,7 +26,8 @@ class ExhaustiveCheck final : private ThreadAutomata {
         deadline_(deadline),
         on_coverage_(std::move(on_coverage)),
         automata_(simulator.front_end(), steps_before_merging),
-        only_shortens_(sampled.failing_schedule.has_value()) {}
+        only_shortens_(sampled.failing_schedule.has_value()),
+        static_shared_bytes_(subject_.launches.size()) {}
 
   KernelSearch run() {
     try {
@@ -50,10 +52,7 @@ class ExhaustiveCheck final : private ThreadAutomata {
  private:
   Advance advance(Engine& engine, Slot slot, ActorId thread, LocalState from, std::uint64_t result) override {
     const Advance next = automata_.advance(engine, slot, thread, from, result);
-    if (const std::uint64_t touched = engine.state().most_static_shared_bytes; touched > static_shared_bytes_) {
-      const std::uint64_t assumed = std::exchange(static_shared_bytes_, touched);
-      if (simulator_.leaves_less_room(assumed, touched)) throw MoreSharedMemory{};
-    }
+    if (simulator_.learn_static_shared_bytes(engine.state(), static_shared_bytes_)) throw MoreSharedMemory{};
     return next;
   }
 
@@ -70,7 +69,10 @@ class ExhaustiveCheck final : private ThreadAutomata {
         found_.refusal = simulator_.refusal(start);
         return std::nullopt;
       }
-      if (holds_too_few(subject_.launch, subject_.options, start.state.grids.front().capacity)) {
+      const auto has_too_few = [&](const Grid& grid) {
+        return holds_too_few(grid.launch, subject_.options, grid.capacity);
+      };
+      if (std::ranges::any_of(start.state.grids, has_too_few)) {
         found_.why_unproved = too_few_resident_reason(start);
         return std::nullopt;
       }
@@ -133,7 +135,7 @@ class ExhaustiveCheck final : private ThreadAutomata {
   std::function<void(const Coverage&)> on_coverage_;
   FiberAutomata automata_;
   bool only_shortens_;
-  std::uint64_t static_shared_bytes_ = 0;
+  StaticSharedBytes static_shared_bytes_;
   KernelSearch found_;
 };
 

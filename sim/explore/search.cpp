@@ -37,8 +37,7 @@ std::uint64_t planned_schedules(const Options& options, const State& first) {
 std::uint64_t bytes_of_a_job(const Subject& subject) {
   constexpr std::uint64_t kBytesPerThread = 10'000;
   constexpr std::uint64_t kBytesPerBufferByte = 12;
-  const Grid grid = subject.grid(0);
-  std::uint64_t bytes = kBytesPerThread * grid.capacity * grid.threads_per_block();
+  std::uint64_t bytes = kBytesPerThread * subject.most_resident_threads();
   for (const detail::BufferHandle& buffer : subject.call.buffers) {
     bytes += kBytesPerBufferByte * buffer->bytes.size();
   }
@@ -46,8 +45,9 @@ std::uint64_t bytes_of_a_job(const Subject& subject) {
 }
 
 bool hangs_for_want_of_room(const Subject& subject, const Run& run) {
-  const Grid& grid = run.state.grids.front();
-  return run.hangs() && grid.started < grid.blocks() && holds_too_few(subject.launch, subject.options, grid.capacity);
+  return run.hangs() && std::ranges::any_of(run.state.grids, [&](const Grid& grid) {
+           return grid.started < grid.blocks() && holds_too_few(grid.launch, subject.options, grid.capacity);
+         });
 }
 
 class Search {

@@ -9,6 +9,20 @@
 #include "sim/report/suppressions.hpp"
 
 namespace gridlock::sim {
+namespace {
+
+FiberSetup fiber_setup_for(const Subject& subject) {
+  FiberSetup setup{.kernels = {{subject.call.body, subject.launch}},
+                   .compute_capability = subject.device.compute_capability,
+                   .stack_bytes = subject.options.stack_bytes,
+                   .slots = subject.most_resident_threads()};
+  for (const detail::DependentCall& dependent : subject.call.dependents) {
+    setup.kernels.push_back({dependent.body, dependent.launch});
+  }
+  return setup;
+}
+
+}  // namespace
 
 Variable KernelLegend::variable(RegionId region) const {
   const Launch& launch = subject_.launch;
@@ -24,43 +38,52 @@ Variable KernelLegend::variable(RegionId region) const {
   return front_end_.shared_variable(region).value_or(Variable{.name = "null", .element = {}});
 }
 
+std::string KernelLegend::grid_name(unsigned grid) const {
+  return subject_.launches.size() == 1 ? "" : fmt::format("kernel {}", grid);
+}
+
 Simulator::Simulator(const Subject& subject)
-    : subject_(subject),
-      front_end_({.body = subject.call.body,
-                  .launch = subject.launch,
-                  .compute_capability = subject.device.compute_capability,
-                  .stack_bytes = subject.options.stack_bytes,
-                  .slots = std::size_t{subject.grid(0).capacity} * subject.launch.block.count()}),
-      legend_(subject, front_end_) {}
+    : subject_(subject), front_end_(fiber_setup_for(subject)), legend_(subject, front_end_) {}
 
 // Static shared memory shows only as a block touches it. If it turns out to leave room for fewer blocks, the run is
 // made again with those.
 Run Simulator::run(Scheduler& scheduler, Logging logging, const StopCondition& should_stop) {
-  for (std::uint64_t assumed = 0;;) {
+  for (StaticSharedBytes assumed(subject_.launches.size());;) {
     Run run = run_once(scheduler, logging, should_stop, assumed);
-    const std::uint64_t touched = std::max(assumed, run.state.most_static_shared_bytes);
-    if (!leaves_less_room(assumed, touched) || front_end_.is_wrecked()) return run;
-    assumed = touched;
+    if (!learn_static_shared_bytes(run.state, assumed) || front_end_.is_wrecked()) return run;
   }
 }
 
-bool Simulator::leaves_less_room(std::uint64_t assumed, std::uint64_t touched) const {
-  if (touched > model::kMaxStaticSharedBytes || subject_.capacity(touched) == 0) {
-    throw InputError(fmt::format(
-        "cannot launch {}: a block has {} bytes of static shared memory; the limits are {}, and {} with the dynamic",
-        to_string(subject_.launch), touched, model::kMaxStaticSharedBytes, subject_.device.shared_bytes_per_block));
+bool Simulator::learn_static_shared_bytes(const State& state, StaticSharedBytes& assumed) const {
+  bool leaves_less_room = false;
+  for (unsigned kernel = 0; kernel < assumed.size(); ++kernel) {
+    const std::uint64_t touched = state.grids[kernel].most_static_shared_bytes;
+    if (touched <= assumed[kernel]) continue;
+    if (touched > model::kMaxStaticSharedBytes || subject_.capacity(touched, kernel) == 0) {
+      throw InputError(fmt::format(
+          "cannot launch {}: a block has {} bytes of static shared memory; the limits are {}, and {} with the dynamic",
+          to_string(subject_.launches[kernel]), touched, model::kMaxStaticSharedBytes,
+          subject_.device.shared_bytes_per_block));
+    }
+    assumed[kernel] = touched;
+    leaves_less_room |= subject_.grid(touched, kernel).capacity != state.grids[kernel].capacity;
   }
-  return subject_.grid(touched).capacity != subject_.grid(assumed).capacity;
+  return leaves_less_room;
 }
 
-Run Simulator::new_run(std::uint64_t static_shared_bytes) const {
-  Grid grid = subject_.grid(static_shared_bytes);
+Run Simulator::new_run(const StaticSharedBytes& assumed) const {
+  Grid grid = subject_.grid(assumed.front(), 0);
   const bool fits = !subject_.launch.cooperative || grid.capacity == grid.blocks();
   if (!fits) grid.capacity = 0;
-  return {.state = State(subject_.machine(), grid, subject_.call.buffers),
-          .checker = Checker(subject_.topology(), advice_from(legend_, subject_.options.suppressions)),
+  State state(subject_.machine(), grid, subject_.call.buffers);
+  for (unsigned kernel = 1; kernel < assumed.size(); ++kernel) {
+    state.add_grid(subject_.grid(assumed[kernel], kernel));
+  }
+  Checker checker(state.machine.topology, advice_from(legend_, subject_.options.suppressions));
+  return {.state = std::move(state),
+          .checker = std::move(checker),
           .ending = fits ? Ending::finished : Ending::does_not_fit,
-          .static_shared_bytes = static_shared_bytes};
+          .static_shared_bytes = assumed.front()};
 }
 
 Finding Simulator::refusal(const Run& run) const {
@@ -69,8 +92,8 @@ Finding Simulator::refusal(const Run& run) const {
 }
 
 Run Simulator::run_once(Scheduler& scheduler, Logging logging, const StopCondition& should_stop,
-                        std::uint64_t static_shared_bytes) {
-  Run run = new_run(static_shared_bytes);
+                        const StaticSharedBytes& assumed) {
+  Run run = new_run(assumed);
   if (run.ending == Ending::does_not_fit) return run;
 
   front_end_.begin_run();

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "sim/check/run.hpp"
 #include "sim/check/subject.hpp"
@@ -18,11 +20,15 @@ class KernelLegend final : public Legend {
 
   [[nodiscard]] Variable variable(RegionId region) const override;
   [[nodiscard]] std::vector<Location> locations(SiteId site) const override { return {front_end_.location_of(site)}; }
+  [[nodiscard]] std::string grid_name(unsigned grid) const override;
 
  private:
   const Subject& subject_;
   const FiberFrontEnd& front_end_;
 };
+
+/// What a block of each kernel is taken to have.
+using StaticSharedBytes = std::vector<std::uint64_t>;
 
 /// It needs an OS thread of its own: see SimulatorThreads.
 class Simulator {
@@ -33,11 +39,11 @@ class Simulator {
   Run run(Scheduler& scheduler, Logging logging, const StopCondition& should_stop);
 
   /// A run before its first step. Its ending is `does_not_fit` if it cannot start, and `refusal` then says why.
-  [[nodiscard]] Run new_run(std::uint64_t static_shared_bytes) const;
+  [[nodiscard]] Run new_run(const StaticSharedBytes& assumed) const;
   [[nodiscard]] Finding refusal(const Run& run) const;
 
-  /// Whether fewer blocks fit if each has `touched` bytes of static shared memory. Throws InputError if none does.
-  [[nodiscard]] bool leaves_less_room(std::uint64_t assumed, std::uint64_t touched) const;
+  /// Raises `assumed` to what blocks have touched. True if fewer of them then fit. Throws InputError if none does.
+  bool learn_static_shared_bytes(const State& state, StaticSharedBytes& assumed) const;
 
   [[nodiscard]] const Subject& subject() const { return subject_; }
   [[nodiscard]] FiberFrontEnd& front_end() { return front_end_; }
@@ -45,7 +51,7 @@ class Simulator {
 
  private:
   Run run_once(Scheduler& scheduler, Logging logging, const StopCondition& should_stop,
-               std::uint64_t static_shared_bytes);
+               const StaticSharedBytes& assumed);
 
   const Subject& subject_;
   FiberFrontEnd front_end_;

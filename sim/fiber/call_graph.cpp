@@ -1,9 +1,7 @@
 #include "sim/fiber/call_graph.hpp"
 
-#include <array>
 #include <bit>
 #include <cstring>
-#include <type_traits>
 
 #include "sim/engine/hash.hpp"
 
@@ -28,29 +26,13 @@ class Fingerprint {
   Hasher second_;
 };
 
-template <class Kind>
-void add_fields(const Kind& instruction, Fingerprint& fingerprint) {
-  if constexpr (std::is_same_v<Kind, op::Fail>) {
-    fingerprint.add(instruction.violation, std::bit_cast<std::uintptr_t>(instruction.text));
-  } else if constexpr (std::is_same_v<Kind, op::Collective>) {
-    fingerprint.add(instruction.op, instruction.type, instruction.mask);
-  } else if constexpr (!std::is_empty_v<Kind>) {
-    static_assert(std::has_unique_object_representations_v<Kind>, "it has padding, so name its fields above");
-    for (const std::byte byte : std::bit_cast<std::array<std::byte, sizeof(Kind)>>(instruction)) {
-      fingerprint.add(byte);
-    }
-  }
-}
-
 Fingerprint fingerprint_of(const CallGraph::Call& call) {
-  const Request& request = call.request;
-  const Operands& operands = request.operands;
   Fingerprint fingerprint;
-  fingerprint.add(call.kind, call.size, request.instruction.index(), request.site, operands.value, operands.extra);
-  for (const Address& address : {operands.address, operands.source, operands.barrier}) {
-    fingerprint.add(address.region, address.offset);
+  fingerprint.add(call.kernel, call.kind, call.size, call.request.hash());
+  // A request's hash leaves out why a thread failed, since nothing follows from that.
+  if (const auto* failure = call.request.as<op::Fail>()) {
+    fingerprint.add(failure->violation, std::bit_cast<std::uintptr_t>(failure->text));
   }
-  std::visit([&](const auto& instruction) { add_fields(instruction, fingerprint); }, request.instruction);
   return fingerprint;
 }
 
@@ -63,6 +45,7 @@ Fingerprint fingerprint_of(const CallGraph::Call& call) {
 
 CallGraph::Call CallGraph::packed(const LoneCall& made) {
   Call call{.kind = made.kind,
+            .kernel = made.kernel,
             .size = static_cast<std::uint32_t>(made.loaded.size() + made.stored.size()),
             .request = made.request};
   if (made.kind == LoneCall::Kind::store) call.request.operands.value = pack(made.stored);

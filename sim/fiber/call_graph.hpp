@@ -21,11 +21,12 @@ using CallId = std::uint32_t;
 /// Operations with equal stacks are one call. The plain accesses and questions between them form trees.
 class CallGraph {
  public:
-  /// Stands for a thread that has not started.
+  /// Stands for a thread that has not started. Its answer is the number of its kernel.
   static constexpr CallId kStart = 0;
 
   struct Call {
     LoneCall::Kind kind = LoneCall::Kind::operation;
+    unsigned kernel = 0;
     std::uint32_t size = 0;  ///< Of a plain access.
     Request request{};       ///< A plain store's `value` is its bytes, packed.
 

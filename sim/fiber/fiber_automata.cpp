@@ -24,6 +24,7 @@ bool has_result(const Request& request) {
 Advance FiberAutomata::advance(Engine& engine, Slot slot, ActorId thread, LocalState from, std::uint64_t result) {
   Advance advance{.operation = {.lanes = model::lane_bit(lane_of(thread))}};
   std::optional<std::uint64_t> answer = has_result(graph_.call(from).request) ? result : 0;
+  if (from == kNotStarted) answer = engine.state().block_at(slot).grid;
   unsigned calls = 0;
   for (CallId node = from;;) {
     if (++calls > AsksTooOften::kLimit) throw AsksTooOften{};

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "model/cluster.hpp"
 #include "sim/engine/engine.hpp"
 #include "sim/engine/hash.hpp"
 #include "sim/fiber/shared_variables.hpp"
@@ -74,20 +75,27 @@ const char* describe_crash(int signal) {
 
 }  // namespace
 
-FiberFrontEnd::FiberFrontEnd(FiberSetup setup)
-    : setup_(std::move(setup)),
-      facts_{.block_shape = setup_.launch.block,
-             .grid_shape = setup_.launch.grid,
-             .device_count = setup_.launch.devices,
-             .compute_capability = setup_.compute_capability},
+FiberFrontEnd::FiberFrontEnd(const FiberSetup& setup)
+    : stack_bytes_(setup.stack_bytes),
       signals_(on_signal),
-      pool_(std::make_unique<FiberPool>(setup_.stack_bytes + kEngineStackBytes, [this] { run_kernel(); })) {
-  threads_.reserve(setup_.slots);  // They never move, since a kernel may keep a reference to its block's place.
-  for (unsigned rank = 0; rank < setup_.launch.block.count(); ++rank) {
-    thread_places_.push_back({.index = model::index_of_rank(setup_.launch.block, rank), .lane = lane_of(rank)});
+      pool_(std::make_unique<FiberPool>(stack_bytes_ + kEngineStackBytes, [this] { run_kernel(); })) {
+  threads_.reserve(setup.slots);  // They never move, since a kernel may keep a reference to its block's place.
+  unsigned first_block = 0;
+  for (const FiberKernel& each : setup.kernels) {
+    const Launch& launch = each.launch;
+    Kernel& kernel = kernels_.emplace_back(Kernel{each, first_block});
+    kernel.facts = {.block_shape = launch.block,
+                    .grid_shape = launch.grid,
+                    .cluster_shape = launch.cluster,
+                    .device_count = launch.devices,
+                    .compute_capability = setup.compute_capability};
+    for (unsigned rank = 0; rank < launch.block.count(); ++rank) {
+      kernel.thread_places.push_back({.index = model::index_of_rank(launch.block, rank), .lane = lane_of(rank)});
+    }
+    first_block += static_cast<unsigned>(launch.grid.count()) * launch.devices;
   }
   front_end_of_thread = this;
-  detail::running_launch = &facts_;
+  detail::running_launch = &kernels_.front().facts;
 }
 
 FiberFrontEnd::~FiberFrontEnd() {
@@ -104,20 +112,26 @@ void FiberFrontEnd::begin_run() {
   lone_ = {};
 }
 
-void FiberFrontEnd::start(KernelThread& thread, ActorId id) {
+void FiberFrontEnd::start(KernelThread& thread, const Kernel& kernel, ActorId id) {
   thread = {.fiber = &pool_->acquire(),
-            .thread_place = &thread_places_[rank_of(id)],
-            .block_place = place_of_block(block_of(id))};
+            .kernel = &kernel,
+            .thread_place = &kernel.thread_places[rank_of(id)],
+            .block_place = kernel.place_of_block(block_of(id))};
 }
 
-detail::BlockPlace FiberFrontEnd::place_of_block(unsigned block) const {
-  const auto blocks_per_device = static_cast<unsigned>(setup_.launch.grid.count());
-  return {.index = model::index_of_rank(setup_.launch.grid, block % blocks_per_device),
-          .device_rank = block / blocks_per_device};
+detail::BlockPlace FiberFrontEnd::Kernel::place_of_block(unsigned block) const {
+  const auto blocks_per_device = static_cast<unsigned>(launch.grid.count());
+  const unsigned rank = (block - first_block) % blocks_per_device;
+  const model::ClusterShape clusters{.grid = launch.grid, .cluster = launch.cluster};
+  return {.index = model::index_of_rank(launch.grid, rank),
+          .device_rank = (block - first_block) / blocks_per_device,
+          .index_in_cluster = clusters.index_in_cluster(rank),
+          .rank_in_cluster = clusters.rank_in_cluster(rank)};
 }
 
 [[gnu::always_inline]] inline void FiberFrontEnd::run_fiber() {
   Fiber& fiber = *running_->fiber;
+  detail::running_launch = &running_->kernel->facts;
   pool_->run(fiber);
   operation_.site = sites_.id_of(running_->position);
   if (fiber.stack.trampled_neighbour()) {
@@ -148,7 +162,7 @@ Operation FiberFrontEnd::resume(Engine& engine, Slot slot, ActorId thread, std::
   }
   if (slot >= threads_.size()) threads_.resize(slot + 1);
   running_ = &threads_[slot];
-  if (running_->fiber == nullptr) start(*running_, thread);
+  if (running_->fiber == nullptr) start(*running_, kernels_[engine.state().block_at(slot).grid], thread);
   engine_ = &engine;
   running_slot_ = slot;
   result_ = result;
@@ -159,12 +173,12 @@ Operation FiberFrontEnd::resume(Engine& engine, Slot slot, ActorId thread, std::
   return operation_;
 }
 
-LoneCall FiberFrontEnd::start_alone() {
+LoneCall FiberFrontEnd::start_alone(unsigned kernel) {
   if (lone_.fiber == nullptr) {
     begin_run();
     lone_.fiber = &pool_->acquire();
   }
-  lone_ = {.fiber = lone_.fiber};
+  lone_ = {.fiber = lone_.fiber, .kernel = &kernels_[kernel]};
   lone_.fiber->start_over = true;
   lone_call_ = {};
   return resume_alone(0);
@@ -176,10 +190,11 @@ LoneCall FiberFrontEnd::resume_alone(std::uint64_t answer) {
   if (lone_call_.kind == LoneCall::Kind::operation) {
     lone_.accesses_since_switch = 0;
   } else if (lone_call_.kind == LoneCall::Kind::thread_place) {
-    result_ = std::bit_cast<std::uint64_t>(&thread_places_[answer]);
+    result_ = std::bit_cast<std::uint64_t>(&lone_.kernel->thread_places[answer]);
   } else if (lone_call_.kind == LoneCall::Kind::block_place) {
     const auto block = static_cast<unsigned>(answer);
-    result_ = std::bit_cast<std::uint64_t>(&lone_block_places_.try_emplace(block, place_of_block(block)).first->second);
+    const auto entry = lone_block_places_.try_emplace(block, lone_.kernel->place_of_block(block)).first;
+    result_ = std::bit_cast<std::uint64_t>(&entry->second);
   }
   running_ = &lone_;
   lone_call_ = {};
@@ -188,8 +203,9 @@ LoneCall FiberFrontEnd::resume_alone(std::uint64_t answer) {
   if (lone_call_.kind == LoneCall::Kind::operation) {
     lone_call_.request = {.instruction = operation_.instruction, .operands = operands_};
   }
+  lone_call_.kernel = static_cast<unsigned>(lone_.kernel - kernels_.data());
   lone_call_.request.site = operation_.site;
-  lone_depth_ = std::max(lone_depth_, std::min(lone_stack().size(), setup_.stack_bytes));
+  lone_depth_ = std::max(lone_depth_, std::min(lone_stack().size(), stack_bytes_));
   return lone_call_;
 }
 
@@ -242,7 +258,7 @@ void FiberFrontEnd::on_signal(int signal, const void* address) {
   scrub_stack_below(runs_alone() ? lone_depth_ : 0);
   try {
     in_kernel_ = true;
-    setup_.body();
+    running_->kernel->body();
     in_kernel_ = false;
   } catch (...) {
     in_kernel_ = false;

@@ -26,9 +26,13 @@ struct Interrupted : EndsSearch {
   Location last_seen;
 };
 
-struct FiberSetup {
+struct FiberKernel {
   std::function<void()> body;
   Launch launch;
+};
+
+struct FiberSetup {
+  std::vector<FiberKernel> kernels;  ///< One for each of the state's grids.
   unsigned compute_capability = 90;
   std::size_t stack_bytes = 0;
   std::size_t slots = 0;  ///< The most threads that are resident at once.
@@ -39,6 +43,7 @@ struct LoneCall {
   enum class Kind : std::uint8_t { operation, load, store, thread_place, block_place };
 
   Kind kind = Kind::operation;
+  unsigned kernel = 0;
   Request request{};                    ///< A plain access has its address here, and its alignment in `extra`.
   std::span<std::byte> loaded{};        ///< To be filled before the thread goes on.
   std::span<const std::byte> stored{};  ///< Valid until it does.
@@ -47,7 +52,7 @@ struct LoneCall {
 /// It takes over its OS thread, as FiberPool does. `resume` rethrows what the kernel throws.
 class FiberFrontEnd final : public FrontEnd {
  public:
-  explicit FiberFrontEnd(FiberSetup setup);
+  explicit FiberFrontEnd(const FiberSetup& setup);
   FiberFrontEnd(const FiberFrontEnd&) = delete;
   FiberFrontEnd& operator=(const FiberFrontEnd&) = delete;
   ~FiberFrontEnd() override;
@@ -62,9 +67,9 @@ class FiberFrontEnd final : public FrontEnd {
   /// An overflow ran into other fibers' stacks. Nothing may run on this OS thread again, not even its exit.
   [[nodiscard]] bool is_wrecked() const { return wrecked_; }
 
-  /// Ends any run, and starts one thread that is nobody in particular, always on the same clean stack. It has no
-  /// engine: it stops at each Operation, plain access and question of who it is. Both rethrow as `resume` does.
-  LoneCall start_alone();
+  /// Ends any run, and starts a thread of this kernel that is nobody in particular, always on the same clean stack. It
+  /// has no engine: it stops at each Operation, plain access and question of who it is. Both rethrow as `resume` does.
+  LoneCall start_alone(unsigned kernel);
 
   /// `answer` is an Operation's result, the thread's rank in its block, or the number of its block.
   LoneCall resume_alone(std::uint64_t answer);
@@ -75,7 +80,7 @@ class FiberFrontEnd final : public FrontEnd {
   // The rest is called from a kernel's fiber.
   static bool is_running_kernel();
   static FiberFrontEnd& current();
-  [[nodiscard]] const Launch& launch() const { return setup_.launch; }
+  [[nodiscard]] const Launch& launch() const { return running_->kernel->launch; }
 
   const detail::ThreadPlace& thread_place();
   const detail::BlockPlace& block_place();
@@ -97,8 +102,19 @@ class FiberFrontEnd final : public FrontEnd {
   }
 
  private:
+  struct Kernel : FiberKernel {
+    unsigned first_block = 0;
+    detail::LaunchFacts facts{};
+
+    /// A kernel may keep a reference to its place. Each has an address of its own, so the fingerprint shows which.
+    std::vector<detail::ThreadPlace> thread_places{};
+
+    [[nodiscard]] detail::BlockPlace place_of_block(unsigned block) const;
+  };
+
   struct KernelThread {
     Fiber* fiber = nullptr;
+    const Kernel* kernel = nullptr;
     const std::byte* stack_top = nullptr;     ///< Where the kernel's frames begin.
     const std::byte* stack_bottom = nullptr;  ///< Where they end while it is suspended.
     Position position{};  ///< Of its last call. Numbering it can allocate, so that is not done during a poll.
@@ -109,8 +125,7 @@ class FiberFrontEnd final : public FrontEnd {
   };
 
   static void on_signal(int signal, const void* address);
-  void start(KernelThread& thread, ActorId id);
-  [[nodiscard]] detail::BlockPlace place_of_block(unsigned block) const;
+  void start(KernelThread& thread, const Kernel& kernel, ActorId id);
   void run_fiber();
   void run_kernel();
   void leave_kernel();
@@ -128,8 +143,8 @@ class FiberFrontEnd final : public FrontEnd {
   static std::uint64_t await_alone();
   static void suspend_alone();
 
-  FiberSetup setup_;
-  detail::LaunchFacts facts_;
+  std::vector<Kernel> kernels_;
+  std::size_t stack_bytes_;
   SignalScope signals_;
   SiteTable sites_;
   std::unique_ptr<FiberPool> pool_;
@@ -137,10 +152,7 @@ class FiberFrontEnd final : public FrontEnd {
   bool wrecked_ = false;
   std::uint64_t unscrubbed_fingerprints_ = 0;
 
-  // A kernel may keep a reference to its place. Each has an address of its own, so the fingerprint then shows which.
-  std::vector<detail::ThreadPlace> thread_places_;
   std::unordered_map<unsigned, detail::BlockPlace> lone_block_places_;
-
   KernelThread lone_;
   LoneCall lone_call_;
   std::size_t lone_depth_ = 0;  ///< The most of its stack that it has had in use at a call.

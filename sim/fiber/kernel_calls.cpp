@@ -1,31 +1,11 @@
 // Lowers each of a kernel's calls to the Operation that it stands for.
-#include <utility>
-
-#include "gridlock/detail/sim_calls.hpp"
 #include "model/collective.hpp"
 #include "model/mbarrier.hpp"
-#include "sim/fiber/fiber_front_end.hpp"
+#include "sim/fiber/lowering.hpp"
 #include "sim/fiber/shared_variables.hpp"
 
 namespace gridlock::detail {
 namespace {
-
-namespace op = sim::op;
-using sim::FiberFrontEnd;
-
-sim::Address lowered(Address address) {
-  // A pointer that was loaded from overwritten memory can name any region.
-  const bool is_region = std::in_range<sim::RegionId>(address.region);
-  return {.region = is_region ? static_cast<sim::RegionId>(address.region) : sim::kNullRegion,
-          .offset = address.offset};
-}
-
-void post(const sim::Instruction& instruction, const sim::Operands& operands, Site site) {
-  FiberFrontEnd::current().post(instruction, operands, site);
-}
-
-// A statement of its own, so that it becomes a tail call and the operation's temporaries are not in the fingerprint.
-constexpr auto await_result = FiberFrontEnd::await_result;
 
 template <class T>
 T value_or_fail(const model::Result<T>& result, std::uint64_t operand, Site site) {
@@ -97,11 +77,6 @@ void fence(Semantics semantics, Site site) {
   await_result();
 }
 
-void proxy_fence(Site site) {
-  post(op::ProxyFence{}, {}, site);
-  await_result();
-}
-
 std::uint64_t barrier(model::BarrierOp op, bool aligned, unsigned id, unsigned threads, bool vote, Site site) {
   const op::Barrier barrier{.op = op, .aligned = aligned, .vote = vote};
   post(barrier, {.value = id, .extra = threads}, site);
@@ -126,18 +101,16 @@ std::uint64_t active_mask(Site site) {
 }
 
 std::uint64_t mbarrier(model::MbarrierOp op, Address address, std::uint64_t operand, Site site) {
+  if (is_in_another_block(address)) {
+    FiberFrontEnd::current().fail(model::Violation::trap, 0,
+                                  "an mbarrier in another block takes only the `_remote` arrivals", site);
+  }
   post(op::Mbarrier{op}, {.address = lowered(address), .value = operand}, site);
   return await_result();
 }
 
 unsigned mbarrier_pending_count(std::uint64_t token, Site site) {
   return value_or_fail(model::pending_count(token), token, site);
-}
-
-void bulk_copy(Address target, Address source, unsigned bytes, Address barrier, Site site) {
-  post(op::Copy{}, {.address = lowered(target), .value = bytes, .source = lowered(source), .barrier = lowered(barrier)},
-       site);
-  await_result();
 }
 
 void sleep(Site site) {

@@ -39,7 +39,8 @@ void Learner::repeat(CallId from, std::uint64_t answer, CallId expected) {
 void Learner::answer_call(CallId at, std::uint64_t answer) {
   fiber_at_ = CallGraph::kStart;
   if (graph_.call(at).kind == LoneCall::Kind::load) graph_.unpack(answer, fiber_call_.loaded);
-  fiber_call_ = at == CallGraph::kStart ? front_end_.start_alone() : front_end_.resume_alone(answer);
+  fiber_call_ =
+      at == CallGraph::kStart ? front_end_.start_alone(static_cast<unsigned>(answer)) : front_end_.resume_alone(answer);
 }
 
 }  // namespace gridlock::sim

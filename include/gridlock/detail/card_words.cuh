@@ -203,19 +203,4 @@ __device__ __forceinline__ unsigned mbarrier_pending_count(std::uint64_t token, 
   return count;
 }
 
-template <class Target, class Source>
-__device__ __forceinline__ void cp_async_bulk(Target* target, Source* source, unsigned bytes, std::uint64_t* barrier,
-                                              Site = {}) {
-  GL_PACE();
-  GL_SM90_ASM("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" : : "r"(
-                  detail::shared_address(target)),
-              "l"(__cvta_generic_to_global(source)), "r"(bytes), "r"(detail::shared_address(barrier)) : "memory");
-}
-
-__device__ __forceinline__ void fence_proxy_async(Site = {}) {
-  GL_SM90_ASM("fence.proxy.async;" : : : "memory");
-}
-
 }  // namespace gridlock
-
-#undef GL_SM90_ASM

@@ -24,10 +24,18 @@ struct Argument {
   std::vector<std::byte> bytes{};
 };
 
-struct KernelCall {
+/// A kernel that may overlap the one before it.
+struct DependentCall {
   std::function<void()> body;
-  std::vector<BufferHandle> buffers;
   std::vector<Argument> arguments;
+  Launch launch;
+};
+
+struct KernelCall {
+  std::function<void()> body{};
+  std::vector<BufferHandle> buffers{};  ///< Its dependents' too.
+  std::vector<Argument> arguments{};
+  std::vector<DependentCall> dependents{};
 
   template <class T>
   Ptr<T> add(const Buffer<T>& buffer) {
@@ -51,8 +59,7 @@ struct KernelCall {
 Report check_call(const KernelCall& call, const Launch& launch, const Options& options);
 
 template <class Kernel, class... Args>
-KernelCall bind_arguments(const Kernel& kernel, const Args&... args) {
-  KernelCall call;
+KernelCall bind_arguments(KernelCall call, const Kernel& kernel, const Args&... args) {
   // Braces fix the order in which the arguments are added.
   call.body = [kernel, values = std::tuple<decltype(call.add(args))...>{call.add(args)...}] {
     std::apply(kernel, values);
@@ -73,15 +80,27 @@ Parameter as_parameter(const T& value) {
 
 /// Converts values to the parameters' types first, so that a card gets the bytes it expects.
 template <class... Parameters, class... Args>
-KernelCall bind_kernel(void (*kernel)(Parameters...), const Args&... args) {
+KernelCall bind_onto(KernelCall call, void (*kernel)(Parameters...), const Args&... args) {
   static_assert(sizeof...(Parameters) == sizeof...(Args), "the kernel takes a different number of arguments");
-  return bind_arguments(kernel, as_parameter<std::remove_cvref_t<Parameters>>(args)...);
+  return bind_arguments(std::move(call), kernel, as_parameter<std::remove_cvref_t<Parameters>>(args)...);
 }
 
 template <class Kernel, class... Args>
   requires std::is_class_v<Kernel>
+KernelCall bind_onto(KernelCall call, const Kernel& kernel, const Args&... args) {
+  return bind_arguments(std::move(call), kernel, args...);
+}
+
+template <class Kernel, class... Args>
 KernelCall bind_kernel(const Kernel& kernel, const Args&... args) {
-  return bind_arguments(kernel, args...);
+  return bind_onto({}, kernel, args...);
+}
+
+template <class Kernel, class... Args>
+void add_dependent(KernelCall& call, const Kernel& kernel, const Launch& launch, const Args&... args) {
+  KernelCall next = bind_onto({.buffers = call.buffers}, kernel, args...);
+  call.buffers = std::move(next.buffers);
+  call.dependents.push_back({.body = std::move(next.body), .arguments = std::move(next.arguments), .launch = launch});
 }
 
 }  // namespace gridlock::detail

@@ -25,6 +25,13 @@ T update(Ptr<T> target, model::AtomicOp op, T operand, T expected, Semantics sem
       atomic(target.address(), op, value_type_of<T>(), to_bits(operand), to_bits(expected), semantics, site));
 }
 
+/// PTX has no sequentially consistent access: nvcc emits `fence.sc` and then a weaker one.
+inline Semantics fenced_if_seq_cst(Semantics asked, model::Order after_fence, Site site) {
+  if (asked.order != model::Order::seq_cst) return asked;
+  fence(asked, site);
+  return {after_fence, asked.scope};
+}
+
 template <class T>
 T negated(T value) {
   if constexpr (std::integral<T>) {
@@ -142,11 +149,8 @@ class atomic_ref {
   }
 
  private:
-  /// PTX has no sequentially consistent access: nvcc emits `fence.sc` and then a weaker one.
   static gridlock::detail::Semantics lowered(memory_order order, memory_order after_fence, Site site) {
-    if (order != memory_order_seq_cst) return {order, Scope};
-    atomic_thread_fence(memory_order_seq_cst, Scope, site);
-    return {after_fence, Scope};
+    return gridlock::detail::fenced_if_seq_cst({order, Scope}, after_fence, site);
   }
 
   [[nodiscard]] T update(Op op, T operand, T expected, memory_order order, Site site) const {

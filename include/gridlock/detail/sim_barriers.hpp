@@ -1,4 +1,4 @@
-// Block barriers, mbarriers and bulk copies on the simulator. Where CUDA has no word, the name is PTX's.
+// Block barriers and mbarriers on the simulator. Where CUDA has no word, the name is PTX's.
 #pragma once
 
 #include <cstdint>
@@ -85,17 +85,6 @@ inline bool mbarrier_try_wait_parity(Ptr<std::uint64_t> barrier, unsigned parity
 
 inline unsigned mbarrier_pending_count(std::uint64_t token, Site site = {}) {
   return detail::mbarrier_pending_count(token, site);
-}
-
-/// Starts a copy from global to shared memory, which completes `bytes` on `barrier` when it lands.
-template <class Target, class Source>
-void cp_async_bulk(Ptr<Target> target, Ptr<Source> source, unsigned bytes, Ptr<std::uint64_t> barrier, Site site = {}) {
-  detail::bulk_copy(target.address(), source.address(), bytes, barrier.address(), site);
-}
-
-/// Orders earlier ordinary accesses before later bulk copies.
-inline void fence_proxy_async(Site site = {}) {
-  detail::proxy_fence(site);
 }
 
 }  // namespace gridlock

@@ -9,6 +9,7 @@
 
 #include "gridlock/detail/element.hpp"
 #include "gridlock/detail/opcodes.hpp"
+#include "gridlock/detail/qualifiers.hpp"
 #include "gridlock/vocabulary.hpp"
 
 namespace gridlock {
@@ -34,6 +35,7 @@ struct Address {
 struct LaunchFacts {
   Dim3 block_shape;
   Dim3 grid_shape;
+  Dim3 cluster_shape;
   unsigned device_count = 1;
   unsigned compute_capability = 0;
 };
@@ -46,6 +48,8 @@ struct ThreadPlace {
 struct BlockPlace {
   Dim3 index;
   unsigned device_rank = 0;
+  Dim3 index_in_cluster;
+  unsigned rank_in_cluster = 0;
 };
 
 [[gnu::tls_model("initial-exec")]] extern thread_local constinit const LaunchFacts* running_launch;
@@ -79,7 +83,8 @@ void strong_store(Address address, std::size_t size, std::uint64_t value, Semant
 std::uint64_t atomic(Address address, model::AtomicOp op, model::ValueType type, std::uint64_t operand,
                      std::uint64_t expected, Semantics semantics, Site site);
 void fence(Semantics semantics, Site site);
-void proxy_fence(Site site);
+void proxy_fence(bool covers_global, bool covers_shared, Site site);
+void init_fence(Site site);
 
 std::uint64_t barrier(model::BarrierOp op, bool aligned, unsigned id, unsigned threads, bool vote, Site site);
 std::uint64_t collective(model::CollectiveOp op, model::ValueType type, unsigned mask, std::uint64_t value, Site site);
@@ -89,7 +94,35 @@ std::uint64_t active_mask(Site site);
 
 std::uint64_t mbarrier(model::MbarrierOp op, Address address, std::uint64_t operand, Site site);
 unsigned mbarrier_pending_count(std::uint64_t token, Site site);
-void bulk_copy(Address target, Address source, unsigned bytes, Address barrier, Site site);
+std::uint64_t scoped_mbarrier(model::MbarrierOp op, Address address, std::uint64_t operand, MbarrierScope scope,
+                              Site site);
+
+enum class CopyRoute : std::uint8_t { from_global, multicast, to_global, to_peer };
+
+/// It has no padding, which could make two like threads' stacks differ.
+struct CopyForm {
+  CopyRoute route;
+  bool reduces = false;
+  model::AtomicOp op = model::AtomicOp::add;
+  model::ValueType type = model::ValueType::u32;
+  std::uint32_t ranks = 0;
+};
+
+void element_copy(Address target, Address source, std::size_t bytes, std::size_t zeroed_bytes, Site site);
+void bulk_copy(CopyForm form, Address target, Address source, unsigned bytes, Address barrier, Site site);
+void async_store(CopyForm form, Address target, std::size_t size, std::uint64_t low, std::uint64_t high,
+                 Address barrier, Site site);
+void arrive_after_copies(Address barrier, bool increments, Site site);
+void commit_group(model::GroupKind kind, Site site);
+void wait_group(model::GroupKind kind, bool reads_only, std::size_t pending, Site site);
+
+Address map_to_peer(Address address, unsigned rank, Site site);
+void cluster_arrive(bool is_relaxed, Site site);
+void cluster_wait(Site site);
+void launch_dependents(Site site);
+void wait_for_grids(Site site);
+
+void require_sm90(Site site);
 
 void sleep(Site site);
 [[noreturn]] void trap(Site site);
