@@ -17,6 +17,7 @@ add_executable(gridlock_tests
   model/axiomatic_test.cpp
   model/mbarrier_test.cpp
   model/rules_test.cpp
+  sim/async_words_test.cpp
   sim/bare_launch_test.cpp
   sim/clocks_test.cpp
   sim/engine_test.cpp

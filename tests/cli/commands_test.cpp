@@ -138,7 +138,7 @@ TEST_F(Commands, DiffWithNoCardPointsToTheRecordings) {
 TEST_F(Commands, EveryScenarioAndLitmusTestAgreesWithTheRecordedH100) {
   const Ran ran = gridlock("diff --all --recorded --schedules 20 --json diff.json");
   EXPECT_EQ(ran.status, 0) << ran.err;
-  EXPECT_EQ(json("diff.json")["compared"], 18 + 78);
+  EXPECT_EQ(json("diff.json")["compared"], 27 + 78);
   EXPECT_THAT(ran.err, testing::ContainsRegex("groups/multi-grid +skipped +CUDA 13"));
 }
 

@@ -60,6 +60,23 @@ class Diff : public testing::Test {
   std::function<void(Recording&)> change_;
 };
 
+TEST_F(Diff, AClusterAndEachDependentArePartOfWhatIsRecorded) {
+  const auto identity = [&](const Launch& first, const Launch& second) {
+    const Chain chain =
+        Chain(take_tickets, first, next_, tickets_, false).then(take_tickets, second, next_, tickets_, false);
+    return identify_program(chain.call(), {image_, "take_tickets", {"take_tickets"}}, first).inputs_hash;
+  };
+  const Launch plain{.grid = 2};
+  const Launch clustered{.grid = 2, .cluster = 2};
+  EXPECT_NE(identity(plain, plain), identity(clustered, plain));
+  EXPECT_NE(identity(plain, plain), identity(plain, clustered));
+}
+
+TEST_F(Diff, EachKernelOfAChainNeedsItsNameOnTheCard) {
+  const Chain first(take_tickets, launch_, next_, tickets_, false);
+  EXPECT_THROW(static_cast<void>(diff(first, {image_, "take_tickets", {"second"}})), InputError);
+}
+
 TEST_F(Diff, AnOrderThatTheModelAllowsAgrees) {
   const DiffReport report =
       compare_with({.outcomes = {{contents(3, {1, 2, 0}), 4}, {contents(3, {0, 1, 2}), 1}}, .errors = {}});

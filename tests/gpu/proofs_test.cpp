@@ -1,4 +1,5 @@
-// Every schedule of the five protocols at small sizes, under PTX's memory model. docs/proofs.md has larger ones.
+// Every schedule of the protocols and pipelines at small sizes, under PTX's memory model. docs/proofs.md has larger
+// ones.
 #include "gpu/scenarios/scenario.hpp"
 #include "gridlock/protocols/counter_barrier.cuh"
 #include "gridlock/protocols/mbarrier.cuh"
@@ -72,6 +73,13 @@ std::vector<Size> correct_sizes() {
       {"groups/ranks"},
       {"groups/grid-sync", {"blocks=3", "threads=2", "rounds=1"}},
       {"groups/multi-grid", {"blocks=1", "threads=2"}},
+      {"copies/ring", {"threads=2", "stages=3", "tiles=5"}},
+      {"copies/arrival", {"threads=2", "tiles=3"}},
+      {"copies/load-store", {"threads=2", "tiles=5"}},
+      {"cluster/exchange", {"threads=2", "blocks=3", "clusters=1"}},
+      {"cluster/st-async", {"threads=2", "clusters=1"}},
+      {"cluster/multicast", {"threads=2", "stages=1", "tiles=3"}},
+      {"dependent/relay", {"threads=2"}},
   };
 }
 
@@ -94,6 +102,18 @@ std::vector<Size> faulty_sizes() {
       {"warp-reduce/partial-warp"},
       {"groups/divergent-grid-sync", {"blocks=3", "threads=2"}},
       {"groups/abort", {"blocks=3", "threads=2"}},
+      {"copies/wait-count", {"threads=2"}},
+      {"copies/stage-reused", {"threads=2"}},
+      {"copies/plain-arrival", {"threads=2"}},
+      {"copies/no-proxy-fence", {"threads=2"}},
+      {"copies/store-not-awaited", {"threads=2"}},
+      {"cluster/not-started", {"threads=2", "clusters=1"}},
+      {"cluster/left-early", {"threads=2", "clusters=1"}},
+      {"cluster/relaxed-barrier", {"threads=2", "clusters=1"}},
+      {"cluster/st-async-no-wait", {"threads=2", "clusters=1"}},
+      {"cluster/local-release", {"threads=2", "stages=1", "tiles=2"}},
+      {"dependent/no-wait", {"threads=2"}},
+      {"dependent/needs-overlap", {"threads=2", "blocks=1"}},
   };
 }
 

@@ -1,4 +1,4 @@
-// Properties of the five protocols, over shapes, widths, starts and schedules.
+// Properties of the protocols and pipelines, over shapes, widths, starts, stages, tiles and schedules.
 #include <bit>
 
 #include "gpu/scenarios/scenario.hpp"
@@ -195,6 +195,31 @@ RC_GTEST_PROP(Groups, ValuesCrossBlocksAndDevices, ()) {
   GL_RC_ASSERT_CLEAN(check_scenario("groups/grid-sync", settings));
   settings["devices"] = between(1, 3);
   GL_RC_ASSERT_CLEAN(check_scenario("groups/multi-grid", settings));
+}
+
+RC_GTEST_PROP(CopyPipelines, MoveEveryTileForAnyStagesAndTiles, ()) {
+  const scenarios::Settings sizes{{"threads", between(1, 6)}, {"stages", between(1, 8)}, {"tiles", between(1, 18)}};
+  GL_RC_ASSERT_CLEAN(check_scenario("copies/ring", sizes, between(0, 1) == 0 ? Device::a100 : Device::h100));
+  GL_RC_ASSERT_CLEAN(check_scenario("copies/load-store", sizes));
+}
+
+RC_GTEST_PROP(CopyPipelines, AMissingWaitShowsExactlyIfAStageIsReused, ()) {
+  const unsigned stages = between(1, 7);
+  const unsigned tiles = between(1, 10);
+  const scenarios::Settings sizes{{"threads", between(2, 4)}, {"stages", stages}, {"tiles", tiles}};
+  RC_ASSERT(check_scenario("copies/store-not-awaited", sizes).clean() == (tiles <= stages));
+  RC_ASSERT(check_scenario("copies/stage-reused", sizes).clean() == (tiles <= stages));
+}
+
+RC_GTEST_PROP(Multicast, GivesEveryBlockEveryTileForAnyClusterStagesAndTiles, ()) {
+  GL_RC_ASSERT_CLEAN(check_scenario(
+      "cluster/multicast",
+      {{"threads", between(2, 3)}, {"blocks", between(2, 4)}, {"stages", between(1, 4)}, {"tiles", between(1, 9)}}));
+}
+
+RC_GTEST_PROP(DependentLaunch, RelaysThroughAChainOfAnyLength, ()) {
+  GL_RC_ASSERT_CLEAN(check_scenario(
+      "dependent/relay", {{"threads", between(1, 4)}, {"blocks", between(1, 3)}, {"kernels", between(2, 6)}}));
 }
 
 }  // namespace
