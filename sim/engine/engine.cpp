@@ -200,7 +200,9 @@ void Engine::perform(const Lane& lane, op::Start /*instruction*/) {
 }
 
 void Engine::perform(const Lane& lane, op::Fail instruction) {
-  halt(lane, {.violation = instruction.violation, .value = lane.operands().value, .text = instruction.text});
+  Fault fault{.violation = instruction.violation, .value = lane.operands().value, .text = instruction.text};
+  if (instruction.violation == model::Violation::mbarrier_in_another_block) fault.address = lane.operands().address;
+  halt(lane, fault);
 }
 
 void Engine::end_thread(const Lane& lane) {

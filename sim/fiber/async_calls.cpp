@@ -114,8 +114,8 @@ void wait_group(model::GroupKind kind, bool reads_only, std::size_t pending, Sit
 Address map_to_peer(Address address, unsigned rank, Site site) {
   require_sm90(site);
   if (!lowered(address).is_shared()) {
-    FiberFrontEnd::current().fail(model::Violation::trap, 0, "`map_shared_rank` needs a pointer to shared memory",
-                                  site);
+    FiberFrontEnd::current().fail(model::Violation::invalid_address, address.offset,
+                                  "not in shared memory, so `map_shared_rank` cannot map it", site);
   }
   return {.region = lowered(address).in_peer(rank).region, .offset = address.offset};
 }

@@ -102,8 +102,8 @@ std::uint64_t active_mask(Site site) {
 
 std::uint64_t mbarrier(model::MbarrierOp op, Address address, std::uint64_t operand, Site site) {
   if (is_in_another_block(address)) {
-    FiberFrontEnd::current().fail(model::Violation::trap, 0,
-                                  "an mbarrier in another block takes only the `_remote` arrivals", site);
+    post(op::Fail{.violation = model::Violation::mbarrier_in_another_block}, {.address = lowered(address)}, site);
+    return await_result();
   }
   post(op::Mbarrier{op}, {.address = lowered(address), .value = operand}, site);
   return await_result();
