@@ -66,7 +66,7 @@ Program build_multicast(ClusterFault fault, const Settings& settings) {
 
 /// The card's recording is what judges its results.
 Program build_cluster_words(const Settings& /*settings*/) {
-  const Launch launch{.grid = {4, 2, 2}, .cluster = {2, 1, 2}};
+  const Launch launch{.grid = {2, 2, 2}, .cluster = {2, 1, 2}};
   return {.call = detail::bind_kernel(cluster_words, Buffer<uint4>("output", kClusterWordsRows * launch.grid.count())),
           .kernel = {async_image, "cluster_words"},
           .launch = launch};

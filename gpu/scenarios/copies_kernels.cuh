@@ -31,6 +31,7 @@ extern "C" __global__ void copies_ring(CopyFault fault, unsigned stages, unsigne
     output[(tile * words) + self] = ring[(tile % stages * words) + ((self + 1) % words)];
     if (fault != CopyFault::stage_reused) __syncthreads();
   }
+  __pipeline_wait_prior(0);  // Even with a fault, no copy outlives the block.
 }
 
 /// The same exchange through one stage, with an mbarrier that the copies arrive on, in each of the two ways in turn.
@@ -55,7 +56,7 @@ extern "C" __global__ void copies_arrival(CopyFault fault, unsigned tiles, Ptr<c
     output[(tile * words) + self] = stage[(self + 1) % words];
   }
   __pipeline_commit();
-  __pipeline_wait_prior(0);
+  __pipeline_wait_prior(0);  // Even with a fault, no copy outlives the block.
 }
 
 constexpr unsigned kMaxCopyStages = 8;

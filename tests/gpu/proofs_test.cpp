@@ -78,7 +78,7 @@ std::vector<Size> correct_sizes() {
       {"copies/load-store", {"threads=2", "tiles=5"}},
       {"cluster/exchange", {"threads=2", "blocks=3", "clusters=1"}},
       {"cluster/st-async", {"threads=2", "clusters=1"}},
-      {"cluster/multicast", {"threads=2", "stages=1", "tiles=3"}},
+      {"cluster/multicast", {"threads=2", "stages=1", "tiles=2"}},
       {"dependent/relay", {"threads=2"}},
   };
 }

@@ -64,6 +64,7 @@ TEST(CopyWords, AWaitLeavesAtMostEightGroupsPending) {
     }
     __pipeline_wait_prior(100);
     words[1] = stage[0];
+    __pipeline_wait_prior(0);
   };
   EXPECT_THAT(check(read_after, {}, {}, kWords, 8), IsSpotless());
   EXPECT_THAT(check(read_after, {}, {}, kWords, 7), FindsOnly("copy-not-awaited"));
