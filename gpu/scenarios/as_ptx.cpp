@@ -25,16 +25,33 @@ bool refuses_cooperative_launch(sim::VirtualDevice& device, sim::KernelId kernel
   return true;
 }
 
+sim::KernelId kernel_named(const sim::VirtualDevice& device, sim::ModuleId module, const std::string& name) {
+  const std::optional<sim::KernelId> kernel = device.find_kernel(module, name);
+  if (!kernel) throw std::logic_error("the scenarios' PTX has no kernel " + name);
+  return *kernel;
+}
+
 void run_as_ptx(const Program& program, const sim::Subject& subject, sim::VirtualDevice& device) {
   if (program.launch.devices > 1) device.refuse("a launch of PTX on several devices");
   const std::string_view ptx = subject.options.device == Device::a100 ? scenarios_ptx_80 : scenarios_ptx_90;
-  const std::optional<sim::KernelId> kernel =
-      device.find_kernel(device.load(ptx, "scenarios.ptx"), program.kernel.name);
-  if (!kernel) throw std::logic_error("the scenarios' PTX has no kernel " + program.kernel.name);
-  if (refuses_cooperative_launch(device, *kernel, subject)) return;
+  const sim::ModuleId module = device.load(ptx, "scenarios.ptx");
+  if (refuses_cooperative_launch(device, kernel_named(device, module, program.kernel.name), subject)) return;
 
-  const std::vector<sim::Pointer> buffers = sim::launch_and_wait(
-      device, *kernel, program.launch, {.buffers = program.call.buffers, .parameters = program.call.arguments});
+  const detail::KernelCall& call = program.call;
+  const std::vector<sim::Pointer> buffers = sim::upload_all(device, call.buffers);
+  sim::WorkId last = 0;
+  const auto launch = [&](const std::string& name, const Launch& shape, const std::vector<detail::Argument>& values) {
+    sim::work::Kernel work =
+        sim::kernel_work(kernel_named(device, module, name), shape, {.parameters = values}, buffers);
+    work.may_overlap = last;
+    work.is_explicit_cluster = shape.cluster != Dim3{};
+    last = device.enqueue(std::move(work), {last}, {.function = "the launch"});
+  };
+  launch(program.kernel.name, program.launch, call.arguments);
+  for (std::size_t index = 0; index < call.dependents.size(); ++index) {
+    launch(program.kernel.dependents[index], call.dependents[index].launch, call.dependents[index].arguments);
+  }
+  device.wait_for_all();
   if (!program.invariant) return;
   std::vector<std::vector<std::byte>> contents(buffers.size());
   std::ranges::transform(buffers, contents.begin(), [&](sim::Pointer base) { return sim::read_back(device, base); });

@@ -23,19 +23,30 @@ Pointer upload(VirtualDevice& device, const detail::BufferData& buffer) {
 
 }  // namespace
 
-std::vector<Pointer> launch_and_wait(VirtualDevice& device, KernelId kernel, const Launch& launch,
-                                     const KernelArguments& arguments, bool is_explicit_cluster) {
+std::vector<Pointer> upload_all(VirtualDevice& device, const std::vector<detail::BufferHandle>& buffers) {
   std::vector<Pointer> addresses;
-  addresses.reserve(arguments.buffers.size());
-  for (const detail::BufferHandle& buffer : arguments.buffers)
+  addresses.reserve(buffers.size());
+  for (const detail::BufferHandle& buffer : buffers)
     addresses.push_back(upload(device, *buffer));
+  return addresses;
+}
 
-  work::Kernel work{.kernel = kernel, .launch = launch, .is_explicit_cluster = is_explicit_cluster};
+work::Kernel kernel_work(KernelId kernel, const Launch& launch, const KernelArguments& arguments,
+                         const std::vector<Pointer>& addresses) {
+  work::Kernel work{.kernel = kernel, .launch = launch};
   for (const detail::Argument& parameter : arguments.parameters) {
     const std::span<const std::byte> bytes =
         parameter.buffer ? std::as_bytes(std::span(&addresses[*parameter.buffer], 1)) : std::span(parameter.bytes);
     work.arguments.emplace_back(bytes.begin(), bytes.end());
   }
+  return work;
+}
+
+std::vector<Pointer> launch_and_wait(VirtualDevice& device, KernelId kernel, const Launch& launch,
+                                     const KernelArguments& arguments, bool is_explicit_cluster) {
+  std::vector<Pointer> addresses = upload_all(device, arguments.buffers);
+  work::Kernel work = kernel_work(kernel, launch, arguments, addresses);
+  work.is_explicit_cluster = is_explicit_cluster;
   run_to_end(device, std::move(work), "the launch");
   return addresses;
 }

@@ -16,6 +16,13 @@ struct KernelArguments {
 };
 
 /// Each buffer becomes an allocation of its name. Returns their addresses.
+std::vector<Pointer> upload_all(VirtualDevice& device, const std::vector<detail::BufferHandle>& buffers);
+
+/// `addresses` are those of the arguments' buffers.
+work::Kernel kernel_work(KernelId kernel, const Launch& launch, const KernelArguments& arguments,
+                         const std::vector<Pointer>& addresses);
+
+/// Uploads the buffers, and returns their addresses.
 std::vector<Pointer> launch_and_wait(VirtualDevice& device, KernelId kernel, const Launch& launch,
                                      const KernelArguments& arguments, bool is_explicit_cluster = false);
 
