@@ -127,7 +127,8 @@ void add_bare_options(CLI::App& command, sim::BareLaunch& launch) {
   add_number<std::uint64_t>(command, "--shared", launch.shared_bytes, 0, "Bytes of dynamic shared memory")
       ->group(kBareGroup);
   add("--arg", launch.arguments, "VALUE",
-      "One for each parameter: u32:5, f32:1.5, bytes:HEX, buf:BYTES, buf:BYTES:fill=u32:1 or buf:BYTES:file=PATH");
+      "One for each parameter: u32:5, f32:1.5, bytes:HEX, buf:BYTES, buf:BYTES:fill=u32:1, buf:BYTES:file=PATH "
+      "or map:f16:128x64:box=64x64");
   add("--dump", launch.dumps, "INDEX=FILE", "Save a buffer after the first schedule; the first --arg is 0");
 }
 

@@ -1,6 +1,7 @@
 #include "model/atomic.hpp"
 
 #include "model/float_add.hpp"
+#include "model/float_format.hpp"
 
 namespace gridlock::model {
 namespace {
@@ -26,6 +27,22 @@ std::uint64_t sum(ValueType type, Space space, std::uint64_t left, std::uint64_t
   }
 }
 
+/// A NaN loses to any number, and -0 is less than +0.
+std::uint64_t extreme_half(const FloatFormat& format, bool wants_least, std::uint64_t left, std::uint64_t right) {
+  if (format.is_nan(left)) return format.is_nan(right) ? format.canonical_nan() : right;
+  if (format.is_nan(right)) return left;
+  const bool has_negative = format.is_negative(left) || format.is_negative(right);
+  const bool left_is_less = has_negative ? left > right : left < right;
+  return left_is_less == wants_least ? left : right;
+}
+
+std::uint64_t extreme(ValueType type, bool wants_least, std::uint64_t left, std::uint64_t right) {
+  if (type < ValueType::f16) return is_less(type, left, right) == wants_least ? left : right;
+  const FloatFormat& format = type <= ValueType::f16x2 ? kF16 : kBf16;
+  return extreme_half(format, wants_least, left >> 16, right >> 16) << 16 |
+         extreme_half(format, wants_least, left & 0xffff, right & 0xffff);
+}
+
 }  // namespace
 
 bool is_less(ValueType type, std::uint64_t left, std::uint64_t right) {
@@ -38,8 +55,8 @@ std::optional<std::uint64_t> updated_value(const AtomicUpdate& update, std::uint
   const std::uint64_t operand = update.operand;
   switch (update.op) {
     case AtomicOp::add: return sum(update.type, update.space, old, operand);
-    case AtomicOp::min: return is_less(update.type, operand, old) ? operand : old;
-    case AtomicOp::max: return is_less(update.type, old, operand) ? operand : old;
+    case AtomicOp::min: return extreme(update.type, true, old, operand);
+    case AtomicOp::max: return extreme(update.type, false, old, operand);
     // Neither is a modulo: from above the operand, inc jumps to 0 and dec to the operand.
     case AtomicOp::inc: return old >= operand ? 0 : old + 1;
     case AtomicOp::dec: return old == 0 || old > operand ? operand : old - 1;
@@ -50,6 +67,36 @@ std::optional<std::uint64_t> updated_value(const AtomicUpdate& update, std::uint
     case AtomicOp::compare_and_swap: return old == update.expected ? std::optional(operand) : std::nullopt;
   }
   return std::nullopt;
+}
+
+bool can_reduce(AtomicOp op, ValueType type, Space target) {
+  const bool is_word = type == ValueType::u32 || type == ValueType::s32;
+  const bool is_global = target == Space::global;
+  const bool is_half = type == ValueType::f16 || type == ValueType::bf16;
+  switch (op) {
+    case AtomicOp::add:
+      return is_word || type == ValueType::u64 ||
+             (is_global && (is_half || type == ValueType::f32 || type == ValueType::f64));
+    case AtomicOp::min:
+    case AtomicOp::max: return is_word || (is_global && (is_half || type == ValueType::u64 || type == ValueType::s64));
+    case AtomicOp::inc:
+    case AtomicOp::dec: return type == ValueType::u32;
+    case AtomicOp::bit_and:
+    case AtomicOp::bit_or:
+    case AtomicOp::bit_xor: return is_word || (is_global && type == ValueType::u64);
+    default: return false;
+  }
+}
+
+std::uint64_t reduced_value(const Reduction& reduction, std::uint64_t old, std::uint64_t operand) {
+  // A card passes an f64 NaN on as it is, even one that signals.
+  if (reduction.type == ValueType::f64 && kF64.is_nan(operand)) return operand;
+  if (reduction.type == ValueType::f64 && kF64.is_nan(old)) return old;
+  const AtomicUpdate update{.op = reduction.op,
+                            .type = reduction.type,
+                            .space = reduction.flushes_subnormals ? Space::global : Space::shared,
+                            .operand = operand};
+  return updated_value(update, old).value_or(old);
 }
 
 }  // namespace gridlock::model

@@ -42,4 +42,14 @@ constexpr bool can_keep_value(const AtomicUpdate& update) {
   return !counts || update.operand == 0;
 }
 
+/// What an asynchronous reduction does to each element. PTX ISA, "cp.reduce.async.bulk" and "red.async".
+struct Reduction {
+  AtomicOp op = AtomicOp::add;
+  ValueType type = ValueType::u32;
+  bool flushes_subnormals = false;  ///< The manual says that f32 always does; a card does only for a map's `.ftz` type.
+};
+
+[[nodiscard]] bool can_reduce(AtomicOp op, ValueType type, Space target);
+[[nodiscard]] std::uint64_t reduced_value(const Reduction& reduction, std::uint64_t old, std::uint64_t operand);
+
 }  // namespace gridlock::model

@@ -129,9 +129,12 @@ add_subdirectory(ptx/syntax)
 
 add_library(gridlock_runtime STATIC
   ptx/decode_clusters.cpp
+  ptx/decode_copies.cpp
+  ptx/decode_fences.cpp
   ptx/decode_general.cpp
   ptx/decode_memory.cpp
   ptx/decode_synchronization.cpp
+  ptx/decode_tensor_maps.cpp
   ptx/decoder.cpp
   ptx/flow_idioms.cpp
   ptx/flow_order.cpp
@@ -139,6 +142,7 @@ add_library(gridlock_runtime STATIC
   ptx/flow_values.cpp
   ptx/interpreter.cpp
   ptx/interpreter_calls.cpp
+  ptx/interpreter_copies.cpp
   ptx/interpreter_memory.cpp
   ptx/interpreter_operations.cpp
   ptx/interpreter_registers.cpp

@@ -1,4 +1,4 @@
-add_library(gridlock_bare STATIC bare_launch.cpp kernel_choice.cpp option_words.cpp single_launch.cpp)
+add_library(gridlock_bare STATIC bare_launch.cpp kernel_choice.cpp option_words.cpp single_launch.cpp tensor_map_words.cpp)
 gridlock_compile_by_folder(gridlock_bare)
 target_compile_options(gridlock_bare PRIVATE -Og)
 # It runs once for a schedule, so compiling it quickly matters more.

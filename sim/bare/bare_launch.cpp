@@ -156,6 +156,7 @@ std::string BareProgram::checksum() const {
   for (const detail::Argument& parameter : parts.arguments.parameters) {
     const auto& bytes = parameter.buffer ? parts.arguments.buffers[*parameter.buffer]->bytes : parameter.bytes;
     all += fmt::format(" {}{}:{}", parameter.buffer ? "buf" : "", bytes.size(), sim::checksum(as_text(bytes)));
+    if (parameter.buffer && !parameter.bytes.empty()) all += " map:" + sim::checksum(as_text(parameter.bytes));
   }
   return sim::checksum(all);
 }

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <fstream>
 #include <optional>
 #include <span>
 #include <utility>
 
+#include "sim/bare/tensor_map_words.hpp"
+#include "sim/bare/word_parts.hpp"
 #include "sim/ptx/types.hpp"
 
 namespace gridlock::sim {
@@ -17,21 +18,6 @@ namespace {
 
 using Bytes = std::vector<std::byte>;
 using ElementKind = detail::Element::Kind;
-
-/// What stands before the first `separator`, and what stands after it.
-std::pair<std::string_view, std::optional<std::string_view>> split_at(std::string_view text, char separator) {
-  const std::size_t at = text.find(separator);
-  if (at == std::string_view::npos) return {text, std::nullopt};
-  return {text.substr(0, at), text.substr(at + 1)};
-}
-
-template <class Number, class... Base>
-std::optional<Number> number_in(std::string_view text, Base... base) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base...);
-  if (error != std::errc{} || end != text.end()) return std::nullopt;
-  return number;
-}
 
 std::optional<std::uint64_t> decimal_or_hex(std::string_view text) {
   const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
@@ -114,10 +100,8 @@ void fill_from_file(const std::filesystem::path& path, std::uint64_t size, detai
     throw InputError(fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
 }
 
-/// `word` is what follows "buf:".
-detail::BufferData buffer_from(std::string_view word, std::uint64_t& bytes_left) {
-  const auto [size_text, content] = split_at(word, ':');
-  const std::optional<std::uint64_t> size = decimal_or_hex(size_text);
+detail::BufferData buffer_from(std::optional<std::uint64_t> size, std::optional<std::string_view> content,
+                               std::uint64_t& bytes_left) {
   if (!size || *size == 0) throw InputError("expected the buffer's size in bytes, at least 1");
   if (*size > bytes_left)
     throw InputError(fmt::format("the buffers are over the limit of {} GiB in all", kMaxBufferBytes >> 30));
@@ -140,12 +124,20 @@ void add_argument(std::string_view word, std::uint64_t size, std::uint64_t& byte
   const auto require_size = [&](std::string_view what, std::uint64_t bytes) {
     if (bytes != size) throw InputError(fmt::format("{} has {} bytes, but the parameter has {}", what, bytes, size));
   };
+  const auto add_buffer = [&](detail::BufferData buffer, Bytes holder) {
+    buffer.name = fmt::format("arg {}", arguments.parameters.size());
+    arguments.parameters.push_back({.buffer = arguments.buffers.size(), .bytes = std::move(holder)});
+    arguments.buffers.push_back(std::make_shared<const detail::BufferData>(std::move(buffer)));
+  };
   if (const auto [kind, rest] = split_at(word, ':'); kind == "buf") {
     require_size("a buffer's address", sizeof(Pointer));
-    detail::BufferData buffer = buffer_from(rest.value_or(""), bytes_left);
-    buffer.name = fmt::format("arg {}", arguments.parameters.size());
-    arguments.parameters.push_back({.buffer = arguments.buffers.size()});
-    arguments.buffers.push_back(std::make_shared<const detail::BufferData>(std::move(buffer)));
+    const auto [size_text, content] = split_at(rest.value_or(""), ':');
+    add_buffer(buffer_from(decimal_or_hex(size_text), content, bytes_left), {});
+  } else if (kind == "map") {
+    require_size("a tensor map", model::kTensorMapBytes);
+    const MappedTensor tensor = read_mapped_tensor(rest.value_or(""));
+    const model::TensorMapBytes map = encode_tensor_map(tensor.map);
+    add_buffer(buffer_from(tensor.bytes, tensor.content, bytes_left), {map.begin(), map.end()});
   } else {
     arguments.parameters.push_back({.bytes = plain_value(word).bytes});
     require_size("this value", arguments.parameters.back().bytes.size());

@@ -1,7 +1,10 @@
 #include "sim/bare/single_launch.hpp"
 
-#include <span>
+#include <algorithm>
+#include <cstring>
 #include <utility>
+
+#include "model/tensor_map.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -35,9 +38,11 @@ work::Kernel kernel_work(KernelId kernel, const Launch& launch, const KernelArgu
                          const std::vector<Pointer>& addresses) {
   work::Kernel work{.kernel = kernel, .launch = launch};
   for (const detail::Argument& parameter : arguments.parameters) {
-    const std::span<const std::byte> bytes =
-        parameter.buffer ? std::as_bytes(std::span(&addresses[*parameter.buffer], 1)) : std::span(parameter.bytes);
-    work.arguments.emplace_back(bytes.begin(), bytes.end());
+    std::vector<std::byte>& bytes = work.arguments.emplace_back(parameter.bytes);
+    if (!parameter.buffer) continue;
+    static_assert(model::tensor_map_field::kAddress.offset == 0);
+    bytes.resize(std::max(bytes.size(), sizeof(Pointer)));
+    std::memcpy(bytes.data(), &addresses[*parameter.buffer], sizeof(Pointer));
   }
   return work;
 }

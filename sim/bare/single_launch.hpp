@@ -12,7 +12,7 @@ namespace gridlock::sim {
 
 struct KernelArguments {
   std::vector<detail::BufferHandle> buffers{};
-  std::vector<detail::Argument> parameters{};
+  std::vector<detail::Argument> parameters{};  ///< One with both a buffer and bytes is a tensor map of that buffer.
 };
 
 /// Each buffer becomes an allocation of its name. Returns their addresses.

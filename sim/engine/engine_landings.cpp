@@ -10,13 +10,10 @@ namespace {
 
 void reduce_into(std::span<std::byte> operands, const Bytes& target, op::Copy instruction) {
   const unsigned size = model::size_of(instruction.type);
+  const model::Reduction reduction{.op = instruction.op, .type = instruction.type};
   for (std::size_t start = 0; start < operands.size(); start += size) {
-    const model::AtomicUpdate update{.op = instruction.op,
-                                     .type = instruction.type,
-                                     .space = target.address.is_shared() ? model::Space::shared : model::Space::global,
-                                     .operand = load_bits(&operands[start], size)};
-    const std::uint64_t old = target.part(start, size).value();
-    const std::uint64_t value = model::updated_value(update, old).value_or(old);
+    const std::uint64_t value =
+        model::reduced_value(reduction, target.part(start, size).value(), load_bits(&operands[start], size));
     std::memcpy(&operands[start], &value, size);
   }
 }

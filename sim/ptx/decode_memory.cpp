@@ -1,4 +1,4 @@
-// Loads, stores, atomics and fences.
+// Loads, stores and atomics.
 #include "sim/ptx/decoder.hpp"
 
 namespace gridlock::ptx {
@@ -28,11 +28,15 @@ std::optional<ValueType> atomic_type(Type type) {
   }
 }
 
-unsigned take_vector_length(Qualifiers& qualifiers) {
-  return qualifiers.take_one<unsigned>({{"v2", 2}, {"v4", 4}, {"v8", 8}}).value_or(1);
+}  // namespace
+
+ValueType Decoder::value_type_of(Type type) {
+  return known(atomic_type(type));
 }
 
-}  // namespace
+unsigned Decoder::take_vector_length() {
+  return qualifiers_.take_one<unsigned>({{"v2", 2}, {"v4", 4}, {"v8", 8}}).value_or(1);
+}
 
 // A shared address says itself which block it is in.
 Space Decoder::take_space() {
@@ -100,9 +104,10 @@ Regs Decoder::elements(const Operand& written, Type& type, bool are_results) {
 
 void Decoder::decode_access(bool loads) {
   constexpr unsigned kLargestAccess = 16;
+  if (!loads && qualifiers_.take("async")) return decode_async_store(false);
   const Space space = take_space();
   const Semantics semantics = take_semantics();
-  const unsigned length = take_vector_length(qualifiers_);
+  const unsigned length = take_vector_length();
   Type type = known(qualifiers_.take_type());
   const unsigned bytes = length * bytes_of(type);
   const bool is_read_only = qualifiers_.take("nc") || statement_->mnemonic.starts_with("ldu");
@@ -127,10 +132,8 @@ void Decoder::decode_access(bool loads) {
   emit(std::move(step));
 }
 
-void Decoder::decode_atomic(bool is_reduction) {
-  const Space space = take_space();
-  const Semantics semantics = take_semantics();
-  const AtomicOp op = known(qualifiers_.take_one<AtomicOp>({{"add", AtomicOp::add},
+AtomicOp Decoder::take_atomic_op() {
+  return known(qualifiers_.take_one<AtomicOp>({{"add", AtomicOp::add},
                                                             {"min", AtomicOp::min},
                                                             {"max", AtomicOp::max},
                                                             {"inc", AtomicOp::inc},
@@ -140,10 +143,18 @@ void Decoder::decode_atomic(bool is_reduction) {
                                                             {"xor", AtomicOp::bit_xor},
                                                             {"exch", AtomicOp::exchange},
                                                             {"cas", AtomicOp::compare_and_swap}}));
-  const unsigned length = take_vector_length(qualifiers_);
+}
+
+void Decoder::decode_atomic(bool is_reduction) {
+  if (is_reduction && qualifiers_.take("async")) return decode_async_store(true);
+  const Space space = take_space();
+  const Semantics semantics = take_semantics();
+  const AtomicOp op = take_atomic_op();
+  const unsigned length = take_vector_length();
   Type type = known(qualifiers_.take_type());
-  const ValueType value_type = known(atomic_type(type));
-  if (value_type >= ValueType::f16 && op != AtomicOp::add) throw Unknown{};
+  const ValueType value_type = value_type_of(type);
+  const bool compares_halves = value_type < ValueType::f32 && (op == AtomicOp::min || op == AtomicOp::max);
+  if (value_type >= ValueType::f16 && op != AtomicOp::add && !compares_halves) throw Unknown{};
   qualifiers_.take("noftz");
   qualifiers_.drop_hints();
   const std::size_t first = is_reduction ? 0 : 1;
@@ -170,27 +181,6 @@ void Decoder::decode_atomic(bool is_reduction) {
   for (std::size_t index = 0; length > 1 && index < olds.size(); ++index) {
     assign(targets[index], olds[index]);
   }
-}
-
-void Decoder::decode_membar() {
-  const Scope scope =
-      known(qualifiers_.take_one<Scope>({{"cta", Scope::block}, {"gl", Scope::device}, {"sys", Scope::system}}));
-  emit({.kind = Step::Kind::operation, .operation = sim::op::Fence{Order::seq_cst, scope}});
-}
-
-void Decoder::decode_fence() {
-  if (qualifiers_.take("proxy")) {
-    if (!qualifiers_.take("async")) throw Unknown{};
-    const Space space = take_space();
-    emit({.kind = Step::Kind::operation,
-          .operation = sim::op::ProxyFence{space != Space::shared, space != Space::global}});
-    return;
-  }
-  // It publishes mbarriers to the cluster's other blocks, and there are none.
-  if (qualifiers_.take("mbarrier_init")) return qualifiers_.clear();
-  const Semantics semantics = take_semantics();
-  emit({.kind = Step::Kind::operation,
-        .operation = sim::op::Fence{semantics.order.value_or(Order::acq_rel), known(semantics.scope)}});
 }
 
 }  // namespace gridlock::ptx

@@ -1,4 +1,4 @@
-// Barriers, warp collectives, mbarriers and bulk copies. Their meaning is in model/.
+// Barriers, warp collectives and mbarriers. Their meaning is in model/.
 #include "model/mbarrier.hpp"
 #include "sim/ptx/decoder.hpp"
 
@@ -107,11 +107,13 @@ MbarrierOp Decoder::take_mbarrier_op() {
             {{"noComplete", MbarrierOp::arrive_no_complete}, {"expect_tx", MbarrierOp::arrive_expect_tx}})
         .value_or(MbarrierOp::arrive);
   }
+  if (qualifiers_.take("arrive_drop")) {
+    return qualifiers_.take("noComplete") ? MbarrierOp::arrive_drop_no_complete : MbarrierOp::arrive_drop;
+  }
   const bool on_parity = qualifiers_.take("parity");
   return known(
       qualifiers_.take_one<MbarrierOp>({{"init", MbarrierOp::init},
                                         {"inval", MbarrierOp::inval},
-                                        {"arrive_drop", MbarrierOp::arrive_drop},
                                         {"expect_tx", MbarrierOp::expect_tx},
                                         {"complete_tx", MbarrierOp::complete_tx},
                                         {"test_wait", on_parity ? MbarrierOp::test_wait_parity : MbarrierOp::test_wait},
@@ -128,38 +130,22 @@ void Decoder::decode_mbarrier() {
   }
   const MbarrierOp op = take_mbarrier_op();
   const Space space = take_space();
-  const bool is_relaxed = take_semantics().order == model::Order::relaxed;
+  const Semantics semantics = take_semantics();
+  const model::Scope scope = semantics.scope.value_or(model::Scope::block);
+  const bool expects_first = op == MbarrierOp::arrive_drop && qualifiers_.take("expect_tx");
   const bool has_result = model::is_arrival(op) || model::is_wait(op);
   const std::size_t first = has_result ? 1 : 0;
   Step step = memory_step(Step::Kind::operation, space, operand(first));
-  step.operation = sim::op::Mbarrier{op, is_relaxed};
+  step.operation = sim::op::Mbarrier{op, semantics.order == model::Order::relaxed, scope};
   step.type = model::is_wait(op) && !model::waits_on_parity(op) ? Type::b64 : Type::u32;
   const bool is_left_out = operand_count() == first + 1 && (model::is_arrival(op) || op == MbarrierOp::inval);
   step.sources.push_back(is_left_out ? constant(1) : source(operand(first + 1), step.type));
+  // The arrival is still pending between the two steps, so no phase can end there.
+  if (expects_first) {
+    emit(step).operation = sim::op::Mbarrier{MbarrierOp::expect_tx, true, scope};
+    step.sources.back() = constant(1);
+  }
   if (has_result) step.results = {result(operand(0))};
-  emit(std::move(step));
-}
-
-Reg Decoder::generic_address(const Operand& address, Space space) {
-  const Step step = memory_step(Step::Kind::operation, space, address);
-  const Reg sum = compute(step.address.is_narrow ? "add.u32" : "add.u64",
-                          {step.sources.front(), constant(static_cast<std::uint64_t>(step.address.offset))});
-  return space == Space::shared ? compute("add.u64", {sum, constant(start_of(Area::shared))}) : sum;
-}
-
-/// The sources are the target, the size, and the generic addresses of the source and the mbarrier.
-void Decoder::decode_copy() {
-  const std::string_view mnemonic = statement_->mnemonic;
-  const bool is_known = qualifiers_.take("async") && qualifiers_.take("bulk") && qualifiers_.take("global") &&
-                        qualifiers_.take("mbarrier::complete_tx::bytes") && take_space() == Space::shared;
-  if (!is_known || mnemonic.find(".shared") > mnemonic.find(".global")) throw Unknown{};
-  qualifiers_.drop_hints();
-  Step step = memory_step(Step::Kind::operation, Space::shared, operand(0));
-  step.operation = sim::op::Copy{};
-  step.type = Type::u32;
-  step.sources.push_back(source(operand(2), Type::u32));
-  step.sources.push_back(generic_address(operand(1), Space::global));
-  step.sources.push_back(generic_address(operand(3), Space::shared));
   emit(std::move(step));
 }
 

@@ -118,6 +118,7 @@ void Decoder::decode_statement() {
       {"activemask", &Decoder::decode_activemask},
       {"mbarrier", &Decoder::decode_mbarrier},
       {"cp", &Decoder::decode_copy},
+      {"tensormap", &Decoder::decode_tensor_map},
   };
   const std::string_view mnemonic = statement_->mnemonic;
   const auto family = families.find(mnemonic.substr(0, mnemonic.find('.')));
@@ -142,6 +143,11 @@ const Operand& Decoder::operand(std::size_t index) const {
   if (!qualifiers_.empty()) throw Unknown{};
   if (index >= operand_count()) refuse("has too few operands");
   return statement_->operands[index];
+}
+
+std::uint64_t Decoder::immediate(std::size_t index) const {
+  if (operand(index).kind != Operand::Kind::integer) refuse("needs an integer constant where it has something else");
+  return operand(index).value;
 }
 
 Reg Decoder::constant(std::uint64_t value) {

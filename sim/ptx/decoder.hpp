@@ -54,6 +54,7 @@ class Decoder {
 
   [[nodiscard]] const Operand& operand(std::size_t index) const;
   [[nodiscard]] std::size_t operand_count() const { return statement_->operands.size(); }
+  [[nodiscard]] std::uint64_t immediate(std::size_t index) const;
   Reg temporary() { return routine_.rows++; }
   Reg constant(std::uint64_t value);
   Reg own_shared_address(std::uint64_t offset);
@@ -103,8 +104,14 @@ class Decoder {
   void decode_atomic(bool is_reduction);
   void decode_atom() { decode_atomic(false); }
   void decode_red() { decode_atomic(true); }
+  static model::ValueType value_type_of(Type type);
+  unsigned take_vector_length();
+  model::AtomicOp take_atomic_op();
+
+  // decode_fences.cpp
   void decode_membar();
   void decode_fence();
+  void decode_proxy_fence();
 
   // decode_synchronization.cpp
   void emit_collective(model::CollectiveOp op, Type type, Regs written, Regs operands);
@@ -117,8 +124,22 @@ class Decoder {
   void decode_dependency();
   void decode_mbarrier();
   model::MbarrierOp take_mbarrier_op();
-  void decode_copy();
+
+  // decode_copies.cpp
   Reg generic_address(const Operand& address, Space space);
+  void decode_copy();
+  bool decode_group(model::GroupKind kind);
+  void decode_element_copy();
+  std::pair<Space, Space> take_direction();
+  void take_reduced_type(sim::op::Copy& copy, Space target);
+  void decode_bulk_copy();
+  Step tensor_copy_step(bool loads, Regs& corner);
+  void decode_async_store(bool reduces);
+
+  // decode_tensor_maps.cpp
+  void decode_tensor_map();
+  void decode_map_edit();
+  void decode_map_copy();
 
   const LoadedModule& module_;
   Program& program_;

@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "model/tensor_map.hpp"
 #include "sim/engine/engine.hpp"
 #include "sim/ptx/mattering_rows.hpp"
 #include "sim/ptx/virtual_time.hpp"
@@ -127,6 +128,18 @@ class Interpreter final : public sim::FrontEnd {
   void take_results(LaneMask lanes);
   void count_pending(const Step& step, LaneMask lanes);
 
+  // interpreter_copies.cpp
+  LaneMask issue_copy(const Step& step, LaneMask lanes);
+  Target generic_target(unsigned lane, const Step& step, Reg pointer);
+  sim::Address locate_generic(unsigned lane, const Step& step, Reg pointer);
+  std::uint32_t copy_operand(unsigned lane, const Step& step, std::size_t index);
+  void find_stored_value(unsigned lane, const Step& step, sim::Operands& operands);
+  void find_copy_operands(unsigned lane, const Step& step, sim::Operands& operands);
+  void fail_copy(unsigned lane, const Step& step, model::Violation violation, std::string rule);
+  std::optional<model::TensorMap> read_tensor_map(unsigned lane, const Step& step);
+  sim::Address locate_tensor(unsigned lane, const Step& step, std::uint64_t start, bool loads);
+  void find_tile(unsigned lane, const Step& step, Target shared, sim::Operands& operands);
+
   // interpreter_calls.cpp
   std::vector<Value> read_passed(unsigned lane, const Step& step, const Passed& passed);
   Values read_all(unsigned lane, const Step& step, const std::vector<Passed>& passed);
@@ -155,6 +168,7 @@ class Interpreter final : public sim::FrontEnd {
   sim::Operation operation_{};
   std::vector<sim::Operands> operands_;
   std::vector<sim::WideTaint> taints_;
+  model::Tile tile_;
   Row addresses_{};
   std::array<Row, kMostResults> scratch_{};
 };

@@ -33,6 +33,10 @@ void Interpreter::issue(const Step& step, LaneMask lanes) {
     issued = issue_barrier(step, lanes);
   } else if (std::holds_alternative<op::Collective>(step.operation)) {
     issued = issue_collective(step, lanes);
+  } else if (std::holds_alternative<op::Copy>(step.operation)) {
+    issued = issue_copy(step, lanes);
+  } else if (std::holds_alternative<op::WaitGroup>(step.operation)) {
+    operands_.push_back({.value = warp_->row(step.sources.front()).front()});
   } else if (!step.sources.empty()) {
     find_addresses(step, lanes);
     const LaneMask done = access_own_memory(step, lanes);
@@ -113,8 +117,14 @@ model::LaneMask Interpreter::access_own_memory(const Step& step, LaneMask lanes)
 /// False if the lane has halted.
 bool Interpreter::add_access(unsigned lane, const Step& step) {
   const Target target = resolved(step.address.space, addresses_[lane]);
+  const bool is_map_fence = std::holds_alternative<op::TensorMapFence>(step.operation);
+  // A kernel's parameter needs no fence, but code that takes any map may give it one.
+  if (is_map_fence && target.space == Space::param) {
+    operands_.emplace_back();
+    return true;
+  }
   const std::optional<sim::Address> address =
-      locate(lane, step, target, !std::holds_alternative<op::Load>(step.operation));
+      locate(lane, step, target, !is_map_fence && !std::holds_alternative<op::Load>(step.operation));
   if (!address) return false;
   if (step.alignment != 0 && target.address % step.alignment != 0) {
     fail(lane, step, {.violation = model::Violation::misaligned, .address = address, .value = step.alignment});
@@ -133,15 +143,6 @@ bool Interpreter::add_access(unsigned lane, const Step& step) {
   } else if (step.sources.size() > 1) {
     require_defined(step, step.sources[1], step.type, model::lane_bit(lane), "is given to an mbarrier");
     values[0].bits = warp_->get(step.sources[1], lane, step.type).bits;
-  }
-  if (std::holds_alternative<op::Copy>(step.operation)) {
-    for (const auto& [reg, part] :
-         {std::pair(step.sources[2], &operands.source), std::pair(step.sources[3], &operands.barrier)}) {
-      require_defined(step, reg, Type::u64, model::lane_bit(lane), "decides an address");
-      const auto found = locate(lane, step, resolved(Space::generic, warp_->row(reg)[lane]), false);
-      if (!found) return false;
-      *part = *found;
-    }
   }
   for (Value& value : values) {
     if (target.space == Space::global) judge_global_store(lane, step, value.taint);

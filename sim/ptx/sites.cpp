@@ -14,7 +14,7 @@ using sim::SiteId;
 bool is_in_library(const Location& location) {
   constexpr auto kMarks = std::to_array<std::string_view>({"/bin/../", "/usr/include/", "/usr/lib/", "/usr/local/cuda",
                                                            "/usr/local/include/", "-linux/include/", "/include/cccl/",
-                                                           "/include/crt/", "gridlock/detail/"});
+                                                           "/include/crt/", "gridlock/detail/", "/triton/language/"});
   return std::ranges::any_of(kMarks,
                              [&](std::string_view mark) { return location.file.find(mark) != std::string::npos; });
 }

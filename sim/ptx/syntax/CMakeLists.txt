@@ -1,4 +1,5 @@
 add_library(gridlock_ptx_syntax STATIC
+  commented_callers.cpp
   constants.cpp
   declarations.cpp
   functions.cpp

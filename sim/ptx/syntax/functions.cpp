@@ -163,6 +163,7 @@ class BodyReader {
       const auto latest = latest_position_at_.find(call);
       caller = latest != latest_position_at_.end() ? latest->second : add_position(call, kNoPosition);
     }
+    if (caller == kNoPosition) caller = reading_.commented_callers.read(lexer_.trailing_comment(), reading_.module);
     position_ = add_position(place, caller);
   }
 

@@ -63,6 +63,7 @@ void Lexer::refuse_binary() const {
 
 void Lexer::advance() {
   taken_line_ = next_.line;
+  taken_end_ = at_;
   skip_blanks();
   const std::size_t start = at_;
   const Token::Kind kind = scan();
@@ -104,6 +105,13 @@ std::string Lexer::expect_string() {
     }
   }
   return plain;
+}
+
+std::string_view Lexer::trailing_comment() const {
+  std::string_view rest = text_.substr(std::min(text_.find_first_not_of(" \t", taken_end_), text_.size()));
+  if (!rest.starts_with("//")) return {};
+  rest.remove_prefix(2);
+  return rest.substr(0, rest.find_first_of("\r\n"));
 }
 
 void Lexer::skip_braces() {

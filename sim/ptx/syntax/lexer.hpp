@@ -56,6 +56,9 @@ class Lexer {
   /// Without its quotes and escapes.
   std::string expect_string();
 
+  /// The `//` comment that follows the token taken last, on its line. Empty if there is none.
+  [[nodiscard]] std::string_view trailing_comment() const;
+
   /// Passes over `{ ... }`, which holds no other braces, without making tokens of it.
   void skip_braces();
 
@@ -93,6 +96,7 @@ class Lexer {
   std::string_view text_;
   std::string_view file_name_;
   std::size_t at_ = 0;
+  std::size_t taken_end_ = 0;
   unsigned line_ = 1;
   unsigned taken_line_ = 1;
   unsigned nesting_ = 0;

@@ -116,6 +116,7 @@ void read_module(Reading& reading) {
     }
   }
   if (!aliases.empty()) follow_aliases(aliases, reading.module);
+  reading.commented_callers.find_files(reading.module);
   if (lacks_files(reading.module)) forget_positions(reading.module);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "sim/ptx/syntax/commented_callers.hpp"
 #include "sim/ptx/syntax/lexer.hpp"
 #include "sim/ptx/syntax/module.hpp"
 #include "sim/ptx/syntax/names.hpp"
@@ -27,6 +28,7 @@ struct Reading {
   Allowance initial_bytes;
   Allowance branch_targets;
   Names names{};
+  CommentedCallers commented_callers{};
   std::uint32_t register_ranges = 0;
 
   void declare(const Binding& binding, unsigned line);

@@ -17,6 +17,7 @@ endif()
 add_library(gridlock_cudart SHARED
   api/allocations.cpp
   api/device.cpp
+  api/driver_calls.cpp
   api/errors.cpp
   api/handles.cpp
   api/kernels.cpp

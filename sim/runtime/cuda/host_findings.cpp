@@ -122,6 +122,16 @@ void report_host_access(const Allocation& allocation) {
                       {{access, "crashes here"}, origin_of(allocation)});
 }
 
+void report_invalid_tensor_map(const std::string& rule) {
+  const HostCall call = this_call();
+  submit(Severity::finding,
+         {.kind = FindingClass::misuse,
+          .code = "invalid-tensor-map",
+          .message = fmt::format("{} refuses this tensor map: {}", call.function, rule),
+          .fix = "change that argument, and check the call's result: a copy through a map that was not made faults"},
+         {{call, "fails with CUDA_ERROR_INVALID_VALUE"}});
+}
+
 void report_cooperative_launch(const HostCall& launch, std::uint64_t blocks, unsigned capacity) {
   submit(Severity::finding, cooperative_launch_too_large(blocks, device().limits().name, capacity),
          {{launch, fmt::format("asks for {} blocks at once", blocks)}});

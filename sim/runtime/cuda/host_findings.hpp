@@ -21,6 +21,7 @@ void report_invalid_free(Pointer pointer, const Allocation* holder);
 /// The instruction that this thread was stopped at touched the allocation.
 void report_host_access(const Allocation& allocation);
 
+void report_invalid_tensor_map(const std::string& rule);
 void report_cooperative_launch(const HostCall& launch, std::uint64_t blocks, unsigned capacity);
 void warn_of_refused_launch(const HostCall& launch, std::string_view error_name, const std::string& reason);
 

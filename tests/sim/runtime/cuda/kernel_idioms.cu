@@ -6,6 +6,7 @@
 #include <cuda/atomic>
 
 #include <cooperative_groups/scan.h>
+#include "copy_idioms.cuh"
 #include "kernel_checks.cuh"
 
 namespace groups = cooperative_groups;

@@ -1,0 +1,113 @@
+// The ways in which libcu++ and cooperative groups copy asynchronously. Each kernel reverses tiles of its input.
+#pragma once
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/memcpy_async.h>
+#include <cuda.h>
+
+#include <cuda/barrier>
+#include <cuda/pipeline>
+#include <numeric>
+
+#include "kernel_checks.cuh"
+
+#pragma nv_diag_suppress static_var_with_dynamic_init
+
+namespace copy_idioms {
+
+constexpr int kTile = 64;
+constexpr int kTiles = 4;
+constexpr int kTileBytes = kTile * sizeof(int);
+
+__device__ inline void write_reversed(int* out, const int* tile) {
+  out[threadIdx.x] = tile[kTile - 1 - threadIdx.x];
+}
+
+__global__ void by_group(int* out, const int* in) {
+  __shared__ int tile[kTile];
+  const auto block = cooperative_groups::this_thread_block();
+  for (int start = 0; start < kTiles * kTile; start += kTile) {
+    cooperative_groups::memcpy_async(block, tile, in + start, kTileBytes);
+    cooperative_groups::wait(block);
+    write_reversed(out + start, tile);
+    block.sync();
+  }
+}
+
+/// With an alignment of 16 it is a bulk copy, and with 4 each thread's `cp.async`.
+template <int kAlignment>
+__global__ void by_barrier(int* out, const int* in) {
+  __shared__ alignas(16) int tiles[kTiles][kTile];
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  const auto block = cooperative_groups::this_thread_block();
+  if (threadIdx.x == 0) init(&barrier, kTile);
+  block.sync();
+  for (int index = 0; index < kTiles; ++index) {
+    cuda::memcpy_async(block, tiles[index], in + index * kTile, cuda::aligned_size_t<kAlignment>(kTileBytes), barrier);
+    barrier.arrive_and_wait();
+    write_reversed(out + index * kTile, tiles[index]);
+  }
+}
+
+__global__ void by_pipeline(int* out, const int* in) {
+  __shared__ int stages[2][kTile];
+  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  const auto block = cooperative_groups::this_thread_block();
+  auto pipeline = cuda::make_pipeline(block, &state);
+  for (int used = 0, fetched = 0; used < kTiles; ++used) {
+    for (; fetched < kTiles && fetched < used + 2; ++fetched) {
+      pipeline.producer_acquire();
+      cuda::memcpy_async(block, stages[fetched % 2], in + fetched * kTile, kTileBytes, pipeline);
+      pipeline.producer_commit();
+    }
+    pipeline.consumer_wait();
+    write_reversed(out + used * kTile, stages[used % 2]);
+    pipeline.consumer_release();
+  }
+}
+
+__constant__ CUtensorMap constant_map;
+
+__global__ void by_constant_map(int* out, const int*) {
+  __shared__ alignas(128) int tiles[kTiles][kTile];
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  if (threadIdx.x == 0) {
+    init(&barrier, 1);
+    cuda::device::experimental::cp_async_bulk_tensor_2d_global_to_shared(tiles, &constant_map, 0, 0, barrier);
+    barrier.wait(cuda::device::barrier_arrive_tx(barrier, 1, sizeof tiles));
+  }
+  __syncthreads();
+  for (int index = 0; index < kTiles; ++index) write_reversed(out + index * kTile, tiles[index]);
+}
+
+}  // namespace copy_idioms
+
+CHECK(library_copies) {
+  using namespace copy_idioms;
+  std::vector<int> numbers(kTiles * kTile);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  int* in = zeroed(kTiles * kTile);
+  OK(cudaMemcpy(in, numbers.data(), kTiles * kTileBytes, cudaMemcpyHostToDevice));
+  for (int& number : numbers) number ^= kTile - 1;
+
+  void* encode = nullptr;
+  OK(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000, cudaEnableDefault));
+  const cuuint64_t sizes[] = {kTile, kTiles}, strides[] = {kTileBytes};
+  const cuuint32_t box[] = {kTile, kTiles}, steps[] = {1, 1};
+  CUtensorMap map;
+  EXPECT(reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encode)(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 2, nullptr, sizes,
+                                                                     strides, box, steps, {}, {}, {}, {}) == CUDA_SUCCESS);
+  EXPECT(cuTensorMapReplaceAddress(&map, in) == CUDA_SUCCESS);
+  OK(cudaMemcpyToSymbol(constant_map, &map, sizeof map));
+
+  for (const auto kernel : {by_group, by_barrier<4>, by_barrier<16>, by_pipeline, by_constant_map}) {
+    int* out = zeroed(kTiles * kTile);
+    kernel<<<1, kTile>>>(out, in);
+    EXPECT(fetched(out, kTiles * kTile) == numbers);
+  }
+}
+
+CHECK(lacking_entry_point) {
+  void* encode = nullptr;
+  cudaGetDriverEntryPointByVersion("cuTensorMapEncodeIm2col", &encode, 12000, cudaEnableDefault);
+}
