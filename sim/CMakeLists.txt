@@ -148,6 +148,14 @@ add_library(gridlock_runtime STATIC
   ptx/interpreter_registers.cpp
   ptx/lane_automata.cpp
   ptx/lane_images.cpp
+  ptx/matrix/matrix_decoder.cpp
+  ptx/matrix/matrix_decoder_moves.cpp
+  ptx/matrix/matrix_decoder_products.cpp
+  ptx/matrix/matrix_unit.cpp
+  ptx/matrix/matrix_unit_products.cpp
+  ptx/matrix/matrix_value.cpp
+  ptx/matrix/watch.cpp
+  ptx/matrix/wgmma_registers.cpp
   ptx/printf.cpp
   ptx/program.cpp
   ptx/sites.cpp

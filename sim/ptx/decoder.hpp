@@ -32,6 +32,8 @@ class Decoder {
   Routine decode(const Function& function);
 
  private:
+  friend class MatrixDecoder;
+
   static constexpr std::string_view kCopy = "cvt.u64.u64";
 
   /// Thrown for a form that may be valid PTX, but that the interpreter lacks.
@@ -92,6 +94,9 @@ class Decoder {
   void decode_getctarank();
   void decode_cluster_barrier();
 
+  // matrix/
+  void decode_matrix();
+
   // decode_memory.cpp
   Space take_space();
   [[nodiscard]] bool names_cluster_space() const;
@@ -144,6 +149,7 @@ class Decoder {
   const LoadedModule& module_;
   Program& program_;
   Places places_;
+  std::optional<unsigned> registers_at_launch_;
   std::unordered_map<std::uint64_t, Reg> constants_;
   std::unordered_map<std::uint64_t, Reg> shared_addresses_;
   std::map<std::tuple<std::string, std::size_t, std::size_t>, const Arithmetic*, std::less<>> arithmetic_;

@@ -22,6 +22,9 @@ inline bool only_computes(const Step& step) {
 bool falls_through(const Step& step);
 std::vector<BasicBlock> blocks_of(const std::vector<Step>& steps);
 
+/// Adds the steps that keep `WgmmaRegisters` up to date, if the function has a wgmma.
+void watch_wgmma_registers(Routine& routine);
+
 /// Puts each block after those that lead to it, and the blocks of a loop together. Drops those that nothing reaches.
 void order_blocks(std::vector<Step>& steps);
 

@@ -143,6 +143,7 @@ void rename(Routine& routine, const std::vector<Reg>& rows) {
 }  // namespace
 
 void arrange(Routine& routine, const Program& program) {
+  watch_wgmma_registers(routine);
   order_blocks(routine.steps);
   const std::vector<BasicBlock> blocks = blocks_of(routine.steps);
   const std::vector<bool> matters = find_what_matters(routine, blocks);

@@ -135,6 +135,7 @@ bool Interpreter::execute(const Step& step, LaneMask active) {
     case Step::Kind::load:
     case Step::Kind::store: access(step, active); return true;
     case Step::Kind::pending_count: count_pending(step, active); return true;
+    case Step::Kind::matrix: return run_matrix_step(step, active);
     case Step::Kind::system_call: each_lane(&Interpreter::system_call); return true;
     case Step::Kind::trap: each_lane(&Interpreter::trap); return true;
     case Step::Kind::operation: issue(step, active); return false;

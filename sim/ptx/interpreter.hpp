@@ -69,6 +69,8 @@ class Interpreter final : public sim::FrontEnd {
   [[nodiscard]] std::optional<sim::Variable> shared_variable(sim::RegionId region) const override;
 
  private:
+  friend class MatrixUnit;
+
   using LaneMask = model::LaneMask;
   using Values = std::vector<std::vector<Value>>;  ///< For each argument or result.
 
@@ -139,6 +141,9 @@ class Interpreter final : public sim::FrontEnd {
   std::optional<model::TensorMap> read_tensor_map(unsigned lane, const Step& step);
   sim::Address locate_tensor(unsigned lane, const Step& step, std::uint64_t start, bool loads);
   void find_tile(unsigned lane, const Step& step, Target shared, sim::Operands& operands);
+
+  // matrix/
+  bool run_matrix_step(const Step& step, LaneMask lanes);
 
   // interpreter_calls.cpp
   std::vector<Value> read_passed(unsigned lane, const Step& step, const Passed& passed);

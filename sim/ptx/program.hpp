@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,8 @@ struct Passed {
   std::uint32_t bytes = 0;
 };
 
+struct MatrixStep;
+
 struct Step {
   enum class Kind : std::uint8_t {
     compute,
@@ -63,6 +66,7 @@ struct Step {
     store,
     operation,  ///< For the engine.
     pending_count,
+    matrix,
     call,  ///< Of routine `targets[0]`, or through its first source.
     system_call,
     ret,
@@ -90,6 +94,8 @@ struct Step {
   sim::Instruction operation{};
   std::vector<std::uint32_t> targets{};
   std::uint32_t call = 0;  ///< In `Routine::calls`.
+
+  std::shared_ptr<const MatrixStep> matrix{};
 
   // Found by looking at the whole function.
   sim::SiteTraits traits{};

@@ -9,6 +9,7 @@
 #include "model/cluster.hpp"
 #include "sim/engine/memory.hpp"
 #include "sim/engine/undefined.hpp"
+#include "sim/ptx/matrix/wgmma_registers.hpp"
 #include "sim/ptx/program.hpp"
 
 namespace gridlock::ptx {
@@ -97,6 +98,8 @@ struct WarpContext {
   /// Counts what makes a lane's future differ from its past, although its registers do not: a reading of the time.
   PerLane<std::uint32_t> novelties{};
 
+  WgmmaRegisters wgmma{};
+
   /// Gives it fresh registers and stacks. No lane is live yet.
   void begin(const GridContext& launch) {
     grid = &launch;
@@ -106,6 +109,7 @@ struct WarpContext {
     rows.assign(program.rows, Row{});
     tainted.clear();
     undefined_locals = {};
+    wgmma = {};
     const std::uint32_t frame_bytes = program.routines.front().frame_bytes;
     stacks.assign(frame_bytes != 0 || program.routines.size() > 1 ? model::kWarpSize : 0, {.top = frame_bytes});
   }

@@ -1,0 +1,104 @@
+// Puts a step that watches them before each that touches the registers of a wgmma, or copies of those.
+#include <algorithm>
+
+#include "sim/ptx/flow.hpp"
+#include "sim/ptx/matrix/matrix_step.hpp"
+
+namespace gridlock::ptx {
+namespace {
+
+constexpr std::uint32_t kNotWatched = ~std::uint32_t{0};
+
+bool is_wgmma(const Step& step) {
+  return step.matrix != nullptr && step.matrix->action == MatrixStep::Action::start_wgmma;
+}
+
+RegisterUse::Kind kind_of_use(const Step& step) {
+  if (is_wgmma(step)) return RegisterUse::Kind::wgmma;
+  if (step.kind != Step::Kind::compute) return RegisterUse::Kind::other;
+  const std::string_view mnemonic = step.statement->mnemonic;
+  const std::string_view name = mnemonic.substr(0, mnemonic.find('.'));
+  if (name == "mov") return RegisterUse::Kind::move;
+  const bool packs = name == "cvt" || name == "prmt" || name == "bfi" || name == "or";
+  return packs ? RegisterUse::Kind::pack : RegisterUse::Kind::other;
+}
+
+/// A wgmma's descriptors are read at once, and its accumulators are among its results.
+std::span<const Reg> watched_sources(const Step& step) {
+  constexpr std::size_t kRegistersOfA = 4;
+  if (!is_wgmma(step)) return {step.sources.data(), step.sources.size()};
+  return {step.sources.data(), step.matrix->a_is_shared ? 0 : kRegistersOfA};
+}
+
+/// For each register, its number among those that are watched. One that only ever holds a constant is not: a compiler
+/// uses it for whatever needs that constant.
+std::vector<std::uint32_t> number_registers(const Routine& routine) {
+  std::vector<Regs> copies(routine.rows);
+  std::vector<bool> varies(routine.rows);
+  std::vector<Reg> left;
+  for (const Step& step : routine.steps) {
+    const bool moves = kind_of_use(step) == RegisterUse::Kind::move;
+    for (const Reg result : step.results) {
+      if (!moves || std::ranges::any_of(step.sources, is_register)) varies[result] = true;
+    }
+    for (const Reg source : step.sources) {
+      if (!moves || !is_register(source)) continue;
+      copies[source].push_back(step.results.front());
+      copies[step.results.front()].push_back(source);
+    }
+    if (!is_wgmma(step)) continue;
+    left.insert(left.end(), step.results.begin(), step.results.end());
+    std::ranges::copy_if(watched_sources(step), std::back_inserter(left), is_register);
+  }
+  std::vector<std::uint32_t> numbers(routine.rows, kNotWatched);
+  for (std::uint32_t next = 0; !left.empty();) {
+    const Reg reg = left.back();
+    left.pop_back();
+    if (numbers[reg] != kNotWatched || !varies[reg]) continue;
+    numbers[reg] = next++;
+    left.insert(left.end(), copies[reg].begin(), copies[reg].end());
+  }
+  return numbers;
+}
+
+RegisterUse use_by(const Step& step, const std::vector<std::uint32_t>& numbers) {
+  const auto watched = [&](std::span<const Reg> regs) {
+    std::vector<std::uint32_t> found;
+    for (const Reg reg : regs) {
+      if (is_register(reg) && numbers[reg] != kNotWatched) found.push_back(numbers[reg]);
+    }
+    return found;
+  };
+  return {.kind = kind_of_use(step),
+          .read = watched(watched_sources(step)),
+          .written = watched({step.results.data(), step.results.size()}),
+          .shape = is_wgmma(step) ? step.matrix->product.shape : model::MatrixShape{}};
+}
+
+}  // namespace
+
+void watch_wgmma_registers(Routine& routine) {
+  if (std::ranges::none_of(routine.steps, is_wgmma)) return;
+  const std::vector<std::uint32_t> numbers = number_registers(routine);
+  std::vector<Step> steps;
+  std::vector<std::uint32_t> moved_to;
+  for (Step& step : routine.steps) {
+    moved_to.push_back(static_cast<std::uint32_t>(steps.size()));
+    if (RegisterUse use = use_by(step, numbers); !use.read.empty() || !use.written.empty()) {
+      const MatrixStep watch{.action = MatrixStep::Action::watch_registers, .use = std::move(use)};
+      steps.push_back({.kind = Step::Kind::matrix,
+                       .guard_negated = step.guard_negated,
+                       .guard = step.guard,
+                       .matrix = std::make_shared<MatrixStep>(watch),
+                       .statement = step.statement});
+    }
+    steps.push_back(std::move(step));
+  }
+  for (Step& step : steps) {
+    if (step.kind != Step::Kind::branch) continue;
+    std::ranges::transform(step.targets, step.targets.begin(), [&](std::uint32_t target) { return moved_to[target]; });
+  }
+  routine.steps = std::move(steps);
+}
+
+}  // namespace gridlock::ptx

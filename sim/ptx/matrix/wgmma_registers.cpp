@@ -1,0 +1,106 @@
+#include "sim/ptx/matrix/wgmma_registers.hpp"
+
+#include <algorithm>
+
+namespace gridlock::ptx {
+namespace {
+
+const char* role_name(bool is_accumulator) {
+  return is_accumulator ? "an accumulator" : "a register of A";
+}
+
+}  // namespace
+
+void WgmmaRegisters::fence() {
+  ++fences_;
+  fence_is_open_ = true;
+}
+
+void WgmmaRegisters::commit() {
+  ++committed_;
+  fence_is_open_ = false;
+}
+
+void WgmmaRegisters::wait(std::uint64_t groups_left) {
+  finished_ = std::max(finished_, committed_ - std::min(groups_left, committed_));
+  fence_is_open_ = false;
+}
+
+std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note(std::uint32_t routine, const RegisterUse& use,
+                                                           sim::SiteId site) {
+  if (routine >= by_routine_.size()) by_routine_.resize(routine + 1);
+  Registers& all = by_routine_[routine];
+  for (const auto* numbers : {&use.read, &use.written}) {
+    if (!numbers->empty()) all.resize(std::max<std::size_t>(all.size(), std::ranges::max(*numbers) + 1));
+  }
+  if (use.kind == RegisterUse::Kind::wgmma) return note_wgmma(all, use, site);
+  return use.kind == RegisterUse::Kind::move ? note_move(all, use) : note_access(all, use, site);
+}
+
+WgmmaRegisters::Misuse WgmmaRegisters::in_use(const Register& reg) {
+  return {model::Violation::wgmma_register_in_use, role_name(reg.is_accumulator), reg.wgmma.site};
+}
+
+std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_move(Registers& all, const RegisterUse& use) const {
+  Register value;
+  Mark access;
+  for (const std::uint32_t number : use.read) {
+    Register& source = all[number];
+    source.is_only_copy = false;
+    if (source.group > value.group) value = source;
+    if (source.access.fences > access.fences) access = source.access;
+  }
+  for (const std::uint32_t number : use.written) {
+    Register& target = all[number];
+    if (is_in_flight(target) && target.is_only_copy && !is_in_flight(value)) return in_use(target);
+    // Setting it to a constant is no fence for the access before.
+    value.access = use.read.empty() ? target.access : access;
+    target = value;
+  }
+  return std::nullopt;
+}
+
+std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_access(Registers& all, const RegisterUse& use,
+                                                                  sim::SiteId site) const {
+  const bool needs_fence = use.kind != RegisterUse::Kind::pack || !fence_is_open_;
+  const Mark now{.fences = fences_, .site = site};
+  for (const std::uint32_t number : use.read) {
+    Register& source = all[number];
+    if (is_in_flight(source)) return in_use(source);
+    if (needs_fence && source.group != 0) source.access = now;
+  }
+  for (const std::uint32_t number : use.written) {
+    Register& target = all[number];
+    if (is_in_flight(target) && target.is_only_copy) return in_use(target);
+    target = {.access = needs_fence ? now : Mark{}};
+  }
+  return std::nullopt;
+}
+
+std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_operand(Register& reg, const Register& next) const {
+  const auto unfenced = [&](const Mark& mark) {
+    return Misuse{model::Violation::wgmma_without_fence, role_name(next.is_accumulator), mark.site};
+  };
+  const bool keeps_role = reg.is_accumulator == next.is_accumulator;
+  if (is_in_flight(reg) && !keeps_role) return in_use(reg);
+  if (is_unfenced(reg.access)) return unfenced(reg.access);
+  const bool is_chained = keeps_role && (!next.is_accumulator || reg.shape == next.shape);
+  if (!is_chained && is_unfenced(reg.wgmma)) return unfenced(reg.wgmma);
+  reg = next;
+  return std::nullopt;
+}
+
+std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_wgmma(Registers& all, const RegisterUse& use,
+                                                                 sim::SiteId site) const {
+  if (fences_ == 0) return Misuse{.violation = model::Violation::wgmma_without_fence, .role = role_name(true)};
+  Register next{.group = committed_ + 1, .wgmma = {fences_, site}, .shape = use.shape, .is_only_copy = true};
+  for (const auto* numbers : {&use.read, &use.written}) {
+    next.is_accumulator = numbers == &use.written;
+    for (const std::uint32_t number : *numbers) {
+      if (const std::optional<Misuse> misuse = note_operand(all[number], next)) return misuse;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace gridlock::ptx
