@@ -69,10 +69,11 @@ std::uint64_t rounded(const Adder& adder, std::int64_t units, int unit_exponent)
     magnitude = magnitude >> surplus << surplus;
   }
   const Real sum{.negative = units < 0, .exponent = unit_exponent, .significand = magnitude};
-  if (adder.result == f16) return encode(kF16, sum, Rounding::nearest_even);
-  // It truncates, and yet overflows.
-  const bool overflows = magnitude != 0 && unit_exponent + static_cast<int>(std::bit_width(magnitude)) > 128;
-  return encode(kF32, sum, overflows ? Rounding::nearest_even : Rounding::toward_zero);
+  // An f32 is truncated, and yet it overflows. No zero is negative.
+  const bool truncates = adder.result == f32 && unit_exponent + static_cast<int>(std::bit_width(magnitude)) <= 128;
+  const FloatFormat& format = format_of(adder.result);
+  const std::uint64_t bits = encode(format, sum, truncates ? Rounding::toward_zero : Rounding::nearest_even);
+  return format.magnitude(bits) == 0 ? 0 : bits;
 }
 
 std::uint64_t add_products(const Adder& adder, const Term* left, const Term* right, unsigned count, Term addend) {
@@ -94,17 +95,48 @@ std::uint64_t add_products(const Adder& adder, const Term* left, const Term* rig
   return rounded(adder, units, largest - adder.fraction_bits);
 }
 
+std::uint64_t converted(MatrixType from, MatrixType to, std::uint64_t bits) {
+  return from == to ? bits : encode(format_of(to), decode(format_of(from), bits), Rounding::nearest_even);
+}
+
 void multiply_floats(const MatrixProduct& how, Elements a, Elements b, std::span<std::uint64_t> sums) {
   const auto [m, n, k] = how.shape;
   const std::vector<Term> left = terms_of(how.a, a, how.negates);
   const std::vector<Term> right = terms_of(how.b, b, false);
-  const Adder adder{.fraction_bits = is_fp8(how.a) ? 13 : 25, .result = how.d};
+  const Adder adder{.fraction_bits = is_fp8(how.a) ? 13 : 25, .result = how.c == how.d ? how.d : f32};
+  const unsigned at_once = how.family == MatrixFamily::wmma && how.a == tf32 ? k / 2 : k;
   for (unsigned row = 0; row < m; ++row) {
     for (unsigned column = 0; column < n; ++column) {
-      std::uint64_t& sum = sums[(row * n) + column];
-      sum = add_products(adder, &left[row * k], &right[column * k], k, term_of(format_of(how.c), sum));
+      std::uint64_t sum = converted(how.c, adder.result, sums[(row * n) + column]);
+      for (unsigned first = 0; first < k; first += at_once) {
+        sum = add_products(adder, &left[(row * k) + first], &right[(column * k) + first], at_once,
+                           term_of(format_of(adder.result), sum));
+      }
+      sums[(row * n) + column] = converted(adder.result, how.d, sum);
     }
   }
+}
+
+/// `mma` has no tensor core for fp8. It widens the factors to f16, takes every other pair of them in one go and then
+/// the rest, and adds C last, as ordinary arithmetic does.
+void multiply_widened(const MatrixProduct& how, Elements a, Elements b, std::span<std::uint64_t> sums) {
+  const auto [m, n, k] = how.shape;
+  const auto halves = [&](MatrixType type, Elements elements, unsigned parity) {
+    std::vector<std::uint64_t> taken;
+    for (std::size_t index = 0; index < elements.size(); ++index) {
+      if (index / 2 % 2 == parity) taken.push_back(converted(type, f16, elements[index]));
+    }
+    return taken;
+  };
+  std::vector<std::uint64_t> products(sums.size());
+  for (const unsigned parity : {0, 1}) {
+    multiply_floats({.shape = {m, n, k / 2}, .d = how.d, .c = how.c}, halves(how.a, a, parity),
+                    halves(how.b, b, parity), products);
+  }
+  const FloatFormat& format = format_of(how.d);
+  std::ranges::transform(sums, products, sums.begin(), [&](std::uint64_t addend, std::uint64_t rest) {
+    return encode(format, sum(decode(format, addend), decode(format, rest), how.rounding), how.rounding);
+  });
 }
 
 std::int64_t integer_of(MatrixType type, std::uint64_t bits) {
@@ -164,6 +196,7 @@ bool exists(const MatrixProduct& product) {
 }
 
 void multiply(const MatrixProduct& product, Elements a, Elements b, std::span<std::uint64_t> sums) {
+  if (is_fp8(product.a) && product.family == MatrixFamily::mma) return multiply_widened(product, a, b, sums);
   if (!is_integer(product.a) && product.a != f64) return multiply_floats(product, a, b, sums);
   const auto [m, n, k] = product.shape;
   const auto dot = product.a == f64 ? double_dot : integer_dot;

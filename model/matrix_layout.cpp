@@ -13,11 +13,10 @@ MatrixCell oriented(const Fragment& fragment, unsigned row, unsigned column) {
 }  // namespace
 
 MatrixCell Fragment::cell_of(unsigned element) const {
-  const unsigned down = rows / 8;
   const unsigned across = columns / (4 * run);
-  const unsigned tile = element / run % (down * across);
-  const unsigned tile_row = tiles_run_across ? tile / across : tile % down;
-  const unsigned tile_column = tiles_run_across ? tile % across : tile / down;
+  const unsigned tile = element / run;
+  const unsigned tile_row = (tile / (band * across) * band) + (tile % band);
+  const unsigned tile_column = tile / band % across;
   return oriented(*this, 8 * tile_row, (4 * run * tile_column) + (element % run));
 }
 
@@ -32,9 +31,11 @@ Fragment fragment_of(MatrixFamily family, MatrixShape shape, MatrixRole role, Ma
                     .bits = bits_in(type)};
   fragment.run = is_accumulator ? 2 : fragment.per_register();
   fragment.registers = fragment.distinct_registers();
-  if (family != MatrixFamily::wmma) return fragment;
-  if (type == MatrixType::f16 && !is_accumulator) fragment.registers = 8;
-  fragment.tiles_run_across = role == MatrixRole::b;
+  // The manual leaves a wmma's layouts open. An H100 builds it from `mma.m16n8`, and for m8n32 swaps A and B.
+  fragment.is_transposed = is_accumulator && shape.m == 8 && shape.n == 32;
+  if (fragment.is_transposed) std::swap(fragment.rows, fragment.columns);
+  fragment.band = fragment.rows == 8 || (role == MatrixRole::b && shape.n == 16) ? 1 : 2;
+  if (family == MatrixFamily::wmma && type == MatrixType::f16 && !is_accumulator) fragment.registers = 8;
   return fragment;
 }
 

@@ -22,7 +22,7 @@ struct Fragment {
   unsigned columns = 0;
   unsigned bits = 0;  ///< Of an element.
   unsigned run = 0;
-  bool tiles_run_across = false;  ///< Otherwise they go down first.
+  unsigned band = 1;  ///< Tiles go this far down, then across, and then on to the next band.
   bool is_transposed = false;     ///< `rows` and `columns`, and all the above, are of the transpose.
   unsigned registers = 0;         ///< Those beyond the matrix's own repeat it.
 
