@@ -34,6 +34,7 @@ add_executable(gridlock_tests
   sim/ptx/clusters_test.cpp
   sim/ptx/dependent_launch_test.cpp
   sim/ptx/interpreter_test.cpp
+  sim/ptx/matrix_test.cpp
   sim/ptx/programs_search_test.cpp
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp

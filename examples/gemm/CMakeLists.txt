@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(gemm LANGUAGES CXX)
+enable_testing()
+
+find_package(gridlock OPTIONAL_COMPONENTS cudart)
+if(NOT gridlock_cudart_FOUND)
+  message(STATUS "This example is skipped: it needs nvcc, and a gridlock that was built with it")
+  return()
+endif()
+
+set(sources gemm.cu hopper.cuh removable.cuh)
+add_custom_command(OUTPUT gemm DEPENDS ${sources} gridlock::cli
+  COMMAND gridlock::cli build ${PROJECT_SOURCE_DIR}/gemm.cu -o gemm)
+add_custom_command(OUTPUT removable DEPENDS ${sources} gridlock::cli
+  COMMAND gridlock::cli build ${PROJECT_SOURCE_DIR}/gemm.cu -DREMOVABLE -o removable)
+add_custom_target(programs ALL DEPENDS gemm removable)
+
+add_test(NAME clean_and_equal_to_h100
+  COMMAND sh -c [["$0" run ./gemm --schedules 20 --deny warnings > output.txt && diff output.txt "$1"]]
+    $<TARGET_FILE:gridlock::cli> ${PROJECT_SOURCE_DIR}/output.h100.txt)
+add_test(NAME clean_with_nothing_removed COMMAND gridlock::cli run ./removable --schedules 5 --deny warnings)
+
+# The table in README.md names each wait or fence, and what is found without it.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS README.md)
+file(STRINGS README.md rows REGEX "^\\| `")
+foreach(row IN LISTS rows)
+  string(REGEX MATCH "^\\| `([a-z-]+)` .* `([a-z-]+)` \\|$" row "${row}")
+  add_test(NAME without_${CMAKE_MATCH_1} COMMAND gridlock::cli run ./removable -- ${CMAKE_MATCH_1})
+  set_tests_properties(without_${CMAKE_MATCH_1} PROPERTIES PASS_REGULAR_EXPRESSION "error\\[${CMAKE_MATCH_2}\\]")
+endforeach()
