@@ -1,0 +1,155 @@
+// PTX ISA, "Bulk copy", "Tensor copy", "Async Proxy" and "griddepcontrol".
+#include <array>
+
+#include "tests/sim/ptx/rules/rules.hpp"
+
+namespace gridlock::sim::rules {
+
+std::span<const Rule> bulk_copy_rules() {
+  static constexpr auto kRules = std::to_array<Rule>({
+      {"SizesAreMultiplesOf16", "copy-operands", "",
+       "INIT mov.u32 %r, <<32|24>>; EXPECT %r; LOAD_TO [tile], [%global], %r, [full]; WAIT_FULL"},
+      {"TheSharedAddressIsAligned", "copy-misaligned", "",
+       "INIT EXPECT 16; LOAD_TO [tile+<<16|8>>], [%global], 16, [full]; WAIT_FULL"},
+      {"TheGlobalAddressIsAligned", "copy-misaligned", "",
+       "INIT EXPECT 16; LOAD_TO [tile], [%global+<<16|8>>], 16, [full]; WAIT_FULL"},
+      {"ALoadCompletesOnItsMbarrier", "copy-not-awaited", "phase 0 of `full`",
+       "INIT EXPECT 16; LOAD <<WAIT_FULL|>> READ WAIT_FULL"},
+      {"ALoadJoinsNoGroup", "copy-not-awaited", "", "INIT EXPECT 16; LOAD <<WAIT_FULL|BULK_WAIT>> READ WAIT_FULL"},
+      {"TheWaitMustNameTheLoadsPhase", "wrong-phase", "parity 0",
+       "INIT EXPECT 16; LOAD <<WAIT_FULL|WAIT_FULL_1>> READ WAIT_FULL"},
+      {"TheWaitMustNameTheLoadsMbarrier", "copy-not-awaited", "`full`",
+       "INIT EXPECT 16; LOAD HAND_BACK <<WAIT_FULL|WAIT_EMPTY>> READ WAIT_FULL"},
+      {"BytesThatAreNotExpectedDoNotHoldThePhase", "wrong-phase|mbarrier-missing-bytes", "bytes",
+       "INIT EXPECT <<32|16>>; LOAD LOAD_TO [tile+16], [%global], 16, [full]; WAIT_FULL READ "
+       "ld.shared.u32 %r, [tile+16];"},
+      {"EveryExpectedByteMustCome", "mbarrier-missing-bytes", "32 bytes were expected, and 16 came",
+       "INIT EXPECT <<16|32>>; LOAD WAIT_FULL"},
+      {"BytesMayComeBeforeTheyAreExpected", "mbarrier-missing-bytes|wrong-phase", "",
+       "INIT LOAD <<EXPECT 16;|mbarrier.arrive.shared.b64 _, [full];>> WAIT_FULL READ"},
+      {"ARelaxedWaitAcquiresNoLoad", "missing-acquire", "",
+       "INIT EXPECT 16; LOAD POLL mbarrier.try_wait.parity.<<acquire|relaxed>>.cta.shared.b64 %p, [full], 0; AGAIN "
+       "READ"},
+      {"AStoreJoinsABulkGroup", "copy-not-awaited", "another kind of group",
+       "WRITE PROXY_FENCE STORE <<BULK_WAIT|WAIT_ALL>> WRITE BULK_WAIT"},
+      {"AStoresGroupMayBeLeftPending", "copy-not-awaited", "leave no group pending",
+       "WRITE PROXY_FENCE STORE BULK_COMMIT cp.async.bulk.wait_group.read <<0|1>>; WRITE BULK_WAIT"},
+
+      {"CompletionReleasesTheReadOfTheSource", "copy-not-awaited", "",
+       "INIT IF_T0 EXPECT 16; LOAD END IF_T32 <<WAIT_FULL|>> st.global.u32 [%global], 1; END WAIT_FULL", kTwoWarps},
+      {"CompletionReleasesTheIssuersEarlierReads", "missing-barrier|early-release", "",
+       "INIT @%t32 EXPECT 16; IF_T0 <<ld.global.u32 %r, [%global+64];|>> LOAD <<|ld.global.u32 %r, [%global+64];>> END "
+       "WAIT_FULL @%t32 st.global.u32 [%global+64], 1;",
+       kTwoWarps},
+      {"CompletionReleasesNoOrdinaryWrite", "missing-release", "only its",
+       "INIT @%t0 st.shared.u32 [word], 1; <<@%t0|@%t32>> EXPECT 16; @%t0 LOAD WAIT_FULL "
+       "@%t32 ld.shared.u32 %r, [word];",
+       kTwoWarps},
+      {"AWaitForReadsFreesTheSource", "copy-not-awaited", "",
+       "WRITE PROXY_FENCE STORE <<BULK_WAIT_READ|BULK_COMMIT>> WRITE BULK_WAIT"},
+      {"AWaitForReadsLeavesTheTargetUnwritten", "copy-not-awaited", "`.read`",
+       "WRITE PROXY_FENCE STORE <<BULK_WAIT|BULK_WAIT_READ>> ld.global.u32 %r, [%global];"},
+      {"OthersHearOfAStoresWaitByABarrier", "missing-barrier", "",
+       "IF_T0 WRITE PROXY_FENCE STORE BULK_WAIT_READ END <<bar.sync 0;|>> @%t32 WRITE", kTwoWarps},
+
+      {"ATensorLoadCreditsTheWholeBox", "mbarrier-missing-bytes", "24 bytes were expected, and 32 came",
+       "INIT MAKE_MAP RELEASE_MAP ACQUIRE_MAP EXPECT <<32|24>>; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL "
+       "ld.shared.u32 %r, [tile+20]; TRAP_UNLESS_7 ld.shared.u32 %r, [tile+24]; TRAP_UNLESS_0"},
+      {"ATensorCopyIsAlignedTo128", "copy-misaligned", "128",
+       "INIT MAKE_MAP RELEASE_MAP ACQUIRE_MAP EXPECT 32; TENSOR_LOAD_TO [tile+<<128|64>>], [%d, {0}], [full]; "
+       "WAIT_FULL"},
+      {"AMapMustBeValid", "tensor-map-invalid", "box",
+       "INIT MAKE_MAP tensormap.replace.tile.box_dim.shared::cta.b1024.b32 [map], 0, <<4|3>>; RELEASE_MAP ACQUIRE_MAP "
+       "EXPECT 16; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL"},
+      {"AnEditedMapMustBeAcquired", "tensor-map-not-fenced", "",
+       "INIT MAKE_MAP RELEASE_MAP <<ACQUIRE_MAP|>> EXPECT 32; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL"},
+      {"AnEditedMapMustBeReleased", "tensor-map-not-fenced", "",
+       "INIT MAKE_MAP RELEASE_MAP tensormap.replace.tile.global_dim.global.b1024.b32 [%d], 0, 8; "
+       "<<fence.proxy.tensormap::generic.release.gpu;|>> ACQUIRE_MAP "
+       "EXPECT 32; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL"},
+      {"AMapIsReleasedBeforeItIsAcquired", "tensor-map-not-fenced", "",
+       "INIT MAKE_MAP <<RELEASE_MAP ACQUIRE_MAP|ACQUIRE_MAP RELEASE_MAP>> EXPECT 32; "
+       "TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL"},
+      {"ReductionsAreAtomicWithEachOther", "unsynchronized", "",
+       "WRITE PROXY_FENCE <<cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%global], [tile], 16;|STORE>> "
+       "BULK_WAIT",
+       {.grid = 2}},
+      {"AReductionRacesWithAPlainLoad", "copy-not-awaited", "",
+       "WRITE PROXY_FENCE cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32 [%global], [tile], 16; "
+       "<<BULK_WAIT|BULK_WAIT_READ>> ld.global.u32 %r, [%global]; TRAP_UNLESS_7"},
+
+      {"ASharedWriteNeedsAProxyFence", "missing-proxy-fence", "fence.proxy.async",
+       "@%t32 WRITE <<PROXY_FENCE|>> bar.sync 0; @%t0 STORE BULK_WAIT", kTwoWarps},
+      {"AGlobalWriteNeedsAProxyFence", "missing-proxy-fence", "",
+       "INIT st.global.u32 [%global], 1; <<PROXY_FENCE|fence.sc.sys;>> EXPECT 16; LOAD WAIT_FULL"},
+      {"CpAsyncNeedsNoProxyFence", "missing-proxy-fence", "",
+       "INIT st.global.u32 [%global], 1; <<COPY WAIT_ALL|EXPECT 16; LOAD WAIT_FULL>>"},
+      {"AProxyFenceIsNoBarrier", "missing-barrier", "",
+       "@%t32 WRITE PROXY_FENCE <<bar.sync 0;|>> @%t0 STORE BULK_WAIT", kTwoWarps},
+      {"AGlobalFenceDoesNotCoverShared", "missing-proxy-fence", "for global memory only",
+       "WRITE fence.proxy.async.<<shared::cta|global>>; STORE BULK_WAIT"},
+      {"ASharedFenceDoesNotCoverGlobal", "missing-proxy-fence", "for shared memory only",
+       "INIT fence.proxy.async.global; st.global.u32 [%global], 1; fence.proxy.async.<<global|shared::cta>>; "
+       "EXPECT 16; LOAD WAIT_FULL"},
+      {"TheIssuerMayFenceAfterTheBarrier", "missing-proxy-fence", "before",
+       "@%t32 WRITE <<bar.sync 0; @%t0 PROXY_FENCE|@%t0 PROXY_FENCE bar.sync 0;>> @%t0 STORE BULK_WAIT", kTwoWarps},
+      {"TheWriterMustFenceBeforeTheBarrier", "missing-proxy-fence", "",
+       "@%t32 WRITE <<@%t32 PROXY_FENCE bar.sync 0;|bar.sync 0; @%t32 PROXY_FENCE>> @%t0 STORE BULK_WAIT", kTwoWarps},
+      {"TheFenceFollowsTheWrite", "missing-proxy-fence", "", "<<WRITE PROXY_FENCE|PROXY_FENCE WRITE>> STORE BULK_WAIT"},
+      {"CompletionIncludesTheFenceBack", "missing-proxy-fence", "",
+       "INIT EXPECT 16; LOAD WAIT_FULL READ TRAP_UNLESS_7 <<|WRITE>> STORE BULK_WAIT ld.global.u32 %r, [%global];"},
+      {"CpAsyncDataNeedsAFenceBeforeABulkStore", "missing-proxy-fence", "",
+       "cp.async.ca.shared.global [tile], [%global+16], 16; WAIT_ALL <<PROXY_FENCE|>> STORE BULK_WAIT"},
+      {"AnOrderedReadOnlyWarnsOfTheFence", "warning:missing-proxy-fence", "",
+       "INIT IF_T0 EXPECT 16; LOAD WAIT_EMPTY EXPECT 16; LOAD WAIT_FULL_1 END "
+       "IF_T32 WAIT_FULL READ <<PROXY_FENCE|>> HAND_BACK END",
+       kTwoWarps},
+      {"AStageIsAwaitedBeforeItIsRefilled", "stage-reused", "`empty`",
+       "INIT IF_T0 EXPECT 16; LOAD WAIT_FULL bar.sync 1, 64; <<WAIT_EMPTY|>> EXPECT 16; LOAD WAIT_FULL_1 END "
+       "IF_T32 WAIT_FULL bar.sync 1, 64; READ PROXY_FENCE HAND_BACK END",
+       kTwoWarps},
+      {"AStageIsReadBeforeItIsHandedBack", "stage-reused", "move",
+       "INIT IF_T0 EXPECT 16; LOAD WAIT_EMPTY EXPECT 16; LOAD WAIT_FULL_1 END "
+       "IF_T32 WAIT_FULL <<READ PROXY_FENCE HAND_BACK|HAND_BACK READ PROXY_FENCE>> END",
+       kTwoWarps},
+
+      {"ALoadNeedsItsBlockToStay", "copy-outlives-block", "", "INIT EXPECT 16; LOAD <<WAIT_FULL|>>"},
+      {"AStoreNeedsItsBlockUntilItHasRead", "copy-outlives-block", "",
+       "WRITE PROXY_FENCE STORE <<BULK_WAIT_READ|BULK_COMMIT>>"},
+      {"InitAgainIsAWarning", "warning:mbarrier-reinitialised", "",
+       "INIT <<mbarrier.inval.shared.b64 [full];|>> mbarrier.init.shared.b64 [full], 1;"},
+      {"InitAgainUnderACopyIsAnError", "mbarrier-retired-under-copy", "",
+       "INIT EXPECT 16; LOAD <<WAIT_FULL mbarrier.inval.shared.b64 [full];|>> mbarrier.init.shared.b64 [full], 1;"},
+      {"AnUntestedPhaseIsAWarning", "warning:mbarrier-phase-never-tested", "",
+       "INIT HAND_BACK <<WAIT_EMPTY|>> HAND_BACK"},
+      {"AnUntestedPhaseThatLapsAWaiterIsAnError", "mbarrier-lapped", "",
+       "INIT HAND_BACK <<WAIT_EMPTY HAND_BACK|HAND_BACK WAIT_EMPTY>>"},
+      {"ACopyFollowsItsMbarriersInit", "mbarrier-init-not-published", "",
+       "IF_T0 mbarrier.init.shared.b64 [full], 1; EXPECT 16; END <<bar.sync 0;|>> @%t32 LOAD IF_T0 WAIT_FULL END",
+       kTwoWarps},
+      {"ALiveMbarrierIsNoOrdinaryMemory", "mbarrier-ordinary-access", "",
+       "INIT <<mbarrier.inval.shared.b64 [full];|>> st.shared.u64 [full], 0;"},
+      {"ArrivalsMayBeLeftPendingButNotAwaited", "barrier-never-completes", "",
+       "INIT @%t0 HAND_BACK IF_T32 bar.arrive 1, 96; END IF_T0 <<bar.arrive|bar.sync>> 1, 96; END", kTwoWarps},
+
+      {"ADependentKernelWaitsBeforeItReads", "missing-dependency-wait", "",
+       "<<griddepcontrol.wait;|>> ld.global.u32 %r, [%global]; griddepcontrol.wait;", {},
+       "st.global.u32 [%global], 1; griddepcontrol.launch_dependents;"},
+      {"ADependentKernelWaitsBeforeItWrites", "missing-dependency-wait", "",
+       "<<griddepcontrol.wait;|>> st.global.u32 [%global], 1;", {},
+       "griddepcontrol.launch_dependents; ld.global.u32 %r, [%global];"},
+      {"TheLoadersDependencyWaitServesThoseWhoAwaitItsCopy", "missing-dependency-wait", "",
+       "INIT @%t32 EXPECT 16; IF_T0 griddepcontrol.wait; LOAD END "
+       "IF_T32 <<WAIT_FULL|>> ld.global.u32 %r, [%global+64]; END WAIT_FULL",
+       kTwoWarps, "griddepcontrol.launch_dependents; st.global.u32 [%global+64], 1;"},
+      {"ADependentKernelWaitsBeforeItCopies", "missing-dependency-wait", "",
+       "INIT <<griddepcontrol.wait;|>> EXPECT 16; LOAD WAIT_FULL", {},
+       "griddepcontrol.launch_dependents; st.global.u32 [%global], 1;"},
+      {"ADependencyWaitCoversThePredecessorsCopies", "missing-dependency-wait", "",
+       "<<griddepcontrol.wait;|>> ld.global.u32 %r, [%global];", {},
+       "griddepcontrol.launch_dependents; WRITE PROXY_FENCE STORE BULK_WAIT_READ"},
+  });
+  return kRules;
+}
+
+}  // namespace gridlock::sim::rules
