@@ -74,9 +74,15 @@ add_library(gridlock_report STATIC
   report/findings.cpp
   report/hang.cpp
   report/json.cpp
+  report/mbarrier_waits.cpp
   report/operations.cpp
+  report/race_async.cpp
+  report/race_cause.cpp
   report/race_chain.cpp
+  report/race_groups.cpp
+  report/race_phases.cpp
   report/race_sides.cpp
+  report/race_stages.cpp
   report/races.cpp
   report/reliance.cpp
   report/route.cpp
@@ -86,6 +92,7 @@ add_library(gridlock_report STATIC
   report/suppression_file.cpp
   report/suppressions.cpp
   report/text.cpp
+  report/timeline.cpp
   report/waits.cpp)
 gridlock_compile_by_folder(gridlock_report)
 # It runs once for each finding, so optimising more would only lengthen the build.

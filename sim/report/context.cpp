@@ -33,14 +33,25 @@ std::string Context::line(SiteId site) const {
   return fmt::format("{}:{}", where.file.substr(where.file.rfind('/') + 1), where.line);
 }
 
+Location Context::call_location(SiteId site) const {
+  const std::vector<Location> chain = legend.locations(site);
+  const bool is_in_helper = chain.size() > 1 && chain[1].file == chain[0].file && !legend.is_in_library(chain[0]);
+  return chain[is_in_helper ? 1 : 0];
+}
+
+std::string Context::call(SiteId site) const {
+  const Location caller = call_location(site);
+  return caller == location(site) ? line(site) : fmt::format("{} (called from line {})", line(site), caller.line);
+}
+
 Note Context::note(SiteId site, std::string text, std::string remark) const {
   const std::vector<Location> chain = legend.locations(site);
   for (const Location& other : std::span(chain).subspan(1)) {
     chains.emplace(chain.front(), other);
   }
   // A helper that is called twice shows the same line for both, so its caller tells them apart.
-  if (chain.size() > 1 && chain[1].file == chain[0].file && chain[1] != chain[0] && !legend.is_in_library(chain[0])) {
-    text += fmt::format("{}called from line {}", text.empty() ? "" : "; ", chain[1].line);
+  if (const Location caller = call_location(site); caller != chain.front()) {
+    text += fmt::format("{}called from line {}", text.empty() ? "" : "; ", caller.line);
   }
   return {.location = chain.front(), .text = std::move(text), .remark = std::move(remark)};
 }
@@ -75,6 +86,16 @@ std::string Context::thread(ActorId actor) const {
                      kernel.empty() ? "" : " of " + kernel);
 }
 
+std::string Context::warp(ActorId member) const {
+  const std::string kernel = legend.grid_name(grid_index(member));
+  return fmt::format("{}, warp {}{}", block(block_of(member)), warp_of(member), kernel.empty() ? "" : " of " + kernel);
+}
+
+std::string Context::block(unsigned number) const {
+  const Grid& owner = run.state.grids[run.state.grid_of(number)];
+  return "block " + rank_and_index(number - owner.first_block, owner.launch.grid);
+}
+
 std::string Context::threads(std::span<const ActorId> actors) const {
   if (actors.size() == 1) return thread(actors.front());
   if (grid_index(actors.front()) != grid_index(actors.back())) {
@@ -94,7 +115,13 @@ std::string Context::threads(std::span<const ActorId> actors) const {
   return fmt::format("{}, thread{} {}{}", in_blocks, ranks.size() > 1 ? "s" : "", ranges_of(ranks), of_kernel);
 }
 
+std::string Context::element(Spot spot, ActorId viewer) const {
+  const bool is_remote = spot.address.is_shared() && spot.block != block_of(viewer);
+  return element(spot.address) + (is_remote ? " in " + block(spot.block) : "");
+}
+
 std::string Context::element(Address address) const {
+  address = address.local();
   const Variable found = variable(address.region);
   const auto size = static_cast<std::int64_t>(found.element.size);
   if (address.region == kDynamicShared) return fmt::format("byte {} of dynamic shared memory", address.offset);
@@ -106,7 +133,7 @@ std::string Context::element(Address address) const {
 }
 
 std::string Context::value(Address address, std::uint64_t size, std::uint64_t bits) const {
-  return value_text(variable(address.region).element, size, bits);
+  return value_text(variable(address.local().region).element, size, bits);
 }
 
 std::string value_text(detail::Element type, std::uint64_t size, std::uint64_t bits) {
@@ -132,6 +159,11 @@ std::string describe(const model::Mbarrier& counts) {
 std::string_view name_of(model::Scope scope) {
   constexpr std::array<std::string_view, model::kScopeCount> kNames{"block", "cluster", "device", "system"};
   return kNames[model::index_of(scope)];
+}
+
+std::string_view family_of(model::GroupKind kind) {
+  constexpr auto kFamilies = std::to_array<std::string_view>({"cp.async", "cp.async.bulk", "wgmma"});
+  return kFamilies.at(static_cast<std::size_t>(kind));
 }
 
 std::string_view fence_call(model::Scope scope) {

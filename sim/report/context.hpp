@@ -11,6 +11,7 @@
 #include "gridlock/report.hpp"
 #include "sim/check/run.hpp"
 #include "sim/report/legend.hpp"
+#include "sim/report/timeline.hpp"
 
 namespace gridlock::sim {
 
@@ -25,7 +26,8 @@ struct Context {
   mutable std::multimap<Location, Location> chains{};
   mutable std::set<unsigned> grids_named{};
 
-  [[nodiscard]] Topology topology() const { return run.state.machine.topology; }
+  [[nodiscard]] const Topology& topology() const { return run.state.machine.topology; }
+  [[nodiscard]] Timeline timeline() const { return Timeline(run); }
   [[nodiscard]] unsigned grid_index(ActorId actor) const { return run.state.grid_of(block_of(actor)); }
   [[nodiscard]] const Grid& grid(ActorId actor) const { return run.state.grids[grid_index(actor)]; }
 
@@ -33,6 +35,11 @@ struct Context {
 
   /// `file:line`, without the directories.
   [[nodiscard]] std::string line(SiteId site) const;
+
+  /// The same, but for a helper's line it adds the caller's, since that is what a fix would move.
+  [[nodiscard]] std::string call(SiteId site) const;
+  [[nodiscard]] Location call_location(SiteId site) const;
+
   [[nodiscard]] Note note(SiteId site, std::string text, std::string remark = {}) const;
 
   /// Adds the lines that the finding's own were inlined from or into, and the launches if none of them is the user's.
@@ -41,6 +48,9 @@ struct Context {
   /// "block 0, thread 5", with the indices too if the block has several dimensions.
   [[nodiscard]] std::string thread(ActorId actor) const;
 
+  [[nodiscard]] std::string warp(ActorId member) const;
+  [[nodiscard]] std::string block(unsigned number) const;
+
   /// "block 0, threads 1-31", or a count and a few examples. `actors` is sorted and not empty.
   [[nodiscard]] std::string threads(std::span<const ActorId> actors) const;
 
@@ -48,10 +58,14 @@ struct Context {
 
   /// "`data[3]`".
   [[nodiscard]] std::string element(Address address) const;
+
+  /// With its block, unless that is the viewer's.
+  [[nodiscard]] std::string element(Spot spot, ActorId viewer) const;
+
   [[nodiscard]] std::string value(Address address, std::uint64_t size, std::uint64_t bits) const;
 
-  /// What a request asks for, such as "atomicInc on `counter[0]`".
-  [[nodiscard]] std::string operation(const Request& request) const;
+  /// What a thread's request asks for, such as "atomicInc on `counter[0]`".
+  [[nodiscard]] std::string operation(ActorId thread, const Request& request) const;
 
   /// That, and how it turned out.
   [[nodiscard]] std::string event(const Event& event) const;
@@ -59,6 +73,9 @@ struct Context {
 
 std::string describe(const model::Mbarrier& counts);
 std::string_view name_of(model::Scope scope);
+
+/// What PTX puts before `.commit_group` and `.wait_group`.
+std::string_view family_of(model::GroupKind kind);
 
 /// The CUDA call that fences at this scope.
 std::string_view fence_call(model::Scope scope);

@@ -11,7 +11,8 @@ namespace {
 using model::Violation;
 using Class = FindingClass;
 
-/// The texts may use {element}, {extent}, {value}, {text}, {counts} and {lane}.
+/// The texts may use {element}, {extent}, {value}, {text}, {counts} and {lane}. {rule} and {at} give the text
+/// and the element only if there is one.
 struct FaultWording {
   Violation violation;
   Class kind;
@@ -70,7 +71,8 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "a grid barrier in a launch that is not cooperative",
      "launch it cooperatively, so that all blocks are resident at once"},
     {Violation::needs_sm90, Class::misuse, "needs-sm90", "this operation needs sm_90, but the device is sm_{value}",
-     "on sm_80, arrive one at a time, poll with `test_wait`, and use neither byte counts nor bulk copies"},
+     "on sm_80, arrive one at a time, poll with `test_wait`, copy with `cp.async`, and use neither byte counts nor "
+     "clusters"},
 
     {Violation::invalid_memory_order, Class::misuse, "invalid-memory-order",
      "a load cannot release, and a store cannot acquire",
@@ -143,12 +145,62 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "fits",
      "wait on a token before the next phase can complete"},
 
-    {Violation::copy_operands_invalid, Class::misuse, "copy-operands",
-     "a bulk copy of {value} bytes has invalid operands",
-     "copy a multiple of 16 bytes, above 0, from global to shared memory"},
+    {Violation::mbarrier_in_another_block, Class::misuse, "mbarrier-in-another-block",
+     "mbarrier {element} is another block's, which takes only arrivals that return no token, and byte counts",
+     "let its own block `init`, `inval` and wait on it; to hear from a peer, let the peer arrive on this block's"},
+
+    {Violation::copy_operands_invalid, Class::misuse, "copy-operands", "a copy of {value} bytes is invalid{rule}",
+     "copy 4, 8 or 16 bytes with `cp.async`, and a multiple of 16 in bulk, with at least one end in shared memory"},
+    {Violation::copy_misaligned, Class::misuse, "copy-misaligned", "a copy is not aligned to {value} bytes{at}{rule}",
+     "align the array with `alignas({value})`, and start the copy at a multiple of {value} bytes"},
+    {Violation::copy_mask_invalid, Class::misuse, "copy-mask-invalid",
+     "a multicast has mask {value:#x}, which is empty or names a rank that its cluster lacks",
+     "set one bit for each target, by its rank in the cluster and not by its `blockIdx`"},
     {Violation::copy_outlives_block, Class::misuse, "copy-outlives-block",
-     "the block exits while a copy to {element} is in flight",
-     "keep one thread waiting on the copy's mbarrier until it lands"},
+     "a block exits while a copy or wgmma may still be using {element}",
+     "keep one of that block's threads until it has waited for the copy's phase or group, or heard from a thread that "
+     "has; for a store, `wait_group.read` is enough",
+     "is the last of its block to exit"},
+    {Violation::tensor_map_invalid, Class::misuse, "invalid-tensor-map", "a tensor copy's map is invalid{rule}",
+     "make the map with `cuTensorMapEncodeTiled` and check its result, or set every field with `tensormap.replace`"},
+
+    {Violation::cluster_rank_invalid, Class::misuse, "cluster-rank-invalid",
+     "an access to {element} names a rank that its cluster lacks",
+     "map addresses only to ranks below `%cluster_nctarank`; a plain launch has clusters of one block"},
+    {Violation::cluster_arrived_twice, Class::misuse, "cluster-arrived-twice",
+     "a warp arrives at the cluster barrier again without having waited",
+     "follow each arrival with a `barrier.cluster.wait`"},
+    {Violation::peer_not_started, Class::memory, "peer-not-started",
+     "an access to {element} is not ordered after that block's start",
+     "pass a cluster barrier, which may be relaxed, before the first access to another block"},
+    {Violation::peer_has_exited, Class::memory, "peer-has-exited",
+     "an access to {element} comes after that block's exit",
+     "keep each block until its peers are done with its shared memory: end the kernel with a cluster barrier"},
+    {Violation::peer_access_outlives_block, Class::memory, "peer-access-outlives-block",
+     "nothing keeps a block from exiting before a peer's access to {element}",
+     "keep each block until its peers are done with its shared memory: end the kernel with a cluster barrier",
+     "is the last of its block to exit, and has not heard of the access"},
+
+    {Violation::warpgroup_divergent, Class::misuse, "warpgroup-divergent",
+     "a wgmma is not run by a whole warpgroup{rule}",
+     "run each wgmma in four consecutive warps, the first a multiple of four", "issues this one"},
+    {Violation::warp_incomplete, Class::misuse, "warp-incomplete",
+     "an instruction that needs all 32 lanes of a warp lacks some{rule}",
+     "launch whole warps, and let no lane exit or branch round it"},
+    {Violation::wgmma_without_fence, Class::misuse, "wgmma-without-fence",
+     "a wgmma has no `wgmma.fence` before it{rule}",
+     "run `wgmma.fence` before the first wgmma, and after any other access to its accumulator or A registers",
+     "last uses its registers"},
+    {Violation::wgmma_register_in_use, Class::misuse, "wgmma-register-in-use",
+     "a register is used while a wgmma in flight owns it{rule}",
+     "commit the wgmma, and cover its group with `wgmma.wait_group`, before its accumulator or A registers are touched",
+     "issues the wgmma"},
+    {Violation::wgmma_descriptor_invalid, Class::misuse, "wgmma-descriptor-invalid",
+     "a wgmma's matrix descriptor is invalid{rule}",
+     "build it from the operand's shared address, its two strides in units of 16 bytes, and its swizzle"},
+    {Violation::register_count_invalid, Class::misuse, "register-count-invalid",
+     "`setmaxnreg` cannot change a warp's registers to {value}{rule}",
+     "ask for a multiple of 8 from 24 to 256: with `.dec` no more than the warp has, and with `.inc` no fewer"},
 });
 
 const FaultWording& wording_of(Violation violation) {
@@ -160,23 +212,48 @@ std::string fill_in(std::string_view text, const Context& context, const Fault& 
   const Variable variable = context.variable(address.region);
   const std::string extent = variable.element.size > 1 ? counted(variable.bytes / variable.element.size, "element")
                                                        : counted(variable.bytes, "byte");
-  return fmt::format(fmt::runtime(text), fmt::arg("element", context.element(address)), fmt::arg("extent", extent),
+  const std::string element = fault.block && context.grid(fault.thread).cluster_size() > 1
+                                  ? fmt::format("{} in {}", context.element(address), context.block(*fault.block))
+                                  : context.element(address);
+  const std::string rule = fault.text != nullptr ? fmt::format(": {}", fault.text) : "";
+  return fmt::format(fmt::runtime(text), fmt::arg("element", element), fmt::arg("rule", rule),
+                     fmt::arg("at", fault.address ? " at " + element : ""), fmt::arg("extent", extent),
                      fmt::arg("value", fault.value), fmt::arg("text", fault.text != nullptr ? fault.text : ""),
                      fmt::arg("counts", describe(fault.mbarrier.value_or(model::Mbarrier{}))),
                      fmt::arg("lane", lane_of(fault.thread)));
 }
 
-/// The `inval` that a late operation ran into.
-std::optional<Role> invalidation(const Context& context, const Fault& fault) {
-  if (fault.violation != Violation::mbarrier_invalidated) return std::nullopt;
-  const std::deque<Event>& events = context.run.history.events;
-  const auto found = std::find_if(events.rbegin(), events.rend(), [&](const Event& event) {
-    return event.tick <= fault.tick && block_of(event.thread) == block_of(fault.thread) &&
-           event.request.as<op::Mbarrier>() != nullptr && event.request.operands.address == fault.address;
+/// The earlier event that made the operation wrong.
+const Event* origin_of(const Context& context, const Fault& fault) {
+  const Timeline timeline = context.timeline();
+  const Spot spot{.block = fault.block.value_or(block_of(fault.thread)), .address = fault.address.value_or(Address{})};
+  const Tick end = fault.tick + 1;
+  switch (fault.violation) {
+    case Violation::mbarrier_invalidated:
+      return timeline.last(0, end, [&](const Event& event) { return timeline.mbarrier_of(event) == spot; });
+    case Violation::mbarrier_too_many_arrivals: return timeline.last_init(spot, end);
+    case Violation::mbarrier_ordinary_access:
+      return timeline.last_init(
+          {spot.block, spot.address.at(spot.address.offset / model::kMbarrierBytes * model::kMbarrierBytes)}, end);
+    case Violation::cluster_arrived_twice:
+      return timeline.last(
+          0, fault.tick, [&](const Event& event) { return event.thread == fault.thread && is_cluster_arrival(event); });
+    case Violation::peer_has_exited:
+      return timeline.last(0, end, [&](const Event& event) {
+        return block_of(event.thread) == spot.block && event.request.as<op::Exit>() != nullptr;
+      });
+    default: return nullptr;
+  }
+}
+
+/// For a copy that outlives its block: which one it is.
+std::string issue_of(const Context& context, const Fault& fault) {
+  if (!fault.copy) return {};
+  const Event* issue = context.timeline().last(0, fault.tick + 1, [&](const Event& event) {
+    return event.stage != Event::Stage::landed && event.request.site == fault.site && event.copy &&
+           (event.copy->reader == fault.copy || event.copy->writer == fault.copy);
   });
-  if (found == events.rend()) return std::nullopt;
-  return Role{.who = context.thread(found->thread),
-              .notes = {context.note(found->request.site, context.event(*found))}};
+  return issue != nullptr ? context.event(*issue) : "";
 }
 
 }  // namespace
@@ -202,12 +279,21 @@ Finding fault_finding(const Context& context, const Fault& fault) {
     finding.roles.push_back({.who = "its allocation", .notes = std::move(notes)});
   }
   if (fault.other) {
-    finding.roles.push_back({.who = fault.goes_on() ? "origin" : context.thread(fault.other->thread),
-                             .notes = {context.note(fault.other->site, std::string(wording.other))}});
+    Role& role =
+        finding.roles.emplace_back(Role{.who = fault.goes_on() ? "origin" : context.thread(fault.other->thread)});
+    if (fault.other->site != 0) {
+      role.notes.push_back(context.note(fault.other->site, std::string(wording.other)));
+    } else {
+      role.who += fmt::format(", which {}", wording.other);
+    }
   }
-  if (std::optional<Role> role = invalidation(context, fault)) finding.roles.push_back(std::move(*role));
+  if (const Event* origin = origin_of(context, fault)) {
+    Role& role = finding.roles.emplace_back(Role{.who = context.thread(origin->thread)});
+    if (origin->request.site != 0) role.notes.push_back(context.note(origin->request.site, context.event(*origin)));
+  }
   Role& culprit = finding.roles.emplace_back(Role{.who = context.thread(fault.thread)});
-  if (fault.site != 0) culprit.notes.push_back(context.note(fault.site, "", is_placed ? "here" : "last seen here"));
+  if (fault.site != 0)
+    culprit.notes.push_back(context.note(fault.site, issue_of(context, fault), is_placed ? "here" : "last seen here"));
   return with_locations(std::move(finding));
 }
 

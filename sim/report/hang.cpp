@@ -24,7 +24,11 @@ constexpr auto kHangs = std::to_array<HangWording>({
      "keep the next phase from completing until every waiter has seen this one: count the waiters among the arrivals, "
      "or hand back on a second mbarrier"},
     {"mbarrier-missing-bytes", "an mbarrier's bytes never add up",
-     "expect exactly the bytes that the phase's copies bring"},
+     "expect exactly the bytes that the phase's copies bring; a tensor load brings its whole box, in or out of bounds, "
+     "and a multicast its full size to each block"},
+    {"registers-never-freed", "`setmaxnreg.inc` waits for registers that no warp frees",
+     "keep the warps' new counts, added up, within what the block was launched with: free more with `setmaxnreg.dec`, "
+     "or ask for fewer"},
     {"mbarrier-missing-arrivals", "an mbarrier's phase never gets all its arrivals",
      "match the count of `init` to the arrivals of one phase, and wait for the phase that they arrive in"},
     {"endless-spin", "a loop does not notice that its counter has wrapped",
@@ -37,8 +41,14 @@ constexpr auto kHangs = std::to_array<HangWording>({
      "make sure that every thread that should write it gets there, on every path"},
     {"collective-never-completes", "a warp collective waits for lanes that never come",
      "make every lane in the mask call the same collective with the same mask, or name only the lanes that do"},
+    {"warpgroup-never-completes", "a wait for a wgmma needs warps of its warpgroup that never issue it",
+     "make all four warps of the warpgroup run the same wgmma instructions"},
     {"barrier-never-completes", "a barrier waits for threads that never come",
      "make every thread that the barrier counts reach it, with the same barrier number and count"},
+    {"cluster-barrier-never-completes", "the cluster barrier waits for threads that never arrive",
+     "make every live thread of every block in the cluster arrive before it waits, and equally often"},
+    {"dependency-never-finishes", "a dependent launch waits for a kernel that never finishes",
+     "let the earlier kernel finish without any help from its dependent"},
 });
 
 /// Threads that have left are often the ones that the others wait for.
@@ -104,6 +114,7 @@ Finding stuck_finding(const Context& context, std::optional<Guarantee> missing) 
                              .notes = {context.note(wait.example->request.site, wait.text, wait.remark)}});
   }
   add_evidence(context, cause, finding);
+  finding.roles.insert(finding.roles.end(), cause.others.begin(), cause.others.end());
   return finding;
 }
 

@@ -50,7 +50,7 @@ std::string mbarrier_operand(model::MbarrierOp op, std::uint64_t operand) {
     const auto token = model::decode_token(operand);
     return token.ok() ? fmt::format(" for phase {}", token.value().phase) : "";
   }
-  if (op == MbarrierOp::arrive_expect_tx || op == MbarrierOp::expect_tx || op == MbarrierOp::complete_tx) {
+  if (expects_bytes(op) || op == MbarrierOp::complete_tx) {
     return fmt::format(" of {} bytes", operand);
   }
   return op == MbarrierOp::init || operand > 1 ? fmt::format(" with count {}", operand) : "";
@@ -58,16 +58,22 @@ std::string mbarrier_operand(model::MbarrierOp op, std::uint64_t operand) {
 
 struct OperationWords {
   const Context& context;
+  ActorId thread;
   const Operands& operands;
 
-  [[nodiscard]] std::string target() const { return context.element(operands.address); }
+  [[nodiscard]] std::string name(Address address) const {
+    return context.element(context.timeline().spot(thread, address), thread);
+  }
+
+  [[nodiscard]] std::string target() const { return name(operands.address); }
 
   std::string operator()(op::Start /*instruction*/) const { return "starts"; }
   std::string operator()(op::Continue /*instruction*/) const { return "goes on"; }
   std::string operator()(op::Exit /*instruction*/) const { return "exits"; }
   std::string operator()(op::Fail /*instruction*/) const { return "fails"; }
   std::string operator()(op::Halted /*instruction*/) const { return "fails"; }
-  std::string operator()(op::ProxyFence /*instruction*/) const { return "proxy fence"; }
+  std::string operator()(op::InitFence /*instruction*/) const { return "fence for mbarrier inits"; }
+  std::string operator()(op::LaunchDependents /*instruction*/) const { return "lets the next launch start"; }
   std::string operator()(op::WaitForGrids /*instruction*/) const { return "waits for the launch before"; }
   std::string operator()(op::ActiveMask /*instruction*/) const { return "__activemask"; }
 
@@ -101,24 +107,78 @@ struct OperationWords {
   }
 
   std::string operator()(op::Collective collective) const {
+    if (collective.op == model::CollectiveOp::converge) return name_in(kCollectives, collective.op);
     return fmt::format("{} with mask {:#010x}", name_in(kCollectives, collective.op), collective.mask);
   }
 
   std::string operator()(op::Mbarrier mbarrier) const {
-    return fmt::format("{}{} on {}", name_in(kMbarrierOps, mbarrier.op), mbarrier_operand(mbarrier.op, operands.value),
-                       target());
+    std::string detail =
+        mbarrier.scope != model::Scope::block ? fmt::format(" ({} scope)", name_of(mbarrier.scope)) : "";
+    if (mbarrier.is_relaxed && model::default_order(mbarrier.op) != model::Order::relaxed) {
+      detail = fmt::format(" ({})", semantics(model::Order::relaxed, mbarrier.scope));
+    }
+    return fmt::format("{}{} on {}{}", name_in(kMbarrierOps, mbarrier.op),
+                       mbarrier_operand(mbarrier.op, operands.value), target(), detail);
   }
 
-  template <class Other>
-  std::string operator()(Other /*instruction*/) const {
-    return "an asynchronous operation";
+  std::string operator()(op::ProxyFence fence) const {
+    if (fence.covers_global == fence.covers_shared) return "proxy fence";
+    return fmt::format("proxy fence for {} memory", fence.covers_global ? "global" : "shared");
   }
 
-  std::string operator()(op::Copy /*instruction*/) const {
-    return fmt::format("bulk copy of {} bytes from {} to {}", operands.value, context.element(operands.source),
-                       target());
+  std::string operator()(op::TensorMapFence fence) const {
+    return fence.acquires ? "fence that acquires the tensor map at " + target() : "fence that releases tensor maps";
+  }
+
+  std::string operator()(op::ClusterBarrier barrier) const {
+    if (barrier.waits) return "the cluster barrier's wait";
+    return barrier.is_relaxed ? "the cluster barrier (relaxed)" : "the cluster barrier";
+  }
+
+  std::string operator()(op::SetRegisters change) const {
+    return fmt::format("setmaxnreg.{} to {} registers", change.increases ? "inc" : "dec", operands.value);
+  }
+
+  std::string operator()(op::ArriveAfterCopies arrival) const {
+    return fmt::format("arrival on {} once its thread's copies have landed{}", target(),
+                       arrival.increments ? "" : " (.noinc)");
+  }
+
+  std::string operator()(op::CommitGroup commit) const {
+    return fmt::format("{}.commit_group", family_of(commit.kind));
+  }
+
+  std::string operator()(op::WaitGroup wait) const {
+    return fmt::format("{}.wait_group{} {}", family_of(wait.kind), wait.reads_only ? ".read" : "", operands.value);
+  }
+
+  std::string operator()(op::Copy copy) const {
+    if (copy.kind == model::CopyKind::store) {
+      return fmt::format("{}.async of {} bytes to {}", copy.reduces ? "red" : "st", copy.size, target());
+    }
+    const bool is_element = copy.kind == model::CopyKind::element;
+    const std::string kind = is_element ? "cp.async"
+                                        : fmt::format("{} {}", copy.kind == model::CopyKind::bulk ? "bulk" : "tensor",
+                                                      copy.reduces ? "reduction" : "copy");
+    const bool has_source = operands.source.region != kNullRegion && !(is_element && operands.extra == 0);
+    return fmt::format("{} of {} bytes from {} to {}", kind, operands.value,
+                       has_source ? name(operands.source) : "its fill value", target());
   }
 };
+
+/// A multicast is a copy for each of its targets.
+std::string issue_of_copy(const Context& context, const Event& event) {
+  Request request = event.request;
+  const std::optional<Spot> mbarrier = context.timeline().mbarrier_of(event);
+  if (!mbarrier) return fmt::format("issues copy {}, a {}", event.result, context.operation(event.thread, request));
+  const bool multicasts = request.as<op::Copy>()->multicasts;
+  if (multicasts) request.operands.address = request.operands.address.local();
+  return fmt::format(
+      "issues copy {}, a {}{}, which completes on {}", event.result, context.operation(event.thread, request),
+      multicasts ? fmt::format(" in {} (multicast mask {:#x})", context.block(mbarrier->block), request.operands.extra)
+                 : "",
+      context.element(mbarrier->address));
+}
 
 std::string memory_result(const Context& context, const Event& event) {
   const Address address = event.request.operands.address;
@@ -146,13 +206,25 @@ std::string meeting_result(const Event& event) {
   const auto* barrier = event.request.as<op::Barrier>();
   const auto* collective = event.request.as<op::Collective>();
   if (barrier != nullptr) return barrier->op >= model::BarrierOp::count ? fmt::format(", with {}", event.result) : "";
-  return collective != nullptr && model::orders_memory(collective->op) ? "" : fmt::format(", with {:#x}", event.result);
+  const bool is_silent = collective != nullptr
+                             ? model::orders_memory(collective->op) || collective->op == model::CollectiveOp::converge
+                             : event.request.as<op::ClusterBarrier>() != nullptr;
+  return is_silent ? "" : fmt::format(", with {:#x}", event.result);
+}
+
+std::string landing(const Context& context, const Event& event) {
+  const std::optional<Spot> mbarrier = context.timeline().mbarrier_of(event);
+  if (!mbarrier) return fmt::format("copy {} lands", event.result);
+  const bool is_arrival = event.request.as<op::ArriveAfterCopies>() != nullptr;
+  return fmt::format("{} on {}{}",
+                     is_arrival ? "its copies have landed, and arrive" : fmt::format("copy {} lands", event.result),
+                     context.element(*mbarrier, event.thread), mbarrier_result(event));
 }
 
 }  // namespace
 
-std::string Context::operation(const Request& request) const {
-  return std::visit(OperationWords{*this, request.operands}, request.instruction);
+std::string Context::operation(ActorId thread, const Request& request) const {
+  return std::visit(OperationWords{*this, thread, request.operands}, request.instruction);
 }
 
 std::string Context::event(const Event& event) const {
@@ -161,20 +233,20 @@ std::string Context::event(const Event& event) const {
     case Event::Stage::accessed:
       return fmt::format("{} {} {} {}", event.stored ? "writes" : "reads",
                          value(request.operands.address, request.operands.extra, event.result),
-                         event.stored ? "to" : "from", element(request.operands.address));
-    case Event::Stage::released: return fmt::format("leaves {}{}", operation(request), meeting_result(event));
-    case Event::Stage::landed:
-      return fmt::format("copy {} lands on {}{}", event.result, element(request.operands.barrier),
-                         mbarrier_result(event));
+                         event.stored ? "to" : "from",
+                         element(timeline().spot(event.thread, request.operands.address), event.thread));
+    case Event::Stage::released:
+      return fmt::format("leaves {}{}", operation(event.thread, request), meeting_result(event));
+    case Event::Stage::landed: return landing(*this, event);
+    case Event::Stage::multiplied: return fmt::format("issues its warp's wgmma {}", event.result - 1);
     case Event::Stage::performed: break;
     case Event::Stage::multiplied: return "issues a wgmma";
   }
-  if (request.as<op::Barrier>() != nullptr || request.as<op::Collective>() != nullptr ||
-      request.as<op::ActiveMask>() != nullptr) {
-    return "arrives at " + operation(request);
+  if (is_any_of<op::Barrier, op::Collective, op::ActiveMask, op::ClusterBarrier>(request.instruction)) {
+    return "arrives at " + operation(event.thread, request);
   }
-  if (request.as<op::Copy>() != nullptr) return fmt::format("issues copy {}, a {}", event.result, operation(request));
-  return operation(request) + memory_result(*this, event) + mbarrier_result(event);
+  if (is_copy_issue(event)) return issue_of_copy(*this, event);
+  return operation(event.thread, request) + memory_result(*this, event) + mbarrier_result(event);
 }
 
 }  // namespace gridlock::sim

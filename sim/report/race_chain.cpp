@@ -5,18 +5,18 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/report/route.hpp"
-
 namespace gridlock::sim {
 namespace {
 
-std::optional<Route> route_to(const std::unordered_map<ActorId, Route>& routes, ActorId thread) {
-  const auto found = routes.find(thread);
-  return found != routes.end() && !found->second.empty() ? std::optional(found->second) : std::nullopt;
+Routes routes_from(const Context& context, const RaceSides& sides) {
+  const Side& earlier = sides.earlier;
+  const auto is_origin = [&](ActorId actor) { return actor == earlier.thread; };
+  return find_routes(context.run, is_origin, earlier.tick, sides.later.tick,
+                     earlier.writes ? Completions::release_nothing : Completions::release);
 }
 
 /// A whole route that reaches another thread of the later side's block, from outside that block.
-std::optional<Route> route_to_neighbour(const std::unordered_map<ActorId, Route>& routes, const RaceSides& sides) {
+std::optional<Route> route_to_neighbour(const Routes& routes, const RaceSides& sides) {
   if (block_of(sides.earlier.thread) == block_of(sides.later.thread)) return std::nullopt;
   for (unsigned rank = 0; rank < (1U << kThreadBits); ++rank) {
     std::optional<Route> route = route_to(routes, actor_of({.block = block_of(sides.later.thread), .thread = rank}));
@@ -40,8 +40,8 @@ std::optional<Route> route_from_nearby(const Context& context, const RaceSides& 
   const auto is_origin = [&](ActorId actor) {
     return across_blocks ? block_of(actor) == block_of(origin) : actor == origin;
   };
-  std::optional<Route> route = route_to(
-      find_routes(events, context.topology(), is_origin, since_last_barrier, sides.later.tick), sides.later.thread);
+  std::optional<Route> route =
+      route_to(find_routes(context.run, is_origin, since_last_barrier, sides.later.tick), sides.later.thread);
   // An earlier round of a reusable barrier was never meant for this access.
   const bool by_flag =
       route && !route->front().is_barrier() && route->front().send->request.as<op::Mbarrier>() == nullptr;
@@ -64,7 +64,7 @@ class ChainWriter {
       blame("missing-barrier", *route.back().receive, "acquires for this thread alone",
             fmt::format("put `__syncthreads();` between {} and {}", line(*route.back().receive),
                         context_.line(sides_.later.site)));
-    } else if (route.back().is_barrier()) {
+    } else if (route.back().is_whole_barrier()) {
       add_link(true, "program order");
     }
     add_note(sides_.later.thread, role_of(context_, sides_.later), sides_.later.site, sides_.later.action);
@@ -123,18 +123,23 @@ class ChainWriter {
 
   void blame_scope(const Event& event, model::Scope needed) {
     const bool is_fence = event.request.as<op::Fence>() != nullptr;
+    std::string_view qualifiers;
+    if (event.request.as<op::Mbarrier>() != nullptr) {
+      qualifiers = is_passed_wait(event) ? " (`.acquire.cluster`)" : " (`.release.cluster`)";
+    }
     blame("narrow-scope", event, fmt::format("{} scope does not hold the other thread", name_of(scope_of(event))),
           is_fence ? fmt::format("make the fence at {} `{};`", line(event), fence_call(needed))
-                   : fmt::format("give the operation at {} {} scope", line(event), name_of(needed)));
+                   : fmt::format("give the operation at {} {} scope{}", line(event), name_of(needed), qualifiers));
   }
 
   static std::string too_narrow(std::string_view what, const Event& event, model::Scope needed) {
-    return fmt::format("{} has {} scope, but the threads are {}", what, name_of(scope_of(event)),
-                       needed == model::Scope::device ? "in different blocks" : "on different devices");
+    std::string_view apart = scope_of(event) == model::Scope::cluster ? "in different clusters" : "in different blocks";
+    if (needed == model::Scope::system) apart = "on different devices";
+    return fmt::format("{} has {} scope, but the threads are {}", what, name_of(scope_of(event)), apart);
   }
 
   void add_hop(const Hop& hop, bool is_first) {
-    if (hop.is_barrier()) {
+    if (hop.is_whole_barrier()) {
       if (is_first) add_link(true, "program order");
       add_event(*hop.send);
       add_link(true, "a barrier orders what comes before it with what comes after");
@@ -180,6 +185,9 @@ class ChainWriter {
       add_link(false, "they are different threads of one block, and no barrier comes between them");
     } else if (too_early) {
       add_link(false, "the release comes before (1), so it does not cover it");
+    } else if (hop.is_completion() && hop.release == nullptr) {
+      add_link(false,
+               fmt::format("({}) publishes only its copies, and never its thread's ordinary writes", notes_ + 1));
     } else if (hop.release == nullptr) {
       add_link(false, fmt::format("({}) is relaxed, and no release fence comes before it", notes_ + 1));
     } else {
@@ -199,6 +207,13 @@ class ChainWriter {
     } else if (too_early) {
       blame("early-release", start, "releases before (1)",
             fmt::format("move {} before the release at {}, or synchronize again after it", access, line(start)));
+    } else if (hop.is_completion() && hop.release == nullptr) {
+      blame("missing-release", send, "signals, but does not release (1)",
+            fmt::format("after {}, let this thread arrive on the mbarrier itself, and count that in `init`", access));
+    } else if (hop.release == nullptr && is_arrival(send)) {
+      blame("missing-release", send, "signals, but releases nothing",
+            fmt::format("drop `.relaxed` from the arrival at {}, or add `{};` before it", line(send),
+                        fence_call(hop.needed)));
     } else if (hop.release == nullptr) {
       blame("missing-release", send, "signals, but releases nothing",
             fmt::format("add `{};` before {}, or make that operation a release", fence_for(hop), line(send)));
@@ -231,15 +246,22 @@ class ChainWriter {
 
 }  // namespace
 
+std::optional<Route> route_between(const Context& context, const RaceSides& sides) {
+  return route_to(routes_from(context, sides), sides.later.thread);
+}
+
+std::optional<ChainDiagnosis> diagnose_by_route(const Context& context, const RaceSides& sides, Finding heading,
+                                                const Route& route) {
+  return ChainWriter(context, sides, std::move(heading)).write(route);
+}
+
 std::optional<ChainDiagnosis> diagnose_by_chain(const Context& context, const RaceSides& sides, Finding heading) {
-  const auto is_origin = [&](ActorId actor) { return actor == sides.earlier.thread; };
-  const auto routes =
-      find_routes(context.run.history.events, context.topology(), is_origin, sides.earlier.tick, sides.later.tick);
+  const Routes routes = routes_from(context, sides);
   std::optional<Route> route = route_to(routes, sides.later.thread);
   if (!route) route = route_to_neighbour(routes, sides);
   if (!route) route = route_from_nearby(context, sides);
   if (!route) return std::nullopt;
-  return ChainWriter(context, sides, std::move(heading)).write(*route);
+  return diagnose_by_route(context, sides, std::move(heading), *route);
 }
 
 }  // namespace gridlock::sim

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "sim/report/race_sides.hpp"
+#include "sim/report/route.hpp"
 
 namespace gridlock::sim {
 
@@ -12,7 +13,14 @@ struct ChainDiagnosis {
   SiteId culprit = 0;  ///< Races with one code and one culprit are one fault.
 };
 
-/// Empty if no chain leads from one side to the other.
+/// From the earlier access to the later one's thread.
+std::optional<Route> route_between(const Context& context, const RaceSides& sides);
+
+/// Empty if no link of it is broken.
+std::optional<ChainDiagnosis> diagnose_by_route(const Context& context, const RaceSides& sides, Finding heading,
+                                                const Route& route);
+
+/// With a route that only comes near, if need be. Empty if no chain leads from one side to the other.
 std::optional<ChainDiagnosis> diagnose_by_chain(const Context& context, const RaceSides& sides, Finding heading);
 
 }  // namespace gridlock::sim

@@ -2,56 +2,61 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "model/collective.hpp"
 
 namespace gridlock::sim {
 namespace {
 
-template <class Predicate>
-const Event* first_event(const Context& context, Tick from, Predicate matches) {
-  const std::deque<Event>& events = context.run.history.events;
-  const auto found = std::find_if(std::ranges::lower_bound(events, from, {}, &Event::tick), events.end(), matches);
-  return found == events.end() ? nullptr : &*found;
-}
-
-const Event* issue_of_copy(const Context& context, Tick tick) {
-  return first_event(context, tick,
-                     [](const Event& event) { return event.copy && event.stage != Event::Stage::landed; });
-}
-
-Side completed(const Context& context, Side side, Address address) {
-  if (side.is_copy) {
-    side.event = issue_of_copy(context, side.tick);
-  } else {
-    side.event = first_event(context, side.tick, [&](const Event& event) {
-      const Operands& operands = event.request.operands;
-      const bool plain = event.stage == Event::Stage::accessed;
-      const std::int64_t into = address.offset - operands.address.offset;
-      const bool covers =
-          operands.address.region == address.region && into >= 0 && into < static_cast<std::int64_t>(operands.extra);
-      const bool same_access = !plain || (covers && event.stored.has_value() == side.writes);
-      return event.tick > side.tick || (event.thread == side.thread && event.request.site == side.site && same_access);
-    });
-    if (side.event != nullptr && side.event->tick != side.tick) side.event = nullptr;
+/// The groups of a thread count from 0.
+unsigned group_of(const Context& context, const Side& side) {
+  unsigned commits = 0;
+  for (const Event& event : context.run.history.events) {
+    if (event.tick >= side.tick) break;
+    const auto* commit = event.request.as<op::CommitGroup>();
+    if (event.thread == side.thread && commit != nullptr && commit->kind == group_kind_of(side.agent)) ++commits;
   }
+  return commits;
+}
+
+const Event* event_of_access(const Context& context, const Side& side, Spot spot) {
+  const Timeline timeline = context.timeline();
+  return timeline.first(side.tick, side.tick + 1, [&](const Event& event) {
+    if (event.thread != side.thread || event.request.site != side.site) return false;
+    if (event.stage != Event::Stage::accessed) return event.stage != Event::Stage::landed;
+    const Operands& operands = event.request.operands;
+    const Spot start = timeline.spot(event.thread, operands.address);
+    const std::int64_t into = spot.address.offset - start.address.offset;
+    return start.block == spot.block && start.address.region == spot.address.region && into >= 0 &&
+           into < static_cast<std::int64_t>(operands.extra) && event.stored.has_value() == side.writes;
+  });
+}
+
+Side completed(const Context& context, Side side, ActorId actor, Spot spot) {
+  side.agent = context.topology().agent_of(actor);
+  side.event = !side.is_async() ? event_of_access(context, side, spot)
+                                : context.timeline().first(side.tick, side.tick + 1, [&](const Event& event) {
+                                    return event.stage != Event::Stage::landed && event.request.site == side.site &&
+                                           event.copy && (event.copy->reader == actor || event.copy->writer == actor);
+                                  });
   if (side.event == nullptr) {
-    side.action = fmt::format("{} {}", side.writes ? "writes" : "reads", context.element(address));
+    side.action = fmt::format("{} {}", side.writes ? "writes" : "reads", context.element(spot, side.thread));
     return side;
   }
   side.thread = side.event->thread;
-  side.tick = side.event->tick;
   side.action = context.event(*side.event);
+  if (is_queue(side.agent)) side.action += fmt::format(", in group {}", group_of(context, side));
   return side;
 }
 
 bool synchronizes(const Event& event, const Side& side) {
   const Request& request = event.request;
-  const auto* collective = request.as<op::Collective>();
-  if (collective != nullptr && !model::orders_memory(collective->op) && !side.shares_warp) return false;
-  const bool is_other = event.stage == Event::Stage::accessed || request.as<op::Start>() != nullptr ||
-                        request.as<op::Exit>() != nullptr || request.as<op::Pause>() != nullptr;
+  if (const auto* collective = request.as<op::Collective>()) {
+    if (collective->op == model::CollectiveOp::converge) return false;
+    if (!model::orders_memory(collective->op) && !side.shares_warp) return false;
+  }
+  const bool is_other =
+      event.copy.has_value() || event.stage == Event::Stage::accessed ||
+      is_any_of<op::Start, op::Exit, op::Pause, op::CommitGroup, op::SetRegisters>(request.instruction);
   return event.thread == side.thread && !is_other && &event != side.event;
 }
 
@@ -59,47 +64,62 @@ bool synchronizes(const Event& event, const Side& side) {
 
 RaceSides sides_of(const Context& context, const Race& race) {
   const Record& record = race.earlier;
-  const bool one_warp = record.actor / model::kWarpSize == race.later.thread / model::kWarpSize;
-  const Side earlier{.thread = record.actor,
+  const ActorId owner = context.topology().owner_of(record.actor);
+  const bool one_warp = owner / model::kWarpSize == race.later.thread / model::kWarpSize;
+  const Spot spot{.block = race.address.is_shared() ? race.later.block : 0, .address = race.address};
+  const Side earlier{.thread = owner,
                      .tick = record.tick,
                      .site = record.site,
                      .writes = record.is_write(),
-                     .is_copy = block_of(record.actor) >= context.topology().blocks(),
                      .shares_warp = one_warp,
                      .scope = record.is_strong() ? std::optional(record.scope) : std::nullopt};
   const Side later{.thread = race.later.thread,
                    .tick = race.later.tick,
                    .site = race.later.site,
                    .writes = race.later.kind != AccessKind::read,
-                   .is_copy = race.later.copy.has_value(),
                    .shares_warp = one_warp,
                    .scope = race.later.scope};
-  return {.earlier = completed(context, earlier, race.address), .later = completed(context, later, race.address)};
+  return {.earlier = completed(context, earlier, record.actor, spot),
+          .later = completed(context, later, race.later.copy.value_or(race.later.thread), spot),
+          .spot = spot};
 }
 
 const Event* synchronization_before(const Context& context, const Side& side) {
-  const std::deque<Event>& events = context.run.history.events;
-  const auto end = std::make_reverse_iterator(std::ranges::lower_bound(events, side.tick, {}, &Event::tick));
-  const auto found = std::find_if(end, events.rend(), [&](const Event& event) { return synchronizes(event, side); });
-  return found == events.rend() ? nullptr : &*found;
+  return context.timeline().last(0, side.tick, [&](const Event& event) { return synchronizes(event, side); });
 }
 
 const Event* synchronization_after(const Context& context, const Side& side) {
-  return first_event(context, side.tick, [&](const Event& event) { return synchronizes(event, side); });
+  return context.timeline().first(side.tick, kEndOfRun, [&](const Event& event) { return synchronizes(event, side); });
 }
 
 Finding race_heading(const Context& context, const Race& race, const RaceSides& sides) {
+  std::string space = race.address.is_shared() ? "shared" : "global";
+  if (race.address.is_shared() && context.grid(sides.later.thread).cluster_size() > 1) {
+    space += ", in " + context.block(sides.spot.block);
+  }
+  // A copy's access is judged in pieces, whose size would mean nothing to a reader.
+  if (!race.later.copy) space += ", " + counted(race.later.size, "byte");
   return {.kind = FindingClass::race,
-          .message = fmt::format("data race on {} ({}, {}) at {}", context.element(race.address),
-                                 race.address.is_shared() ? "shared" : "global", counted(race.later.size, "byte"),
+          .message = fmt::format("data race on {} ({}) at {}", context.element(race.address), space,
                                  context.line(sides.later.site)),
           .locations = {context.location(sides.later.site)}};
 }
 
 std::string role_of(const Context& context, const Side& side) {
   const std::string_view role = side.writes ? "writer" : "reader";
-  if (!side.is_copy) return fmt::format("{}: {}", role, context.thread(side.thread));
-  return fmt::format("{}: a bulk copy{}", role, side.event != nullptr ? " by " + context.thread(side.thread) : "");
+  if (!side.is_async()) return fmt::format("{}: {}", role, context.thread(side.thread));
+  if (side.agent == Agent::wgmma) return fmt::format("{}: a wgmma by {}", role, context.warp(side.thread));
+  if (side.event == nullptr) return fmt::format("{}: a copy", role);
+  return fmt::format("{}: a copy by {}", role, context.thread(side.thread));
+}
+
+std::string_view work_of(const Side& side) {
+  return side.agent == Agent::wgmma ? "wgmma" : "copy";
+}
+
+model::GroupKind group_kind_of(Agent agent) {
+  if (agent == Agent::wgmma) return model::GroupKind::wgmma;
+  return agent == Agent::cp_async ? model::GroupKind::cp_async : model::GroupKind::bulk;
 }
 
 }  // namespace gridlock::sim

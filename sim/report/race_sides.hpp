@@ -8,22 +8,27 @@
 namespace gridlock::sim {
 
 struct Side {
-  ActorId thread = 0;  ///< For a copy, its issuer.
-  Tick tick = 0;       ///< For a copy, when it was issued.
+  ActorId thread = 0;  ///< For a copy or wgmma, its issuer.
+  Tick tick = 0;       ///< For a copy or wgmma, when it was issued.
   SiteId site = 0;
   bool writes = false;
-  bool is_copy = false;
+  Agent agent = Agent::thread;
   bool shares_warp = false;  ///< With the other side, so that a shuffle may have been taken for a barrier.
   std::optional<model::Scope> scope{};
   const Event* event = nullptr;  ///< Null if the access halted its thread, or the history was cut off.
   std::string action{};
+
+  [[nodiscard]] bool is_async() const { return agent != Agent::thread; }
 };
 
+/// `earlier` is the one that has to come first, which need not be the one that did.
 struct RaceSides {
   Side earlier;
   Side later;
+  Spot spot;
 };
 
+/// In the order in which they happened.
 RaceSides sides_of(const Context& context, const Race& race);
 
 /// The last event of a side's thread before its access, or the first after it, that could have ordered anything.
@@ -33,5 +38,11 @@ const Event* synchronization_after(const Context& context, const Side& side);
 /// A race's finding, with its message but no diagnosis yet.
 Finding race_heading(const Context& context, const Race& race, const RaceSides& sides);
 std::string role_of(const Context& context, const Side& side);
+
+/// "copy" or "wgmma".
+std::string_view work_of(const Side& side);
+
+/// For work that joins a group.
+model::GroupKind group_kind_of(Agent agent);
 
 }  // namespace gridlock::sim

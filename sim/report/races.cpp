@@ -4,19 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
+#include <tuple>
 #include <utility>
 
-#include "sim/report/race_chain.hpp"
-#include "sim/report/race_sides.hpp"
+#include "sim/report/race_async.hpp"
 
 namespace gridlock::sim {
 namespace {
-
-struct Cause {
-  std::string code;
-  std::string reason;
-  std::string fix;
-};
 
 struct IdiomWording {
   std::string_view code;
@@ -46,11 +41,32 @@ constexpr auto kIdioms = std::to_array<IdiomWording>({
      "a `sync()` of the group between two of its collectives orders them"},
     {"unread-stores", "nothing orders them, but nothing reads what they leave, as in a slot for discarded items",
      "skip the store where its value is not wanted"},
+    {"cp-async-without-proxy-fence",
+     "the `cp.async` was awaited, but wgmma reads by the async proxy and no proxy fence lies between them; production "
+     "kernels rely on cards forgiving that",
+     "add `fence.proxy.async` after the wait, before the barrier that follows it"},
+    {"narrow-remote-arrival",
+     "the arrival or the wait between them has block scope, but the threads are in different blocks; cards forgive "
+     "that "
+     "for shared data, though not for global",
+     "arrive with `.release.cluster`, and wait with `.acquire.cluster`"},
+    {"sibling-wgmma",
+     "another warp of the warpgroup waited for this wgmma and handed its operands back, but a wait covers only its own "
+     "warp's share; production kernels rely on the four keeping together",
+     "let each warp arrive after its own wait, or put a barrier of the warpgroup before the arrival"},
 });
 
-bool is_mbarrier(const Side& side, model::MbarrierOp op) {
-  const auto* mbarrier = side.event != nullptr ? side.event->request.as<op::Mbarrier>() : nullptr;
-  return mbarrier != nullptr && mbarrier->op == op;
+bool is_init(const Side& side) {
+  return side.event != nullptr && is_mbarrier_init(*side.event);
+}
+
+Cause unpublished_init(const RaceSides& sides) {
+  const bool is_remote = block_of(sides.earlier.thread) != block_of(sides.later.thread);
+  return {"mbarrier-init-not-published",
+          "`init` orders nothing by itself, and no barrier that publishes it separates it from the other access",
+          is_remote
+              ? "put a cluster barrier after `init`; if its arrival is relaxed, run `fence.mbarrier_init` before that"
+              : "put `__syncthreads();` after `init`, and before it too if the memory was in use"};
 }
 
 bool took_as_lock(const Context& context, const Side& side, Address address) {
@@ -70,22 +86,9 @@ std::optional<Cause> direct_cause(const Context& context, const Race& race, cons
     const IdiomWording& wording = kIdioms.at(static_cast<std::size_t>(race.idiom) - 1);
     return Cause{std::string(wording.code), std::string(wording.reason), std::string(wording.fix)};
   }
-  if (race.lacks_only_proxy_fence) {
-    return Cause{"missing-proxy-fence",
-                 "they are ordered, but a copy uses the async proxy and no proxy fence lies between them",
-                 fmt::format("add `fence_proxy_async();` on the way from {} to {}", earlier, later)};
-  }
-  if (sides.earlier.is_copy) {
-    return Cause{
-        "copy-not-awaited",
-        "no wait that passed comes between the copy's completion and (2); no barrier or fence completes a copy",
-        fmt::format("before {}, wait for the phase of the mbarrier that counts this copy's bytes", later)};
-  }
-  if (is_mbarrier(sides.earlier, model::MbarrierOp::init) || is_mbarrier(sides.later, model::MbarrierOp::init)) {
-    return Cause{"mbarrier-init-not-published",
-                 "`init` orders nothing by itself, and no barrier separates it from the other access",
-                 "put `__syncthreads();` after `init`, and before it too if the memory was in use"};
-  }
+  if (race.lacks_only_proxy_fence) return missing_proxy_fence(context, race, sides);
+  if (is_init(sides.earlier) || is_init(sides.later)) return unpublished_init(sides);
+  if (sides.earlier.is_async() || sides.later.is_async()) return std::nullopt;
   for (const auto& [plain, strong] :
        {std::pair(&sides.earlier, &sides.later), std::pair(&sides.later, &sides.earlier)}) {
     if (!strong->scope || plain->scope || !plain->writes || !took_as_lock(context, *plain, race.address)) continue;
@@ -109,17 +112,14 @@ std::optional<Cause> direct_cause(const Context& context, const Race& race, cons
 
 /// The mbarrier wait that `waiter` passed just before its access, if the other side arrives on that mbarrier.
 const Event* misdirected_wait(const Context& context, const Side& waiter, const Side& other) {
-  const auto is_mbarrier_event = [](const Event& event, bool (*is_kind)(model::MbarrierOp)) {
-    const auto* mbarrier = event.request.as<op::Mbarrier>();
-    return mbarrier != nullptr && is_kind(mbarrier->op);
-  };
   const Event* wait = synchronization_before(context, waiter);
-  if (wait == nullptr || !is_mbarrier_event(*wait, model::is_wait) || wait->result == 0) return nullptr;
-  const bool other_arrives = std::ranges::any_of(context.run.history.events, [&](const Event& event) {
-    return event.thread == other.thread && is_mbarrier_event(event, model::is_arrival) &&
-           event.request.operands.address == wait->request.operands.address;
+  if (wait == nullptr || !is_passed_wait(*wait)) return nullptr;
+  const Timeline timeline = context.timeline();
+  const Event* arrival = timeline.first(0, kEndOfRun, [&](const Event& event) {
+    return event.thread == other.thread && is_mbarrier_arrival(event) &&
+           timeline.mbarrier_of(event) == timeline.mbarrier_of(*wait);
   });
-  return other_arrives ? wait : nullptr;
+  return arrival != nullptr ? wait : nullptr;
 }
 
 const Event* barrier_event(const Event* event) {
@@ -178,16 +178,18 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
                         "parity flips with each phase, and that `init` counts every arrival",
                         context.line(wait->request.site))};
   }
-  if (context.grid(second).awaited.seen.knows(first, sides.earlier.tick)) {
-    return {"missing-dependency-wait",
-            "a dependent launch may overlap the kernel before it, and has not yet waited for it",
-            fmt::format("call `cudaGridDependencySynchronize();` before {}", context.line(sides.later.site))};
-  }
   if (context.grid_index(first) != context.grid_index(second)) {
     return {"unordered-streams", "they are in different streams, and no event or wait on the host orders the two",
             "put both in one stream, or record an event after one and make the other's stream wait for it"};
   }
-  if (block_of(first) != block_of(second)) {
+  const model::Scope scope = context.topology().common_scope(first, second);
+  if (scope == model::Scope::cluster) {
+    return {"missing-barrier",
+            "the threads are in different blocks of one cluster, and no cluster barrier comes between them",
+            one_line ? std::string(own_element)
+                     : fmt::format("put a cluster barrier {}; `__syncthreads` orders one block only", between)};
+  }
+  if (scope != model::Scope::block) {
     return {"unsynchronized",
             "the threads are in different blocks, and nothing that the first did afterwards reaches the second",
             one_line ? std::string(own_element)
@@ -196,47 +198,12 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
                                    between)};
   }
   if (std::optional<Cause> cause = cause_among_barriers(context, sides)) return *cause;
-  if (warp_of(first) == warp_of(second)) {
-    const std::string_view barrier = context.grid(first).threads_per_block() > model::kWarpSize
-                                         ? "`__syncwarp();`, or `__syncthreads();` if other warps take part,"
-                                         : "`__syncwarp();`";
-    return {"missing-barrier",
-            "no barrier comes between them; a warp's lanes are not in lockstep, and shuffles and votes order nothing",
-            one_line ? std::string(own_element) : fmt::format("put {} {}", barrier, between)};
-  }
-  return {"missing-barrier", "no barrier comes between them",
-          one_line ? std::string(own_element) : fmt::format("put `__syncthreads();` {}", between)};
-}
-
-Finding with_cause(const Context& context, const RaceSides& sides, Finding finding, Cause cause) {
-  Role earlier{.who = role_of(context, sides.earlier),
-               .notes = {context.note(sides.earlier.site, "(1) " + sides.earlier.action)}};
-  Role later{.who = role_of(context, sides.later),
-             .notes = {context.note(sides.later.site, "(2) " + sides.later.action)}};
-  if (const Event* next = synchronization_after(context, sides.earlier)) {
-    earlier.notes.push_back(context.note(next->request.site, "next: " + context.event(*next)));
-  }
-  const auto add_last_before = [&](const Side& side, Role& role) {
-    const Event* last = synchronization_before(context, side);
-    if (last != nullptr)
-      role.notes.insert(role.notes.begin(), context.note(last->request.site, "before: " + context.event(*last)));
-  };
-  add_last_before(sides.later, later);
-  if (cause.code == "wrong-phase") add_last_before(sides.earlier, earlier);
-  const bool cause_is_between_launches =
-      context.grid_index(sides.earlier.thread) != context.grid_index(sides.later.thread);
-  finding.code = std::move(cause.code);
-  finding.fix = std::move(cause.fix);
-  if (cause_is_between_launches) {
-    for (const auto& [side, role] : {std::pair(&sides.earlier, &earlier), std::pair(&sides.later, &later)}) {
-      const std::vector<Note> queued = context.legend.notes_on_grid(context.grid_index(side->thread));
-      role->notes.insert(role->notes.begin(), queued.begin(), queued.end());
-    }
-  }
-  finding.roles = {std::move(earlier), std::move(later)};
-  finding.why = "one of them writes, so they must be ordered";
-  finding.links = {{.from = 1, .to = 2, .holds = false, .reason = std::move(cause.reason)}};
-  return finding;
+  return {
+      "missing-barrier",
+      warp_of(first) == warp_of(second)
+          ? "no barrier comes between them; a warp's lanes are not in lockstep, and shuffles and votes order nothing"
+          : "no barrier comes between them",
+      one_line ? std::string(own_element) : fmt::format("put {} {}", barrier_for(context, first, second), between)};
 }
 
 struct Diagnosis {
@@ -246,19 +213,31 @@ struct Diagnosis {
 };
 
 Diagnosis diagnose(const Context& context, const Race& race) {
-  const RaceSides sides = sides_of(context, race);
-  const Finding heading = race_heading(context, race, sides);
-  if (std::optional<Cause> cause = direct_cause(context, race, sides)) {
-    return {.finding = with_cause(context, sides, heading, std::move(*cause)), .race = &race};
+  RaceSides sides = sides_of(context, race);
+  const auto by_cause = [&](Cause cause) {
+    return Diagnosis{.finding = with_cause(context, sides, race_heading(context, race, sides), std::move(cause)),
+                     .race = &race};
+  };
+  const auto by_chain = [&](ChainDiagnosis chain) {
+    return Diagnosis{.finding = std::move(chain.finding), .race = &race, .culprit = chain.culprit};
+  };
+  if (auto cause = direct_cause(context, race, sides)) return by_cause(std::move(*cause));
+  if (auto chain = diagnose_async(context, race, sides)) return by_chain(std::move(*chain));
+  if (!route_between(context, sides)) {
+    if (auto cause = cause_at_cluster_barrier(context, sides)) return by_cause(std::move(*cause));
   }
-  if (std::optional<ChainDiagnosis> chain = diagnose_by_chain(context, sides, heading)) {
-    return {.finding = std::move(chain->finding), .race = &race, .culprit = chain->culprit};
-  }
-  return {.finding = with_cause(context, sides, heading, cause_without_chain(context, sides)), .race = &race};
+  if (auto chain = diagnose_by_chain(context, sides, race_heading(context, race, sides)))
+    return by_chain(std::move(*chain));
+  if (auto cause = missing_dependency_wait(context, sides)) return by_cause(std::move(*cause));
+  return by_cause(cause_without_chain(context, sides));
+}
+
+bool has_async_side(const Context& context, const Race& race) {
+  return race.later.copy || !context.topology().is_thread(race.earlier.actor);
 }
 
 /// The same broken link, or the same variable and an access in common.
-bool has_same_cause(const Diagnosis& first, const Diagnosis& second) {
+bool has_same_cause(const Context& context, const Diagnosis& first, const Diagnosis& second) {
   const auto involves = [&](SiteId site) { return first.race->earlier.site == site || first.race->later.site == site; };
   const bool same_code = first.finding.code == second.finding.code;
   if (same_code && first.culprit != 0 && first.culprit == second.culprit) return true;
@@ -267,8 +246,11 @@ bool has_same_cause(const Diagnosis& first, const Diagnosis& second) {
     return flag.race->earlier.site == data.culprit || flag.race->later.site == data.culprit;
   };
   if (same_code && (is_flag_of(first, second) || is_flag_of(second, first))) return true;
+  // An unrolled pipeline makes one mistake at many pairs of lines.
+  const bool is_same_pipeline =
+      same_code && has_async_side(context, *first.race) && has_async_side(context, *second.race);
   return first.race->address.region == second.race->address.region &&
-         (involves(second.race->earlier.site) || involves(second.race->later.site));
+         (is_same_pipeline || involves(second.race->earlier.site) || involves(second.race->later.site));
 }
 
 void fold_into(const Context& context, Diagnosis& kept, const Race& race) {
@@ -284,12 +266,17 @@ void fold_into(const Context& context, Diagnosis& kept, const Race& race) {
 
 std::vector<Finding> report_races(const Context& context, bool warnings) {
   std::vector<Diagnosis> kept;
+  std::set<std::tuple<RegionId, Location, Location>> explained;
   for (const Race& race : context.run.checker.races()) {
     if (race.is_warning() != warnings) continue;
+    // Each diagnosis takes several passes over the history, and one line may be a hundred instructions.
+    const auto lines = std::tuple(race.address.region, context.call_location(race.earlier.site),
+                                  context.call_location(race.later.site));
+    if (has_async_side(context, race) && !explained.insert(lines).second) continue;
     Diagnosis diagnosis = diagnose(context, race);
     diagnosis.finding = with_locations(std::move(diagnosis.finding));
     const auto same =
-        std::ranges::find_if(kept, [&](const Diagnosis& each) { return has_same_cause(each, diagnosis); });
+        std::ranges::find_if(kept, [&](const Diagnosis& each) { return has_same_cause(context, each, diagnosis); });
     if (same == kept.end()) {
       kept.push_back(std::move(diagnosis));
     } else {

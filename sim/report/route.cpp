@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/collective.hpp"
+#include "sim/report/timeline.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -13,7 +14,12 @@ namespace {
 using model::Order;
 
 Order order_of(const Event& event) {
-  if (const auto* mbarrier = event.request.as<op::Mbarrier>()) return model::default_order(mbarrier->op);
+  if (const auto* mbarrier = event.request.as<op::Mbarrier>()) {
+    return mbarrier->is_relaxed ? Order::relaxed : model::default_order(mbarrier->op);
+  }
+  if (const auto* barrier = event.request.as<op::ClusterBarrier>(); barrier != nullptr && barrier->is_relaxed) {
+    return Order::relaxed;
+  }
   return std::visit(
       [](const auto& instruction) {
         if constexpr (requires { instruction.order; }) return instruction.order;
@@ -42,8 +48,13 @@ using Signal = std::optional<Route>;
 
 class RouteFinder {
  public:
-  RouteFinder(Topology topology, const std::function<bool(ActorId)>& is_origin)
-      : topology_(topology), is_origin_(is_origin) {}
+  RouteFinder(const Run& run, const std::function<bool(ActorId)>& is_origin, Completions completions)
+      : topology_(run.state.machine.topology), timeline_(run), is_origin_(is_origin), completions_(completions) {}
+
+  /// For events before the first that is followed.
+  void skip(const Event& event) {
+    if (is_cluster_arrival(event)) ++cluster_arrivals_[event.thread];
+  }
 
   void follow(const Event& event) {
     const Request& request = event.request;
@@ -56,16 +67,18 @@ class RouteFinder {
       meet(event, meetings_[{block_of(event.thread), request.operands.value, 0}]);
     } else if (collective != nullptr && model::orders_memory(collective->op)) {
       meet(event, meetings_[{block_of(event.thread), warp_of(event.thread), collective->mask}]);
-    } else if (request.as<op::Mbarrier>() != nullptr || event.stage == Event::Stage::landed) {
-      use_mbarrier(event);
+    } else if (request.as<op::ClusterBarrier>() != nullptr) {
+      use_cluster_barrier(event);
+    } else if (const std::optional<Spot> mbarrier = timeline_.mbarrier_of(event)) {
+      use_mbarrier(event, *mbarrier);
     } else if (request.as<op::Load>() != nullptr || request.as<op::Store>() != nullptr ||
                request.as<op::Atomic>() != nullptr) {
       use_location(event);
     }
   }
 
-  std::unordered_map<ActorId, Route> routes() {
-    std::unordered_map<ActorId, Route> found;
+  Routes routes() {
+    Routes found;
     for (auto& [actor, thread] : threads_) {
       if (const Reach* reach = best_of(thread)) found[actor] = reach->route;
     }
@@ -83,12 +96,8 @@ class RouteFinder {
     bool is_over = false;
   };
 
-  using Place = std::pair<unsigned, Address>;
-
-  static Place place_of(const Event& event) {
-    const Operands& operands = event.request.operands;
-    const Address address = event.stage == Event::Stage::landed ? operands.barrier : operands.address;
-    return {address.is_shared() ? block_of(event.thread) : 0, address};
+  [[nodiscard]] Spot place_of(const Event& event) const {
+    return timeline_.spot(event.thread, event.request.operands.address);
   }
 
   ThreadReach& reach_of(ActorId actor) {
@@ -120,8 +129,13 @@ class RouteFinder {
     const Reach* reach = best_of(reach_of(event.thread));
     if (reach == nullptr) return;
     Route route = reach->route;
-    route.push_back(
-        {.release = wider(reach->release, model::releases(order_of(event)) ? &event : nullptr), .send = &event});
+    const Event* release = wider(reach->release, model::releases(order_of(event)) ? &event : nullptr);
+    if (event.copy) release = completions_ == Completions::release ? &event : nullptr;
+    route.push_back({.release = release, .send = &event});
+    merge(std::move(route), signal);
+  }
+
+  static void merge(Route route, Signal& signal) {
     if (!signal || signal_cost(route) < signal_cost(*signal)) signal = std::move(route);
   }
 
@@ -131,7 +145,8 @@ class RouteFinder {
     Hop& hop = route.back();
     hop.receive = &event;
     hop.acquire = model::acquires(order_of(event)) ? &event : nullptr;
-    hop.needed = topology_.common_scope(hop.send->thread, event.thread);
+    // Any acquiring wait sees the copies that its mbarrier counted.
+    hop.needed = hop.is_completion() ? model::Scope::block : topology_.common_scope(hop.send->thread, event.thread);
     ThreadReach& thread = reach_of(event.thread);
     std::optional<Reach>& held = hop.acquires() ? thread.acquired : thread.unacquired;
     offer(held, std::move(route));
@@ -163,7 +178,7 @@ class RouteFinder {
   }
 
   void use_location(const Event& event) {
-    const Place place = place_of(event);
+    const Spot place = place_of(event);
     Signal& newest = locations_[place];
     Signal older;
     if (event.stale) {
@@ -182,32 +197,49 @@ class RouteFinder {
     }
   }
 
-  void use_mbarrier(const Event& event) {
-    const auto* mbarrier = event.request.as<op::Mbarrier>();
-    const Place place = place_of(event);
-    if (mbarrier != nullptr && model::is_wait(mbarrier->op)) {
-      if (event.result != 0) receive(event, completed_phases_[place]);
-    } else if (mbarrier != nullptr && mbarrier->op == model::MbarrierOp::init) {
+  void use_cluster_barrier(const Event& event) {
+    skip(event);
+    Signal& signal = generations_[{topology_.cluster_of(block_of(event.thread)), cluster_arrivals_[event.thread]}];
+    if (is_cluster_arrival(event)) send(event, signal);
+    if (is_cluster_wait(event)) receive(event, signal);
+  }
+
+  void use_mbarrier(const Event& event, Spot place) {
+    if (event.stage == Event::Stage::landed) {
+      if (const Signal signal = std::exchange(in_flight_[event.result], std::nullopt))
+        merge(*signal, locations_[place]);
+    } else if (event.copy) {
+      if (completions_ != Completions::ignored) send(event, in_flight_[event.result]);
+    } else if (is_passed_wait(event)) {
+      receive(event, completed_phases_[place]);
+    } else if (is_mbarrier_arrival(event)) {
+      send(event, locations_[place]);
+    } else if (is_mbarrier_init(event)) {
       locations_.erase(place);
       completed_phases_.erase(place);
-    } else if (mbarrier != nullptr && model::is_arrival(mbarrier->op)) {
-      send(event, locations_[place]);
     }
     if (event.completed_phase) completed_phases_[place] = locations_[place];
   }
 
-  Topology topology_;
+  const Topology& topology_;
+  Timeline timeline_;
   const std::function<bool(ActorId)>& is_origin_;
+  Completions completions_;
   std::unordered_map<ActorId, ThreadReach> threads_;
-  std::map<Place, Signal> locations_;
-  std::map<std::pair<Place, std::uint64_t>, Signal> signals_by_value_;  ///< For stale reads.
-  std::map<Place, Signal> completed_phases_;
+  std::map<Spot, Signal> locations_;
+  std::map<std::pair<Spot, std::uint64_t>, Signal> signals_by_value_;  ///< For stale reads.
+  std::map<Spot, Signal> completed_phases_;
   std::map<std::tuple<unsigned, std::uint64_t, model::LaneMask>, Meeting> meetings_;
+  std::map<std::uint64_t, Signal> in_flight_;  ///< By the copy's number.
+  std::unordered_map<ActorId, unsigned> cluster_arrivals_;
+  std::map<std::pair<unsigned, unsigned>, Signal>
+      generations_;  ///< By cluster, and by each thread's count of arrivals.
 };
 
 }  // namespace
 
 model::Scope scope_of(const Event& event) {
+  if (event.copy || event.request.as<op::ClusterBarrier>() != nullptr) return model::Scope::cluster;
   return std::visit(
       [](const auto& instruction) {
         if constexpr (requires { instruction.scope; }) return instruction.scope;
@@ -240,14 +272,22 @@ unsigned broken_links(const Route& route) {
   return broken;
 }
 
-std::unordered_map<ActorId, Route> find_routes(const std::deque<Event>& events, Topology topology,
-                                               const std::function<bool(ActorId)>& is_origin, Tick first, Tick end) {
-  RouteFinder finder(topology, is_origin);
-  for (auto event = std::ranges::lower_bound(events, first, {}, &Event::tick);
-       event != events.end() && event->tick < end; ++event) {
-    finder.follow(*event);
+Routes find_routes(const Run& run, const std::function<bool(ActorId)>& is_origin, Tick first, Tick end,
+                   Completions completions) {
+  RouteFinder finder(run, is_origin, completions);
+  const std::deque<Event>& events = run.history.events;
+  auto event = run.state.cluster_barriers.empty() && run.state.machine.topology.clusters.empty()
+                   ? std::ranges::lower_bound(events, first, {}, &Event::tick)
+                   : events.begin();
+  for (; event != events.end() && event->tick < end; ++event) {
+    event->tick < first ? finder.skip(*event) : finder.follow(*event);
   }
   return finder.routes();
+}
+
+std::optional<Route> route_to(const Routes& routes, ActorId thread) {
+  const auto found = routes.find(thread);
+  return found != routes.end() && !found->second.empty() ? std::optional(found->second) : std::nullopt;
 }
 
 }  // namespace gridlock::sim

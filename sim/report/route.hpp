@@ -1,17 +1,16 @@
 // Searches a run's events for the chain of synchronization that came closest to ordering two accesses.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <optional>
 #include <unordered_map>
 #include <vector>
 
-#include "sim/engine/events.hpp"
+#include "sim/check/run.hpp"
 
 namespace gridlock::sim {
 
-/// One thread hears from another: through a location, an mbarrier, a barrier or `__syncwarp`.
+/// One thread hears from another: through a location, an mbarrier, a copy's completion, a barrier or `__syncwarp`.
 struct Hop {
   const Event* release = nullptr;  ///< `send` itself, a fence before it, or null.
   const Event* send = nullptr;
@@ -20,6 +19,8 @@ struct Hop {
   model::Scope needed = model::Scope::block;
 
   [[nodiscard]] bool is_barrier() const { return receive->stage == Event::Stage::released; }
+  [[nodiscard]] bool is_whole_barrier() const { return is_barrier() && broken_links() == 0; }
+  [[nodiscard]] bool is_completion() const { return send->copy.has_value(); }
   [[nodiscard]] bool releases() const;
   [[nodiscard]] bool is_observed() const;
   [[nodiscard]] bool acquires() const;
@@ -30,12 +31,20 @@ using Route = std::vector<Hop>;
 
 unsigned broken_links(const Route& route);
 
-/// The scope of a strong operation or fence. Barriers and mbarriers have block scope.
+/// The scope of a strong operation or fence. A block barrier has block scope.
 model::Scope scope_of(const Event& event);
+
+using Routes = std::unordered_map<ActorId, Route>;
+
+/// What a copy's completion does with its issuer's past. It publishes reads, but only seems to publish writes.
+enum class Completions : std::uint8_t { ignored, release, release_nothing };
 
 /// For each thread, the route with the fewest broken links, and then the fewest hops, from any thread for which
 /// `is_origin` holds. It uses events from tick `first` and before tick `end`.
-std::unordered_map<ActorId, Route> find_routes(const std::deque<Event>& events, Topology topology,
-                                               const std::function<bool(ActorId)>& is_origin, Tick first, Tick end);
+Routes find_routes(const Run& run, const std::function<bool(ActorId)>& is_origin, Tick first, Tick end,
+                   Completions completions = Completions::ignored);
+
+/// Empty for an origin too.
+std::optional<Route> route_to(const Routes& routes, ActorId thread);
 
 }  // namespace gridlock::sim

@@ -15,6 +15,8 @@ std::vector<std::string> steps_of(const Context& context) {
     if (event.tick > context.run.cycle_start && std::exchange(awaits_cycle, false)) {
       lines.emplace_back("(the steps from here on can repeat forever)");
     }
+    const auto* collective = event.request.as<op::Collective>();
+    if (collective != nullptr && collective->op == model::CollectiveOp::converge) continue;
     const Tick step = (event.tick + 1) / 2;
     const std::string number = step != std::exchange(last_step, step) ? std::to_string(step) : "";
     Turn actor{.thread = thread_of(event.thread)};

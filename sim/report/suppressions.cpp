@@ -20,11 +20,27 @@ bool names(const Suppression& suppression, const Location& location) {
 }  // namespace
 
 bool can_be_suppressed(std::string_view kind) {
-  constexpr auto kKinds = std::to_array<std::string_view>(
-      {"race", "same-value-writes", "relaxed-handoff", "read-only-cache", "unread-stores", "plain-load-before-cas",
-       "sub-word-atomic", "reserved-memory-race", "acquire-through-shuffle", "missing-proxy-fence",
-       "uninitialised-read", "shuffle-from-missing-lane", "uninitialised-exchange", "mbarrier-reinitialised",
-       "mbarrier-phase-never-tested", "mbarrier-token-too-old", "launch-refused", "copy-refused"});
+  constexpr auto kKinds = std::to_array<std::string_view>({"race",
+                                                           "same-value-writes",
+                                                           "relaxed-handoff",
+                                                           "read-only-cache",
+                                                           "unread-stores",
+                                                           "plain-load-before-cas",
+                                                           "sub-word-atomic",
+                                                           "reserved-memory-race",
+                                                           "acquire-through-shuffle",
+                                                           "missing-proxy-fence",
+                                                           "uninitialised-read",
+                                                           "shuffle-from-missing-lane",
+                                                           "uninitialised-exchange",
+                                                           "mbarrier-reinitialised",
+                                                           "mbarrier-phase-never-tested",
+                                                           "mbarrier-token-too-old",
+                                                           "launch-refused",
+                                                           "copy-refused",
+                                                           "cp-async-without-proxy-fence",
+                                                           "narrow-remote-arrival",
+                                                           "sibling-wgmma"});
   return std::ranges::find(kKinds, kind) != kKinds.end();
 }
 

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <tuple>
 
 #include "model/collective.hpp"
+#include "model/warpgroup.hpp"
+#include "sim/report/mbarrier_waits.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -16,10 +17,8 @@ namespace {
 constexpr std::size_t kMostGroups = 12;
 
 /// Whether the event is an access to the bytes at `address` as `thread` sees them.
-bool touches(const Event& event, ActorId thread, Address address) {
-  const Operands& operands = event.request.operands;
-  const Address target = event.stage == Event::Stage::landed ? operands.barrier : operands.address;
-  return target == address && (!address.is_shared() || block_of(event.thread) == block_of(thread));
+bool touches(const Timeline& timeline, const Event& event, ActorId thread, Address address) {
+  return timeline.spot(event.thread, event.request.operands.address) == timeline.spot(thread, address);
 }
 
 bool wraps(const Event& event) {
@@ -38,10 +37,12 @@ class WaitReader {
         block_(state_.block_at(slot_)) {}
 
   void read() {
-    if (thread_.status != Status::parked) {
+    if (thread_.status == Status::waiting) {
+      read_waiting();
+    } else if (thread_.status != Status::parked) {
       read_meeting();
     } else if (thread_.request.as<op::Mbarrier>() != nullptr) {
-      read_mbarrier();
+      read_mbarrier_wait(context_, wait_);
     } else {
       read_spin();
     }
@@ -54,51 +55,57 @@ class WaitReader {
     for (const Event& event : context_.run.history.events) {
       const bool own = event.thread == thread_.id && event.stage != Event::Stage::landed;
       const bool is_poll = event.request.site == thread_.request.site;
-      if (own && !is_poll && (touches(event, thread_.id, address) || event.stage == Event::Stage::released))
+      if (own && !is_poll &&
+          (touches(context_.timeline(), event, thread_.id, address) || event.stage == Event::Stage::released))
         found.clear();
-      if (!own && touches(event, thread_.id, address)) found.push_back(&event);
+      if (!own && touches(context_.timeline(), event, thread_.id, address)) found.push_back(&event);
     }
     return found;
   }
 
-  void read_mbarrier() {
-    const Address address = thread_.request.operands.address;
-    const model::Mbarrier& counts = block_.mbarriers.at(address.key()).counts;
-    wait_.text = fmt::format("repeats {}: {}", context_.operation(thread_.request), describe(counts));
-    std::vector<const Event*> completions;
-    std::set<std::int64_t> phases_seen;
-    for (const Event& event : context_.run.history.events) {
-      if (!touches(event, thread_.id, address) || !event.mbarrier) continue;
-      const auto* mbarrier = event.request.as<op::Mbarrier>();
-      const bool passed = mbarrier != nullptr && model::is_wait(mbarrier->op) && event.result != 0;
-      if (event.completed_phase) completions.push_back(&event);
-      if (passed && event.thread == thread_.id) phases_seen.insert(event.mbarrier->phase);
-    }
-    // A parity does not say which phase is meant, but a waiter that has slept through two is behind.
-    const auto token = model::decode_token(thread_.request.operands.value);
-    if (token.ok() ? model::names_forgotten_phase(counts, token.value())
-                   : std::ssize(completions) >= std::ssize(phases_seen) + 2) {
-      wait_.kind = WaitKind::lapped;
-      wait_.remark = "its phase completed, but so did the next, which brought the same parity back";
-      wait_.evidence.assign(completions.end() - std::min<std::ptrdiff_t>(std::ssize(completions), 2),
-                            completions.end());
-    } else if (counts.pending == 0) {
-      wait_.kind = WaitKind::missing_bytes;
-      wait_.remark = fmt::format("every arrival is in, and no copy is in flight, but {} bytes {}", std::abs(counts.tx),
-                                 counts.tx > 0 ? "that were expected never came" : "came that were never expected");
-      add_byte_counts(address, counts.phase);
+  void read_waiting() {
+    const Request& request = thread_.request;
+    wait_.text = "waits at " + context_.operation(thread_.id, request);
+    if (request.as<op::ClusterBarrier>() != nullptr) {
+      wait_.kind = WaitKind::cluster_barrier;
+      wait_.text = "waits for the cluster barrier";
+      wait_.remark = "never arrived: " + context_.threads(missing_from_cluster());
+    } else if (request.as<op::WaitGroup>() != nullptr) {
+      wait_.kind = WaitKind::warpgroup;
+      const unsigned group = warp_of(thread_.id) / model::kWarpsPerWarpgroup;
+      const auto& queues = block_.async.warpgroups.at(group).groups;
+      const auto needed =
+          queues.at(warp_of(thread_.id) % model::kWarpsPerWarpgroup).covered_by_wait(request.operands.value);
+      wait_.remark = "the same wgmma was never issued by " +
+                     context_.threads(missing_threads([&](unsigned warp, unsigned /*lane*/) {
+                       return warp / model::kWarpsPerWarpgroup == group &&
+                              queues.at(warp % model::kWarpsPerWarpgroup).issued < needed;
+                     }));
+    } else if (request.as<op::SetRegisters>() != nullptr) {
+      wait_.kind = WaitKind::registers;
+      const unsigned held = block_.warps[warp_of(thread_.id)].registers;
+      wait_.remark =
+          fmt::format("its warp has {} a thread and needs {} more, but the block's pool has {} left for one warp", held,
+                      request.operands.value - held, block_.async.spare_registers);
     } else {
-      wait_.kind = WaitKind::missing_arrivals;
-      wait_.remark = fmt::format("no thread is left that will make the last {}", counted(counts.pending, "arrival"));
+      wait_.kind = WaitKind::dependency;
+      wait_.text = context_.operation(thread_.id, request);
+      wait_.remark = "that launch never finishes";
     }
   }
 
-  void add_byte_counts(Address address, std::int64_t phase) {
-    std::int64_t bytes = 0;
-    for (const Event& event : context_.run.history.events) {
-      if (!touches(event, thread_.id, address) || !event.mbarrier || event.mbarrier->phase != phase) continue;
-      if (std::exchange(bytes, event.mbarrier->tx) != event.mbarrier->tx) wait_.evidence.push_back(&event);
+  [[nodiscard]] std::vector<ActorId> missing_from_cluster() const {
+    const Topology& topology = context_.topology();
+    std::vector<ActorId> missing;
+    for (const Thread& other : state_.threads) {
+      if (other.status == Status::exited ||
+          topology.cluster_of(block_of(other.id)) != topology.cluster_of(block_.index))
+        continue;
+      if (state_.blocks[other.place].warps[warp_of(other.id)].cluster_stage != ClusterStage::arrived)
+        missing.push_back(other.id);
     }
+    std::ranges::sort(missing);
+    return missing;
   }
 
   void read_spin() {
@@ -139,7 +146,7 @@ class WaitReader {
     std::vector<bool> took_part(grid.blocks());
     for (const Event& event : context_.run.history.events) {
       const unsigned block = block_of(event.thread) - grid.first_block;
-      if (block < grid.blocks() && touches(event, thread_.id, address)) took_part[block] = true;
+      if (block < grid.blocks() && touches(context_.timeline(), event, thread_.id, address)) took_part[block] = true;
     }
     const auto block = static_cast<unsigned>(std::find(took_part.begin(), took_part.end(), false) - took_part.begin());
     const bool has_exited =
@@ -185,18 +192,20 @@ class WaitReader {
   void read_meeting() {
     const Request& request = thread_.request;
     const auto* collective = request.as<op::Collective>();
-    wait_.kind = collective != nullptr ? WaitKind::collective : WaitKind::barrier;
+    const bool is_block_barrier = request.as<op::Barrier>() != nullptr;
+    wait_.kind = is_block_barrier ? WaitKind::barrier : WaitKind::cluster_barrier;
+    if (collective != nullptr) wait_.kind = WaitKind::collective;
     const model::Barrier counts =
-        collective != nullptr ? model::Barrier{} : block_.barriers.at(request.operands.value).counts;
+        is_block_barrier ? block_.barriers.at(request.operands.value).counts : model::Barrier{};
     model::LaneMask awaited = collective != nullptr ? collective->mask : model::kAllLanes;
     for (const model::LaneMask meeting : block_.warps[warp_of(thread_.id)].meetings) {
       if (model::has_lane(meeting, lane_of(thread_.id))) awaited &= ~meeting;
     }
     const std::vector<ActorId> missing = missing_threads([&](unsigned warp, unsigned lane) {
       if (warp == warp_of(thread_.id) && thread_.status == Status::meeting) return model::has_lane(awaited, lane);
-      return collective == nullptr && !model::has_lane(counts.arrived, warp) && !waits_here(warp, lane);
+      return is_block_barrier && !model::has_lane(counts.arrived, warp) && !waits_here(warp, lane);
     });
-    wait_.text = "waits at " + context_.operation(request);
+    wait_.text = "waits at " + context_.operation(thread_.id, request);
     if (thread_.status == Status::at_barrier && counts.expected_threads != 0) {
       wait_.text += fmt::format(", where {} of {} have arrived", std::popcount(counts.arrived),
                                 counted(counts.expected_threads / model::kWarpSize, "warp"));
@@ -244,7 +253,7 @@ std::vector<Wait> waits_of(const Context& context) {
     std::ranges::sort(wait.threads);
     WaitReader(context, wait).read();
   }
-  std::ranges::sort(waits, {}, [](const Wait& wait) { return std::pair(wait.kind, wait.example->id); });
+  std::ranges::sort(waits, {}, [](const Wait& wait) { return std::tuple(wait.kind, wait.is_idle, wait.example->id); });
   return waits;
 }
 

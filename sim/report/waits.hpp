@@ -13,12 +13,16 @@ namespace gridlock::sim {
 enum class WaitKind : std::uint8_t {
   lapped,
   missing_bytes,
+  registers,
   missing_arrivals,
   wrapped,
   missed_value,
   spin,
   collective,
-  barrier
+  warpgroup,
+  barrier,
+  cluster_barrier,
+  dependency
 };
 
 struct Wait {
@@ -28,6 +32,8 @@ struct Wait {
   std::string text{};
   std::string remark{};
   std::vector<const Event*> evidence{};  ///< What other threads last did to the awaited object.
+  std::vector<Role> others{};            ///< Who has arrived, and who has not.
+  bool is_idle = false;  ///< On a phase in which nothing has happened, most likely because of another wait.
 };
 
 /// Most to blame first.

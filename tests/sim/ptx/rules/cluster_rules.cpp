@@ -7,10 +7,14 @@ namespace gridlock::sim::rules {
 
 std::span<const Rule> cluster_rules() {
   static constexpr auto kRules = std::to_array<Rule>({
-      {"APlainLaunchHasClustersOfOne", "cluster-rank-invalid", "rank 1",
+      {"APlainLaunchHasClustersOfOne",
+       "cluster-rank-invalid",
+       "rank 1",
        "CLUSTER_SYNC mapa.shared::cluster.u32 %r, word, <<0|1>>; st.shared::cluster.u32 [%r], 1; CLUSTER_SYNC",
        {.grid = 2}},
-      {"RanksRunXFirst", "trap", "",
+      {"RanksRunXFirst",
+       "trap",
+       "",
        "mov.u32 %r, %ctaid.<<x|y>>; mov.u32 %s, %ctaid.<<y|x>>; mad.lo.u32 %r, %s, 2, %r; sub.u32 %r, %r, %rank; "
        "TRAP_UNLESS_0",
        {.grid = {2, 2}, .cluster = {2, 2}}},
@@ -39,7 +43,9 @@ std::span<const Rule> cluster_rules() {
        "START_CLUSTER @%b0 st.shared::cluster.u32 [%peer_word], 1; <<CLUSTER_SYNC|bar.sync 0;>> "
        "@!%b0 ld.shared.u32 %r, [word]; CLUSTER_SYNC",
        kTwoBlocks},
-      {"ItsBarrierOrdersNoOtherCluster", "unsynchronized", "",
+      {"ItsBarrierOrdersNoOtherCluster",
+       "unsynchronized",
+       "",
        "mov.u32 %s, %ctaid.x; setp.eq.u32 %p, %s, 0; @%p st.global.u32 [%global], 1; CLUSTER_SYNC "
        "setp.eq.u32 %p, %s, <<1|2>>; @%p ld.global.u32 %r, [%global];",
        {.grid = 4, .cluster = 2}},
@@ -53,8 +59,11 @@ std::span<const Rule> cluster_rules() {
        kTwoBlocks},
       {"AThreadArrivesOnceInAGeneration", "cluster-arrived-twice", "",
        "barrier.cluster.arrive; <<barrier.cluster.wait;|>> CLUSTER_SYNC", kTwoBlocks},
-      {"ItsBarrierAwaitsEveryLiveThread", "cluster-barrier-never-completes", "block 1, thread 32",
-       "INIT IF_B1 IF_T32 <<ret;|bar.sync 1, 64;>> END END CLUSTER_SYNC", {.grid = 2, .block = 33, .cluster = 2}},
+      {"ItsBarrierAwaitsEveryLiveThread",
+       "cluster-barrier-never-completes",
+       "never arrived: block 1, thread 32",
+       "IF_B1 IF_T32 <<|barrier.cluster.wait;>> ret; END END CLUSTER_SYNC",
+       {.grid = 2, .block = 33, .cluster = 2}},
       {"ARelaxedArrivalPublishesNothing", "missing-release", "`.relaxed`",
        "@%b0 st.global.u32 [%global], 1; <<CLUSTER_SYNC|RELAXED_CLUSTER_SYNC>> @!%b0 ld.global.u32 %r, [%global];",
        kTwoBlocks},
@@ -72,8 +81,11 @@ std::span<const Rule> cluster_rules() {
        kTwoBlocks},
       {"AtomicsOfTwoBlocksNeedClusterScope", "narrow-scope", "cluster scope",
        "atom.<<cluster|cta>>.global.add.u32 %r, [%global], 1;", kTwoBlocks},
-      {"ClusterScopeHoldsNoOtherCluster", "narrow-scope", "device scope",
-       "atom.<<gpu|cluster>>.global.add.u32 %r, [%global], 1;", {.grid = 4, .cluster = 2}},
+      {"ClusterScopeHoldsNoOtherCluster",
+       "narrow-scope",
+       "device scope",
+       "atom.<<gpu|cluster>>.global.add.u32 %r, [%global], 1;",
+       {.grid = 4, .cluster = 2}},
 
       {"AnAsyncStoreCompletesOnItsTargetsMbarrier", "copy-not-awaited", "`full`",
        "START_CLUSTER @%b0 st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [%peer_word], 7, "
@@ -89,7 +101,9 @@ std::span<const Rule> cluster_rules() {
        kTwoBlocks},
       {"MulticastCreditsTheFullSizeInEach", "mbarrier-missing-bytes", "",
        "START_CLUSTER mov.u16 %mask, 3; EXPECT <<16|8>>; @%b0 MULTICAST WAIT_FULL CLUSTER_SYNC", kTwoBlocks},
-      {"TheBitsOfAMaskAreRanks", "copy-mask-invalid", "",
+      {"TheBitsOfAMaskAreRanks",
+       "copy-mask-invalid",
+       "",
        "START_CLUSTER mov.u32 %r, <<%rank|%ctaid.x>>; shl.b32 %r, 3, %r; cvt.u16.u32 %mask, %r; EXPECT 16; "
        "@%b0 MULTICAST WAIT_FULL CLUSTER_SYNC",
        {.grid = 4, .cluster = 2}},

@@ -11,8 +11,11 @@ std::span<const Rule> wgmma_rules() {
        "OPERANDS setp.ge.u32 %p, %t, <<128|96>>; @%p ret; MULTIPLY_ALL", kWarpgroup},
       {"AWarpThatIsElsewhereIsAwaited", "warpgroup-never-completes", "threads 96-127",
        "OPERANDS setp.lt.u32 %p, %t, <<128|96>>; { @!%p bra skip; MULTIPLY_ALL END bar.sync 0;", kWarpgroup},
-      {"TheFirstWarpIsAMultipleOfFour", "warpgroup-divergent|warpgroup-never-completes|warp-incomplete", "",
-       "OPERANDS sub.u32 %r, %t, <<128|32>>; setp.ge.u32 %p, %r, 128; @%p ret; MULTIPLY_ALL", {.block = 256}},
+      {"TheFirstWarpIsAMultipleOfFour",
+       "warpgroup-divergent|warpgroup-never-completes|warp-incomplete",
+       "",
+       "OPERANDS sub.u32 %r, %t, <<128|32>>; setp.ge.u32 %p, %r, 128; @%p ret; MULTIPLY_ALL",
+       {.block = 256}},
       {"AllFourWarpsRunOneInstruction", "warpgroup-divergent", "",
        "OPERANDS setp.lt.u32 %p, %t, <<128|64>>; WGMMA_FENCE @%p MULTIPLY @!%p MULTIPLY WGMMA_COMMIT WGMMA_WAIT 0;",
        kWarpgroup},
@@ -47,7 +50,9 @@ std::span<const Rule> wgmma_rules() {
        "INIT OPERANDS IF_NOT_T128 MULTIPLY_ALL <<bar.sync 1, 128;|>> @%t0 HAND_BACK END "
        "IF_T128 WAIT_EMPTY EXPECT 16; LOAD_TO [tile+2048], [%global], 16, [full]; WAIT_FULL END",
        kWarpgroupAndLoader},
-      {"ButNotForAnotherWarpgroup", "stage-reused|missing-barrier", "",
+      {"ButNotForAnotherWarpgroup",
+       "stage-reused|missing-barrier",
+       "",
        "INIT OPERANDS setp.eq.u32 %t128, %t, 256; IF_NOT_T128 MULTIPLY_ALL <<bar.sync 1, 256;|>> @%t0 HAND_BACK END "
        "IF_T128 WAIT_EMPTY EXPECT 16; LOAD_TO [tile+2048], [%global], 16, [full]; WAIT_FULL END",
        {.block = 257}},
@@ -91,7 +96,9 @@ std::span<const Rule> wgmma_rules() {
 
       {"ADecreaseDoesNotRaiseTheRegisters", "register-count-invalid", "",
        "setmaxnreg.dec.sync.aligned.u32 24; bar.sync 0; setmaxnreg.<<inc|dec>>.sync.aligned.u32 32;", kWarpgroup},
-      {"AnIncreaseWaitsForRegistersToBeFreed", "registers-never-freed", "",
+      {"AnIncreaseWaitsForRegistersToBeFreed",
+       "registers-never-freed",
+       "",
        "setp.lt.u32 %p, %t, 128; @%p setmaxnreg.dec.sync.aligned.u32 24; "
        "@!%p setmaxnreg.inc.sync.aligned.u32 <<104|256>>; bar.sync 0;",
        {.block = 256, .registers = 64}},

@@ -1,0 +1,85 @@
+// Questions about a run's events. Each range of ticks is half open.
+//
+// Of one thread's events at one tick, plain accesses and wgmmas come first, and at most one operation follows them.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+
+#include "sim/check/run.hpp"
+
+namespace gridlock::sim {
+
+constexpr Tick kEndOfRun = std::numeric_limits<Tick>::max();
+
+/// An address that means the same to every thread.
+struct Spot {
+  unsigned block = 0;  ///< 0 for global memory.
+  Address address{};
+
+  auto operator<=>(const Spot&) const = default;
+};
+
+constexpr bool expects_bytes(model::MbarrierOp op) {
+  return op == model::MbarrierOp::arrive_expect_tx || op == model::MbarrierOp::expect_tx;
+}
+
+bool is_passed_wait(const Event& event);
+bool is_mbarrier_init(const Event& event);
+bool is_mbarrier_arrival(const Event& event);
+bool is_copy_issue(const Event& event);
+bool is_cluster_arrival(const Event& event);
+bool is_cluster_wait(const Event& event);
+
+/// An arrival at any kind of barrier.
+bool is_arrival(const Event& event);
+
+/// For an event on an mbarrier: the phase that was open when it happened. A wait that passes sees the one before.
+std::int64_t phase_of(const Event& event);
+
+class Timeline {
+ public:
+  explicit Timeline(const Run& run) : run_(run) {}
+
+  template <class Test>
+  [[nodiscard]] const Event* first(Tick from, Tick to, Test test) const {
+    for (auto event = at(from), end = at(to); event < end; ++event) {
+      if (test(*event)) return &*event;
+    }
+    return nullptr;
+  }
+
+  template <class Test>
+  [[nodiscard]] const Event* last(Tick from, Tick to, Test test) const {
+    for (auto begin = at(from), event = at(to); begin < event;) {
+      if (test(*--event)) return &*event;
+    }
+    return nullptr;
+  }
+
+  using Kind = bool (*)(const Event&);
+  [[nodiscard]] const Event* first_by(ActorId thread, Kind kind, Tick from, Tick to = kEndOfRun) const;
+  [[nodiscard]] const Event* last_by(ActorId thread, Kind kind, Tick from, Tick to) const;
+
+  /// What `thread` means by `address`.
+  [[nodiscard]] Spot spot(ActorId thread, Address address) const;
+
+  /// The mbarrier that the event uses, or that its copy completes on.
+  [[nodiscard]] std::optional<Spot> mbarrier_of(const Event& event) const;
+
+  /// By `thread`, or by anyone if that is kNoActor.
+  [[nodiscard]] const Event* last_passed_wait(ActorId thread, Spot mbarrier, Tick to) const;
+  [[nodiscard]] const Event* last_init(Spot mbarrier, Tick to) const;
+  [[nodiscard]] std::int64_t open_phase(Spot mbarrier, Tick to) const;
+
+  /// Null if the copy is still in flight at the end.
+  [[nodiscard]] const Event* landing_of(const Event& issue) const;
+
+ private:
+  [[nodiscard]] std::deque<Event>::const_iterator at(Tick tick) const;
+
+  const Run& run_;
+};
+
+}  // namespace gridlock::sim
