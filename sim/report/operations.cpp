@@ -240,7 +240,6 @@ std::string Context::event(const Event& event) const {
     case Event::Stage::landed: return landing(*this, event);
     case Event::Stage::multiplied: return fmt::format("issues its warp's wgmma {}", event.result - 1);
     case Event::Stage::performed: break;
-    case Event::Stage::multiplied: return "issues a wgmma";
   }
   if (is_any_of<op::Barrier, op::Collective, op::ActiveMask, op::ClusterBarrier>(request.instruction)) {
     return "arrives at " + operation(event.thread, request);

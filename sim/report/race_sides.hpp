@@ -25,7 +25,7 @@ struct Side {
 struct RaceSides {
   Side earlier;
   Side later;
-  Spot spot;
+  Spot spot{};
 };
 
 /// In the order in which they happened.
