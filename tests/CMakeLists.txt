@@ -32,13 +32,20 @@ add_executable(gridlock_tests
   sim/progress_models_test.cpp
   sim/ptx/arithmetic_test.cpp
   sim/ptx/clusters_test.cpp
+  sim/ptx/copies_test.cpp
   sim/ptx/dependent_launch_test.cpp
   sim/ptx/interpreter_test.cpp
   sim/ptx/matrix_test.cpp
   sim/ptx/programs_search_test.cpp
+  sim/ptx/rules/bulk_copy_rules.cpp
+  sim/ptx/rules/cluster_rules.cpp
+  sim/ptx/rules/cp_async_rules.cpp
+  sim/ptx/rules/kernel_text.cpp
+  sim/ptx/rules/rules_test.cpp
+  sim/ptx/rules/wgmma_rules.cpp
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp
-    sim/reductions_test.cpp
+  sim/reductions_test.cpp
   sim/schedules_test.cpp
   sim/scripts_test.cpp
   sim/stale_reports_test.cpp
