@@ -1,8 +1,8 @@
+// Each rule's correct kernel gives nothing, and its faulty kernel gives the rule's code.
 #include "tests/sim/ptx/rules/rules.hpp"
 
 #include "sim/bare/single_launch.hpp"
 #include "sim/program/search.hpp"
-#include "sim/report/text.hpp"
 #include "tests/support.hpp"
 
 namespace gridlock::sim::rules {
@@ -11,18 +11,77 @@ namespace {
 using namespace testing_support;
 using testing::HasSubstr;
 
-Report check_variant(const Rule& rule, bool is_faulty) {
-  const std::string ptx = module_of(rule, is_faulty);
+constexpr std::string_view kWarning = "warning:";
+
+void run_module(VirtualDevice& device, const std::string& ptx, const Rule& rule) {
   const Buffer<std::uint32_t> buffer("global", std::vector<std::uint32_t>(2048, 7));
-  const auto execute = [&](const Job& job) {
-    return run_in_process(job, {.output = nullptr}, [&](VirtualDevice& device) {
-      const auto module = device.load(ptx, "k.ptx");
-      const auto kernel = [&](const char* name) { return device.find_kernel(module, name).value_or(KernelId{}); };
-      launch_and_wait(device, kernel("kernel"), rule.launch, {{buffer.handle()}, {{.buffer = 0}}});
-    });
+  const KernelArguments arguments{.buffers = {buffer.handle()}, .parameters = {{.buffer = 0}}};
+  const std::vector<Pointer> addresses = upload_all(device, arguments.buffers);
+  const auto module = device.load(ptx, "k.ptx");
+  const auto work_of = [&](const char* name, const Launch& launch) {
+    return kernel_work(device.find_kernel(module, name).value_or(KernelId{}), launch, arguments, addresses);
   };
-  return search_program(execute, {.schedules = 12, .jobs = 1});
+  work::Kernel kernel = work_of("kernel", rule.launch);
+  std::vector<WorkId> after;
+  if (!rule.predecessor.empty()) {
+    after.push_back(device.enqueue(work_of("predecessor", {}), {}, {}));
+    kernel.may_overlap = after.back();
+  }
+  device.enqueue(std::move(kernel), std::move(after), {});
+  device.wait_for_all();
 }
+
+Report check_variant(const Rule& rule, bool is_faulty, const Options& options) {
+  const std::string ptx = module_of(rule, is_faulty);
+  const auto execute = [&](const Job& job) {
+    return run_in_process(job, {.output = nullptr}, [&](VirtualDevice& device) { run_module(device, ptx, rule); });
+  };
+  return search_program(execute, options);
+}
+
+void expect_fault(const Rule& rule, const Report& report) {
+  const bool warns = rule.code.starts_with(kWarning);
+  const std::vector<Finding>& found = warns ? report.warnings : report.findings;
+  EXPECT_EQ(report.clean(), warns) << to_string(report);
+  EXPECT_THAT(codes_of(found), testing::Not(testing::IsEmpty())) << to_string(report);
+  EXPECT_THAT(codes_of(found), testing::Each(testing::MatchesRegex(rule.code.substr(warns ? kWarning.size() : 0))))
+      << to_string(report);
+}
+
+/// `mma_async` and its kin need their lanes to step together, which a search's do not.
+bool can_be_searched(const Rule& rule) {
+  return rule.launch.block.count() < kWarpgroup.block.count();
+}
+
+class AsyncRules : public testing::TestWithParam<std::span<const Rule>> {};
+
+TEST_P(AsyncRules, HoldInSampledSchedules) {
+  const Options options{.schedules = 12, .jobs = 1};
+  for (const Rule& rule : GetParam()) {
+    SCOPED_TRACE(rule.name);
+    EXPECT_THAT(check_variant(rule, false, options), IsSpotless());
+    const Report faulty = check_variant(rule, true, options);
+    expect_fault(rule, faulty);
+    EXPECT_THAT(to_string(faulty), HasSubstr(rule.says));
+  }
+}
+
+TEST_P(AsyncRules, HoldInAnExhaustiveSearch) {
+  Options options{.schedules = 1, .jobs = 1};
+  options.exhaustive = true;
+  for (const Rule& rule : GetParam()) {
+    if (!can_be_searched(rule)) continue;
+    SCOPED_TRACE(rule.name);
+    const Report correct = check_variant(rule, false, options);
+    EXPECT_TRUE(correct.proved) << to_string(correct);
+    expect_fault(rule, check_variant(rule, true, options));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(CpAsync, AsyncRules, testing::Values(cp_async_rules()));
+INSTANTIATE_TEST_SUITE_P(BulkCopies, AsyncRules, testing::Values(bulk_copy_rules()));
+INSTANTIATE_TEST_SUITE_P(Clusters, AsyncRules, testing::Values(cluster_rules()));
+INSTANTIATE_TEST_SUITE_P(Wgmma, AsyncRules, testing::Values(wgmma_rules()));
 
 }  // namespace
 }  // namespace gridlock::sim::rules

@@ -27,7 +27,7 @@ __global__ void by_group(int* out, const int* in) {
   __shared__ int tile[kTile];
   const auto block = cooperative_groups::this_thread_block();
   for (int start = 0; start < kTiles * kTile; start += kTile) {
-    cooperative_groups::memcpy_async(block, tile, in + start, kTileBytes);
+    cooperative_groups::memcpy_async(block, tile, in + start, sizeof tile);
     cooperative_groups::wait(block);
     write_reversed(out + start, tile);
     block.sync();
