@@ -1,6 +1,26 @@
 #include "sim/engine/engine.hpp"
 
+#include <algorithm>
+
 namespace gridlock::sim {
+namespace {
+
+/// Operations that are immediate as a rule, but here decide an order that a run with no race could tell.
+bool decides_an_order(const State& state, const Thread& thread, const Request& request) {
+  const Block& block = state.blocks[thread.place];
+  if (const auto* wait = request.as<op::WaitGroup>()) {
+    const auto reduces = [&](Slot slot) {
+      const Copy& copy = state.copy_at(slot);
+      return copy.agent == Agent::bulk_store_write && copy.issuer == thread.id && copy.can_be_watched();
+    };
+    return wait->kind == model::GroupKind::bulk && std::ranges::any_of(block.copies, reduces);
+  }
+  // A sibling that has not waited may still signal first. Where warps run together, sampling notices that by itself.
+  return request.as<op::LaunchDependents>() != nullptr && !state.machine.runs_warps && !block.has_signalled &&
+         thread.knowledge.clock.views[View::dependency].root() != nullptr;
+}
+
+}  // namespace
 
 void Engine::step(Slot slot) {
   ++state_.steps;
@@ -52,7 +72,9 @@ void Engine::submit(const Lane& resumed, const Operation& operation) {
     model::for_most_lanes(lanes, [&](unsigned index) { threads[index].request.operands = *operands++; });
   }
   tile_ = operation.tile;
-  if (is_immediate(request)) return perform_request(lanes_of(resumed, lanes));
+  if (is_immediate(request) && !decides_an_order(state_, threads[std::countr_zero(lanes)], request)) {
+    return perform_request(lanes_of(resumed, lanes));
+  }
   set_status(resumed.slot_of_lane(0), lanes, Status::runnable);
   if (request.as<op::Pause>() != nullptr) return;
   resumed.warp().shares_clock = false;

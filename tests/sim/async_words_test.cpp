@@ -70,6 +70,22 @@ TEST(CopyWords, AWaitLeavesAtMostEightGroupsPending) {
   EXPECT_THAT(check(read_after, {}, {}, kWords, 7), FindsOnly("copy-not-awaited"));
 }
 
+TEST(CopyWords, ReductionsOfOneGroupLandInEitherOrder) {
+  const auto add_and_raise = [](Ptr<unsigned> words) {
+    pointer_cast<uint4>(stage)[0] = make_uint4(1, 2, 3, 4);
+    fence_proxy_async();
+    cp_reduce_async_bulk_to_global<Reduction::add>(words, stage, 16);
+    cp_reduce_async_bulk_to_global<Reduction::max>(words, stage, 16);
+    cp_async_bulk_commit_group();
+    cp_async_bulk_wait_group(0);
+  };
+  for (const unsigned result : {1U, 2U}) {
+    const auto never = [result](const Outcome& outcome) { return outcome[kWords][0] == result ? "reached" : ""; };
+    EXPECT_THAT(check(add_and_raise, {}, {.schedules = 1, .invariant = never, .exhaustive = true}, kWords),
+                HasFinding("broken-invariant"));
+  }
+}
+
 TEST(ClusterWords, OnlyTheRemoteArrivalsReachAnotherBlock) {
   const auto arrive = [](unsigned steps, bool is_remote) {
     mbarrier_init(landed, 1);
@@ -173,6 +189,20 @@ TEST(Chain, ADependentStartsEarlyOnlyAfterTheTrigger) {
   const auto chain = [&](bool triggers) { return Chain(first, {}, kWords, triggers).then(second, {}, kWords); };
   EXPECT_THAT(check(chain(false), {.exhaustive = true}), IsProved());
   EXPECT_THAT(check(chain(true)), HasFinding(FindingClass::assertion));
+}
+
+TEST(Chain, AThirdKernelFollowsTheFirstOnlyIfEverySignalOfTheSecondFollowsItsWait) {
+  const auto write = [](Ptr<unsigned> words) { words[0] = 1; };
+  const auto relay = [](unsigned waiters) {
+    if (threadIdx.x < waiters) cudaGridDependencySynchronize();
+    if (threadIdx.x == 1) __threadfence();
+    cudaTriggerProgrammaticLaunchCompletion();
+  };
+  const auto chain = [&](unsigned waiters) {
+    return Chain(write, {}, kWords).then(relay, {.block = 2}, waiters).then(write, {}, kWords);
+  };
+  EXPECT_THAT(check(chain(2), {.exhaustive = true}), IsProved());
+  EXPECT_THAT(check(chain(1), {.schedules = 1, .exhaustive = true}), HasFinding("missing-dependency-wait"));
 }
 
 TEST(Chain, CountsSharedMemoryForEachKernel) {
