@@ -52,13 +52,14 @@ struct Link {
   bool operator==(const Link&) const = default;
 };
 
-/// What a kernel that hangs may have taken for granted. CUDA gives only the last.
+/// What a kernel that hangs may have taken for granted. CUDA gives only `begun_block_runs`.
 enum class Guarantee : std::uint8_t {
   all_blocks_resident,
   blocks_start_in_order,
   unbegun_block_runs,
   streams_overlap,
   begun_block_runs,
+  dependent_launch_overlaps,
 };
 
 struct Finding {

@@ -204,7 +204,8 @@ bool Checker::may_follow_from_race(const Fault& fault) const {
   const bool saw_wrong_value = fault.violation == Violation::failed_assertion || fault.violation == Violation::trap;
   return std::ranges::any_of(races_, [&](const Race& race) {
     if (race.is_warning()) return false;
-    if (saw_nothing) return race.earlier.site == read || race.later.site == read;
+    if (saw_nothing || fault.violation == Violation::copy_outlives_block)
+      return race.earlier.site == read || race.later.site == read;
     return saw_wrong_value && std::min(race.earlier.tick, race.later.tick) <= fault.tick;
   });
 }

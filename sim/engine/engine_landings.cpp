@@ -10,7 +10,8 @@ namespace {
 
 void reduce_into(std::span<std::byte> operands, const Bytes& target, op::Copy instruction) {
   const unsigned size = model::size_of(instruction.type);
-  const model::Reduction reduction{.op = instruction.op, .type = instruction.type};
+  const model::Reduction reduction{
+      .op = instruction.op, .type = instruction.type, .flushes_subnormals = instruction.flushes_subnormals};
   for (std::size_t start = 0; start < operands.size(); start += size) {
     const std::uint64_t value =
         model::reduced_value(reduction, target.part(start, size).value(), load_bits(&operands[start], size));

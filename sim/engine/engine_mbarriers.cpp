@@ -22,6 +22,22 @@ std::span<const std::byte> bytes_of(const std::uint64_t& word) {
   return std::as_bytes(std::span(&word, 1));
 }
 
+/// A copy that has landed on the mbarrier with no thread knowing it. In another schedule, it is still in flight.
+const Visitor* unheard_copy_on(const State& state, const Block& block, Address barrier) {
+  const auto threads = std::span(state.threads).subspan(block.first_slot, state.grids[block.grid].threads_per_block());
+  for (const auto& [key, actors] : block.async.copy_actors) {
+    if (key.first != barrier.key()) continue;
+    for (const ActorId actor : actors.idle) {
+      const auto visit = block.async.visitors.find(actor);
+      if (visit == block.async.visitors.end()) continue;
+      const auto knows_visit = [&](const ClockTree& tree) { return tree.knows(actor, visit->second.tick); };
+      const auto has_heard = [&](const Thread& thread) { return thread.knowledge.clock.knows_in_time(knows_visit); };
+      if (std::ranges::none_of(threads, has_heard)) return &visit->second;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 bool Engine::require_sm90(const Lane& lane) {
@@ -77,21 +93,25 @@ Clock Engine::clock_with_lanes_met(const Lane& lane) const {
 }
 
 bool Engine::require_no_copy_on(const Lane& lane, const Bytes& word) {
-  const auto found =
-      std::ranges::find_if(lane.block.copies, [&](Slot slot) { return state_.copy_at(slot).barrier == word.address; });
-  if (found == lane.block.copies.end()) return true;
-  const Copy& copy = state_.copy_at(*found);
-  halt(lane, {.violation = Violation::mbarrier_retired_under_copy,
-              .address = word.address,
-              .other = {{copy.issuer, copy.request.site}}});
-  return false;
+  const auto refuse = [&](ActorId issuer, SiteId site) {
+    halt(lane,
+         {.violation = Violation::mbarrier_retired_under_copy, .address = word.address, .other = {{issuer, site}}});
+    return false;
+  };
+  for (const Slot slot : lane.block.copies) {
+    const Copy& copy = state_.copy_at(slot);
+    if (copy.barrier == word.address) return refuse(copy.issuer, copy.request.site);
+  }
+  const Visitor* unheard = unheard_copy_on(state_, lane.block, word.address);
+  return unheard == nullptr || refuse(unheard->thread, unheard->site);
 }
 
 void Engine::perform(const Lane& lane, op::Mbarrier instruction) {
   if (model::needs_sm90(instruction.op, lane.operands().value) && !require_sm90(lane)) return;
   const std::optional<Bytes> word = locate_mbarrier(lane, lane.operands().address);
   if (!word) return;
-  const bool may_be_remote = !model::is_wait(instruction.op) && instruction.op > MbarrierOp::inval;
+  const bool may_be_remote =
+      !model::is_wait(instruction.op) && instruction.op > MbarrierOp::inval && !instruction.keeps_token;
   if (!may_be_remote && !require_own_mbarrier(lane, *word)) return;
   if (model::is_wait(instruction.op)) {
     test_mbarrier(lane, *word, instruction);

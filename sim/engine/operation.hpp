@@ -124,6 +124,7 @@ struct Mbarrier {
   model::MbarrierOp op;
   bool is_relaxed = false;
   model::Scope scope = model::Scope::block;
+  bool keeps_token = false;
 };
 
 /// Starts a copy from `source` to `address`. What else it uses depends on its kind:
@@ -136,6 +137,7 @@ struct Copy {
   model::CopyKind kind = model::CopyKind::bulk;
   bool multicasts = false;
   bool reduces = false;
+  bool flushes_subnormals = false;
   model::AtomicOp op = model::AtomicOp::add;
   model::ValueType type = model::ValueType::u32;
   std::uint8_t size = 0;

@@ -136,7 +136,8 @@ void Decoder::decode_mbarrier() {
   const bool has_result = model::is_arrival(op) || model::is_wait(op);
   const std::size_t first = has_result ? 1 : 0;
   Step step = memory_step(Step::Kind::operation, space, operand(first));
-  step.operation = sim::op::Mbarrier{op, semantics.order == model::Order::relaxed, scope};
+  const bool keeps_token = model::is_arrival(op) && operand(0).kind != Operand::Kind::sink;
+  step.operation = sim::op::Mbarrier{op, semantics.order == model::Order::relaxed, scope, keeps_token};
   step.type = model::is_wait(op) && !model::waits_on_parity(op) ? Type::b64 : Type::u32;
   const bool is_left_out = operand_count() == first + 1 && (model::is_arrival(op) || op == MbarrierOp::inval);
   step.sources.push_back(is_left_out ? constant(1) : source(operand(first + 1), step.type));

@@ -134,6 +134,7 @@ void Interpreter::find_tile(unsigned lane, const Step& step, Target shared, sim:
                        fmt::format("its type is {}, which this reduction does not take", map->type_facts().name));
     }
     instruction.type = reduction->type;
+    instruction.flushes_subnormals = reduction->flushes_subnormals;
   }
   if (const Window* home = around_.global.nearest(map->address); home != nullptr && home->holds(map->address)) {
     copy.tensor_room = home->base + home->bytes - map->address;

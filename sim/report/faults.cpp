@@ -151,7 +151,7 @@ constexpr auto kFaults = std::to_array<FaultWording>({
 
     {Violation::copy_operands_invalid, Class::misuse, "copy-operands", "a copy of {value} bytes is invalid{rule}",
      "copy 4, 8 or 16 bytes with `cp.async`, and a multiple of 16 in bulk, with at least one end in shared memory"},
-    {Violation::copy_misaligned, Class::misuse, "copy-misaligned", "a copy is not aligned to {value} bytes{at}{rule}",
+    {Violation::copy_misaligned, Class::memory, "misaligned", "a copy is not aligned to {value} bytes{at}{rule}",
      "align the array with `alignas({value})`, and start the copy at a multiple of {value} bytes"},
     {Violation::copy_mask_invalid, Class::misuse, "copy-mask-invalid",
      "a multicast has mask {value:#x}, which is empty or names a rank that its cluster lacks",
@@ -165,7 +165,7 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "make the map with `cuTensorMapEncodeTiled` and check its result, or set every field with `tensormap.replace`"},
 
     {Violation::cluster_rank_invalid, Class::misuse, "cluster-rank-invalid",
-     "an access to {element} names a rank that its cluster lacks",
+     "an access to {element} names rank {value}, which its cluster lacks",
      "map addresses only to ranks below `%cluster_nctarank`; a plain launch has clusters of one block"},
     {Violation::cluster_arrived_twice, Class::misuse, "cluster-arrived-twice",
      "a warp arrives at the cluster barrier again without having waited",
@@ -209,7 +209,9 @@ const FaultWording& wording_of(Violation violation) {
 
 std::string fill_in(std::string_view text, const Context& context, const Fault& fault) {
   const Address address = fault.address.value_or(Address{});
-  const Variable variable = context.variable(address.region);
+  Variable variable = context.variable(address.region);
+  // Each kernel of a chain has its own.
+  if (address.region == kDynamicShared) variable.bytes = context.grid(fault.thread).launch.shared_bytes;
   const std::string extent = variable.element.size > 1 ? counted(variable.bytes / variable.element.size, "element")
                                                        : counted(variable.bytes, "byte");
   const std::string element = fault.block && context.grid(fault.thread).cluster_size() > 1

@@ -29,6 +29,8 @@ constexpr auto kGuarantees = std::to_array<GuaranteeWording>({
      "a block that has begun getting more turns. CUDA guarantees that, but the progress model hsa does not",
      "for a machine that promises only hsa, wait only for blocks with a lower index; under CUDA's own promise, check "
      "with the progress model obe"},
+    {"dependent-launch-overlaps", false, "a dependent launch starting early, which CUDA allows but does not guarantee",
+     "a kernel must not wait for its dependent launch; move what needs its results into that launch or a later one"},
 });
 
 bool block_has_begun(const State& state, ActorId thread) {
@@ -88,8 +90,13 @@ std::optional<Guarantee> missing_guarantee(const Context& context, const std::ve
     if (grid.resident == 0 || grid.started == grid.blocks()) continue;
     return grid.first_unstarted < grid.started ? Guarantee::blocks_start_in_order : Guarantee::all_blocks_resident;
   }
-  const auto is_kept_out = [](const Grid& grid) { return grid.resident == 0 && !grid.finished(); };
-  if (!starved.empty() || std::ranges::any_of(state.grids, is_kept_out)) return Guarantee::streams_overlap;
+  const auto overlap_of = [&](const Grid& grid) {
+    return state.has_no_predecessor_left(grid) ? Guarantee::streams_overlap : Guarantee::dependent_launch_overlaps;
+  };
+  if (!starved.empty()) return overlap_of(context.grid(starved.front()));
+  for (const Grid& grid : state.grids) {
+    if (grid.resident == 0 && !grid.finished()) return overlap_of(grid);
+  }
   return std::nullopt;
 }
 
@@ -103,7 +110,9 @@ void add_absent_blocks(const Context& context, const std::vector<ActorId>& starv
     const std::vector<unsigned> unstarted = unstarted_blocks(grid);
     std::string who = fmt::format("not started: block{} {}", unstarted.size() > 1 ? "s" : "", ranges_of(unstarted));
     if (grid.resident == 0) {
-      who += fmt::format(" of {}; other launches hold the device", context.legend.grid_name(index));
+      who +=
+          fmt::format(" of {}; {}", context.legend.grid_name(index),
+                      grid.is_held_back ? "the kernel before has not let it start" : "other launches hold the device");
     } else if (starved.empty()) {
       who += fmt::format("; the device holds {} at once, and none of those can exit", counted(grid.resident, "block"));
     }

@@ -5,6 +5,7 @@
 #include "sim/explore/replay.hpp"
 #include "sim/report/assumptions.hpp"
 #include "sim/report/findings.hpp"
+#include "sim/report/reliance.hpp"
 #include "sim/report/stale.hpp"
 #include "sim/report/steps.hpp"
 #include "sim/report/suppressions.hpp"
@@ -145,11 +146,9 @@ void VirtualDevice::Execution::add_unstarted_work(Finding& hang) const {
                                is_dependent ? "the dependent launch" : "work in another stream")};
   add_note(role.notes, queue.at(first).call, "queues it");
   hang.roles.push_back(std::move(role));
-  hang.fix +=
-      is_dependent
-          ? "; a kernel must not wait for its dependent launch, which may start early but need not"
-          : "; if it waits for the other stream, order the two with an event, or make them one cooperative kernel";
-  if (!hang.relies_on) hang.relies_on = Guarantee::streams_overlap;
+  const Guarantee overlap = is_dependent ? Guarantee::dependent_launch_overlaps : Guarantee::streams_overlap;
+  hang.fix += fmt::format("; if it waits for that work, {}", guarantee_wording(overlap).fix);
+  if (!hang.relies_on) hang.relies_on = overlap;
   hang = with_locations(std::move(hang));
 }
 

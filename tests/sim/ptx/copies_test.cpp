@@ -169,8 +169,8 @@ TEST(TensorCopies, FillWhatIsOutOfBoundsAndClipTheirStores) {
 }
 
 TEST(TensorCopies, NameTheRuleThatTheyBreak) {
-  expect_rule(run(tensor_load("[tile+64], [%map, {0}]")), "copy-misaligned", "aligned to 128 bytes");
-  expect_rule(run(tensor_load("[tile], [%map, {1}]")), "copy-misaligned", "start at a multiple of 16 bytes");
+  expect_rule(run(tensor_load("[tile+64], [%map, {0}]")), "misaligned", "aligned to 128 bytes");
+  expect_rule(run(tensor_load("[tile], [%map, {1}]")), "misaligned", "start at a multiple of 16 bytes");
   expect_rule(run(tensor_load("[tile], [%out, {0}]")), "invalid-tensor-map", "all zero");
   expect_rule(run(tensor_load("[tile], [%out+32, {0}]")), "invalid-tensor-map", "aligned to 64 bytes");
   expect_rule(run("cvta.shared.u64 %d, tile;" + tensor_load("[tile], [%d, {0}]")), "invalid-tensor-map",

@@ -9,14 +9,14 @@ std::span<const Rule> bulk_copy_rules() {
   static constexpr auto kRules = std::to_array<Rule>({
       {"SizesAreMultiplesOf16", "copy-operands", "",
        "INIT mov.u32 %r, <<32|24>>; EXPECT %r; LOAD_TO [tile], [%global], %r, [full]; WAIT_FULL"},
-      {"TheSharedAddressIsAligned", "copy-misaligned", "",
+      {"TheSharedAddressIsAligned", "misaligned", "",
        "INIT EXPECT 16; LOAD_TO [tile+<<16|8>>], [%global], 16, [full]; WAIT_FULL"},
-      {"TheGlobalAddressIsAligned", "copy-misaligned", "",
+      {"TheGlobalAddressIsAligned", "misaligned", "",
        "INIT EXPECT 16; LOAD_TO [tile], [%global+<<16|8>>], 16, [full]; WAIT_FULL"},
       {"ALoadCompletesOnItsMbarrier", "copy-not-awaited", "phase 0 of `full`",
        "INIT EXPECT 16; LOAD <<WAIT_FULL|>> READ WAIT_FULL"},
       {"ALoadJoinsNoGroup", "copy-not-awaited", "", "INIT EXPECT 16; LOAD <<WAIT_FULL|BULK_WAIT>> READ WAIT_FULL"},
-      {"TheWaitMustNameTheLoadsPhase", "wrong-phase", "parity 0",
+      {"TheWaitMustNameTheLoadsPhase", "wrong-phase|mbarrier-missing-arrivals", "parity 1",
        "INIT EXPECT 16; LOAD <<WAIT_FULL|WAIT_FULL_1>> READ WAIT_FULL"},
       {"TheWaitMustNameTheLoadsMbarrier", "copy-not-awaited", "`full`",
        "INIT EXPECT 16; LOAD HAND_BACK <<WAIT_FULL|WAIT_EMPTY>> READ WAIT_FULL"},
@@ -35,7 +35,7 @@ std::span<const Rule> bulk_copy_rules() {
       {"AStoresGroupMayBeLeftPending", "copy-not-awaited", "leave no group pending",
        "WRITE PROXY_FENCE STORE BULK_COMMIT cp.async.bulk.wait_group.read <<0|1>>; WRITE BULK_WAIT"},
 
-      {"CompletionReleasesTheReadOfTheSource", "copy-not-awaited", "",
+      {"CompletionReleasesTheReadOfTheSource", "copy-not-awaited|missing-barrier", "",
        "INIT IF_T0 EXPECT 16; LOAD END IF_T32 <<WAIT_FULL|>> st.global.u32 [%global], 1; END WAIT_FULL", kTwoWarps},
       {"CompletionReleasesTheIssuersEarlierReads", "missing-barrier|early-release", "",
        "INIT @%t32 EXPECT 16; IF_T0 <<ld.global.u32 %r, [%global+64];|>> LOAD <<|ld.global.u32 %r, [%global+64];>> END "
@@ -54,22 +54,29 @@ std::span<const Rule> bulk_copy_rules() {
 
       {"ATensorLoadCreditsTheWholeBox", "mbarrier-missing-bytes", "24 bytes were expected, and 32 came",
        "INIT MAKE_MAP RELEASE_MAP ACQUIRE_MAP EXPECT <<32|24>>; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL "
-       "ld.shared.u32 %r, [tile+20]; TRAP_UNLESS_7 ld.shared.u32 %r, [tile+24]; TRAP_UNLESS_0"},
-      {"ATensorCopyIsAlignedTo128", "copy-misaligned", "128",
+       "ld.shared.u32 %r, [tile+20]; TRAP_UNLESS_7 ld.shared.u32 %r, [tile+24]; TRAP_UNLESS_0",
+       kWarp},
+      {"ATensorCopyIsAlignedTo128", "misaligned", "128",
        "INIT MAKE_MAP RELEASE_MAP ACQUIRE_MAP EXPECT 32; TENSOR_LOAD_TO [tile+<<128|64>>], [%d, {0}], [full]; "
-       "WAIT_FULL"},
+       "WAIT_FULL",
+       kWarp},
       {"AMapMustBeValid", "invalid-tensor-map", "box",
-       "INIT MAKE_MAP tensormap.replace.tile.box_dim.shared::cta.b1024.b32 [map], 0, <<4|3>>; RELEASE_MAP ACQUIRE_MAP "
-       "EXPECT 16; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL"},
+       "INIT MAKE_MAP @%t0 tensormap.replace.tile.box_dim.shared::cta.b1024.b32 [map], 0, <<4|3>>; RELEASE_MAP "
+       "ACQUIRE_MAP "
+       "EXPECT 16; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL",
+       kWarp},
       {"AnEditedMapMustBeAcquired", "tensor-map-not-fenced", "",
-       "INIT MAKE_MAP RELEASE_MAP <<ACQUIRE_MAP|>> EXPECT 32; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL"},
+       "INIT MAKE_MAP RELEASE_MAP <<ACQUIRE_MAP|>> EXPECT 32; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL",
+       kWarp},
       {"AnEditedMapMustBeReleased", "tensor-map-not-fenced", "",
        "INIT MAKE_MAP RELEASE_MAP tensormap.replace.tile.global_dim.global.b1024.b32 [%d], 0, 8; "
        "<<fence.proxy.tensormap::generic.release.gpu;|>> ACQUIRE_MAP "
-       "EXPECT 32; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL"},
+       "EXPECT 32; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL",
+       kWarp},
       {"AMapIsReleasedBeforeItIsAcquired", "tensor-map-not-fenced", "",
        "INIT MAKE_MAP <<RELEASE_MAP ACQUIRE_MAP|ACQUIRE_MAP RELEASE_MAP>> EXPECT 32; "
-       "TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL"},
+       "TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL",
+       kWarp},
       {"ReductionsAreAtomicWithEachOther",
        "unsynchronized",
        "",

@@ -23,8 +23,7 @@ std::span<const Rule> cp_async_rules() {
        "cp.async.cg.shared.global [tile], [%global+8192], 16, <<0|16>>; WAIT_ALL"},
       {"TheSourceSizeMayEqualTheCopySize", "copy-operands", "",
        "mov.u32 %r, <<16|17>>; cp.async.cg.shared.global [tile], [%global], 16, %r; WAIT_ALL"},
-      {"ItIsAlignedToItsSize", "copy-misaligned", "",
-       "cp.async.ca.shared.global [tile+<<8|4>>], [%global], 8; WAIT_ALL"},
+      {"ItIsAlignedToItsSize", "misaligned", "", "cp.async.ca.shared.global [tile+<<8|4>>], [%global], 8; WAIT_ALL"},
 
       {"GroupsBelongToAThread",
        "copy-not-awaited",

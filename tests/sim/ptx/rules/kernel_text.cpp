@@ -20,18 +20,19 @@ setp.eq.u32 %t0, %t, 0; setp.eq.u32 %t32, %t, 32; setp.eq.u32 %t128, %t, 128;
 
 // A word may use those below it.
 constexpr auto kWords = std::to_array<std::pair<std::string_view, std::string_view>>({
-    // A map of the first 6 words, with a box of 8, at byte 1024.
+    // A map of the first 6 words, with a box of 8, at byte 1024. A whole warp releases it, and one thread goes on.
     {"MAKE_MAP",
-     "mov.u32 %r, map; add.u32 %s, %r, 128; { zero: st.shared.u64 [%r], 0; add.u32 %r, %r, 8; "
+     "IF_T0 mov.u32 %r, map; add.u32 %s, %r, 128; { zero: st.shared.u64 [%r], 0; add.u32 %r, %r, 8; "
      "setp.ne.u32 %p, %r, %s; @%p bra zero; } "
      "tensormap.replace.tile.global_address.shared::cta.b1024.b64 [map], %global; "
      "tensormap.replace.tile.rank.shared::cta.b1024.b32 [map], 0; "
      "tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [map], 2; "
      "tensormap.replace.tile.global_dim.shared::cta.b1024.b32 [map], 0, 6; "
      "tensormap.replace.tile.element_stride.shared::cta.b1024.b32 [map], 0, 1; "
-     "tensormap.replace.tile.box_dim.shared::cta.b1024.b32 [map], 0, 8; add.u64 %d, %global, 1024;"},
+     "tensormap.replace.tile.box_dim.shared::cta.b1024.b32 [map], 0, 8; END add.u64 %d, %global, 1024;"},
     {"RELEASE_MAP",
-     "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%d], [map], 128;"},
+     "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%d], [map], 128; "
+     "@!%t0 ret;"},
     {"ACQUIRE_MAP", "fence.proxy.tensormap::generic.acquire.gpu [%d], 128;"},
     {"TENSOR_LOAD_TO", "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"},
 

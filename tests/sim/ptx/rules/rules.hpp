@@ -23,6 +23,7 @@ struct Rule {
   std::string_view predecessor{};  ///< The body of a kernel that this one may overlap.
 };
 
+constexpr Launch kWarp{.block = 32};
 constexpr Launch kTwoWarps{.block = 33};
 constexpr Launch kWarpgroup{.block = 128};
 constexpr Launch kWarpgroupAndLoader{.block = 129};

@@ -42,7 +42,7 @@ Report check_variant(const Rule& rule, bool is_faulty, const Options& options) {
 void expect_fault(const Rule& rule, const Report& report) {
   const bool warns = rule.code.starts_with(kWarning);
   const std::vector<Finding>& found = warns ? report.warnings : report.findings;
-  EXPECT_EQ(report.clean(), warns) << to_string(report);
+  EXPECT_EQ(report.findings.empty(), warns) << to_string(report);
   EXPECT_THAT(codes_of(found), testing::Not(testing::IsEmpty())) << to_string(report);
   EXPECT_THAT(codes_of(found), testing::Each(testing::MatchesRegex(rule.code.substr(warns ? kWarning.size() : 0))))
       << to_string(report);
@@ -53,11 +53,18 @@ bool can_be_searched(const Rule& rule) {
   return rule.launch.block.count() < kWarpgroup.block.count();
 }
 
-class AsyncRules : public testing::TestWithParam<std::span<const Rule>> {};
+struct Topic {
+  const char* name;
+  std::span<const Rule> rules;
+
+  friend std::ostream& operator<<(std::ostream& out, const Topic& topic) { return out << topic.name; }
+};
+
+class AsyncRules : public testing::TestWithParam<Topic> {};
 
 TEST_P(AsyncRules, HoldInSampledSchedules) {
   const Options options{.schedules = 12, .jobs = 1};
-  for (const Rule& rule : GetParam()) {
+  for (const Rule& rule : GetParam().rules) {
     SCOPED_TRACE(rule.name);
     EXPECT_THAT(check_variant(rule, false, options), IsSpotless());
     const Report faulty = check_variant(rule, true, options);
@@ -69,7 +76,7 @@ TEST_P(AsyncRules, HoldInSampledSchedules) {
 TEST_P(AsyncRules, HoldInAnExhaustiveSearch) {
   Options options{.schedules = 1, .jobs = 1};
   options.exhaustive = true;
-  for (const Rule& rule : GetParam()) {
+  for (const Rule& rule : GetParam().rules) {
     if (!can_be_searched(rule)) continue;
     SCOPED_TRACE(rule.name);
     const Report correct = check_variant(rule, false, options);
@@ -78,10 +85,9 @@ TEST_P(AsyncRules, HoldInAnExhaustiveSearch) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(CpAsync, AsyncRules, testing::Values(cp_async_rules()));
-INSTANTIATE_TEST_SUITE_P(BulkCopies, AsyncRules, testing::Values(bulk_copy_rules()));
-INSTANTIATE_TEST_SUITE_P(Clusters, AsyncRules, testing::Values(cluster_rules()));
-INSTANTIATE_TEST_SUITE_P(Wgmma, AsyncRules, testing::Values(wgmma_rules()));
+INSTANTIATE_TEST_SUITE_P(All, AsyncRules,
+                         testing::Values(Topic{"CpAsync", cp_async_rules()}, Topic{"BulkCopies", bulk_copy_rules()},
+                                         Topic{"Clusters", cluster_rules()}, Topic{"Wgmma", wgmma_rules()}));
 
 }  // namespace
 }  // namespace gridlock::sim::rules
