@@ -21,6 +21,7 @@ add_library(gridlock_core STATIC
   engine/engine_meetings.cpp
   engine/engine_memory.cpp
   engine/engine_proxies.cpp
+  engine/engine_repeats.cpp
   engine/engine_spins.cpp
   engine/engine_warp_memory.cpp
   engine/engine_warpgroups.cpp
@@ -68,6 +69,7 @@ target_link_libraries(gridlock_core PUBLIC
 
 add_library(gridlock_report STATIC
   report/assumptions.cpp
+  report/async_faults.cpp
   report/context.cpp
   report/faults.cpp
   report/files.cpp

@@ -29,7 +29,9 @@ struct Note {
   Location location{};
   std::string source{};  ///< Empty if the file cannot be read.
   std::string text{};
-  std::string remark{};  ///< Set on the line that is to blame.
+  std::string remark{};      ///< Set on the line that is to blame.
+  unsigned caller_line = 0;  ///< In the same file, if `location` is in a helper.
+  std::string caller_source{};
 
   bool operator==(const Note&) const = default;
 };

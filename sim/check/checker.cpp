@@ -106,7 +106,9 @@ void Checker::on_async_access(const Access& access, const Clock& clock) {
   Access part = access;
   for (std::uint32_t left = access.size; left != 0; left -= part.size, part.address.offset += part.size) {
     part.size = std::min(left, kLineBytes - static_cast<std::uint32_t>(part.address.offset % kLineBytes));
-    if (!admit_async_line(part, clock)) on_access(part, clock);
+    if (admit_async_line(part, clock)) continue;
+    part.keeps_value = access.copy_keeps_value != nullptr && (*access.copy_keeps_value)();
+    on_access(part, clock);
   }
 }
 

@@ -119,8 +119,14 @@ bool WordCheck::replaces(const Record& earlier) const {
 Idiom WordCheck::idiom_for(const Record& earlier) const {
   const auto is_in = [&](const ClockTree* tree) { return tree != nullptr && tree->knows(earlier.actor, earlier.tick); };
   if (is_in(access_.shuffled)) return Idiom::shuffled_acquire;
-  if (earlier.is_strong() || !topology_.is_thread(earlier.actor)) return Idiom::none;
-  if (earlier.is_write()) return access_.keeps_value ? Idiom::same_value : Idiom::none;
+  if (earlier.is_strong()) return Idiom::none;
+  if (!topology_.is_thread(earlier.actor)) {
+    const bool is_repeated = earlier.is_write() && earlier.actor != record_.actor &&
+                             topology_.agent_of(earlier.actor) == topology_.agent_of(record_.actor) &&
+                             block_of(topology_.owner_of(earlier.actor)) == block_of(access_.thread);
+    return is_repeated && access_.keeps_value ? Idiom::same_value : Idiom::none;
+  }
+  if (earlier.is_write()) return access_.keeps_value && !access_.copy ? Idiom::same_value : Idiom::none;
   const bool crosses_blocks = block_of(earlier.actor) != block_of(access_.thread);
   return crosses_blocks && is_in(access_.heard) ? Idiom::relaxed_handoff : Idiom::none;
 }

@@ -22,6 +22,8 @@ struct Copy {
     std::optional<Address> source{};  ///< Empty: the target is filled.
     Address target{};
     std::uint32_t bytes = 0;
+
+    bool operator==(const Piece&) const = default;
   };
 
   unsigned number = 0;

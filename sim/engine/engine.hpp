@@ -105,6 +105,7 @@ class Engine {
     unsigned place = 0;
     AccessKind kind = AccessKind::read;
     unsigned element_size = 0;  ///< Of a reduction.
+    const std::function<bool()>* keeps_value = nullptr;
   };
 
   // engine.cpp: steps, and a thread's life.
@@ -258,11 +259,17 @@ class Engine {
   void perform(const Lane& lane, op::Copy instruction);
   void perform(const Lane& lane, op::ArriveAfterCopies instruction);
 
+  // engine_repeats.cpp: copies that change nothing.
+  bool would_write(const Copy& copy, const Copy::Piece& piece, std::span<const std::byte> values);
+  bool repeats(const Copy& copy, std::span<const Copy::Piece> pieces, const Copy& other);
+  bool keeps_values(const Copy& copy, std::size_t first);
+
   // engine_landings.cpp: copies in flight, and their groups.
   void launch_copy(Copy copy);
   std::optional<Bytes> bytes_of_piece(unsigned place, Address address, std::uint32_t size);
   void read_source(Copy& copy);
   void write_target(Copy& copy);
+
   void step_copy(Slot slot);
   void land_copy(Slot slot);
   bool complete_on_mbarrier(const Copy& copy, Address barrier, Event& event);

@@ -81,7 +81,8 @@ void Engine::announce_async(const Lane& lane, const AsyncAccess& made, std::vect
                   .size = range.bytes,
                   .place = made.place,
                   .block = owner.index,
-                  .fenced = is_proxied ? &clock.views[proxied_view(range.start)] : nullptr};
+                  .fenced = is_proxied ? &clock.views[proxied_view(range.start)] : nullptr,
+                  .copy_keeps_value = made.keeps_value};
     if (range.start.is_shared()) note_visitor(owner, access);
     if (made.kind != AccessKind::update) {
       observer_.on_async_access(access, clock);
@@ -109,7 +110,9 @@ bool Engine::require_valid_copy(const Lane& lane, op::Copy instruction) {
       instruction.kind != CopyKind::store && (instruction.kind != CopyKind::element || operands.extra != 0);
   for (const Address address : {operands.address, reads ? operands.source : operands.address}) {
     if (address.offset % alignment == 0) continue;
-    halt(lane, {.violation = Violation::copy_misaligned, .address = address, .value = alignment});
+    const char* rule = instruction.kind == CopyKind::bulk ? "a bulk copy's addresses must be multiples of 16"
+                                                          : "its addresses must be multiples of its size";
+    halt(lane, {.violation = Violation::copy_misaligned, .address = address, .value = alignment, .text = rule});
     return false;
   }
   return true;
@@ -168,12 +171,18 @@ void Engine::announce_copy(const Lane& lane, op::Copy instruction, const Copy& c
   for (const Copy::Piece& piece : pieces) {
     ranges_.push_back({.start = piece.target, .bytes = piece.bytes});
   }
+  std::optional<bool> keeps;
+  const std::function<bool()> keeps_value = [&] {
+    if (!keeps) keeps = is_queue(copy.agent) && keeps_values(copy, first);
+    return *keeps;
+  };
   announce_async(lane,
                  {.actor = writer,
                   .site = site,
                   .place = copy.place,
                   .kind = instruction.reduces ? AccessKind::update : AccessKind::write,
-                  .element_size = model::size_of(instruction.type)},
+                  .element_size = model::size_of(instruction.type),
+                  .keeps_value = &keeps_value},
                  ranges_, clock);
   if (!logs_) return;
   const unsigned block = state_.blocks[copy.place].index;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include "model/mbarrier.hpp"
@@ -42,6 +43,9 @@ struct Access {
   const ClockTree* fenced = nullptr;  ///< Outside the generic proxy: the ordinary accesses that it can see. Likewise.
   bool is_of_mbarrier = false;
   bool is_of_tensor_map = false;
+
+  /// For a copy, `keeps_value` is costly, so it is asked for only where a race is likely. Valid only while announced.
+  const std::function<bool()>* copy_keeps_value = nullptr;
 };
 
 /// A weak access by several lanes of a warp, within one region. Each lane's is aligned to its size.

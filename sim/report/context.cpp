@@ -49,14 +49,20 @@ Note Context::note(SiteId site, std::string text, std::string remark) const {
   for (const Location& other : std::span(chain).subspan(1)) {
     chains.emplace(chain.front(), other);
   }
+  Note note{.location = chain.front(), .text = std::move(text), .remark = std::move(remark)};
   // A helper that is called twice shows the same line for both, so its caller tells them apart.
   if (const Location caller = call_location(site); caller != chain.front()) {
-    text += fmt::format("{}called from line {}", text.empty() ? "" : "; ", caller.line);
+    note.text += fmt::format("{}called from line {}", note.text.empty() ? "" : "; ", caller.line);
+    note.caller_line = caller.line;
   }
-  return {.location = chain.front(), .text = std::move(text), .remark = std::move(remark)};
+  return note;
 }
 
 Finding Context::with_chains(Finding finding) const {
+  const bool is_in_python = !finding.locations.empty() && finding.locations.front().file.ends_with(".py");
+  if (is_in_python && finding.fix.find("`__") != std::string::npos) {
+    finding.fix += ";\nin Triton, the barrier is `tl.debug_barrier()`, and an atomic's `sem=` releases or acquires";
+  }
   if (std::ranges::all_of(finding.locations, [&](const Location& each) { return legend.is_in_library(each); })) {
     for (const unsigned index : grids_named) {
       std::vector<Note> notes = legend.notes_on_grid(index);
@@ -120,6 +126,17 @@ std::string Context::element(Spot spot, ActorId viewer) const {
   return element(spot.address) + (is_remote ? " in " + block(spot.block) : "");
 }
 
+bool Context::holds_only_mbarriers(RegionId region) const {
+  const auto [known, is_new] = regions_of_mbarriers.try_emplace(region);
+  if (!is_new) return known->second;
+  std::set<std::int64_t> offsets;
+  for (const Event& event : run.history.events) {
+    const Address address = event.request.operands.address.local();
+    if (is_mbarrier_init(event) && address.region == region) offsets.insert(address.offset);
+  }
+  return known->second = offsets.size() * model::kMbarrierBytes == variable(region).bytes;
+}
+
 std::string Context::element(Address address) const {
   address = address.local();
   const Variable found = variable(address.region);
@@ -127,6 +144,10 @@ std::string Context::element(Address address) const {
   if (address.region == kDynamicShared) return fmt::format("byte {} of dynamic shared memory", address.offset);
   if (address.region == kLocalMemory) return "a local variable";
   const bool has_no_type = size == 1 && found.element.kind == detail::Element::Kind::other && found.bytes > 1;
+  if (has_no_type && holds_only_mbarriers(address.region) && address.offset % model::kMbarrierBytes == 0) {
+    if (found.bytes == model::kMbarrierBytes) return fmt::format("`{}`", found.name);
+    return fmt::format("`{}[{}]`", found.name, address.offset / model::kMbarrierBytes);
+  }
   if (has_no_type || address.offset % size != 0) return fmt::format("byte {} of `{}`", address.offset, found.name);
   if (address.offset == 0 && found.bytes == found.element.size) return fmt::format("`{}`", found.name);
   return fmt::format("`{}[{}]`", found.name, address.offset / size);

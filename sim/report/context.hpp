@@ -25,6 +25,7 @@ struct Context {
   /// For each line that a note has shown, the other lines of its chains of inlined calls.
   mutable std::multimap<Location, Location> chains{};
   mutable std::set<unsigned> grids_named{};
+  mutable std::map<RegionId, bool> regions_of_mbarriers{};
 
   [[nodiscard]] const Topology& topology() const { return run.state.machine.topology; }
   [[nodiscard]] Timeline timeline() const { return Timeline(run); }
@@ -55,6 +56,9 @@ struct Context {
   [[nodiscard]] std::string threads(std::span<const ActorId> actors) const;
 
   [[nodiscard]] Variable variable(RegionId region) const { return legend.variable(region); }
+
+  /// PTX gives an array no type, but its use may show one.
+  [[nodiscard]] bool holds_only_mbarriers(RegionId region) const;
 
   /// "`data[3]`".
   [[nodiscard]] std::string element(Address address) const;

@@ -5,13 +5,15 @@
 #include <algorithm>
 #include <array>
 
+#include "sim/report/async_faults.hpp"
+
 namespace gridlock::sim {
 namespace {
 
 using model::Violation;
 using Class = FindingClass;
 
-/// The texts may use {element}, {extent}, {value}, {text}, {counts} and {lane}. {rule} and {at} give the text
+/// The texts may use {element}, {extent}, {value}, {text}, {counts}, {lane} and {work}. {rule} and {at} give the text
 /// and the element only if there is one.
 struct FaultWording {
   Violation violation;
@@ -149,20 +151,21 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "mbarrier {element} is another block's, which takes only arrivals that return no token, and byte counts",
      "let its own block `init`, `inval` and wait on it; to hear from a peer, let the peer arrive on this block's"},
 
-    {Violation::copy_operands_invalid, Class::misuse, "copy-operands", "a copy of {value} bytes is invalid{rule}",
-     "copy 4, 8 or 16 bytes with `cp.async`, and a multiple of 16 in bulk, with at least one end in shared memory"},
-    {Violation::copy_misaligned, Class::memory, "misaligned", "a copy is not aligned to {value} bytes{at}{rule}",
-     "align the array with `alignas({value})`, and start the copy at a multiple of {value} bytes"},
+    {Violation::copy_operands_invalid, Class::misuse, "copy-operands", "a copy is invalid{rule}",
+     "make its operands keep that rule, or skip the copy where they cannot"},
+    {Violation::copy_misaligned, Class::memory, "misaligned", "a copy is misaligned{at}{rule}",
+     "align the arrays with `alignas`, and start the copy at offsets that keep that rule"},
     {Violation::copy_mask_invalid, Class::misuse, "copy-mask-invalid",
      "a multicast has mask {value:#x}, which is empty or names a rank that its cluster lacks",
      "set one bit for each target, by its rank in the cluster and not by its `blockIdx`"},
     {Violation::copy_outlives_block, Class::misuse, "copy-outlives-block",
-     "a block exits while a copy or wgmma may still be using {element}",
-     "keep one of that block's threads until it has waited for the copy's phase or group, or heard from a thread that "
-     "has; for a store, `wait_group.read` is enough",
+     "a block exits while a {work} may still be using {element}",
+     "before the block exits, let one of its threads wait for the {work}'s phase or group; if it completes in another "
+     "block, wait there, and then end the kernel with a cluster barrier",
      "is the last of its block to exit"},
     {Violation::tensor_map_invalid, Class::misuse, "invalid-tensor-map", "a tensor copy's map is invalid{rule}",
-     "make the map with `cuTensorMapEncodeTiled` and check its result, or set every field with `tensormap.replace`"},
+     "use a map of the instruction's rank, in global memory or passed as `const __grid_constant__`; make it with "
+     "`cuTensorMapEncodeTiled` and check the result, or set every field with `tensormap.replace`"},
 
     {Violation::cluster_rank_invalid, Class::misuse, "cluster-rank-invalid",
      "an access to {element} names rank {value}, which its cluster lacks",
@@ -172,7 +175,8 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "follow each arrival with a `barrier.cluster.wait`"},
     {Violation::peer_not_started, Class::memory, "peer-not-started",
      "an access to {element} is not ordered after that block's start",
-     "pass a cluster barrier, which may be relaxed, before the first access to another block"},
+     "pass a cluster barrier before the first access to another block; it may be relaxed only if that block has "
+     "prepared nothing for the access"},
     {Violation::peer_has_exited, Class::memory, "peer-has-exited",
      "an access to {element} comes after that block's exit",
      "keep each block until its peers are done with its shared memory: end the kernel with a cluster barrier"},
@@ -218,11 +222,12 @@ std::string fill_in(std::string_view text, const Context& context, const Fault& 
                                   ? fmt::format("{} in {}", context.element(address), context.block(*fault.block))
                                   : context.element(address);
   const std::string rule = fault.text != nullptr ? fmt::format(": {}", fault.text) : "";
+  const bool is_of_wgmma = fault.copy && context.topology().agent_of(*fault.copy) == Agent::wgmma;
   return fmt::format(fmt::runtime(text), fmt::arg("element", element), fmt::arg("rule", rule),
                      fmt::arg("at", fault.address ? " at " + element : ""), fmt::arg("extent", extent),
                      fmt::arg("value", fault.value), fmt::arg("text", fault.text != nullptr ? fault.text : ""),
                      fmt::arg("counts", describe(fault.mbarrier.value_or(model::Mbarrier{}))),
-                     fmt::arg("lane", lane_of(fault.thread)));
+                     fmt::arg("lane", lane_of(fault.thread)), fmt::arg("work", is_of_wgmma ? "wgmma" : "copy"));
 }
 
 /// The earlier event that made the operation wrong.
@@ -246,16 +251,6 @@ const Event* origin_of(const Context& context, const Fault& fault) {
       });
     default: return nullptr;
   }
-}
-
-/// For a copy that outlives its block: which one it is.
-std::string issue_of(const Context& context, const Fault& fault) {
-  if (!fault.copy) return {};
-  const Event* issue = context.timeline().last(0, fault.tick + 1, [&](const Event& event) {
-    return event.stage != Event::Stage::landed && event.request.site == fault.site && event.copy &&
-           (event.copy->reader == fault.copy || event.copy->writer == fault.copy);
-  });
-  return issue != nullptr ? context.event(*issue) : "";
 }
 
 }  // namespace
@@ -294,8 +289,10 @@ Finding fault_finding(const Context& context, const Fault& fault) {
     if (origin->request.site != 0) role.notes.push_back(context.note(origin->request.site, context.event(*origin)));
   }
   Role& culprit = finding.roles.emplace_back(Role{.who = context.thread(fault.thread)});
-  if (fault.site != 0)
-    culprit.notes.push_back(context.note(fault.site, issue_of(context, fault), is_placed ? "here" : "last seen here"));
+  const Event* issue = issue_behind(context, fault);
+  const std::string action = issue != nullptr && fault.copy ? context.event(*issue) : "";
+  if (fault.site != 0) culprit.notes.push_back(context.note(fault.site, action, is_placed ? "here" : "last seen here"));
+  if (issue != nullptr) explain_pending_group(context, fault, *issue, finding);
   return with_locations(std::move(finding));
 }
 

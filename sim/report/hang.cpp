@@ -64,8 +64,7 @@ void add_exited(const Context& context, Finding& finding) {
 }
 
 void add_evidence(const Context& context, const Wait& wait, Finding& finding) {
-  constexpr std::size_t kMostEvidence = 4;
-  for (const Event* event : std::span(wait.evidence).first(std::min(wait.evidence.size(), kMostEvidence))) {
+  for (const Event* event : std::span(wait.evidence).first(std::min(wait.evidence.size(), Wait::kMostEvidence))) {
     const std::string who = "earlier: " + context.thread(event->thread);
     if (finding.roles.back().who != who) finding.roles.push_back({.who = who});
     finding.roles.back().notes.push_back(context.note(event->request.site, context.event(*event)));
@@ -79,6 +78,10 @@ bool reaches_other_blocks(const Request& request) {
 
 bool spins_on_global(const Wait& wait) {
   return wait.example->status == Status::parked && reaches_other_blocks(wait.example->request);
+}
+
+bool is_at_barrier(const Wait& wait) {
+  return wait.kind == WaitKind::barrier || wait.kind == WaitKind::cluster_barrier;
 }
 
 HangWording wording_for_lack_of(Guarantee guarantee, Ending ending) {
@@ -104,6 +107,14 @@ Finding stuck_finding(const Context& context, std::optional<Guarantee> missing) 
                   .fix = std::string(wording.fix),
                   .why = ending == Ending::starved ? "no thread that is sure of a turn can move" : "no thread can move",
                   .relies_on = missing};
+  if (!missing && !cause.fix.empty()) finding.fix = cause.fix;
+  const auto barrier = std::ranges::find_if(waits, is_at_barrier);
+  if (cause.is_idle && barrier != waits.end()) {
+    finding.fix += fmt::format(
+        ";\nif those at {} are the ones to arrive, each wait holds up the other: let every thread reach that barrier "
+        "first",
+        context.call(barrier->example->request.site));
+  }
   if (cause.example->status == Status::parked) {
     finding.why += ", and each loop is proved to repeat itself until what it reads changes";
   }

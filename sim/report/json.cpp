@@ -19,6 +19,7 @@ Json json_of(const Link& link) {
 Json json_of(const Note& note) {
   Json json = json_of(note.location);
   json.update({{"source", note.source}, {"text", note.text}, {"remark", note.remark}});
+  if (note.caller_line != 0) json["caller"] = {{"line", note.caller_line}, {"source", note.caller_source}};
   return json;
 }
 

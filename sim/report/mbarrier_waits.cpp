@@ -4,15 +4,14 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 namespace gridlock::sim {
 namespace {
 
 /// The bytes that an event takes off the count.
 std::uint64_t bytes_brought(const Event& event) {
-  if (const auto* copy = event.request.as<op::Copy>(); copy != nullptr && event.stage == Event::Stage::landed) {
-    return copy->kind == model::CopyKind::store ? copy->size : event.request.operands.value;
-  }
+  if (event.request.as<op::Copy>() != nullptr && event.stage == Event::Stage::landed) return bytes_completed_by(event);
   const bool completes = event.request.is_mbarrier([](auto op) { return op == model::MbarrierOp::complete_tx; });
   return completes ? event.request.operands.value : 0;
 }
@@ -67,10 +66,20 @@ class MbarrierReader {
 
   void read_bytes() {
     std::int64_t came = 0;
+    std::map<SiteId, std::map<ActorId, const Event*>> by_site;
     for (const Event* event : events_) {
       if (phase_of(*event) != counts_.phase) continue;
       came += static_cast<std::int64_t>(bytes_brought(*event));
-      if (bytes_brought(*event) != 0 || event->request.is_mbarrier(expects_bytes)) wait_.evidence.push_back(event);
+      if (bytes_brought(*event) == 0 && !event->request.is_mbarrier(expects_bytes)) continue;
+      wait_.evidence.push_back(event);
+      by_site[event->request.site][event->thread] = event;
+    }
+    if (counts_.tx > 0 && !wait_.evidence.empty()) find_stray_copy(*wait_.evidence.front(), by_site);
+    if (wait_.evidence.size() > Wait::kMostEvidence && by_site.size() <= Wait::kMostEvidence) {
+      wait_.evidence.clear();
+      for (const auto& [site, events] : by_site) {
+        add_arrivals("earlier", events);
+      }
     }
     wait_.kind = WaitKind::missing_bytes;
     wait_.remark = "every arrival is in, and no copy is in flight, but ";
@@ -79,12 +88,60 @@ class MbarrierReader {
                         : fmt::format("the count is off by {} bytes", std::abs(counts_.tx));
   }
 
+  /// A copy that would have brought the missing bytes, from a line that has brought none.
+  void find_stray_copy(const Event& first, const std::map<SiteId, std::map<ActorId, const Event*>>& by_site) {
+    const Timeline timeline = context_.timeline();
+    const unsigned rank = state_.blocks[thread_.place].cluster_rank;
+    const Topology& topology = context_.topology();
+    const auto omits_block = [&](const Event& copy) {
+      return copy.request.as<op::Copy>()->multicasts && copy.request.operands.barrier.local() == spot_.address &&
+             topology.cluster_of(block_of(copy.thread)) == topology.cluster_of(spot_.block) &&
+             !model::has_lane(static_cast<model::LaneMask>(copy.request.operands.extra), rank);
+    };
+    const auto is_unannounced = [&](const Event& copy) {
+      const Event* last = timeline.last_by(copy.thread, is_mbarrier_arrival, 0, copy.tick);
+      return last == &first && timeline.mbarrier_of(copy).value_or(spot_).address != spot_.address;
+    };
+    const Event* stray = timeline.last(0, kEndOfRun, [&](const Event& event) {
+      if (!is_copy_issue(event) || by_site.contains(event.request.site)) return false;
+      return std::cmp_equal(bytes_completed_by(event), counts_.tx) &&
+             (omits_block(event) || (event.thread == first.thread && event.tick > first.tick && is_unannounced(event)));
+    });
+    if (stray == nullptr) return;
+    const std::string line = context_.call(stray->request.site);
+    wait_.fix = omits_block(*stray)
+                    ? fmt::format("add rank {} to the mask at {}, or do not expect its bytes in this block", rank, line)
+                    : fmt::format("make the copy at {} complete on the mbarrier that expects its bytes", line);
+    wait_.others.push_back(
+        {.who = "also: " + context_.thread(stray->thread),
+         .notes = {context_.note(stray->request.site, context_.event(*stray), "brings nothing to this mbarrier")}});
+  }
+
+  /// Without `.noinc`, an arrival after copies first adds one to the count.
+  void find_arrivals_of_no_effect() {
+    std::map<ActorId, const Event*> arrivals;
+    for (const Event* event : events_) {
+      const auto* deferred = event->request.as<op::ArriveAfterCopies>();
+      const bool is_issue = deferred != nullptr && event->stage == Event::Stage::performed;
+      if (is_issue && deferred->increments && phase_of(*event) == counts_.phase) arrivals[event->thread] = event;
+    }
+    if (std::ssize(arrivals) != counts_.pending) return;
+    wait_.is_idle = false;
+    wait_.fix = fmt::format(
+        "the arrival at {} adds one to the count before it takes one off: make it `.noinc`, or let its thread make an "
+        "ordinary arrival too",
+        context_.call(arrivals.begin()->second->request.site));
+    add_arrivals("left the count as it was", arrivals);
+  }
+
   void read_arrivals() {
     wait_.kind = WaitKind::missing_arrivals;
-    wait_.remark = fmt::format("no thread is left that will make the last {}", counted(counts_.pending, "arrival"));
+    wait_.remark =
+        fmt::format("no thread that can still run will make the last {}", counted(counts_.pending, "arrival"));
     wait_.is_idle = counts_.pending == counts_.expected && counts_.tx == 0;
     if (!context_.run.history.complete || events_.empty()) return;
     wait_.evidence = {events_.front()};
+    find_arrivals_of_no_effect();
     std::map<ActorId, const Event*> arrived;
     std::map<ActorId, const Event*> absent;
     for (const Event* event : events_) {
@@ -98,6 +155,12 @@ class MbarrierReader {
       missing.push_back(thread);
     }
     if (!missing.empty()) {
+      if (wait_.fix.empty() &&
+          std::ranges::all_of(missing, [this](ActorId id) { return live_thread(id) == nullptr; })) {
+        wait_.fix =
+            "let a thread that leaves before the last phase call `arrive_drop`, or make every thread take part in as "
+            "many phases";
+      }
       return add_whereabouts(fmt::format("arrived in phase {}, but not in phase {}", counts_.phase - 1, counts_.phase),
                              missing);
     }
@@ -120,14 +183,17 @@ class MbarrierReader {
                             .notes = {context_.note(last->request.site, context_.event(*last))}});
   }
 
+  [[nodiscard]] const Thread* live_thread(ActorId id) const {
+    const std::optional<Slot> slot = state_.slot_of(thread_of(id));
+    return slot && state_.threads[*slot].status != Status::exited ? &state_.threads[*slot] : nullptr;
+  }
+
   void add_whereabouts(const std::string& label, const std::vector<ActorId>& threads) {
     constexpr std::size_t kMostPlaces = 4;
     std::map<std::string, std::vector<ActorId>> by_place;
     for (const ActorId id : threads) {
-      const std::optional<Slot> slot = state_.slot_of(thread_of(id));
-      const Thread* thread = slot ? &state_.threads[*slot] : nullptr;
-      const bool is_live = thread != nullptr && thread->status != Status::exited;
-      by_place[is_live ? "now at " + context_.call(thread->request.site) : "exited"].push_back(id);
+      const Thread* thread = live_thread(id);
+      by_place[thread != nullptr ? "now at " + context_.call(thread->request.site) : "exited"].push_back(id);
     }
     std::size_t shown = 0;
     for (const auto& [place, group] : by_place) {

@@ -198,7 +198,8 @@ std::string mbarrier_result(const Event& event) {
   const auto* mbarrier = event.request.as<op::Mbarrier>();
   std::string_view verb;
   if (mbarrier != nullptr && model::is_wait(mbarrier->op)) verb = event.result != 0 ? " passes" : " fails";
-  if (event.completed_phase) verb = " completes the phase";
+  if (event.completed_phase)
+    return fmt::format(" completes phase {}; now {}", phase_of(event), describe(*event.mbarrier));
   return fmt::format("{}: {}", verb, describe(*event.mbarrier));
 }
 

@@ -19,17 +19,36 @@ bool is_tensor_map_fence(const Event& event) {
   return event.request.as<op::TensorMapFence>() != nullptr;
 }
 
+bool acquires_tensor_map(const Event& event) {
+  return is_tensor_map_fence(event) && event.request.as<op::TensorMapFence>()->acquires;
+}
+
+bool releases_tensor_maps(const Event& event) {
+  return is_tensor_map_fence(event) && !acquires_tensor_map(event);
+}
+
 Cause unfenced_tensor_map(const Context& context, const RaceSides& sides) {
   const Timeline timeline = context.timeline();
+  const Event* release =
+      timeline.first_by(sides.earlier.thread, releases_tensor_maps, sides.earlier.tick, sides.later.tick);
+  const Event* acquire = timeline.last_by(sides.later.thread, acquires_tensor_map, 0, sides.later.tick);
+  const std::string acquiring =
+      fmt::format("before {}, run `fence.proxy.tensormap::generic.acquire` on the map", context.call(sides.later.site));
   return {.code = "tensor-map-not-fenced",
           .reason =
               "they are ordered, but a copy sees a tensor map that was written on the device only after a "
               "tensormap fence that releases it and then one that acquires it",
-          .fix = fmt::format("after {}, run `fence.proxy.tensormap::generic.release` (`tensormap.cp_fenceproxy` has "
-                             "one); then, before {}, `fence.proxy.tensormap::generic.acquire` on the map",
-                             context.call(sides.earlier.site), context.call(sides.later.site)),
-          .exhibits = {{timeline.first_by(sides.earlier.thread, is_tensor_map_fence, sides.earlier.tick)},
-                       {timeline.last_by(sides.later.thread, is_tensor_map_fence, 0, sides.later.tick)}}};
+          .fix = release != nullptr
+                     ? fmt::format("after the release at {} and {}", context.call(release->request.site), acquiring)
+                     : fmt::format("after {}, run `fence.proxy.tensormap::generic.release` (`tensormap.cp_fenceproxy` "
+                                   "has one); then, {}",
+                                   context.call(sides.earlier.site), acquiring),
+          .exhibits = {{release}, {acquire, "acquires no release of (1)"}}};
+}
+
+bool covers_space(const Event& fence, Address address) {
+  const op::ProxyFence spaces = *fence.request.as<op::ProxyFence>();
+  return address.is_shared() ? spaces.covers_shared : spaces.covers_global;
 }
 
 /// The proxy fence that came closest to serving, and why it does not.
@@ -39,8 +58,7 @@ Exhibit nearest_proxy_fence(const Context& context, const RaceSides& sides, Tick
   const Event* by_second = timeline.last_by(sides.later.thread, is_proxy_fence, done, sides.later.tick);
   const bool is_shared = sides.spot.address.is_shared();
   for (const Event* fence : {by_first, by_second}) {
-    const op::ProxyFence spaces = fence != nullptr ? *fence->request.as<op::ProxyFence>() : op::ProxyFence{};
-    if (is_shared ? spaces.covers_shared : spaces.covers_global) continue;
+    if (fence == nullptr || covers_space(*fence, sides.spot.address)) continue;
     return {fence, fmt::format("is for {} memory only", is_shared ? "global" : "shared")};
   }
   if (by_first != nullptr) return {by_first, "comes after this thread has signalled"};
@@ -201,6 +219,14 @@ Cause missing_proxy_fence(const Context& context, const Race& race, const RaceSi
                                     race.address.is_shared() ? "shared" : "global"),
               .fix = fmt::format("add {} between {} and {}", call, after, context.call(sides.later.site)),
               .exhibits = {fence, {wait}}};
+  if (race.is_warning()) {
+    cause.reason += "; production kernels rely on cards forgiving that, once the value read has been used";
+  }
+  if (fence.event != nullptr && !covers_space(*fence.event, race.address)) {
+    cause.fix = fmt::format("make the fence at {} a plain {}, which covers both spaces",
+                            context.call(fence.event->request.site), call);
+    return cause;
+  }
   if (earlier.thread == sides.later.thread || (earlier.is_async() && wait == nullptr)) return cause;
   const Event* signal =
       context.timeline().first_by(earlier.thread, is_arrival, wait != nullptr ? wait->tick : earlier.tick);
@@ -227,13 +253,21 @@ std::optional<Cause> missing_dependency_wait(const Context& context, RaceSides& 
   const Event* wait = timeline.first(later.tick, kEndOfRun, [&](const Event& event) {
     return event.thread == later.thread && event.request.as<op::WaitForGrids>() != nullptr;
   });
+  const Event* relay = timeline.first(0, later.tick, [&](const Event& event) {
+    if (event.request.as<op::LaunchDependents>() == nullptr) return false;
+    const unsigned grid = context.grid_index(event.thread);
+    return precedes(context, context.grid_index(earlier.thread), grid) &&
+           precedes(context, grid, context.grid_index(later.thread));
+  });
   const std::string access = context.call(later.site);
   return Cause{.code = "missing-dependency-wait",
                .reason = "a dependent launch may overlap the kernel before it, and has not yet waited for it",
                .fix = wait != nullptr ? fmt::format("move {} after the `cudaGridDependencySynchronize();` at {}",
                                                     access, context.call(wait->request.site))
                                       : fmt::format("call `cudaGridDependencySynchronize();` before {}", access),
-               .exhibits = {{signal, "publishes nothing"}, {wait, "comes after (2)"}}};
+               .exhibits = {{signal, "publishes nothing"},
+                            {relay, "lets the launch of (2) overlap that of (1)"},
+                            {wait, "comes after (2)"}}};
 }
 
 std::optional<Cause> cause_at_cluster_barrier(const Context& context, RaceSides& sides) {

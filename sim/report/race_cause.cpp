@@ -22,7 +22,7 @@ bool are_one_part(const Side& side, ActorId thread) {
 
 std::vector<Part> parts_of(const Context& context, const RaceSides& sides) {
   std::vector<Part> parts{{.thread = sides.earlier.thread, .who = role_of(context, sides.earlier)}};
-  if (sides.earlier.thread != sides.later.thread || !sides.earlier.is_async()) {
+  if (sides.earlier.thread != sides.later.thread || !sides.earlier.is_async() || sides.later.is_async()) {
     parts.push_back({.thread = sides.later.thread, .who = role_of(context, sides.later)});
   } else {
     parts.front().who += ", which does not wait for it";
@@ -84,7 +84,13 @@ Finding with_cause(const Context& context, const RaceSides& sides, Finding headi
 
 std::string barrier_for(const Context& context, ActorId first, ActorId second) {
   if (block_of(first) != block_of(second)) return "a cluster barrier";
-  if (warp_of(first) != warp_of(second)) return "`__syncthreads();`";
+  const auto is_counted = [](const Event& event) {
+    return event.request.as<op::Barrier>() != nullptr && event.request.operands.extra != 0;
+  };
+  if (warp_of(first) != warp_of(second)) {
+    const bool is_specialised = context.timeline().first_by(first, is_counted, 0) != nullptr;
+    return is_specialised ? "a named barrier of both warps" : "`__syncthreads();`";
+  }
   return context.grid(first).threads_per_block() > model::kWarpSize
              ? "`__syncwarp();`, or `__syncthreads();` if other warps take part,"
              : "`__syncwarp();`";

@@ -75,7 +75,7 @@ class ChainWriter {
   }
 
  private:
-  [[nodiscard]] std::string line(const Event& event) const { return context_.line(event.request.site); }
+  [[nodiscard]] std::string line(const Event& event) const { return context_.call(event.request.site); }
 
   std::vector<Note>& notes_of(ActorId thread, const std::string& role) {
     std::vector<Role>& roles = diagnosis_.finding.roles;

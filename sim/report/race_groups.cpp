@@ -98,6 +98,15 @@ class GroupDiagnosis {
     return groups == 0 ? "no group" : "at most " + counted(groups, "group");
   }
 
+  /// As in a pipeline's last passes.
+  [[nodiscard]] bool follows_no_commit(const Event& wait) const {
+    const auto is_of_groups = [](const Event& event) {
+      return is_any_of<op::CommitGroup, op::WaitGroup>(event.request.instruction);
+    };
+    const Event* last = context_.timeline().last_by(wait.thread, is_of_groups, 0, wait.tick);
+    return last != nullptr && last->request.as<op::WaitGroup>() != nullptr;
+  }
+
   [[nodiscard]] Cause vain_wait() const {
     const Event* wait = fate_.vain_wait;
     const std::uint64_t pending = wait->request.operands.value;
@@ -124,6 +133,8 @@ class GroupDiagnosis {
           fmt::format("move the commit at {} before the wait at {}, or {}", at(fate_.commit), at(wait), cause.fix);
     } else if (signal_ != nullptr && is_mbarrier_arrival(*signal_)) {
       cause.fix += fmt::format(", or put off {} until a later wait covers it", goal_);
+    } else if (follows_no_commit(*wait)) {
+      cause.fix += ", or commit an empty group in each pass that has nothing left to issue";
     }
     return cause;
   }
@@ -211,7 +222,8 @@ std::optional<Cause> cause_in_groups(const Context& context, RaceSides& sides) {
   const GroupDiagnosis diagnosis(context, sides, is_own ? other : waiter, signal);
   if (is_own || signal != nullptr) return diagnosis.is_in_time() ? std::nullopt : std::optional(diagnosis.cause());
   if (std::optional<Cause> cause = is_wgmma ? cause_in_sibling(context, sides) : std::nullopt) return cause;
-  if (diagnosis.is_ever_awaited()) return std::nullopt;
+  const bool are_strangers = context.topology().common_scope(issuer, other) > model::Scope::cluster;
+  if (diagnosis.is_ever_awaited() || are_strangers) return std::nullopt;
   Cause cause = diagnosis.cause();
   cause.fix += ";\nand since a wait informs only its own thread, synchronize the two threads after it";
   return cause;

@@ -21,6 +21,15 @@ const Event* expectation_in(const Timeline& timeline, Spot mbarrier, std::int64_
   });
 }
 
+std::uint64_t bytes_expected_in(const Context& context, Spot mbarrier, std::int64_t phase) {
+  std::uint64_t bytes = 0;
+  for (const Event& event : context.run.history.events) {
+    const bool counts = event.request.is_mbarrier(expects_bytes) && phase_of(event) == phase;
+    if (counts && context.timeline().mbarrier_of(event) == mbarrier) bytes += event.request.operands.value;
+  }
+  return bytes;
+}
+
 /// The same phase let the thread pass before, and it has signalled since.
 bool repeats_earlier_wait(const Timeline& timeline, const Event& wait, Spot mbarrier) {
   const Event* signal = timeline.last_by(wait.thread, is_arrival, 0, wait.tick);
@@ -35,9 +44,9 @@ Cause wrong_phase(const Context& context, const RaceSides& sides, const Tracking
     const Event* expectation = expectation_in(context.timeline(), tracking.mbarrier, seen);
     return {
         .code = "wrong-phase",
-        .reason = fmt::format("phase {} of {} completed without this copy, since it did not expect all the bytes "
-                              "that its copies bring",
-                              seen, name),
+        .reason =
+            fmt::format("phase {} of {} expected {} bytes, and completed without the {} of this copy", seen, name,
+                        bytes_expected_in(context, tracking.mbarrier, seen), bytes_completed_by(*sides.earlier.event)),
         .fix = expectation != nullptr
                    ? fmt::format("make the `expect_tx` at {} count every byte of the phase's copies",
                                  context.call(expectation->request.site))
@@ -51,6 +60,36 @@ Cause wrong_phase(const Context& context, const RaceSides& sides, const Tracking
                              "mbarrier",
                              context.call(wait.request.site), tracking.phase & 1),
           .exhibits = {{&wait, "passes before the copy's phase is over"}, {tracking.arrival}}};
+}
+
+/// The issuer arrived first, so the phase that the other side waits for need not hold the copy.
+std::optional<Cause> issued_after_arrival(const Context& context, const RaceSides& sides, const Tracking& tracking) {
+  const Timeline timeline = context.timeline();
+  const Side& copy = sides.earlier;
+  const Event* wait = timeline.last_passed_wait(sides.later.thread, tracking.mbarrier, sides.later.tick);
+  const Event* arrival = timeline.last(0, copy.tick, [&](const Event& event) {
+    const bool matters = event.thread == copy.thread && (is_mbarrier_arrival(event) || is_passed_wait(event));
+    return matters && timeline.mbarrier_of(event) == tracking.mbarrier;
+  });
+  if (wait == nullptr || arrival == nullptr || covers(*wait, tracking)) return std::nullopt;
+  const bool is_plain = is_mbarrier_arrival(*arrival) && !arrival->request.is_mbarrier(expects_bytes);
+  if (!is_plain || phase_of(*arrival) + 1 != phase_of(*wait)) return std::nullopt;
+  return Cause{
+      .code = "wrong-phase",
+      .reason = fmt::format(
+          "the copy's issuer had already arrived in phase {} of {}, so that phase could complete without the copy",
+          phase_of(*arrival), context.element(tracking.mbarrier, sides.later.thread)),
+      .fix = fmt::format("issue the copy, and expect its bytes, before the arrival at {}",
+                         context.call(arrival->request.site)),
+      .exhibits = {{arrival, "comes before the phase knows of the copy"}, {wait}}};
+}
+
+bool are_same_copy(const Side& first, const Side& second) {
+  if (first.event == nullptr || second.event == nullptr || first.site != second.site) return false;
+  const Operands& one = first.event->request.operands;
+  const Operands& other = second.event->request.operands;
+  return second.is_async() && first.thread != second.thread && one.address == other.address &&
+         one.source == other.source;
 }
 
 }  // namespace
@@ -96,6 +135,12 @@ const Event* premature_wait(const Context& context, const Side& side, const Trac
 }
 
 Cause cause_in_phases(const Context& context, const RaceSides& sides, const Tracking& tracking) {
+  if (are_same_copy(sides.earlier, sides.later)) {
+    return {.code = "copy-not-awaited",
+            .reason = "two threads issue the same copy, and each completes its own bytes",
+            .fix = "let one thread issue it, chosen by `elect.sync` or by its index"};
+  }
+  if (std::optional<Cause> cause = issued_after_arrival(context, sides, tracking)) return *cause;
   if (const Event* wait = premature_wait(context, sides.later, tracking)) {
     return wrong_phase(context, sides, tracking, *wait);
   }
@@ -110,13 +155,20 @@ Cause cause_in_phases(const Context& context, const RaceSides& sides, const Trac
             .fix = fmt::format("drop `.relaxed` from the wait at {}", context.call(own->request.site)),
             .exhibits = {{own, "sees the copy complete, but acquires nothing"}}};
   }
+  const Event* poll = synchronization_before(context, later);
+  if (poll != nullptr && poll->request.is_mbarrier(model::is_wait) && !is_passed_wait(*poll)) {
+    return {.code = "copy-not-awaited",
+            .reason = fmt::format("the copy completes in {}, and a wait that returns false has seen nothing", phase),
+            .fix = fmt::format("repeat the wait at {} until it returns true", context.call(poll->request.site)),
+            .exhibits = {{poll, "fails, and its thread goes on"}}};
+  }
   Cause cause{.code = "copy-not-awaited",
               .reason = fmt::format("the copy completes in {}, and no wait for that comes before (2); no barrier or "
                                     "fence completes a copy",
                                     phase),
               .fix = fmt::format("before {}, wait for {}, which has parity {}", context.call(later.site), phase,
                                  tracking.phase & 1),
-              .exhibits = {{tracking.arrival}, {synchronization_before(context, later)}}};
+              .exhibits = {{tracking.arrival}, {poll}}};
   const Event* other = timeline.last_passed_wait(kNoActor, tracking.mbarrier, kEndOfRun);
   if (tracking.mbarrier.block != block_of(later.thread)) {
     cause.fix = fmt::format("let a thread of {} wait for {}, and then synchronize with it before {}",

@@ -71,6 +71,7 @@ RaceSides sides_of(const Context& context, const Race& race) {
                      .tick = record.tick,
                      .site = record.site,
                      .writes = record.is_write(),
+                     .knows_issuer = is_queue(context.topology().agent_of(record.actor)),
                      .shares_warp = one_warp,
                      .scope = record.is_strong() ? std::optional(record.scope) : std::nullopt};
   const Side later{.thread = race.later.thread,
@@ -109,7 +110,7 @@ std::string role_of(const Context& context, const Side& side) {
   const std::string_view role = side.writes ? "writer" : "reader";
   if (!side.is_async()) return fmt::format("{}: {}", role, context.thread(side.thread));
   if (side.agent == Agent::wgmma) return fmt::format("{}: a wgmma by {}", role, context.warp(side.thread));
-  if (side.event == nullptr) return fmt::format("{}: a copy", role);
+  if (side.event == nullptr && !side.knows_issuer) return fmt::format("{}: a copy", role);
   return fmt::format("{}: a copy by {}", role, context.thread(side.thread));
 }
 

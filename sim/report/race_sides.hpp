@@ -12,6 +12,7 @@ struct Side {
   Tick tick = 0;       ///< For a copy or wgmma, when it was issued.
   SiteId site = 0;
   bool writes = false;
+  bool knows_issuer = true;
   Agent agent = Agent::thread;
   bool shares_warp = false;  ///< With the other side, so that a shuffle may have been taken for a barrier.
   std::optional<model::Scope> scope{};

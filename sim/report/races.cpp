@@ -47,8 +47,7 @@ constexpr auto kIdioms = std::to_array<IdiomWording>({
      "add `fence.proxy.async` after the wait, before the barrier that follows it"},
     {"narrow-remote-arrival",
      "the arrival or the wait between them has block scope, but the threads are in different blocks; cards forgive "
-     "that "
-     "for shared data, though not for global",
+     "that for shared data, though not for global",
      "arrive with `.release.cluster`, and wait with `.acquire.cluster`"},
     {"sibling-wgmma",
      "another warp of the warpgroup waited for this wgmma and handed its operands back, but a wait covers only its own "
@@ -60,8 +59,19 @@ bool is_init(const Side& side) {
   return side.event != nullptr && is_mbarrier_init(*side.event);
 }
 
-Cause unpublished_init(const RaceSides& sides) {
+Cause unpublished_init(const Context& context, const RaceSides& sides) {
   const bool is_remote = block_of(sides.earlier.thread) != block_of(sides.later.thread);
+  const Event* arrival =
+      context.timeline().first_by(sides.earlier.thread, is_cluster_arrival, sides.earlier.tick, sides.later.tick);
+  if (is_remote && is_init(sides.earlier) && arrival != nullptr &&
+      arrival->request.as<op::ClusterBarrier>()->is_relaxed) {
+    return {"mbarrier-init-not-published",
+            "`init` orders nothing by itself, and nor does a relaxed cluster barrier",
+            fmt::format("run `fence.mbarrier_init` after `init` and before the arrival at {}, or drop its `.relaxed`",
+                        context.call(arrival->request.site)),
+            {{arrival, "publishes nothing"},
+             {context.timeline().last_by(sides.later.thread, is_cluster_wait, 0, sides.later.tick)}}};
+  }
   return {"mbarrier-init-not-published",
           "`init` orders nothing by itself, and no barrier that publishes it separates it from the other access",
           is_remote
@@ -87,7 +97,7 @@ std::optional<Cause> direct_cause(const Context& context, const Race& race, cons
     return Cause{std::string(wording.code), std::string(wording.reason), std::string(wording.fix)};
   }
   if (race.lacks_only_proxy_fence) return missing_proxy_fence(context, race, sides);
-  if (is_init(sides.earlier) || is_init(sides.later)) return unpublished_init(sides);
+  if (is_init(sides.earlier) || is_init(sides.later)) return unpublished_init(context, sides);
   if (sides.earlier.is_async() || sides.later.is_async()) return std::nullopt;
   for (const auto& [plain, strong] :
        {std::pair(&sides.earlier, &sides.later), std::pair(&sides.later, &sides.earlier)}) {

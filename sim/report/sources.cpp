@@ -14,7 +14,9 @@ void quote(Finding& finding, const SourceReader& read, std::map<std::string, std
       const auto [file, is_new] = files.try_emplace(note.location.file);
       std::optional<std::string>& text = file->second;
       if (is_new) text = read(note.location.file);
-      if (text) note.source = line_of(*text, note.location.line);
+      if (!text) continue;
+      note.source = line_of(*text, note.location.line);
+      note.caller_source = line_of(*text, note.caller_line);
     }
   }
 }

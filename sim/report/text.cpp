@@ -72,6 +72,10 @@ class TextWriter {
     text_ += "\n\n";
   }
 
+  void add_source(unsigned line, std::string_view source) {
+    text_ += fmt::format("{} {}\n", paint(fmt::format("{:>5} |", line), Colour::blue), source);
+  }
+
   void add_role(const Role& role) {
     text_ += fmt::format("  {}\n", role.who);
     const std::string gutter = paint("      |", Colour::blue);
@@ -80,7 +84,8 @@ class TextWriter {
       if (note.location.file != std::exchange(file, note.location.file)) {
         text_ += fmt::format("{} {}:{}\n", paint("    -->", Colour::blue), file, note.location.line);
       }
-      text_ += fmt::format("{} {}\n", paint(fmt::format("{:>5} |", note.location.line), Colour::blue), note.source);
+      if (!note.caller_source.empty()) add_source(note.caller_line, note.caller_source);
+      add_source(note.location.line, note.source);
       if (!note.text.empty()) text_ += fmt::format("{}   {}\n", gutter, paint(note.text, Colour::cyan));
       if (!note.remark.empty()) text_ += fmt::format("{}   {}\n", gutter, paint("^^^ " + note.remark, Colour::red));
     }

@@ -37,6 +37,11 @@ std::int64_t phase_of(const Event& event) {
   return event.mbarrier.value_or(model::Mbarrier{}).phase - (event.completed_phase ? 1 : 0);
 }
 
+std::uint64_t bytes_completed_by(const Event& copy) {
+  const op::Copy instruction = *copy.request.as<op::Copy>();
+  return instruction.kind == model::CopyKind::store ? instruction.size : copy.request.operands.value;
+}
+
 std::deque<Event>::const_iterator Timeline::at(Tick tick) const {
   return std::ranges::lower_bound(run_.history.events, tick, {}, &Event::tick);
 }

@@ -26,11 +26,13 @@ enum class WaitKind : std::uint8_t {
 };
 
 struct Wait {
+  static constexpr std::size_t kMostEvidence = 4;
   WaitKind kind = WaitKind::barrier;
   const Thread* example = nullptr;
   std::vector<ActorId> threads{};
   std::string text{};
   std::string remark{};
+  std::string fix{};                     ///< Set where the events say more than the kind does.
   std::vector<const Event*> evidence{};  ///< What other threads last did to the awaited object.
   std::vector<Role> others{};            ///< Who has arrived, and who has not.
   bool is_idle = false;  ///< On a phase in which nothing has happened, most likely because of another wait.

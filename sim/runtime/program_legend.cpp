@@ -79,7 +79,12 @@ Variable ProgramLegend::variable(RegionId region) const {
 
 std::string ProgramLegend::grid_name(unsigned grid) const {
   const Launched& each = launched.at(grid);
-  return each.kernel.empty() ? each.call.function : fmt::format("`{}`", short_kernel_name(each.kernel));
+  if (each.kernel.empty()) return each.call.function;
+  const std::string name = fmt::format("`{}`", short_kernel_name(each.kernel));
+  const auto alike = [&](std::span<const Launched> some) {
+    return std::ranges::count(some, each.kernel, &Launched::kernel);
+  };
+  return alike(launched) == 1 ? name : fmt::format("{} #{}", name, alike(std::span(launched).first(grid + 1)));
 }
 
 std::vector<Note> ProgramLegend::notes_on_grid(unsigned grid) const {

@@ -31,8 +31,8 @@ auto fields_of(Location& location) {
 }
 
 auto fields_of(Note& note) {
-  auto& [location, source, text, remark] = note;
-  return std::tie(location, source, text, remark);
+  auto& [location, source, text, remark, caller_line, caller_source] = note;
+  return std::tie(location, source, text, remark, caller_line, caller_source);
 }
 
 auto fields_of(Role& role) {

@@ -20,7 +20,7 @@ std::span<const Rule> bulk_copy_rules() {
        "INIT EXPECT 16; LOAD <<WAIT_FULL|WAIT_FULL_1>> READ WAIT_FULL"},
       {"TheWaitMustNameTheLoadsMbarrier", "copy-not-awaited", "`full`",
        "INIT EXPECT 16; LOAD HAND_BACK <<WAIT_FULL|WAIT_EMPTY>> READ WAIT_FULL"},
-      {"BytesThatAreNotExpectedDoNotHoldThePhase", "wrong-phase|mbarrier-missing-bytes", "bytes",
+      {"BytesThatAreNotExpectedDoNotHoldThePhase", "wrong-phase|mbarrier-missing-bytes", "expected 16 bytes",
        "INIT EXPECT <<32|16>>; LOAD LOAD_TO [tile+16], [%global], 16, [full]; WAIT_FULL READ "
        "ld.shared.u32 %r, [tile+16];"},
       {"EveryExpectedByteMustCome", "mbarrier-missing-bytes", "32 bytes were expected, and 16 came",
@@ -30,6 +30,27 @@ std::span<const Rule> bulk_copy_rules() {
       {"ARelaxedWaitAcquiresNoLoad", "missing-acquire", "",
        "INIT EXPECT 16; LOAD POLL mbarrier.try_wait.parity.<<acquire|relaxed>>.cta.shared.b64 %p, [full], 0; AGAIN "
        "READ"},
+      {"AWaitThatFailsSeesNothing", "copy-not-awaited", "until it returns true",
+       "INIT LOAD <<EXPECT 16; WAIT_FULL|mbarrier.test_wait.parity.shared.b64 %p, [full], 0;>> READ <<|EXPECT 16; "
+       "WAIT_FULL>>"},
+      {"ALoadCompletesOnTheMbarrierThatExpectsIt", "mbarrier-missing-bytes", "on the mbarrier that expects its bytes",
+       "INIT EXPECT 16; LOAD_TO [tile], [%global], 16, [<<full|empty>>]; WAIT_FULL"},
+      {"OneThreadIssuesALoad",
+       "copy-not-awaited",
+       "let one thread issue it",
+       "INIT @%t0 EXPECT <<16|32>>; <<@%t0|>> LOAD WAIT_FULL",
+       {.block = 2}},
+      {"ALoadIsIssuedBeforeItsIssuerArrives", "wrong-phase", "before the arrival",
+       "INIT <<|mbarrier.arrive.shared.b64 _, [full];>> mbarrier.expect_tx.shared.b64 [full], 16; LOAD "
+       "<<mbarrier.arrive.shared.b64 _, [full];|>> WAIT_FULL READ"},
+      {"LanesThatRepeatAStoreGetAWarning",
+       "warning:same-value-writes",
+       "",
+       "@%t0 WRITE PROXY_FENCE bar.sync 0; <<@%t0|>> STORE BULK_WAIT",
+       {.block = 3}},
+      {"AStoreOfNewValuesRepeatsNothing", "copy-not-awaited", "`.read`",
+       "mov.u32 %r, 0; { pass: st.shared.v4.u32 [tile], {%r,%r,%r,%r}; PROXY_FENCE STORE <<BULK_WAIT|BULK_WAIT_READ>> "
+       "add.u32 %r, %r, 1; setp.ne.u32 %p, %r, 2; @%p bra pass; }"},
       {"AStoreJoinsABulkGroup", "copy-not-awaited", "another kind of group",
        "WRITE PROXY_FENCE STORE <<BULK_WAIT|WAIT_ALL>> WRITE BULK_WAIT"},
       {"AStoresGroupMayBeLeftPending", "copy-not-awaited", "leave no group pending",
@@ -65,7 +86,7 @@ std::span<const Rule> bulk_copy_rules() {
        "ACQUIRE_MAP "
        "EXPECT 16; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL",
        kWarp},
-      {"AnEditedMapMustBeAcquired", "tensor-map-not-fenced", "",
+      {"AnEditedMapMustBeAcquired", "tensor-map-not-fenced", "after the release at",
        "INIT MAKE_MAP RELEASE_MAP <<ACQUIRE_MAP|>> EXPECT 32; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL",
        kWarp},
       {"AnEditedMapMustBeReleased", "tensor-map-not-fenced", "",
@@ -95,7 +116,7 @@ std::span<const Rule> bulk_copy_rules() {
        "INIT st.global.u32 [%global], 1; <<COPY WAIT_ALL|EXPECT 16; LOAD WAIT_FULL>>"},
       {"AProxyFenceIsNoBarrier", "missing-barrier", "", "@%t32 WRITE PROXY_FENCE <<bar.sync 0;|>> @%t0 STORE BULK_WAIT",
        kTwoWarps},
-      {"AGlobalFenceDoesNotCoverShared", "missing-proxy-fence", "for global memory only",
+      {"AGlobalFenceDoesNotCoverShared", "missing-proxy-fence", "which covers both spaces",
        "WRITE fence.proxy.async.<<shared::cta|global>>; STORE BULK_WAIT"},
       {"ASharedFenceDoesNotCoverGlobal", "missing-proxy-fence", "for shared memory only",
        "INIT fence.proxy.async.global; st.global.u32 [%global], 1; fence.proxy.async.<<global|shared::cta>>; "

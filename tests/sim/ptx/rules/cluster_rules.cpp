@@ -71,7 +71,7 @@ std::span<const Rule> cluster_rules() {
        "@%b0 st.global.u32 [%global], 1; fence.acq_rel.<<cluster|cta>>; RELAXED_CLUSTER_SYNC "
        "@!%b0 ld.global.u32 %r, [%global];",
        kTwoBlocks},
-      {"AnInitFencePublishesInits", "mbarrier-init-not-published", "fence.mbarrier_init",
+      {"AnInitFencePublishesInits", "mbarrier-init-not-published", "drop its `.relaxed`",
        "PEERS INIT <<fence.mbarrier_init.release.cluster;|>> RELAXED_CLUSTER_SYNC "
        "mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%peer_full]; ACQUIRE_FULL CLUSTER_SYNC",
        kTwoBlocks},
@@ -96,7 +96,7 @@ std::span<const Rule> cluster_rules() {
        "START_CLUSTER @%b0 st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [%peer_word], 7, "
        "[%peer_full]; CLUSTER_SYNC IF_B1 EXPECT 4; <<WAIT_FULL|>> ld.shared.u32 %r, [word]; WAIT_FULL END",
        kTwoBlocks},
-      {"MulticastWritesEachBlockOfTheMask", "mbarrier-missing-bytes", "16 bytes were expected, and 0 came",
+      {"MulticastWritesEachBlockOfTheMask", "mbarrier-missing-bytes", "add rank 1 to the mask",
        "START_CLUSTER mov.u16 %mask, <<3|1>>; EXPECT 16; @%b0 MULTICAST WAIT_FULL READ TRAP_UNLESS_7 CLUSTER_SYNC",
        kTwoBlocks},
       {"MulticastCreditsTheFullSizeInEach", "mbarrier-missing-bytes", "",
