@@ -45,7 +45,8 @@ std::uint32_t MatrixDescriptor::address_of(bool is_k_major, unsigned line, unsig
   const std::uint32_t leading = bytes_at(16);
   const std::uint32_t stride = bytes_at(32);
   // Eight lines of `chunks` chunks lie together. The two offsets lead from one such group to the next.
-  const auto [next_lines, next_parts] = is_k_major || chunks > 1 ? std::pair(stride, leading) : std::pair(leading, stride);
+  const auto [next_lines, next_parts] =
+      is_k_major || chunks > 1 ? std::pair(stride, leading) : std::pair(leading, stride);
   const std::uint32_t plain = start() + (line / 8 * next_lines) + (part / chunks * next_parts) +
                               (((line % 8 * chunks) + (part % chunks)) * kMatrixChunkBytes);
   const auto base = static_cast<std::uint32_t>(bits_ >> 49 & 7);

@@ -22,9 +22,9 @@ struct Fragment {
   unsigned columns = 0;
   unsigned bits = 0;  ///< Of an element.
   unsigned run = 0;
-  unsigned band = 1;  ///< Tiles go this far down, then across, and then on to the next band.
-  bool is_transposed = false;     ///< `rows` and `columns`, and all the above, are of the transpose.
-  unsigned registers = 0;         ///< Those beyond the matrix's own repeat it.
+  unsigned band = 1;           ///< Tiles go this far down, then across, and then on to the next band.
+  bool is_transposed = false;  ///< `rows` and `columns`, and all the above, are of the transpose.
+  unsigned registers = 0;      ///< Those beyond the matrix's own repeat it.
 
   [[nodiscard]] unsigned per_register() const { return std::max(32 / bits, 1U); }
   [[nodiscard]] unsigned distinct_registers() const { return rows * columns / 32 / per_register(); }

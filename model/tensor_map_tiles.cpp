@@ -22,7 +22,8 @@ std::uint32_t rounded_to_tf32(std::uint32_t bits) {
 std::optional<std::uint64_t> offset_of_row(const TensorMap& map, const TiledCopy& copy, unsigned row) {
   std::uint64_t offset = 0;
   for (unsigned axis = 1; axis < map.rank; ++axis) {
-    const std::int64_t index = std::int64_t{copy.corner[axis]} + std::int64_t{row % map.box_length(axis) * map.steps[axis]};
+    const std::int64_t index =
+        std::int64_t{copy.corner[axis]} + std::int64_t{row % map.box_length(axis) * map.steps[axis]};
     if (index < 0 || std::cmp_greater_equal(index, map.sizes[axis])) return std::nullopt;
     offset += static_cast<std::uint64_t>(index) * map.strides[axis - 1];
     row /= map.box_length(axis);
@@ -109,6 +110,15 @@ Tile tile_of(const TensorMap& map, const TiledCopy& copy) {
     }
   }
   return tile;
+}
+
+std::optional<TilePiece> piece_beyond_room(const Tile& tile, const TiledCopy& copy) {
+  for (const TilePiece& piece : tile.pieces) {
+    const std::optional<std::int64_t> global = copy.loads ? piece.source : piece.target;
+    if (!global || static_cast<std::uint64_t>(*global) + piece.bytes <= copy.tensor_room) continue;
+    return TilePiece{.target = *global, .bytes = piece.bytes};
+  }
+  return std::nullopt;
 }
 
 }  // namespace gridlock::model

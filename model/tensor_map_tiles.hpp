@@ -37,4 +37,7 @@ constexpr std::uint32_t swizzled(std::uint32_t address, unsigned swizzle) {
 /// For a copy with no fault, through a map that is not interleaved. Global offsets count from the map's address.
 [[nodiscard]] Tile tile_of(const TensorMap& map, const TiledCopy& copy);
 
+/// The first piece that leaves `tensor_room`, with its global offset as its target.
+[[nodiscard]] std::optional<TilePiece> piece_beyond_room(const Tile& tile, const TiledCopy& copy);
+
 }  // namespace gridlock::model

@@ -43,6 +43,7 @@ add_executable(gridlock_tests
   sim/ptx/rules/kernel_text.cpp
   sim/ptx/rules/rules_test.cpp
   sim/ptx/rules/wgmma_rules.cpp
+  sim/ptx/supported_test.cpp
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp
   sim/reductions_test.cpp
@@ -79,9 +80,13 @@ if(TARGET gridlock_cudart)
   add_subdirectory(sim/runtime/cuda)
   target_sources(gridlock_tests PRIVATE sim/runtime/cuda_runtime_test.cpp sim/runtime/kernels_test.cpp)
   set_source_files_properties(sim/runtime/cuda_runtime_test.cpp sim/runtime/kernels_test.cpp PROPERTIES UNITY_GROUP folder_sim)
-  target_compile_definitions(gridlock_tests PRIVATE GRIDLOCK_RUNTIME_CHECKS="$<TARGET_FILE:gridlock_runtime_checks>")
+  target_compile_definitions(gridlock_tests PRIVATE
+    GRIDLOCK_RUNTIME_CHECKS="$<TARGET_FILE:gridlock_runtime_checks>"
+    GRIDLOCK_TILES="$<TARGET_FILE:gridlock_tiles>"
+    GRIDLOCK_CUDART="$<TARGET_FILE:gridlock_cudart>"
+    GRIDLOCK_NM="${CMAKE_NM}")
   target_link_libraries(gridlock_tests PRIVATE gridlock_toolchain)
-  add_dependencies(gridlock_tests gridlock_runtime_checks)
+  add_dependencies(gridlock_tests gridlock_runtime_checks gridlock_tiles)
 endif()
 
 # The program again, with one rule of the model changed: atomicInc wraps one late. This object comes before the

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 #include <mutex>
 #include <utility>
@@ -21,6 +22,20 @@ std::string shape_text(Dim3 shape) {
 
 std::string_view as_text(const std::vector<std::byte>& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// PTX names its sources as they were on the machine that compiled it. One that is not there may lie beside the PTX.
+std::string with_sources_found(std::string ptx, const ptx::Module& module) {
+  namespace fs = std::filesystem;
+  for (const auto& [number, file] : module.files) {
+    const std::string beside = fs::path(module.name).replace_filename(fs::path(file).filename());
+    std::error_code error;
+    if (fs::exists(file, error) || !fs::is_regular_file(beside, error)) continue;
+    const std::size_t at = ptx.rfind('"' + file + '"');
+    const bool can_be_quoted = beside.find_first_of("\"\\\n") == std::string::npos;
+    if (at != std::string::npos && can_be_quoted) ptx.replace(at + 1, file.size(), beside);
+  }
+  return ptx;
 }
 
 /// Begins a message about the kernel.
@@ -97,6 +112,7 @@ void require_room(VirtualDevice& device, Device target, KernelId kernel, Launch 
 
 struct BareProgram::Parts {
   std::string ptx;
+  std::string checksum_as_given;
   std::string name;
   std::string kernel;
   Launch launch;
@@ -113,7 +129,8 @@ BareProgram::BareProgram(std::string ptx, std::string name, const BareLaunch& la
   const ptx::Module module = ptx::parse(ptx, name);
   const ptx::Function& kernel = choose_kernel(module, launch.kernel);
   const std::string place = place_of(module, kernel);
-  parts_->ptx = std::move(ptx);
+  parts_->checksum_as_given = sim::checksum(ptx);
+  parts_->ptx = with_sources_found(std::move(ptx), module);
   parts_->name = std::move(name);
   parts_->kernel = kernel.name;
   parts_->launch = launch_for(launch, kernel, place);
@@ -151,7 +168,7 @@ void BareProgram::write_dumps() const {
 std::string BareProgram::checksum() const {
   const Parts& parts = *parts_;
   std::string all =
-      fmt::format("{} {} {} {} {} {}", sim::checksum(parts.ptx), parts.kernel, shape_text(parts.launch.grid),
+      fmt::format("{} {} {} {} {} {}", parts.checksum_as_given, parts.kernel, shape_text(parts.launch.grid),
                   shape_text(parts.launch.block), shape_text(parts.launch.cluster), parts.launch.shared_bytes);
   for (const detail::Argument& parameter : parts.arguments.parameters) {
     const auto& bytes = parameter.buffer ? parts.arguments.buffers[*parameter.buffer]->bytes : parameter.bytes;

@@ -16,7 +16,8 @@ Reg Decoder::generic_address(const Operand& address, Space space) {
   if (step.address.is_in_frame) throw Unknown{};
   const bool is_shared = step.address.space == Space::shared;
   const Reg offset = constant(static_cast<std::uint64_t>(step.address.offset));
-  if (!is_shared) return step.address.offset == 0 ? step.sources.front() : compute("add.u64", {step.sources.front(), offset});
+  if (!is_shared)
+    return step.address.offset == 0 ? step.sources.front() : compute("add.u64", {step.sources.front(), offset});
   const Reg within = compute("cvt.u64.u32", {compute("add.u32", {step.sources.front(), offset})});
   return compute("add.u64", {within, constant(start_of(Area::shared))});
 }

@@ -110,6 +110,8 @@ void Decoder::decode_access(bool loads) {
   const unsigned length = take_vector_length();
   Type type = known(qualifiers_.take_type());
   const unsigned bytes = length * bytes_of(type);
+  // No memory here belongs to a device, so this adds nothing to `.relaxed.sys`.
+  if (semantics.order == Order::relaxed) qualifiers_.take("mmio");
   const bool is_read_only = qualifiers_.take("nc") || statement_->mnemonic.starts_with("ldu");
   qualifiers_.drop_hints();
   Step step = memory_step(loads ? Step::Kind::load : Step::Kind::store, space, operand(loads ? 1 : 0));
@@ -134,15 +136,15 @@ void Decoder::decode_access(bool loads) {
 
 AtomicOp Decoder::take_atomic_op() {
   return known(qualifiers_.take_one<AtomicOp>({{"add", AtomicOp::add},
-                                                            {"min", AtomicOp::min},
-                                                            {"max", AtomicOp::max},
-                                                            {"inc", AtomicOp::inc},
-                                                            {"dec", AtomicOp::dec},
-                                                            {"and", AtomicOp::bit_and},
-                                                            {"or", AtomicOp::bit_or},
-                                                            {"xor", AtomicOp::bit_xor},
-                                                            {"exch", AtomicOp::exchange},
-                                                            {"cas", AtomicOp::compare_and_swap}}));
+                                               {"min", AtomicOp::min},
+                                               {"max", AtomicOp::max},
+                                               {"inc", AtomicOp::inc},
+                                               {"dec", AtomicOp::dec},
+                                               {"and", AtomicOp::bit_and},
+                                               {"or", AtomicOp::bit_or},
+                                               {"xor", AtomicOp::bit_xor},
+                                               {"exch", AtomicOp::exchange},
+                                               {"cas", AtomicOp::compare_and_swap}}));
 }
 
 void Decoder::decode_atomic(bool is_reduction) {

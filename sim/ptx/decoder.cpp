@@ -81,8 +81,8 @@ void Decoder::lay_out_frame() {
   std::ranges::transform(function_->results, std::back_inserter(routine_.signature.results), pass);
 }
 
-void Decoder::decode_statement() {
-  static const std::unordered_map<std::string_view, void (Decoder::*)()> families{
+const Decoder::Families& Decoder::families() {
+  static const Families all{
       {"mov", &Decoder::decode_mov},
       {"cvta", &Decoder::decode_cvta},
       {"isspacep", &Decoder::decode_isspacep},
@@ -128,11 +128,23 @@ void Decoder::decode_statement() {
       {"cp", &Decoder::decode_copy},
       {"tensormap", &Decoder::decode_tensor_map},
   };
+  return all;
+}
+
+std::vector<std::string_view> Decoder::known_names() {
+  std::vector<std::string_view> names(kSpecialNames.begin(), kSpecialNames.end());
+  for (const auto& [opcode, decode] : families()) {
+    names.push_back(opcode);
+  }
+  return names;
+}
+
+void Decoder::decode_statement() {
   const std::string_view mnemonic = statement_->mnemonic;
-  const auto family = families.find(mnemonic.substr(0, mnemonic.find('.')));
+  const auto family = families().find(mnemonic.substr(0, mnemonic.find('.')));
   const std::size_t first = routine_.steps.size();
   try {
-    if (family == families.end()) return decode_arithmetic();
+    if (family == families().end()) return decode_arithmetic();
     qualifiers_ = Qualifiers(mnemonic);
     (this->*family->second)();
     if (!qualifiers_.empty()) throw Unknown{};

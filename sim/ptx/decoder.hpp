@@ -31,8 +31,13 @@ class Decoder {
   /// `Routine::rows` counts its registers, none of which share a row yet.
   Routine decode(const Function& function);
 
+  /// The opcodes that do more than compute, and the special registers that have a step of their own.
+  static std::vector<std::string_view> known_names();
+
  private:
   friend class MatrixDecoder;
+
+  using Families = std::unordered_map<std::string_view, void (Decoder::*)()>;
 
   static constexpr std::string_view kCopy = "cvt.u64.u64";
 
@@ -45,6 +50,7 @@ class Decoder {
   };
 
   // decoder.cpp: statements and operands.
+  static const Families& families();
   void lay_out_frame();
   void decode_statement();
   [[noreturn]] void refuse(std::string_view problem) const;

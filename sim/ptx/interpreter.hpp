@@ -40,7 +40,7 @@ struct Surroundings {
 };
 
 struct Tally {
-  std::uint64_t steps = 0;  ///< Of the program, each for a group of lanes.
+  std::uint64_t steps = 0;  ///< Of the program, each for a group of lanes. A product or a tile counts as many.
   bool read_time = false;
   bool read_placement = false;   ///< %smid or %warpid.
   bool is_deterministic = true;  ///< Beyond what the engine can see.

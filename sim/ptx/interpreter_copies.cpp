@@ -117,6 +117,7 @@ sim::Address Interpreter::locate_tensor(unsigned lane, const Step& step, std::ui
 
 /// `operands.address` holds the end in shared memory, which is at `shared`.
 void Interpreter::find_tile(unsigned lane, const Step& step, Target shared, sim::Operands& operands) {
+  constexpr std::uint64_t kBytesAsOneStep = 8;
   const std::optional<model::TensorMap> map = read_tensor_map(lane, step);
   if (!map) return;
   model::TiledCopy copy{.loads = step.sources[copy_source::kBarrier] != kNoReg,
@@ -140,9 +141,17 @@ void Interpreter::find_tile(unsigned lane, const Step& step, Target shared, sim:
     copy.tensor_room = home->base + home->bytes - map->address;
   }
   tile_ = model::tile_of(*map, copy);
+  tally_.steps += map->box_bytes() / kBytesAsOneStep;
   operation_.tile = &tile_;
   operands.value = map->box_bytes();
   operands.source = locate_tensor(lane, step, map->address, copy.loads);
+  if (const std::optional<model::TilePiece> piece = model::piece_beyond_room(tile_, copy)) {
+    fail(lane, step,
+         {.violation = model::Violation::out_of_bounds,
+          .address = operands.source.at(operands.source.offset + piece->target),
+          .value = piece->bytes,
+          .text = "the tensor map's globalDim and globalStrides reach past the allocation"});
+  }
   if (!copy.loads) std::swap(operands.source, operands.address);
 }
 

@@ -32,6 +32,7 @@ struct Reach {
   std::vector<const Variable*> shared;
   bool names_reserved_memory = false;
   bool has_wgmma = false;
+  bool has_tensor_copies = false;
 };
 
 Reach reach_of(const Module& module, std::uint32_t kernel) {
@@ -54,6 +55,7 @@ Reach reach_of(const Module& module, std::uint32_t kernel) {
     };
     for (const Statement& statement : function.statements) {
       reach.has_wgmma |= statement.mnemonic.starts_with("wgmma");
+      reach.has_tensor_copies |= statement.mnemonic.find(".bulk.tensor") != std::string::npos;
       std::ranges::for_each(statement.operands, [&](const Operand& operand) { for_each_part(operand, visit); });
       if (!is_indirect_call(statement) || std::exchange(has_all, true)) continue;
       for (std::uint32_t index = 0; index < module.functions.size(); ++index) {
@@ -73,9 +75,37 @@ std::uint64_t gap_between_variables(const Reach& reach) {
   return std::clamp<std::uint64_t>(std::bit_floor(kBytesForGaps / (reach.shared.size() + 1)), 1, kWidestGap);
 }
 
-void lay_out_shared(const Reach& reach, Program& program, Tables& tables, Places& places) {
+/// Tensor copies and swizzles depend on the low bits of an address, so a variable must be no better aligned than on a
+/// card. ptxas packs a kernel's own variables in the order of their declarations, and dynamic memory after them. Empty
+/// if that does not matter, or if some are declared elsewhere. Null stands for the dynamic memory.
+Places offsets_on_a_card(const Reach& reach, const Function& kernel) {
+  // The engine takes every variable to be aligned for the widest access.
+  constexpr std::uint64_t kWidestAccess = 16;
+  if (!reach.has_tensor_copies && !reach.has_wgmma) return {};
+  Places offsets;
+  std::uint64_t end = 0;
+  for (const Variable& variable : kernel.variables) {
+    if (variable.bytes == 0 || std::ranges::count(reach.shared, &variable) == 0) continue;
+    end = aligned_up(end, variable.alignment);
+    offsets[&variable] = aligned_up(end, kWidestAccess);
+    end += variable.bytes;
+  }
+  for (const Variable* variable : reach.shared) {
+    if (variable->bytes != 0 && !offsets.contains(variable)) return {};
+    if (variable->bytes == 0) end = aligned_up(end, variable->alignment);
+  }
+  offsets[nullptr] = aligned_up(end, kWidestAccess);
+  return offsets;
+}
+
+void lay_out_shared(const Reach& reach, const Function& kernel, Program& program, Tables& tables, Places& places) {
   constexpr std::uint64_t kAlignment = 1024;
   const std::uint64_t gap = gap_between_variables(reach);
+  Places on_card = offsets_on_a_card(reach, kernel);
+  const auto place_from = [&](std::uint64_t least, std::uint64_t alignment, const Variable* variable) {
+    const std::uint64_t remainder = on_card[variable] % alignment;
+    return aligned_up(least + alignment - remainder, alignment) - alignment + remainder;
+  };
   const auto add = [&](std::uint64_t base, sim::Variable variable) {
     const std::uint64_t bytes = variable.bytes;
     program.shared.push_back({.base = base, .bytes = bytes, .region = tables.add_shared(std::move(variable))});
@@ -89,12 +119,12 @@ void lay_out_shared(const Reach& reach, Program& program, Tables& tables, Places
   for (const Variable* variable : reach.shared) {
     if (variable->bytes == 0) continue;
     const std::uint64_t alignment = std::max<std::uint64_t>(std::min(gap, kAlignment), variable->alignment);
-    places[variable] = aligned_up(program.shared.empty() ? next : next + gap, alignment);
+    places[variable] = place_from(program.shared.empty() ? next : next + gap, alignment, variable);
     add(places[variable], describe(*variable));
     next = places[variable] + variable->bytes;
     program.static_shared_bytes = aligned_up(program.static_shared_bytes, variable->alignment) + variable->bytes;
   }
-  program.dynamic_shared_base = program.shared.empty() ? next : aligned_up(next + gap, kAlignment);
+  program.dynamic_shared_base = program.shared.empty() ? next : place_from(next + gap, kAlignment, nullptr);
   for (const Variable* variable : reach.shared) {
     if (variable->bytes != 0) continue;
     places[variable] = program.dynamic_shared_base;
@@ -147,6 +177,8 @@ bool step_synchronizes(const Program& program, const Step& step) {
     const Reg count = step.sources[1];
     request.operands.extra = is_register(count) ? 1 : program.constants[count - kConstant].front();
   }
+  // The order in which reductions land can change a floating-point sum.
+  if (const auto* copy = request.as<sim::op::Copy>(); copy != nullptr && copy->reduces) return true;
   return !sim::is_immediate(request);
 }
 
@@ -185,7 +217,7 @@ Program decode_kernel(const LoadedModule& module, std::uint32_t function, Tables
   const Reach reach = reach_of(syntax, function);
   Program program{.module = &syntax};
   Places places;
-  lay_out_shared(reach, program, tables, places);
+  lay_out_shared(reach, syntax.functions[function], program, tables, places);
   lay_out_parameters(syntax.functions[function], program, places);
   for (std::uint32_t index = 1; index < reach.functions.size(); ++index) {
     program.routine_at[module.address_of_function(reach.functions[index])] = index;

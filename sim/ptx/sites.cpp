@@ -3,12 +3,32 @@
 #include <algorithm>
 #include <array>
 #include <boost/core/demangle.hpp>
+#include <charconv>
 #include <filesystem>
+#include <optional>
 #include <string_view>
 
 namespace gridlock::ptx {
 
 using sim::SiteId;
+
+namespace {
+
+/// The demangler gives up on names as long as CUTLASS's. Their scopes come first, each after its length.
+std::optional<std::string> template_name(std::string_view mangled) {
+  mangled.remove_prefix(mangled.starts_with("_ZN") ? 3 : 2);
+  std::string name;
+  while (!mangled.starts_with('I')) {
+    std::size_t length = 0;
+    mangled.remove_prefix(std::from_chars(mangled.begin(), mangled.end(), length).ptr - mangled.begin());
+    if (length == 0 || length > mangled.size()) return std::nullopt;
+    name.append(name.empty() ? "" : "::").append(mangled.substr(0, length));
+    mangled.remove_prefix(length);
+  }
+  return name + "<...>";
+}
+
+}  // namespace
 
 // nvcc reaches the toolkit's headers from its own folder, by way of "bin/..".
 bool is_in_library(const Location& location) {
@@ -89,7 +109,9 @@ std::vector<Location> Sites::locations(SiteId site) const {
 }
 
 std::string demangled(const std::string& name) {
-  return name.starts_with("_Z") ? boost::core::demangle(name.c_str()) : name;
+  if (!name.starts_with("_Z")) return name;
+  const std::string whole = boost::core::demangle(name.c_str());
+  return whole == name ? template_name(name).value_or(name) : whole;
 }
 
 }  // namespace gridlock::ptx

@@ -67,6 +67,19 @@ TEST(BareLaunch, AFindingNamesTheArgument) {
   EXPECT_THAT(result.findings[0].message, HasSubstr("arg 0"));
 }
 
+TEST(BareLaunch, ASourceThatHasMovedIsFoundBesideThePtx) {
+  const ScratchFolder folder;
+  const auto blamed_file = [&] {
+    const BareProgram program(
+        R"(.version 8.0 .target sm_80 .file 1 "/elsewhere/own.py" .entry k() { .loc 1 3 0 trap; })", folder / "k.ptx",
+        {});
+    return program.run({}, {}).findings.at(0).locations.at(0).file;
+  };
+  EXPECT_EQ(blamed_file(), "/elsewhere/own.py");
+  overwrite(folder / "own.py", "");
+  EXPECT_EQ(blamed_file(), folder / "own.py");
+}
+
 TEST(BareLaunch, AKernelAnswersToItsNameInTheSource) {
   for (const char* const name : {"_ZN2ns4tileIfEEvv", "void ns::tile<float>()", "ns::tile<float>", "tile< float >"})
     EXPECT_EQ(result_of({.kernel = name}).findings.size(), 1U) << name;

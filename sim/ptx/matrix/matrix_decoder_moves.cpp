@@ -59,9 +59,10 @@ void MatrixDecoder::decode_movmatrix() {
 }
 
 MatrixStep MatrixDecoder::take_fragment(bool loads) {
-  const MatrixRole role = Decoder::known(
-      loads ? qualifiers_.take_one<MatrixRole>({{"a", MatrixRole::a}, {"b", MatrixRole::b}, {"c", MatrixRole::accumulator}})
-            : qualifiers_.take_one<MatrixRole>({{"d", MatrixRole::accumulator}}));
+  const MatrixRole role =
+      Decoder::known(loads ? qualifiers_.take_one<MatrixRole>(
+                                 {{"a", MatrixRole::a}, {"b", MatrixRole::b}, {"c", MatrixRole::accumulator}})
+                           : qualifiers_.take_one<MatrixRole>({{"d", MatrixRole::accumulator}}));
   const model::MatrixShape shape = Decoder::known(shape_);
   if (types_.size() != 1 || are_row_major_.size() != 1 || !is_wmma_operand(shape, role, types_.front()))
     throw Decoder::Unknown{};

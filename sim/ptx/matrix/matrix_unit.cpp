@@ -42,7 +42,8 @@ bool MatrixUnit::execute() {
 }
 
 bool MatrixUnit::is_uniform(const Row& row, Type type) const {
-  return std::ranges::all_of(row, [&](std::uint64_t value) { return ((value ^ row[first_lane()]) & bits_of(type)) == 0; });
+  return std::ranges::all_of(row,
+                             [&](std::uint64_t value) { return ((value ^ row[first_lane()]) & bits_of(type)) == 0; });
 }
 
 /// Stops every lane, `first` before the rest.
@@ -73,9 +74,11 @@ void MatrixUnit::count_lanes() {
 void MatrixUnit::watch_registers() {
   const auto misuse = warp_.wgmma.note(interpreter_.at_.routine, matrix_.use, site());
   if (!misuse) return;
-  sim::Fault fault{.violation = misuse->violation, .text = misuse->role};
+  // Unoptimised code passes a wgmma's registers through the stack, so a use here may be only the compiler's.
+  if (warp_.grid->program->module->is_for_debugging) interpreter_.refuse(step_, "a wgmma that was compiled with -G");
+  sim::Fault fault{.violation = misuse->violation, .warning = misuse->only_warns, .text = misuse->role};
   if (misuse->other != 0) fault.other = {.thread = warp_.first_thread + first_lane(), .site = misuse->other};
-  fail(fault);
+  misuse->only_warns ? interpreter_.fail(first_lane(), step_, fault) : fail(fault);
 }
 
 /// Of the lane's address plus `distance`. If it is wrong, the whole warp stops.
@@ -121,7 +124,8 @@ void MatrixUnit::find_pieces() {
   require_place(first_lane(), alignment, 0, true);
   require_place(first_lane(), alignment, stride * fragment.bits / 8, true);
   const auto bytes_to = [&](model::MatrixCell cell) {
-    const auto [line, place] = matrix_.is_row_major ? std::pair(cell.row, cell.column) : std::pair(cell.column, cell.row);
+    const auto [line, place] =
+        matrix_.is_row_major ? std::pair(cell.row, cell.column) : std::pair(cell.column, cell.row);
     return ((line * stride) + place) * fragment.bits / 8;
   };
   for (unsigned piece = 0; piece < step_.results.size(); ++piece) {

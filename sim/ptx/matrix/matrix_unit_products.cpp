@@ -10,6 +10,7 @@ using model::kMatrixChunkBytes;
 using model::MatrixRole;
 
 constexpr unsigned kChunkBits = 8 * kMatrixChunkBytes;
+constexpr unsigned kProductsAsOneStep = 8;
 
 }  // namespace
 
@@ -21,6 +22,7 @@ MatrixValue MatrixUnit::take(std::span<const Reg>& sources, MatrixRole role, mod
 
 void MatrixUnit::finish(const MatrixValue& a, const MatrixValue& b, MatrixValue sums) {
   const model::MatrixProduct& product = matrix_.product;
+  interpreter_.tally_.steps += sums.elements.size() * product.shape.k / kProductsAsOneStep;
   model::multiply(product, a.elements, b.elements, sums.elements);
   spread_taints(product, a, b, sums);
   write_matrix(warp_, model::fragment_of(product.family, product.shape, MatrixRole::accumulator, product.d),
@@ -54,9 +56,9 @@ std::optional<MatrixUnit::SharedOperand> MatrixUnit::add_chunks(Chunks& chunks, 
   const unsigned parts = (operand.is_k_major ? product.shape.k : operand.rows) / per_chunk;
   const Window* window = nullptr;
   for (unsigned chunk = 0; chunk < operand.rows * product.shape.k / per_chunk; ++chunk) {
-    const std::uint32_t address = operand.is_k_major
-                                      ? layout.address_of(true, first_row + (chunk / parts), chunk % parts)
-                                      : layout.address_of(false, chunk / parts, (first_row / per_chunk) + (chunk % parts));
+    const std::uint32_t address =
+        operand.is_k_major ? layout.address_of(true, first_row + (chunk / parts), chunk % parts)
+                           : layout.address_of(false, chunk / parts, (first_row / per_chunk) + (chunk % parts));
     if (window == nullptr || !window->holds(address))
       window = interpreter_.window_of({.space = Space::shared, .address = address});
     if (window == nullptr) return refuse("a descriptor must point into the block's shared memory");

@@ -33,6 +33,8 @@ void spread_rows(const model::MatrixProduct& product, const MatrixValue& from, c
   const auto [m, n, k] = product.shape;
   const bool zero_hides = model::is_integer(product.a) && !product.counts_differences;
   for (std::size_t index = 0; index < from.taints.size(); ++index) {
+    // Only the last of a row's undefined elements is remembered.
+    if (!zero_hides && (index + 1) % k != 0 && from.taints[index + 1]) continue;
     for (std::size_t line = 0; from.taints[index] && line < (is_a ? n : m); ++line) {
       const std::size_t partner = (line * k) + (index % k);
       if (zero_hides && other.elements[partner] == 0 && (other.taints.empty() || !other.taints[partner])) continue;

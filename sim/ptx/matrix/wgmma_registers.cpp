@@ -9,6 +9,14 @@ const char* role_name(bool is_accumulator) {
   return is_accumulator ? "an accumulator" : "a register of A";
 }
 
+WgmmaRegisters::Misuse tolerated(const char* why, sim::SiteId wgmma) {
+  return {.violation = model::Violation::wgmma_register_in_use, .role = why, .other = wgmma, .only_warns = true};
+}
+
+void keep_worse(std::optional<WgmmaRegisters::Misuse>& kept, const std::optional<WgmmaRegisters::Misuse>& next) {
+  if (next && (!kept || kept->only_warns)) kept = next;
+}
+
 }  // namespace
 
 void WgmmaRegisters::fence() {
@@ -23,6 +31,7 @@ void WgmmaRegisters::commit() {
 
 void WgmmaRegisters::wait(std::uint64_t groups_left) {
   finished_ = std::max(finished_, committed_ - std::min(groups_left, committed_));
+  committed_at_last_wait_ = committed_;
   fence_is_open_ = false;
 }
 
@@ -41,7 +50,20 @@ WgmmaRegisters::Misuse WgmmaRegisters::in_use(const Register& reg) {
   return {model::Violation::wgmma_register_in_use, role_name(reg.is_accumulator), reg.wgmma.site};
 }
 
+// Triton computes all of the next A while a wait has left the last groups pending, and relies on ptxas to put each
+// write off until the register is needed.
+std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::overwrite(Register& target, Register value) const {
+  const bool is_owned = is_in_flight(target) && target.is_only_copy && !is_in_flight(value);
+  if (is_owned && (target.is_accumulator || target.group > committed_at_last_wait_)) return in_use(target);
+  value.earlier_reader = is_owned ? Reader{target.group, target.wgmma.site} : target.earlier_reader;
+  target = value;
+  if (!is_owned) return std::nullopt;
+  return tolerated("a register of A is set early, which holds only if ptxas puts that off until after the next wait",
+                   value.earlier_reader.site);
+}
+
 std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_move(Registers& all, const RegisterUse& use) const {
+  std::optional<Misuse> misuse;
   Register value;
   Mark access;
   for (const std::uint32_t number : use.read) {
@@ -52,35 +74,42 @@ std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_move(Registers& all, 
   }
   for (const std::uint32_t number : use.written) {
     Register& target = all[number];
-    if (is_in_flight(target) && target.is_only_copy && !is_in_flight(value)) return in_use(target);
     // Setting it to a constant is no fence for the access before.
     value.access = use.read.empty() ? target.access : access;
-    target = value;
+    keep_worse(misuse, overwrite(target, value));
   }
-  return std::nullopt;
+  return misuse;
 }
 
 std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_access(Registers& all, const RegisterUse& use,
                                                                   sim::SiteId site) const {
   const bool needs_fence = use.kind != RegisterUse::Kind::pack || !fence_is_open_;
   const Mark now{.fences = fences_, .site = site};
+  std::optional<Misuse> misuse;
   for (const std::uint32_t number : use.read) {
     Register& source = all[number];
-    if (is_in_flight(source)) return in_use(source);
-    if (needs_fence && source.group != 0) source.access = now;
+    if (is_in_flight(source)) {
+      if (source.is_accumulator) return in_use(source);
+      misuse =
+          tolerated("a register of A is read, which the manual forbids though it changes nothing", source.wgmma.site);
+    } else if (needs_fence && source.group != 0) {
+      source.access = now;
+    }
   }
   for (const std::uint32_t number : use.written) {
-    Register& target = all[number];
-    if (is_in_flight(target) && target.is_only_copy) return in_use(target);
-    target = {.access = needs_fence ? now : Mark{}};
+    keep_worse(misuse, overwrite(all[number], {.access = needs_fence ? now : Mark{}}));
   }
-  return std::nullopt;
+  return misuse;
 }
 
 std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_operand(Register& reg, const Register& next) const {
   const auto unfenced = [&](const Mark& mark) {
     return Misuse{model::Violation::wgmma_without_fence, role_name(next.is_accumulator), mark.site};
   };
+  if (reg.earlier_reader.group > finished_) {
+    return Misuse{model::Violation::wgmma_register_in_use, "a register of A has been set for this wgmma already",
+                  reg.earlier_reader.site};
+  }
   const bool keeps_role = reg.is_accumulator == next.is_accumulator;
   if (is_in_flight(reg) && !keeps_role) return in_use(reg);
   if (is_unfenced(reg.access)) return unfenced(reg.access);

@@ -35,6 +35,7 @@ class WgmmaRegisters {
     model::Violation violation{};
     const char* role = nullptr;
     sim::SiteId other = 0;  ///< The wgmma in flight, or the access that no fence follows. 0 if there was no fence.
+    bool only_warns = false;
   };
 
   [[nodiscard]] std::optional<Misuse> note(std::uint32_t routine, const RegisterUse& use, sim::SiteId site);
@@ -49,10 +50,17 @@ class WgmmaRegisters {
     sim::SiteId site = 0;
   };
 
+  /// A wgmma that may still be reading the value that a register had before.
+  struct Reader {
+    std::uint64_t group = 0;
+    sim::SiteId site = 0;
+  };
+
   struct Register {
     std::uint64_t group = 0;  ///< Of the last wgmma that had its value, counted from 1.
     Mark wgmma{};
     Mark access{};
+    Reader earlier_reader{};
     model::MatrixShape shape{};
     bool is_accumulator = false;
     bool is_only_copy = false;  ///< Otherwise the value may live on elsewhere, and this may be overwritten.
@@ -62,6 +70,7 @@ class WgmmaRegisters {
   [[nodiscard]] bool is_in_flight(const Register& reg) const { return reg.group > finished_; }
   [[nodiscard]] bool is_unfenced(const Mark& mark) const { return mark.fences == fences_; }
   static Misuse in_use(const Register& reg);
+  std::optional<Misuse> overwrite(Register& target, Register value) const;
   std::optional<Misuse> note_move(Registers& all, const RegisterUse& use) const;
   std::optional<Misuse> note_access(Registers& all, const RegisterUse& use, sim::SiteId site) const;
   std::optional<Misuse> note_operand(Register& reg, const Register& next) const;
@@ -70,6 +79,7 @@ class WgmmaRegisters {
   std::vector<Registers> by_routine_;
   std::uint64_t fences_ = 0;
   std::uint64_t committed_ = 0;
+  std::uint64_t committed_at_last_wait_ = 0;
   std::uint64_t finished_ = 0;
   bool fence_is_open_ = false;  ///< No commit or wait has followed it.
 };

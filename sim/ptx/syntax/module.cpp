@@ -22,6 +22,7 @@ void read_target(Reading& reading) {
   const unsigned line = reading.lexer.peek().line;
   do {
     const std::string_view word = reading.lexer.expect(Token::Kind::name, "a target such as sm_90").text;
+    reading.module.is_for_debugging |= word == "debug";
     if (word.starts_with("sm_") || word.starts_with("compute_"))
       std::from_chars(word.data() + word.find('_') + 1, word.data() + word.size(), reading.module.target);
   } while (reading.lexer.accept(","));

@@ -1,5 +1,5 @@
 # Writes generated.cpp from the toolkit's headers: the names of the error codes, and a weak definition of every function
-# of the runtime, which refuses it by name. The real definitions replace these.
+# of the runtime or for tensor maps, which refuses it by name. The real definitions replace these.
 
 function(_gridlock_names_in files pattern result)
   set(names "")
@@ -18,12 +18,13 @@ set(api ${GRIDLOCK_CUDA_HEADERS}/cuda_runtime_api.h)
 file(GLOB interop ${GRIDLOCK_CUDA_HEADERS}/cuda_*_interop.h)
 set(name "cuda[A-Za-z0-9_]+")
 _gridlock_names_in("${api};${interop}" "CUDARTAPI +(${name}) *\\(" functions)
+_gridlock_names_in(${GRIDLOCK_CUDA_HEADERS}/cuda.h "CUDAAPI +(cuTensorMap[A-Za-z0-9]+) *\\(" map_functions)
 _gridlock_names_in(${api} "__CUDART_API_PTSZ\\((${name})\\)" with_ptsz)
 _gridlock_names_in(${api} "__CUDART_API_PTDS\\((${name})\\)" with_ptds)
 _gridlock_names_in(${GRIDLOCK_CUDA_HEADERS}/driver_types.h "\n +((cudaSuccess|cudaError[A-Za-z0-9]+) *= *[0-9]+)" errors)
 
 set(stubs "")
-foreach(function IN LISTS functions)
+foreach(function IN LISTS functions map_functions)
   set(symbols ${function})
   if(function IN_LIST with_ptsz)
     list(APPEND symbols ${function}_ptsz)

@@ -5,6 +5,7 @@
 
 #include "sim/bare/option_words.hpp"
 #include "sim/program/search.hpp"
+#include "sim/ptx/program.hpp"
 #include "tests/support.hpp"
 
 namespace gridlock::sim::copies_test {
@@ -30,10 +31,12 @@ fence.proxy.async; barrier.cluster.arrive; barrier.cluster.wait;
 {}
 }})";
 
-const std::string kAwait = "wait: mbarrier.try_wait.parity.acquire.cluster.shared.b64 %p, [bar], 0, 1000; @!%p bra wait;";
+const std::string kAwait =
+    "wait: mbarrier.try_wait.parity.acquire.cluster.shared.b64 %p, [bar], 0, 1000; @!%p bra wait;";
 const std::string kAwait16 = "mbarrier.arrive.expect_tx.shared.b64 _, [bar], 16;" + kAwait;
 const std::string kAwaitGroup = "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;";
-const std::string kShowTile = "ld.shared.v4.u32 {%r0, %r1, %r2, %r3}, [tile]; st.global.v4.u32 [%out], {%r0, %r1, %r2, %r3};";
+const std::string kShowTile =
+    "ld.shared.v4.u32 {%r0, %r1, %r2, %r3}, [tile]; st.global.v4.u32 [%out], {%r0, %r1, %r2, %r3};";
 const std::string kCompletes = ".mbarrier::complete_tx::bytes";
 const std::string kWords = ":fill=bytes:01000000020000000300000004000000";
 const std::string kMap = "map:u32:8:box=4" + kWords;
@@ -87,6 +90,13 @@ TEST(Copies, CpAsyncCopiesWhatItReadsAndZeroesTheRest) {
   expect_words("mov.u64 %d, 0; cp.async.cg.shared.global [tile], [%d], 16, %first;" + show, {0, 0, 0, 0});
 }
 
+TEST(Copies, NameTheRuleThatTheyBreak) {
+  const std::string store = "cp.async.bulk.global.shared::cta.bulk_group ";
+  expect_rule(run("cp.async.ca.shared.global [tile], [%in+4], 8;"), "misaligned", "multiples of its size");
+  expect_rule(run(store + "[%out+8], [tile], 16;"), "misaligned", "16");
+  expect_rule(run(store + "[%out], [tile], 24;"), "copy-operands", "a multiple of 16");
+}
+
 TEST(Copies, AWaitLeavesTheNewestGroupsInFlight) {
   const std::string copy = "cp.async.cg.shared.global [tile], [%in], 16; cp.async.commit_group;";
   expect_words(copy + "cp.async.commit_group; cp.async.wait_group 1;" + kShowTile, {1, 2, 3, 4});
@@ -106,13 +116,16 @@ TEST(Copies, BulkCopiesGoToAndFromGlobalMemory) {
   expect_words("cp.async.bulk.prefetch.L2.global [%in], 16; cp.async.bulk.shared::cta.global" + kCompletes +
                    ".L2::cache_hint [tile], [%in+16], 16, [bar], %out;" + kAwait16 + kShowTile,
                {1, 2, 3, 4});
-  const std::string store = "cp.async.bulk.global.shared::cta.bulk_group [%out], [tile], 16; cp.async.bulk.commit_group;";
+  const std::string store =
+      "cp.async.bulk.global.shared::cta.bulk_group [%out], [tile], 16; cp.async.bulk.commit_group;";
   const std::string after_read = store + "cp.async.bulk.wait_group.read 0;";
   expect_words(after_read + "st.shared.u32 [tile], 0;", {7, 7, 7, 7});
   EXPECT_EQ(run(after_read + "ld.global.u32 %r0, [%out];").verdict, Verdict::findings);
-  expect_words("st.global.u32 [%out], 5; fence.proxy.async.global;"
-               "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%out], [tile], 16;" + kAwaitGroup,
-               {12, 7, 7, 7});
+  expect_words(
+      "st.global.u32 [%out], 5; fence.proxy.async.global;"
+      "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%out], [tile], 16;" +
+          kAwaitGroup,
+      {12, 7, 7, 7});
 }
 
 TEST(Copies, ReachAnotherBlockOfTheCluster) {
@@ -129,8 +142,10 @@ TEST(Copies, ReachAnotherBlockOfTheCluster) {
   expect_sent("mov.b16 %h, 2; cp.async.bulk" + multicast + "[%in], 16, [bar], %h;", {1, 2, 3, 4});
   expect_sent("cp.async.bulk.tensor.1d" + multicast + "[%map, {4}], [bar], 2;", {1, 2, 3, 4});
   expect_sent("st.async.weak.shared::cluster" + kCompletes + ".v4.b32 [%tile], {9, 8, 7, 6}, [%bar];", {9, 8, 7, 6});
-  expect_sent("st.async.shared::cluster" + kCompletes + ".u64 [%tile], 3, [%bar];"
-              "red.async.relaxed.cluster.shared::cluster" + kCompletes + ".add.u64 [%tile+8], 2, [%bar];",
+  expect_sent("st.async.shared::cluster" + kCompletes +
+                  ".u64 [%tile], 3, [%bar];"
+                  "red.async.relaxed.cluster.shared::cluster" +
+                  kCompletes + ".add.u64 [%tile+8], 2, [%bar];",
               {3, 0, 9, 7});
 }
 
@@ -139,7 +154,8 @@ TEST(Copies, AFenceThatIsRestrictedToSharedMemoryPublishesNoOther) {
     return run("@!%first bra receive;" + write + R"(fence.release.sync_restrict::shared::cta.cluster;
       mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [%bar]; bra leave;
       receive: mbarrier.test_wait.parity.relaxed.cluster.shared.b64 %p, [bar], 0; @!%p bra receive;
-      fence.acquire.sync_restrict::shared::cluster.cluster;)" + read + "leave: barrier.cluster.arrive; barrier.cluster.wait;",
+      fence.acquire.sync_restrict::shared::cluster.cluster;)" +
+                   read + "leave: barrier.cluster.arrive; barrier.cluster.wait;",
                kPair);
   };
   EXPECT_THAT(hand_over("st.shared.u32 [tile], 1;", "ld.shared::cluster.u32 %r0, [%tile];"), IsSpotless());
@@ -181,6 +197,28 @@ TEST(TensorCopies, NameTheRuleThatTheyBreak) {
               "must not be negative");
 }
 
+TEST(TensorCopies, FindTheirVariableNoBetterAlignedThanOnACard) {
+  const std::string load = tensor_load("[late], [%map, {0}]");
+  EXPECT_THAT(run(".shared .align 128 .b8 late[16];" + load), IsSpotless());
+  expect_rule(run(".shared .align 16 .b8 late[16];" + load), "misaligned", "aligned to 128 bytes");
+}
+
+TEST(TensorCopies, AFenceForNoMapDoesNothing) {
+  EXPECT_THAT(run("mov.u64 %d, 0; fence.proxy.tensormap::generic.acquire.gpu [%d], 128;"), IsSpotless());
+}
+
+TEST(TensorCopies, ThatReduceAreSearchedInEveryOrder) {
+  const std::string add = "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.bulk_group [%map, {0}], [tile];";
+  const auto synchronizes = [](const std::string& copy) {
+    const ptx::LoadedModule module{ptx::parse(
+        ".version 8.7 .target sm_90a .entry k() { .reg .b64 %map; .shared .b8 tile[16];" + copy + "}", "k.ptx")};
+    ptx::Tables tables;
+    return decode_kernel(module, 0, tables).synchronizes;
+  };
+  EXPECT_TRUE(synchronizes(add));
+  EXPECT_FALSE(synchronizes("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%map, {0}], [tile];"));
+}
+
 TEST(TensorCopies, UseAMapMadeOnTheDeviceOnlyAfterBothItsFences) {
   const std::string make = R"(tensormap.replace.tile.global_address.global.b1024.b64 [%out+128], %in;
     tensormap.replace.tile.elemtype.b1024.b32 [%out+128], 2; tensormap.replace.tile.box_dim.b1024.b32 [%out+128], 0, 4;
@@ -191,13 +229,17 @@ TEST(TensorCopies, UseAMapMadeOnTheDeviceOnlyAfterBothItsFences) {
   expect_words(make + release + acquire + use, {1, 2, 3, 0});
   EXPECT_EQ(run(make + release + use).verdict, Verdict::findings);
   EXPECT_EQ(run(make + acquire + use).verdict, Verdict::findings);
+  expect_rule(run(make + "tensormap.replace.tile.global_dim.b1024.b32 [%out+128], 0, 20;" + release + acquire +
+                  tensor_load("[tile], [%out+128, {16}]")),
+              "out-of-bounds", "globalDim and globalStrides reach past");
   expect_rule(run(make + "tensormap.replace.tile.box_dim.b1024.b32 [%out+128], 0, 260;" + release + acquire + use),
               "invalid-tensor-map", "boxDim[0] is 260");
 }
 
 TEST(TensorCopies, EditsOfTwoFieldsOfOneMapRace) {
   const Ran ran = run(R"(@%first tensormap.replace.tile.rank.global.b1024.b32 [%out], 1;
-    @!%first tensormap.replace.tile.box_dim.global.b1024.b32 [%out], 4, 2;)", {.block = 2});
+    @!%first tensormap.replace.tile.box_dim.global.b1024.b32 [%out], 4, 2;)",
+                      {.block = 2});
   EXPECT_EQ(ran.findings.at(0).kind, FindingClass::race);
 }
 
@@ -216,18 +258,23 @@ TEST(TensorMapArguments, SayWhatIsWrong) {
                                       {"map:f16:8x64:box=8x64:swizzle=64", "at most the swizzle's 64 bytes"},
                                       {"map:f16:8x8:box=8x8:swizzle=16", "swizzle=0, 32, 64 or 128"},
                                       {"map:f16:4000000000x4000000000:box=8x8", "over the limit"}}) {
-    EXPECT_THAT([word = word] { read_arguments({word}, {128}); }, testing::ThrowsMessage<InputError>(HasSubstr(message)));
+    EXPECT_THAT([word = word] { read_arguments({word}, {128}); },
+                testing::ThrowsMessage<InputError>(HasSubstr(message)));
   }
   EXPECT_EQ(read_arguments({"map:f16:8x12:box=8x8:strides=32"}, {128}).buffers.at(0)->bytes.size(), 8 * 32);
+}
+
+TEST(KernelNames, ThatAreTooLongToDemangleKeepTheirTemplatesName) {
+  EXPECT_EQ(ptx::demangled("_ZN2ns4gemmI" + std::string(5000, 'P') + "iEEvv"), "ns::gemm<...>");
+  EXPECT_EQ(ptx::demangled("_Z99short"), "_Z99short");
 }
 
 TEST(InlinedCallers, AreReadFromTheCommentOfALoc) {
   const Ran ran = run(R"(.file 1 "/lib/triton/language/standard.py" .file 2 "/home/a b/own.py"
     .loc 1 170 27 // standard.py:170:27 @[ own.py:191:40 @[ other.py:12 ] ]
     trap;)");
-  EXPECT_THAT(ran.findings.at(0).locations,
-              ElementsAre(Location{"/home/a b/own.py", 191}, Location{"other.py", 12},
-                          Location{"/lib/triton/language/standard.py", 170}));
+  EXPECT_THAT(ran.findings.at(0).locations, ElementsAre(Location{"/home/a b/own.py", 191}, Location{"other.py", 12},
+                                                        Location{"/lib/triton/language/standard.py", 170}));
 }
 
 }  // namespace

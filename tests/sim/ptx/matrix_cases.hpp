@@ -295,7 +295,8 @@ inline void add_moves(std::vector<Case>& cases) {
   for (const unsigned matrices : {1, 2, 4}) {
     for (const char* transposes : {"", ".trans"}) {
       for (const bool loads : {true, false}) {
-        Case each{fmt::format("{}matrix.sync.aligned.m8n8.x{}{}.shared.b16", loads ? "ld" : "st", matrices, transposes)};
+        Case each{
+            fmt::format("{}matrix.sync.aligned.m8n8.x{}{}.shared.b16", loads ? "ld" : "st", matrices, transposes)};
         each.add({"b64", 512});
         each.fill_tile();
         const std::string list = loads ? each.declare('d', "s32", 32 * matrices) : each.load('a', "s32", 32 * matrices);

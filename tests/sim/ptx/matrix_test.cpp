@@ -73,16 +73,18 @@ std::string wait(unsigned groups_left = 0) {
 /// Each adds 16 to every accumulator.
 std::string wgmma(char sums = 'd') {
   return fmt::format(
-      "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {{%{0}0, %{0}1, %{0}2, %{0}3}}, %tiles, %tiles, 1, 1, 1, 0, 0;\n",
+      "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {{%{0}0, %{0}1, %{0}2, %{0}3}}, %tiles, %tiles, 1, 1, 1, 0, "
+      "0;\n",
       sums);
 }
 
 const std::string kWgmmaOfRegisters =
-    "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%d0, %d1, %d2, %d3}, {%a0, %a1, %a2, %a3}, %tiles, 1, 1, 1, 0;\n";
+    "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%d0, %d1, %d2, %d3}, {%a0, %a1, %a2, %a3}, %tiles, 1, 1, 1, "
+    "0;\n";
 
 std::string copy(char target, char source) {
-  return fmt::format("mov.b32 %{0}0, %{1}0; mov.b32 %{0}1, %{1}1; mov.b32 %{0}2, %{1}2; mov.b32 %{0}3, %{1}3;\n", target,
-                     source);
+  return fmt::format("mov.b32 %{0}0, %{1}0; mov.b32 %{0}1, %{1}1; mov.b32 %{0}2, %{1}2; mov.b32 %{0}3, %{1}3;\n",
+                     target, source);
 }
 
 Ran run_warpgroup(const std::string& body) {
@@ -147,16 +149,17 @@ TEST(Matrix, OnlyTheLanesThatNameRowsNeedAnAddress) {
 
 TEST(Matrix, AnUnwrittenRowSpoilsOnlyItsOwnResults) {
   // Rows 8 to 15 of A are in %a1, and their results in %d2 and %d3.
-  const std::string product = "setp.lt.u32 %p, %t, 8; @!%p bra filled;" + kFill + "filled: bar.sync 0;" + kLoadRows +
-                              "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%d0, %d1, %d2, %d3}, {%a0, %a1}, {%a0},"
-                              "{%d0, %d1, %d2, %d3};";
+  const std::string product =
+      "setp.lt.u32 %p, %t, 8; @!%p bra filled;" + kFill + "filled: bar.sync 0;" + kLoadRows +
+      "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%d0, %d1, %d2, %d3}, {%a0, %a1}, {%a0},"
+      "{%d0, %d1, %d2, %d3};";
   EXPECT_THAT(run(product + kStore, 32), IsSpotless());
-  EXPECT_THAT(run(product + "st.global.b32 [%own], %d2;", 32), FindsOnly("uninitialised-use"));
+  EXPECT_THAT(run(product + "st.global.b32 [%own], %d2;", 32), FindsOnly("uninitialised-read"));
 
   const std::string first_warp_only = "setp.lt.u32 %p, %t, 32; @!%p bra filled;" + kFill +
                                       "filled: fence.proxy.async; bar.sync 0;" + kFence + wgmma() + kCommit + wait();
   EXPECT_THAT(run(first_warp_only + "@%p " + kStore, 128), IsSpotless());
-  EXPECT_THAT(run(first_warp_only + kStore, 128), FindsOnly("uninitialised-use"));
+  EXPECT_THAT(run(first_warp_only + kStore, 128), FindsOnly("uninitialised-read"));
 }
 
 TEST(Matrix, WhatIsLackingOrMalformedIsNamed) {
@@ -193,6 +196,15 @@ TEST(Wgmma, TheRegistersOfAAreInUseToo) {
   EXPECT_THAT(run_warpgroup(issued + kLoadRows + wait()), FindsOnly("wgmma-register-in-use"));
 }
 
+TEST(Wgmma, WhatTritonDoesWithTheRegistersOfAOnlyWarns) {
+  const std::string product = kFence + kWgmmaOfRegisters + kCommit;
+  EXPECT_THAT(run_warpgroup(kLoadRows + product + "st.global.b32 [%own], %a0;" + wait()),
+              WarnsOnly("wgmma-register-in-use"));
+  const std::string set_early = kLoadRows + product + wait(1) + kLoadRows;
+  EXPECT_THAT(run_warpgroup(set_early + wait() + product + wait()), WarnsOnly("wgmma-register-in-use"));
+  EXPECT_THAT(run_warpgroup(set_early + product + wait()), FindsOnly("wgmma-register-in-use"));
+}
+
 TEST(Wgmma, ACopyOfARegisterIsInUseLikeTheOriginal) {
   const std::string copied = kFence + wgmma() + copy('e', 'd') + wgmma('e') + kCommit + copy('d', 'e') +
                              "mov.b32 %e0, 0; mov.b32 {%h0, %h1}, %d0; mov.b32 %d0, {%h0, %h1};\n";
@@ -216,6 +228,13 @@ TEST(Wgmma, ACompilerMayZeroAndConvertAfterTheFence) {
   const std::string product = kWgmmaOfRegisters + kCommit + "st.global.b32 [%own], %a3;" + wait();
   EXPECT_THAT(run_warpgroup(kFence + "mov.b32 %d0, 0;" + convert + product), IsSpotless());
   EXPECT_THAT(run_warpgroup(kFence + convert + product + convert + product), FindsOnly("wgmma-without-fence"));
+}
+
+TEST(Wgmma, AMisuseOfRegistersInADebugBuildIsInconclusive) {
+  const std::string ptx = R"(.version 8.0 .target sm_90a, debug .entry kernel(.param .u64 in, .param .u64 out) {
+    .reg .b32 %d<4>; .reg .b64 %tiles;)" +
+                          wgmma() + "}";
+  EXPECT_THAT(run_ptx(ptx, {.block = 128}, {0}, 1, {}).inconclusive_reason, Optional(HasSubstr("compiled with -G")));
 }
 
 TEST(Wgmma, ADescriptorIsTheSameInEveryLaneAndStaysInItsVariable) {

@@ -10,6 +10,18 @@ TEST_F(CudaRuntime, AnswersAsAnH100Did) {
   EXPECT_EQ(out(), recording.substr(recording.find('\n') + 1));
 }
 
+TEST_F(CudaRuntime, TensorMapsAndTheirCopiesGiveWhatAnH100Gave) {
+  program = GRIDLOCK_TILES;
+  schedules = 1;
+  run("--wait-forever");
+  EXPECT_EQ(out(), testing_support::read_file(GRIDLOCK_SOURCE_DIR "/tests/sim/ptx/tiles/h100.txt"));
+}
+
+TEST_F(CudaRuntime, ARefusedTensorMapNamesItsRule) {
+  expect_finding("refused_tensor_map", "invalid-tensor-map", "cuTensorMapEncodeTiled(");
+  EXPECT_THAT(err(), testing::HasSubstr("globalStrides[0] is 40, but must be a multiple of 16 bytes"));
+}
+
 TEST_F(CudaRuntime, TheLegacyStreamIsOrderedWithBlockingStreamsOnly) {
   for (const std::string streams :
        {"legacy legacy", "legacy blocking", "blocking legacy", "legacy per-thread", "per-thread per-thread"}) {
@@ -59,8 +71,8 @@ TEST_F(CudaRuntime, EachHostThreadHasItsOwnDefaultStreamAndLastError) {
 }
 
 TEST_F(CudaRuntime, EachKindOfMemoryAndCopyGivesTheRightBytes) {
-  for (const char* check :
-       {"page_locked_memory", "managed_memory", "stream_ordered_memory", "symbols", "rows_and_slices", "reset"}) {
+  for (const char* check : {"page_locked_memory", "managed_memory", "stream_ordered_memory", "symbols",
+                            "rows_and_slices", "reset", "driver_fills"}) {
     expect_clean(check);
   }
 }
@@ -136,6 +148,8 @@ TEST_F(CudaRuntime, ARefusedCallIsAWarningAtItsLine) {
 TEST_F(CudaRuntime, WhatIsMissingIsNamed) {
   expect_inconclusive("graph", "cudaGraphCreate");
   EXPECT_EQ(out(), "before");
+  expect_inconclusive("lacking_driver_function", "cuTensorMapEncodeIm2col");
+  expect_inconclusive("lacking_entry_point", "cuTensorMapEncodeIm2col");
   expect_inconclusive("ways_to_launch event", "cudaLaunchAttributeProgrammaticEvent");
 }
 

@@ -64,6 +64,11 @@ TEST_F(Idioms, CooperativeGroupsRaiseNoAlarm) {
   expect_clean("grid_sync");
 }
 
+TEST_F(Idioms, TheLibrariesAsynchronousCopiesRaiseNoAlarm) {
+  schedules = 8;
+  EXPECT_EQ(run("library_copies"), 0) << out() << err();
+}
+
 TEST_F(Idioms, AGridBarrierInAPlainLaunchTraps) {
   expect_finding("grid_sync faulty", "trap", "grid.sync()");
 }

@@ -13,11 +13,11 @@ class CudaRuntime : public testing::Test {
  protected:
   /// `check` is the program's arguments, and `options` are gridlock's.
   int run(const std::string& check, const std::string& options = "") {
-    std::vector<std::string> command{GRIDLOCK_PROGRAM, "run", GRIDLOCK_RUNTIME_CHECKS, "--json", report_file()};
+    std::vector<std::string> command{GRIDLOCK_PROGRAM, "run", program, "--json", report_file()};
     return start(std::move(command), "--schedules " + std::to_string(schedules) + " " + options + " -- " + check);
   }
 
-  int run_directly(const std::string& check) { return start({GRIDLOCK_RUNTIME_CHECKS}, check); }
+  int run_directly(const std::string& check) { return start({program}, check); }
 
   [[nodiscard]] const std::string& out() const { return ran_.output.text; }
   [[nodiscard]] const std::string& err() const { return ran_.errors.text; }
@@ -66,6 +66,7 @@ class CudaRuntime : public testing::Test {
     EXPECT_THAT(err(), testing::HasSubstr(reason));
   }
 
+  std::string program = GRIDLOCK_RUNTIME_CHECKS;
   unsigned schedules = 4;
 
  private:

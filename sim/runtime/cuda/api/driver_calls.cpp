@@ -1,13 +1,16 @@
-// The few functions of the driver API that a program of the runtime API needs for its tensor maps.
+// The few functions of the driver API that a program of the runtime API needs: for tensor maps, and CUTLASS's fills.
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 #include <map>
+#include <vector>
 
 #include "model/tensor_map.hpp"
+#include "sim/runtime/cuda/copies.hpp"
 #include "sim/runtime/cuda/host_findings.hpp"
 #include "sim/runtime/cuda/memory.hpp"
 #include "sim/runtime/cuda/process.hpp"
@@ -78,6 +81,17 @@ TensorMap read_map(const void* source) {
   return gridlock::model::decode_tensor_map(bytes);
 }
 
+/// An asynchronous copy takes pageable bytes at its call, so it is ordered as a fill would be.
+template <class Element>
+CUresult fill_elements(const char* function, CUdeviceptr target, Element value, std::size_t count, CUstream stream) {
+  return serve_driver(function, [&] {
+    require(target % sizeof value == 0 && count <= std::numeric_limits<std::uint32_t>::max() / sizeof value);
+    const std::vector<Element> values(count, value);
+    copy(address_of(target), values.data(), count * sizeof value, cudaMemcpyHostToDevice,
+         {.stream = stream, .is_async = true});
+  });
+}
+
 struct DriverError {
   const char* name;
   const char* text;
@@ -89,6 +103,7 @@ CUresult describe_driver_error(CUresult error, const char* DriverError::* part, 
       {CUDA_SUCCESS, {"CUDA_SUCCESS", "no error"}},
       {CUDA_ERROR_INVALID_VALUE, {"CUDA_ERROR_INVALID_VALUE", "invalid argument"}},
       {CUDA_ERROR_NOT_INITIALIZED, {"CUDA_ERROR_NOT_INITIALIZED", "initialization error"}},
+      {CUDA_ERROR_INVALID_HANDLE, {"CUDA_ERROR_INVALID_HANDLE", "invalid resource handle"}},
       {CUDA_ERROR_NOT_PERMITTED, {"CUDA_ERROR_NOT_PERMITTED", "operation not permitted"}},
       {CUDA_ERROR_NOT_SUPPORTED, {"CUDA_ERROR_NOT_SUPPORTED", "operation not supported"}}};
   if (answer == nullptr) return CUDA_ERROR_INVALID_VALUE;
@@ -133,6 +148,18 @@ CUresult cuGetErrorName(CUresult error, const char** name) {
 
 CUresult cuGetErrorString(CUresult error, const char** text) {
   return describe_driver_error(error, &DriverError::text, text);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr target, unsigned char value, size_t count, CUstream stream) {
+  return fill_elements(__func__, target, value, count, stream);
+}
+
+CUresult cuMemsetD16Async(CUdeviceptr target, unsigned short value, size_t count, CUstream stream) {
+  return fill_elements(__func__, target, value, count, stream);
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr target, unsigned value, size_t count, CUstream stream) {
+  return fill_elements(__func__, target, value, count, stream);
 }
 
 CUresult cuTensorMapEncodeTiled(CUtensorMap* target, CUtensorMapDataType type, cuuint32_t rank, void* address,

@@ -26,7 +26,8 @@ __device__ inline unsigned shared(const void* pointer) {
 }
 
 __device__ inline void stage(const uint4* box) {
-  for (unsigned index = threadIdx.x; index < kBoxBytes / 16; index += kThreads) staged[index] = box[index];
+  for (unsigned index = threadIdx.x; index < kBoxBytes / 16; index += kThreads)
+    staged[index] = box[index];
   if (threadIdx.x == 0) asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(shared(&barrier)) : "memory");
   asm volatile("fence.proxy.async;" ::: "memory");
   __syncthreads();
@@ -35,7 +36,8 @@ __device__ inline void stage(const uint4* box) {
 __device__ inline void unstage(uint4* box) {
   asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;" ::: "memory");
   __syncthreads();
-  for (unsigned index = threadIdx.x; index < kBoxBytes / 16; index += kThreads) box[index] = staged[index];
+  for (unsigned index = threadIdx.x; index < kBoxBytes / 16; index += kThreads)
+    box[index] = staged[index];
 }
 
 __device__ inline bool has_landed() {
@@ -49,24 +51,25 @@ __device__ inline bool has_landed() {
 
 __device__ inline void await(unsigned bytes, bool forever) {
   asm volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(shared(&barrier)), "r"(bytes) : "memory");
-  while (forever && !has_landed()) {}
+  while (forever && !has_landed()) {
+  }
   for (int tries = 0; tries < 1000; ++tries) {
     if (has_landed()) return;
   }
   printf(" (the bytes differ)");
 }
 
-#define TENSOR_COPY(text)                                                                                    \
+#define TENSOR_COPY(text)                                                                                       \
   asm volatile(text ::"r"(shared(staged) + job.shared_offset), "l"(map), "r"(shared(&barrier)), "r"(job.at[0]), \
-               "r"(job.at[1]), "r"(job.at[2]), "r"(job.at[3]), "r"(job.at[4])                                \
+               "r"(job.at[1]), "r"(job.at[2]), "r"(job.at[3]), "r"(job.at[4])                                   \
                : "memory")
 
-#define OF_ANY_RANK(opcode, before, after)                                                   \
-  if (job.rank == 1) TENSOR_COPY(opcode ".1d" before "[%1, {%3}]" after);                    \
-  if (job.rank == 2) TENSOR_COPY(opcode ".2d" before "[%1, {%3, %4}]" after);                \
-  if (job.rank == 3) TENSOR_COPY(opcode ".3d" before "[%1, {%3, %4, %5}]" after);            \
-  if (job.rank == 4) TENSOR_COPY(opcode ".4d" before "[%1, {%3, %4, %5, %6}]" after);        \
-  if (job.rank == 5) TENSOR_COPY(opcode ".5d" before "[%1, {%3, %4, %5, %6, %7}]" after);    \
+#define OF_ANY_RANK(opcode, before, after)                                                \
+  if (job.rank == 1) TENSOR_COPY(opcode ".1d" before "[%1, {%3}]" after);                 \
+  if (job.rank == 2) TENSOR_COPY(opcode ".2d" before "[%1, {%3, %4}]" after);             \
+  if (job.rank == 3) TENSOR_COPY(opcode ".3d" before "[%1, {%3, %4, %5}]" after);         \
+  if (job.rank == 4) TENSOR_COPY(opcode ".4d" before "[%1, {%3, %4, %5, %6}]" after);     \
+  if (job.rank == 5) TENSOR_COPY(opcode ".5d" before "[%1, {%3, %4, %5, %6, %7}]" after); \
   break
 
 #define REDUCE(op) OF_ANY_RANK("cp.reduce.async.bulk.tensor", ".global.shared::cta." op ".tile.bulk_group ", ", [%0];")
@@ -105,10 +108,10 @@ __global__ void tensor_copy(const __grid_constant__ CUtensorMap map, Job job, ui
 
 __global__ void bulk_reduce(int which, void* tensor, uint4* box) {
   stage(box);
-#define REDUCE_IF(number, form)                                                                        \
-  if (threadIdx.x == 0 && which == number)                                                             \
+#define REDUCE_IF(number, form)                                                                               \
+  if (threadIdx.x == 0 && which == number)                                                                    \
     asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group." form " [%0], [%1], %2;" ::"l"(tensor), \
-                 "r"(shared(staged)), "n"(kBoxBytes)                                                   \
+                 "r"(shared(staged)), "n"(kBoxBytes)                                                          \
                  : "memory");
   BULK_REDUCTIONS(REDUCE_IF)
   unstage(box);

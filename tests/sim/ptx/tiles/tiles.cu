@@ -1,6 +1,6 @@
 // Prints the driver's answers to tensor maps, and a hash of what each of many copies leaves in memory.
-// h200.txt is its output on an H200, which has the H100's chip, with driver 580.178.04:
-//   nvcc -std=c++17 -arch=sm_90a tiles.cu -lcuda && ./a.out
+// h100.txt is its output on an H100 80GB HBM3 with driver 580.178.04:
+//   nvcc -std=c++17 -gencode=arch=compute_90a,code=sm_90a tiles.cu -lcuda && ./a.out
 #include <cuda.h>
 
 #include <cstdio>
@@ -19,9 +19,9 @@ struct Type {
 
 // In the order of CUtensorMapDataType.
 enum { u8, u16, u32, s32, u64, s64, f16, f32, f64, bf16, f32_ftz, tf32, tf32_ftz, kTypeCount };
-constexpr Type kTypes[] = {{"u8", 1, false},  {"u16", 2, false}, {"u32", 4, false},    {"s32", 4, false},
-                           {"u64", 8, false}, {"s64", 8, false}, {"f16", 2, true},     {"f32", 4, true},
-                           {"f64", 8, true},  {"bf16", 2, true}, {"f32.ftz", 4, true}, {"tf32", 4, true},
+constexpr Type kTypes[] = {{"u8", 1, false},     {"u16", 2, false}, {"u32", 4, false},    {"s32", 4, false},
+                           {"u64", 8, false},    {"s64", 8, false}, {"f16", 2, true},     {"f32", 4, true},
+                           {"f64", 8, true},     {"bf16", 2, true}, {"f32.ftz", 4, true}, {"tf32", 4, true},
                            {"tf32.ftz", 4, true}};
 constexpr const char* kActions[] = {"load", "store", "add", "min", "max", "inc", "dec", "and", "or", "xor"};
 
@@ -103,20 +103,23 @@ void print_hash(bool of_box) {
   const unsigned count = of_box ? kBoxBytes : kTensorBytes;
   const cudaError_t error = cudaMemcpy(bytes, of_box ? box : tensor, count, cudaMemcpyDeviceToHost);
   unsigned hash = 2166136261;
-  for (unsigned index = 0; index < count; ++index) hash = (hash ^ bytes[index]) * 16777619;
+  for (unsigned index = 0; index < count; ++index)
+    hash = (hash ^ bytes[index]) * 16777619;
   std::printf(": %08x%s\n", hash, error == cudaSuccess ? "" : cudaGetErrorName(error));
 }
 
 template <class Number>
 void print_list(const char* name, const Number* numbers, unsigned count) {
-  for (unsigned index = 0; index < count; ++index) std::printf("%s%lld", index == 0 ? name : ",", (long long)numbers[index]);
+  for (unsigned index = 0; index < count; ++index)
+    std::printf("%s%lld", index == 0 ? name : ",", (long long)numbers[index]);
 }
 
 void copy_tile(const Map& map, Job job) {
   job.rank = map.rank;
   job.waits_forever = waits_forever;
   job.bytes = kTypes[map.type].bytes;
-  for (unsigned axis = 0; axis < map.rank; ++axis) job.bytes *= (map.box[axis] + map.steps[axis] - 1) / map.steps[axis];
+  for (unsigned axis = 0; axis < map.rank; ++axis)
+    job.bytes *= (map.box[axis] + map.steps[axis] - 1) / map.steps[axis];
   std::printf("%s %s", kActions[job.action], kTypes[map.type].name);
   print_list(" size=", map.sizes, map.rank);
   print_list(" stride=", map.strides, map.rank - 1);

@@ -77,7 +77,8 @@ __global__ void by_constant_map(int* out, const int*) {
     barrier.wait(cuda::device::barrier_arrive_tx(barrier, 1, sizeof tiles));
   }
   __syncthreads();
-  for (int index = 0; index < kTiles; ++index) write_reversed(out + index * kTile, tiles[index]);
+  for (int index = 0; index < kTiles; ++index)
+    write_reversed(out + index * kTile, tiles[index]);
 }
 
 }  // namespace copy_idioms
@@ -88,15 +89,17 @@ CHECK(library_copies) {
   std::iota(numbers.begin(), numbers.end(), 0);
   int* in = zeroed(kTiles * kTile);
   OK(cudaMemcpy(in, numbers.data(), kTiles * kTileBytes, cudaMemcpyHostToDevice));
-  for (int& number : numbers) number ^= kTile - 1;
+  for (int& number : numbers)
+    number ^= kTile - 1;
 
   void* encode = nullptr;
   OK(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &encode, 12000, cudaEnableDefault));
   const cuuint64_t sizes[] = {kTile, kTiles}, strides[] = {kTileBytes};
   const cuuint32_t box[] = {kTile, kTiles}, steps[] = {1, 1};
   CUtensorMap map;
-  EXPECT(reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encode)(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 2, nullptr, sizes,
-                                                                     strides, box, steps, {}, {}, {}, {}) == CUDA_SUCCESS);
+  EXPECT(reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encode)(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 2, nullptr,
+                                                                     sizes, strides, box, steps, {}, {}, {},
+                                                                     {}) == CUDA_SUCCESS);
   EXPECT(cuTensorMapReplaceAddress(&map, in) == CUDA_SUCCESS);
   OK(cudaMemcpyToSymbol(constant_map, &map, sizeof map));
 
@@ -105,6 +108,33 @@ CHECK(library_copies) {
     kernel<<<1, kTile>>>(out, in);
     EXPECT(fetched(out, kTiles * kTile) == numbers);
   }
+}
+
+static __global__ void add_one(int* words) {
+  ++words[threadIdx.x];
+}
+
+CHECK(driver_fills) {
+  int* words = zeroed(3);
+  const auto address = reinterpret_cast<CUdeviceptr>(words);
+  EXPECT(cuMemsetD32Async(address, 0x01020304, 3, nullptr) == CUDA_SUCCESS);
+  EXPECT(cuMemsetD16Async(address + 4, 0x0506, 3, nullptr) == CUDA_SUCCESS);
+  EXPECT(cuMemsetD8Async(address + 7, 7, 2, nullptr) == CUDA_SUCCESS);
+  EXPECT(cuMemsetD32Async(address + 2, 0, 1, nullptr) == CUDA_ERROR_INVALID_VALUE);
+  add_one<<<1, 3>>>(words);
+  EXPECT(fetched(words, 3) == std::vector{0x01020305, 0x07060507, 0x01020508});
+}
+
+CHECK(refused_tensor_map) {
+  const cuuint64_t sizes[] = {10, 4}, strides[] = {40};
+  const cuuint32_t box[] = {4, 4}, steps[] = {1, 1};
+  CUtensorMap map;
+  cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 2, zeroed(40), sizes, strides, box, steps, {}, {}, {},
+                         {});
+}
+
+CHECK(lacking_driver_function) {
+  cuTensorMapEncodeIm2col({}, {}, 0, {}, {}, {}, {}, {}, 0, 0, {}, {}, {}, {}, {});
 }
 
 CHECK(lacking_entry_point) {
