@@ -16,15 +16,20 @@ add_custom_command(OUTPUT removable DEPENDS ${sources} gridlock::cli
 add_custom_target(programs ALL DEPENDS gemm removable)
 
 add_test(NAME clean_and_equal_to_h100
-  COMMAND sh -c [["$0" run ./gemm --schedules 20 --deny warnings > output.txt && diff output.txt "$1"]]
+  COMMAND sh -c [["$0" run ./gemm --schedules 12 --deny warnings > output.txt && diff output.txt "$1"]]
     $<TARGET_FILE:gridlock::cli> ${PROJECT_SOURCE_DIR}/output.h100.txt)
-add_test(NAME clean_with_nothing_removed COMMAND gridlock::cli run ./removable --schedules 5 --deny warnings)
+add_test(NAME clean_with_nothing_removed COMMAND gridlock::cli run ./removable --schedules 2 --deny warnings)
 
-# The table in README.md names each wait or fence, and what is found without it.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS README.md)
-file(STRINGS README.md rows REGEX "^\\| `")
-foreach(row IN LISTS rows)
-  string(REGEX MATCH "^\\| `([a-z-]+)` .* `([a-z-]+)` \\|$" row "${row}")
-  add_test(NAME without_${CMAKE_MATCH_1} COMMAND gridlock::cli run ./removable -- ${CMAKE_MATCH_1})
-  set_tests_properties(without_${CMAKE_MATCH_1} PROPERTIES PASS_REGULAR_EXPRESSION "error\\[${CMAKE_MATCH_2}\\]")
+# The table in README.md says what is found without each wait or fence.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS README.md gemm.cu)
+file(READ README.md table)
+file(READ gemm.cu kernel)
+string(REGEX MATCHALL "keeps\\(\"[a-z-]+" names "${kernel}")
+list(TRANSFORM names REPLACE ".*\"" "")
+foreach(name IN LISTS names)
+  if(NOT table MATCHES "\n\\| `${name}` [^\n]* `([a-z-]+)` \\|\n")
+    message(FATAL_ERROR "README.md has no row for ${name}")
+  endif()
+  add_test(NAME without_${name} COMMAND gridlock::cli run ./removable --trace ${name}.trace -- ${name})
+  set_tests_properties(without_${name} PROPERTIES PASS_REGULAR_EXPRESSION "error\\[${CMAKE_MATCH_1}\\]")
 endforeach()

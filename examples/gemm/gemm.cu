@@ -183,12 +183,14 @@ void print(const Matrix& c) {
   for (int row = 0; row < c.rows; row += kTile) {
     for (int column = 0; column < c.columns; column += kTile) {
       std::printf("C[%3d][%3d...] =", row, column);
-      for (int next = 0; next < 8; ++next) std::printf(" %4.0f", float(c.values[row * c.columns + column + next]));
+      for (int next = 0; next < 8; ++next)
+        std::printf(" %4.0f", float(c.values[row * c.columns + column + next]));
       std::printf("\n");
     }
   }
   uint32_t hash = 0;
-  for (const half value : c.values) hash = hash * 31 + __half_raw(value).x;
+  for (const half value : c.values)
+    hash = hash * 31 + __half_raw(value).x;
   std::printf("hash of %d x %d values: %08x\n", c.rows, c.columns, hash);
 }
 

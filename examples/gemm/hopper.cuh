@@ -131,7 +131,8 @@ __device__ inline uint64_t describe(const void* matrix) {
 /// Keeps the compiler from moving a use of the registers across this point.
 __device__ inline void pin(Accumulator& sum) {
 #pragma unroll
-  for (float& value : sum.values) asm volatile("" : "+f"(value)::"memory");
+  for (float& value : sum.values)
+    asm volatile("" : "+f"(value)::"memory");
 }
 
 __device__ inline void fence_multiplies() {

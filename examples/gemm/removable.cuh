@@ -10,7 +10,8 @@ __constant__ unsigned left_out;
 
 __host__ __device__ constexpr unsigned number_of(const char* name) {
   unsigned number = 0;
-  for (; *name != 0; ++name) number = number * 31 + *name;
+  for (; *name != 0; ++name)
+    number = number * 31 + *name;
   return number;
 }
 
