@@ -9,8 +9,8 @@ const char* role_name(bool is_accumulator) {
   return is_accumulator ? "an accumulator" : "a register of A";
 }
 
-WgmmaRegisters::Misuse tolerated(const char* why, sim::SiteId wgmma) {
-  return {.violation = model::Violation::wgmma_register_in_use, .role = why, .other = wgmma, .only_warns = true};
+WgmmaRegisters::Misuse tolerated(const char* why) {
+  return {.violation = model::Violation::wgmma_register_in_use, .role = why, .only_warns = true};
 }
 
 void keep_worse(std::optional<WgmmaRegisters::Misuse>& kept, const std::optional<WgmmaRegisters::Misuse>& next) {
@@ -58,8 +58,7 @@ std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::overwrite(Register& target
   value.earlier_reader = is_owned ? Reader{target.group, target.wgmma.site} : target.earlier_reader;
   target = value;
   if (!is_owned) return std::nullopt;
-  return tolerated("a register of A is set early, which holds only if ptxas puts that off until after the next wait",
-                   value.earlier_reader.site);
+  return tolerated("a register of A is set early, which holds only if ptxas puts that off until after the next wait");
 }
 
 std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_move(Registers& all, const RegisterUse& use) const {
@@ -90,8 +89,7 @@ std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_access(Registers& all
     Register& source = all[number];
     if (is_in_flight(source)) {
       if (source.is_accumulator) return in_use(source);
-      misuse =
-          tolerated("a register of A is read, which the manual forbids though it changes nothing", source.wgmma.site);
+      misuse = tolerated("a register of A is read, which the manual forbids though it changes nothing");
     } else if (needs_fence && source.group != 0) {
       source.access = now;
     }

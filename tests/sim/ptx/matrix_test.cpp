@@ -202,7 +202,10 @@ TEST(Wgmma, WhatTritonDoesWithTheRegistersOfAOnlyWarns) {
               WarnsOnly("wgmma-register-in-use"));
   const std::string set_early = kLoadRows + product + wait(1) + kLoadRows;
   EXPECT_THAT(run_warpgroup(set_early + wait() + product + wait()), WarnsOnly("wgmma-register-in-use"));
-  EXPECT_THAT(run_warpgroup(set_early + product + wait()), FindsOnly("wgmma-register-in-use"));
+  std::string too_soon = set_early + product + wait();
+  EXPECT_THAT(run_warpgroup(too_soon), FindsOnly("wgmma-register-in-use"));
+  std::erase(too_soon, '\n');
+  EXPECT_THAT(run_warpgroup(too_soon), FindsOnly("wgmma-register-in-use")) << "on the line of the warning";
 }
 
 TEST(Wgmma, ACopyOfARegisterIsInUseLikeTheOriginal) {
