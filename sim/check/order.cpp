@@ -1,12 +1,21 @@
 #include "sim/check/order.hpp"
 
+#include "model/warpgroup.hpp"
+
 namespace gridlock::sim {
 namespace {
 
+/// A warpgroup that overwrites its own operands, other than by a bulk copy, has handed no stage back.
+bool may_take_stage_back(const Topology& topology, ActorId wgmma, const Access& later) {
+  constexpr unsigned kThreads = model::kWarpsPerWarpgroup * model::kWarpSize;
+  return later.fenced != nullptr || topology.owner_of(wgmma) / kThreads != later.thread / kThreads;
+}
+
 /// For two accesses that happens-before does not order.
-std::optional<OrderFlaw> flaw_by_views(Agent agent, const EarlierAccess& earlier, const Access& later,
+std::optional<OrderFlaw> flaw_by_views(const Topology& topology, const EarlierAccess& earlier, const Access& later,
                                        const Clock& clock) {
   if (clock.views.empty()) return OrderFlaw{};
+  const Agent agent = topology.agent_of(earlier.member);
   const auto holds = [&](const ClockTree& tree) {
     return tree.knows_lanes(earlier.member, earlier.lanes, earlier.tick);
   };
@@ -21,7 +30,9 @@ std::optional<OrderFlaw> flaw_by_views(Agent agent, const EarlierAccess& earlier
     if (agent != Agent::thread && later.kind == AccessKind::write) return std::nullopt;
     return OrderFlaw{.idiom = Idiom::narrow_remote_arrival};
   }
-  return OrderFlaw{.idiom = agent == Agent::wgmma && is_in(View::warpgroup) ? Idiom::sibling_wgmma : Idiom::none};
+  const bool is_sibling =
+      agent == Agent::wgmma && is_in(View::warpgroup) && may_take_stage_back(topology, earlier.member, later);
+  return OrderFlaw{.idiom = is_sibling ? Idiom::sibling_wgmma : Idiom::none};
 }
 
 }  // namespace
@@ -29,7 +40,7 @@ std::optional<OrderFlaw> flaw_by_views(Agent agent, const EarlierAccess& earlier
 std::optional<OrderFlaw> flaw_in_order(const Topology& topology, const EarlierAccess& earlier, const Access& later,
                                        const Clock& clock, bool follows) {
   const Agent agent = topology.agent_of(earlier.member);
-  const std::optional<OrderFlaw> flaw = follows ? std::nullopt : flaw_by_views(agent, earlier, later, clock);
+  const std::optional<OrderFlaw> flaw = follows ? std::nullopt : flaw_by_views(topology, earlier, later, clock);
   if (flaw && flaw->idiom == Idiom::none) return flaw;
   const bool needs_fence = later.fenced != nullptr && (later.is_of_tensor_map || !uses_async_proxy(agent));
   if (!needs_fence || later.fenced->knows_lanes(earlier.member, earlier.lanes, earlier.tick)) return flaw;

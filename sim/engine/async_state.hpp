@@ -83,7 +83,6 @@ struct Warpgroup {
 };
 
 struct AcquiredMap {
-  model::LaneMask lanes = 0;
   Tick tick = 0;
   ClockTree fenced{};
 };
@@ -97,7 +96,7 @@ struct BlockAsync {
   std::map<ActorId, Visitor> visitors{};
   std::map<std::pair<std::uint64_t, Agent>, CopyActors> copy_actors{};  ///< By the mbarrier's `Address::key`.
   unsigned copy_actors_made = 0;
-  std::map<std::pair<std::uint64_t, ActorId>, AcquiredMap> tensor_maps{};  ///< By key, and the warp that acquired.
+  std::map<std::pair<std::uint64_t, ActorId>, AcquiredMap> tensor_maps{};  ///< By key, and the thread that acquired.
 };
 
 enum class ClusterStage : std::uint8_t { idle, arrived, may_pass };

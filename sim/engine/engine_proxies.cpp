@@ -36,10 +36,8 @@ void Engine::perform(const Lane& lane, op::TensorMapFence instruction) {
       clock.views.edit(View::tensor_maps).join(with_own_past(clock.seen, each.thread.id, state_.now), {});
       return;
     }
-    const ActorId warp = each.thread.id - lane_of(each.thread.id);
-    AcquiredMap& map = lane.block.async.tensor_maps[{each.operands().address.key(), warp}];
-    if (std::exchange(map.tick, state_.now) != state_.now) map.lanes = 0;
-    map.lanes |= each.group;
+    AcquiredMap& map = lane.block.async.tensor_maps[{each.operands().address.key(), each.thread.id}];
+    map.tick = state_.now;
     map.fenced.join(clock.views[View::tensor_maps], {});
   });
 }
@@ -52,14 +50,9 @@ bool Engine::read_tensor_map(Slot slot, SiteId site, Address address, std::span<
   ClockTree fenced = state_.grids[lane.block.grid].clock.seen;
   fenced.join(clock.views[View::dependency], {});
   const auto& acquired = lane.block.async.tensor_maps;
-  for (auto each = acquired.lower_bound({address.key(), 0}); each != acquired.lower_bound({address.key() + 1, 0});
-       ++each) {
-    bool follows = false;
-    model::for_each_lane(each->second.lanes, [&](unsigned index) {
-      const ActorId acquirer = each->first.second + index;
-      follows = follows || acquirer == lane.thread.id || clock.seen.knows(acquirer, each->second.tick);
-    });
-    if (follows) fenced.join(each->second.fenced, {});
+  for (const auto& [where, acquire] :
+       std::ranges::subrange(acquired.lower_bound({address.key(), 0}), acquired.lower_bound({address.key() + 1, 0}))) {
+    if (where.second == lane.thread.id || clock.seen.knows(where.second, acquire.tick)) fenced.join(acquire.fenced, {});
   }
   Access access = access_of(lane, site, *bytes, AccessKind::read, std::nullopt);
   access.fenced = &fenced;

@@ -49,7 +49,7 @@ void WhoKnows::list_lifetime_facts(unsigned place) {
   }
   for (const auto& [where, map] : block.async.tensor_maps) {
     const std::uint64_t what = Hasher().add(Kind::acquired_map, where.first, rank_of(where.second)).value();
-    list_meeting(what, place, where.second, map.lanes, map.tick);
+    list_meeting(what, place, where.second, model::lane_bit(lane_of(where.second)), map.tick);
   }
   for (unsigned rank = 0; lessons_.invalidates_mbarriers() && rank < grid.threads_per_block(); ++rank) {
     const Thread& thread = state.threads[block.first_slot + rank];

@@ -174,7 +174,9 @@ std::string value_text(detail::Element type, std::uint64_t size, std::uint64_t b
 
 std::string describe(const model::Mbarrier& counts) {
   const std::string bytes = counts.tx != 0 ? fmt::format(", {} bytes pending", counts.tx) : "";
-  return fmt::format("phase {}, {} of {} arrivals pending{}", counts.phase, counts.pending, counts.expected, bytes);
+  // An arrival that waits for copies raises the count for a while.
+  const std::string of = counts.pending <= counts.expected ? fmt::format(" of {}", counts.expected) : "";
+  return fmt::format("phase {}, {}{} arrivals pending{}", counts.phase, counts.pending, of, bytes);
 }
 
 std::string_view name_of(model::Scope scope) {

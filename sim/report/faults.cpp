@@ -28,7 +28,7 @@ constexpr auto kFaults = std::to_array<FaultWording>({
     {Violation::null_pointer, Class::memory, "null-pointer", "access through a null or invalid pointer",
      "point it into a buffer or a shared variable"},
     {Violation::out_of_bounds, Class::memory, "out-of-bounds",
-     "access of {value} bytes at {element}, outside its {extent}",
+     "access of {value} bytes at {element}, outside its {extent}{rule}",
      "check the index against the size, or make the array larger"},
     {Violation::misaligned, Class::memory, "misaligned", "access at {element} is not aligned to {value} bytes",
      "start it at a multiple of {value} bytes"},

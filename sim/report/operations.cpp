@@ -108,7 +108,10 @@ struct OperationWords {
 
   std::string operator()(op::Collective collective) const {
     if (collective.op == model::CollectiveOp::converge) return name_in(kCollectives, collective.op);
-    return fmt::format("{} with mask {:#010x}", name_in(kCollectives, collective.op), collective.mask);
+    // The decoder marks the ballot behind `elect` by its type.
+    const bool elects = collective.op == model::CollectiveOp::ballot && collective.type == model::ValueType::s32;
+    return fmt::format("{} with mask {:#010x}", elects ? "elect.sync" : name_in(kCollectives, collective.op),
+                       collective.mask);
   }
 
   std::string operator()(op::Mbarrier mbarrier) const {

@@ -67,7 +67,8 @@ Cause unpublished_init(const Context& context, const RaceSides& sides) {
       arrival->request.as<op::ClusterBarrier>()->is_relaxed) {
     return {"mbarrier-init-not-published",
             "`init` orders nothing by itself, and nor does a relaxed cluster barrier",
-            fmt::format("run `fence.mbarrier_init` after `init` and before the arrival at {}, or drop its `.relaxed`",
+            fmt::format("run `{}` after `init` and before the arrival at {}, or let that release",
+                        context.legend.is_of_ptx() ? "fence.mbarrier_init" : "fence_mbarrier_init();",
                         context.call(arrival->request.site)),
             {{arrival, "publishes nothing"},
              {context.timeline().last_by(sides.later.thread, is_cluster_wait, 0, sides.later.tick)}}};
@@ -98,6 +99,12 @@ std::optional<Cause> direct_cause(const Context& context, const Race& race, cons
   }
   if (race.lacks_only_proxy_fence) return missing_proxy_fence(context, race, sides);
   if (is_init(sides.earlier) || is_init(sides.later)) return unpublished_init(context, sides);
+  const bool are_strong = sides.earlier.scope && sides.later.scope;
+  if (are_strong && uses_async_proxy(sides.earlier.agent) != uses_async_proxy(sides.later.agent)) {
+    return Cause{"unsynchronized",
+                 "both are atomic, but a bulk reduction uses the async proxy, so they are not atomic with each other",
+                 "update these bytes in one way only, or order the two with a wait, a handoff and a proxy fence"};
+  }
   if (sides.earlier.is_async() || sides.later.is_async()) return std::nullopt;
   for (const auto& [plain, strong] :
        {std::pair(&sides.earlier, &sides.later), std::pair(&sides.later, &sides.earlier)}) {
@@ -106,7 +113,7 @@ std::optional<Cause> direct_cause(const Context& context, const Race& race, cons
                  fmt::format("make the store at {} an `atomicExch` after a fence, or a release store",
                              context.line(plain->site))};
   }
-  if (!sides.earlier.scope || !sides.later.scope) return std::nullopt;
+  if (!are_strong) return std::nullopt;
   const model::Scope needed = context.topology().common_scope(sides.earlier.thread, sides.later.thread);
   if (model::morally_strong(*sides.earlier.scope, *sides.later.scope, needed)) {
     return Cause{"mixed-size-atomics",

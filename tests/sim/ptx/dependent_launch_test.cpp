@@ -1,6 +1,7 @@
 // Programmatic dependent launch: when kernels overlap, and what the later one knows.
 #include <atomic>
 
+#include "sim/report/sources.hpp"
 #include "tests/sim/ptx/lambda_host.hpp"
 #include "tests/support.hpp"
 
@@ -57,6 +58,21 @@ TEST(DependentLaunch, AWaitBlocksUntilAllEarlierKernelsAreOver) {
   EXPECT_FALSE(ever_overlaps({kSignal + kWatchFlag, kWait + kSetFlag}));
   EXPECT_TRUE(ever_overlaps({kSignal + kWatchFlag, kSignal + kWait, kSetFlag}));
   EXPECT_FALSE(ever_overlaps({kSignal + kWatchFlag, kSignal, kWait + kSetFlag}));
+}
+
+TEST(DependentLaunch, AReportNumbersLaunchesOfOneKernelAndQuotesTheCallerOfAHelper) {
+  const std::string in_helper = R"(
+.loc 1 3 1
+.loc 1 1 1, function_name helper, inlined_at 1 3 1
+)";
+  Report report = search_program(program([&](Host& host) {
+                                   host.launch_dependent(
+                                       host.launch(kSignal + in_helper + kWrite, {}, {}, ".file 1 \"k.cu\""), kRead);
+                                 }),
+                                 {.schedules = 1});
+  quote_sources(report, [](const std::string& /*file*/) { return "*out = 1;\n\nhelper(out);\n"; });
+  EXPECT_THAT(to_string(report), HasSubstr("    3 | helper(out);\n    1 | *out = 1;\n"));
+  EXPECT_THAT(to_string(report), HasSubstr("of `kernel` #2"));
 }
 
 class DependentChain : public testing::TestWithParam<bool> {

@@ -89,6 +89,10 @@ std::span<const Rule> bulk_copy_rules() {
       {"AnEditedMapMustBeAcquired", "tensor-map-not-fenced", "after the release at",
        "INIT MAKE_MAP RELEASE_MAP <<ACQUIRE_MAP|>> EXPECT 32; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL",
        kWarp},
+      {"EveryLanesAcquireOfAMapCounts", "tensor-map-not-fenced", "",
+       "INIT MAKE_MAP RELEASE_MAP_IN_ALL <<ACQUIRE_MAP|>> IF_T0 EXPECT 32; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; "
+       "WAIT_FULL END",
+       kWarp},
       {"AnEditedMapMustBeReleased", "tensor-map-not-fenced", "",
        "INIT MAKE_MAP RELEASE_MAP tensormap.replace.tile.global_dim.global.b1024.b32 [%d], 0, 8; "
        "<<fence.proxy.tensormap::generic.release.gpu;|>> ACQUIRE_MAP "
@@ -104,6 +108,9 @@ std::span<const Rule> bulk_copy_rules() {
        "WRITE PROXY_FENCE <<cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%global], [tile], 16;|STORE>> "
        "BULK_WAIT",
        {.grid = 2}},
+      {"AReductionIsNotAtomicWithAnAtomic", "unsynchronized", "not atomic with each other",
+       "WRITE PROXY_FENCE cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%global], [tile], 16; "
+       "<<BULK_WAIT|BULK_WAIT_READ>> red.global.add.u32 [%global], 1;"},
       {"AReductionRacesWithAPlainLoad", "copy-not-awaited", "",
        "WRITE PROXY_FENCE cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32 [%global], [tile], 16; "
        "<<BULK_WAIT|BULK_WAIT_READ>> ld.global.u32 %r, [%global]; TRAP_UNLESS_7"},

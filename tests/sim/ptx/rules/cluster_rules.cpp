@@ -71,7 +71,7 @@ std::span<const Rule> cluster_rules() {
        "@%b0 st.global.u32 [%global], 1; fence.acq_rel.<<cluster|cta>>; RELAXED_CLUSTER_SYNC "
        "@!%b0 ld.global.u32 %r, [%global];",
        kTwoBlocks},
-      {"AnInitFencePublishesInits", "mbarrier-init-not-published", "drop its `.relaxed`",
+      {"AnInitFencePublishesInits", "mbarrier-init-not-published", "run `fence.mbarrier_init` after `init`",
        "PEERS INIT <<fence.mbarrier_init.release.cluster;|>> RELAXED_CLUSTER_SYNC "
        "mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%peer_full]; ACQUIRE_FULL CLUSTER_SYNC",
        kTwoBlocks},

@@ -50,6 +50,8 @@ std::span<const Rule> wgmma_rules() {
        "INIT OPERANDS IF_NOT_T128 MULTIPLY_ALL <<bar.sync 1, 128;|>> @%t0 HAND_BACK END "
        "IF_T128 WAIT_EMPTY EXPECT 16; LOAD_TO [tile+2048], [%global], 16, [full]; WAIT_FULL END",
        kWarpgroupAndLoader},
+      {"ButNotOverwriteTheOperandsItself", "missing-barrier", "its own warp only",
+       "OPERANDS MULTIPLY_ALL <<bar.sync 0;|>> @%t0 st.shared.u32 [tile+2048], 1;", kWarpgroup},
       {"ButNotForAnotherWarpgroup",
        "stage-reused|missing-barrier",
        "",
