@@ -31,8 +31,8 @@ bool is_same_fault(const Finding& first, const Finding& second) {
 /// Divergent warps report the same two barriers from either side.
 bool is_mirror_of_earlier(const std::vector<Fault>& faults, const Fault& fault) {
   return fault.other && std::any_of(faults.data(), &fault, [&](const Fault& earlier) {
-           return earlier.violation == fault.violation && earlier.other && earlier.site == fault.other->site &&
-                  earlier.other->site == fault.site;
+           return !earlier.warning && earlier.violation == fault.violation && earlier.other &&
+                  earlier.site == fault.other->site && earlier.other->site == fault.site;
          });
 }
 
