@@ -47,6 +47,11 @@ constexpr bool is_arrival(MbarrierOp op) {
   return op >= MbarrierOp::arrive && op <= MbarrierOp::arrive_expect_tx;
 }
 
+/// Whether another block may do it, if it wants no token.
+constexpr bool may_be_remote(MbarrierOp op) {
+  return op != MbarrierOp::init && op != MbarrierOp::inval && !is_wait(op);
+}
+
 constexpr bool waits_on_parity(MbarrierOp op) {
   return op == MbarrierOp::test_wait_parity || op == MbarrierOp::try_wait_parity;
 }

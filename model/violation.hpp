@@ -78,6 +78,7 @@ enum class Violation : std::uint8_t {
   wgmma_register_in_use,
   wgmma_descriptor_invalid,
   register_count_invalid,
+  copy_to_own_block,
 };
 
 /// The next state, or the rule that the transition breaks.

@@ -32,6 +32,7 @@ constexpr int kNonPortableClusterSizeAllowed = 14;
 constexpr void* kDefaultStream = nullptr;
 
 struct LaunchAttribute {
+  // NOLINTNEXTLINE(performance-enum-size): the driver fixes its size.
   enum class Id : int { cooperative = 2, cluster_dimension = 4, programmatic_stream_serialization = 6 };
 
   Id id;

@@ -2,8 +2,6 @@
 #include "gpu/scenarios/cluster_kernels.cuh"
 #include "gpu/scenarios/families.hpp"
 
-extern const gridlock::CardImage async_image;
-
 namespace gridlock::scenarios {
 namespace {
 

@@ -3,8 +3,6 @@
 #include "gpu/scenarios/copies_kernels.cuh"
 #include "gpu/scenarios/families.hpp"
 
-extern const gridlock::CardImage async_image;
-
 namespace gridlock::scenarios {
 namespace {
 

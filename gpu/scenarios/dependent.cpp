@@ -1,8 +1,6 @@
 #include "gpu/scenarios/dependent_kernels.cuh"
 #include "gpu/scenarios/families.hpp"
 
-extern const gridlock::CardImage async_image;
-
 namespace gridlock::scenarios {
 namespace {
 

@@ -8,6 +8,9 @@
 
 #include "gpu/scenarios/scenario.hpp"
 
+/// Three families share it.
+extern const gridlock::CardImage async_image;
+
 namespace gridlock::scenarios {
 
 std::vector<Scenario> counter_barrier_family();

@@ -7,8 +7,8 @@ namespace {
 
 /// A warpgroup that overwrites its own operands, other than by a bulk copy, has handed no stage back.
 bool may_take_stage_back(const Topology& topology, ActorId wgmma, const Access& later) {
-  constexpr unsigned kThreads = model::kWarpsPerWarpgroup * model::kWarpSize;
-  return later.fenced != nullptr || topology.owner_of(wgmma) / kThreads != later.thread / kThreads;
+  return later.fenced != nullptr ||
+         topology.owner_of(wgmma) / model::kWarpgroupSize != later.thread / model::kWarpgroupSize;
 }
 
 /// For two accesses that happens-before does not order.

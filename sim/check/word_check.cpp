@@ -235,9 +235,11 @@ void WordCheck::extend_chain(Crowd& crowd, Access::Source source) const {
   }
   Record extended = record_;
   extended.chain = source.chain != 0 ? source.chain : record_.tick;
+  append(crowd.strong_writes, extended);
+  // A reduction is announced at its issue, so a load that comes after that need not have seen it.
+  if (access_.copy) return;
   std::erase_if(crowd.newest_writes, [&](const Record& write) { return record_.overlaps(write); });
   crowd.newest_writes.push_back(extended);
-  append(crowd.strong_writes, extended);
 }
 
 void WordCheck::append(RecordList& list, const Record& record) const {

@@ -49,6 +49,9 @@ struct Copy {
   std::uint32_t bytes_to_complete = 0;
   Clock completion{};
 
+  /// Of all that decides what it will write.
+  [[nodiscard]] std::uint64_t hash() const;
+
   /// Whether a run with no race could tell when it lands.
   [[nodiscard]] bool can_be_watched() const { return barrier || request.as<op::Copy>()->reduces; }
 };
@@ -104,6 +107,7 @@ enum class ClusterStage : std::uint8_t { idle, arrived, may_pass };
 struct ClusterBarrierState {
   Clock open{};
   Clock completed{};
+  Clock next{};  ///< The exits of warps that had already arrived.
 };
 
 }  // namespace gridlock::sim

@@ -16,7 +16,7 @@ bool decides_an_order(const State& state, const Thread& thread, const Request& r
     return wait->kind == model::GroupKind::bulk && std::ranges::any_of(block.copies, reduces);
   }
   // A sibling that has not waited may still signal first. Where warps run together, sampling notices that by itself.
-  return request.as<op::LaunchDependents>() != nullptr && !state.machine.runs_warps && !block.has_signalled &&
+  return request.as<op::LaunchDependents>() != nullptr && !state.machine.holds_lanes() && !block.has_signalled &&
          thread.knowledge.clock.views[View::dependency].root() != nullptr;
 }
 
@@ -266,7 +266,7 @@ void Engine::end_warp(const Lane& member) {
     complete_barrier_if_due(member, barrier);
   }
   member.warp().cluster_stage = ClusterStage::idle;
-  member.block.async.spare_registers += std::exchange(member.warp().registers, 0);
+
   if (!state_.cluster_barriers.empty()) complete_cluster_barrier_if_due(member.block);
   retry_waiting_warps(member.block);
 }

@@ -81,7 +81,9 @@ ClusterBarrierState& Engine::cluster_barrier_of(const Block& block) {
 
 // An exit counts as an arrival that publishes nothing.
 void Engine::leave_cluster(const Lane& lanes) {
-  ClockTree& elapsed = cluster_barrier_of(lanes.block).open.views.edit(View::elapsed);
+  ClusterBarrierState& barrier = cluster_barrier_of(lanes.block);
+  Clock& generation = lanes.warp().cluster_stage == ClusterStage::arrived ? barrier.next : barrier.open;
+  ClockTree& elapsed = generation.views.edit(View::elapsed);
   elapsed.join(joint_clock(lanes, lanes.group).known_in_time(), {});
   elapsed.raise_lanes(lanes.thread.id, lanes.group, state_.now, {});
 }
@@ -129,7 +131,7 @@ void Engine::complete_cluster_barrier_if_due(Block& member) {
   };
   if (std::ranges::any_of(blocks, [&](Block* block) { return std::ranges::any_of(block->warps, is_awaited); })) return;
   ClusterBarrierState& barrier = cluster_barrier_of(member);
-  barrier.completed = std::exchange(barrier.open, {});
+  barrier.completed = std::exchange(barrier.open, std::exchange(barrier.next, {}));
   for (Block* block : blocks) {
     for (Warp& warp : block->warps) {
       warp.cluster_stage = warp.live != 0 ? ClusterStage::may_pass : ClusterStage::idle;

@@ -39,6 +39,14 @@ Agent writing_agent(op::Copy instruction, const Operands& operands) {
   return operands.address.is_shared() ? Agent::bulk_load : Agent::bulk_store_write;
 }
 
+std::vector<std::uint8_t> undefined_bytes(const WideTaint& taints, unsigned size) {
+  std::vector<std::uint8_t> flags(size);
+  for (unsigned index = 0; index < size; ++index) {
+    if ((taints[index / 8].bits >> (8 * (index % 8)) & 0xff) != 0) flags[index] = flag::undefined;
+  }
+  return flags;
+}
+
 /// Sorts them, and joins those that touch. A tile's pieces are small, but mostly lie side by side.
 void merge_ranges(std::vector<Range>& ranges) {
   std::ranges::sort(ranges);
@@ -243,12 +251,17 @@ bool Engine::issue_tracked_copy(const Lane& lane, op::Copy instruction, Address 
   const Operands& operands = lane.operands();
   Copy copy = new_copy(lane, writing_agent(instruction, operands));
   if (!add_pieces(lane, instruction, target, copy) || !attach_to_mbarrier(lane, barrier, copy)) return false;
+  if (instruction.kind == CopyKind::bulk && operands.source.is_shared() && copy.place == copy.source_place &&
+      !copy.pieces.empty()) {
+    report(lane, {.violation = Violation::copy_to_own_block, .warning = true, .address = target});
+  }
   copy.actor = take_copy_actor(state_.blocks[copy.place], barrier.local(), copy.agent);
   copy.bytes_to_complete = static_cast<std::uint32_t>(operands.value);
   if (instruction.kind == CopyKind::store) {
     const std::array value{operands.value, operands.extra};
     const auto bytes = std::as_bytes(std::span(value)).first(instruction.size);
     copy.data.assign(bytes.begin(), bytes.end());
+    copy.undefined = undefined_bytes(take_taints(lane), instruction.size);
     copy.has_read = true;
     copy.bytes_to_complete = instruction.size;
   }
@@ -302,8 +315,9 @@ void Engine::perform(const Lane& lane, op::Copy instruction) {
 // It publishes the thread's earlier `cp.async` copies, and not its ordinary stores.
 void Engine::perform(const Lane& lane, op::ArriveAfterCopies instruction) {
   Copy arrival = new_copy(lane, Agent::cp_async);
-  if (!attach_to_mbarrier(lane, lane.operands().address, arrival)) return;
-  const Bytes word = *locate_mbarrier(lane, lane.operands().address);
+  const std::optional<Bytes> found = locate_mbarrier(lane, lane.operands().address);
+  if (!found || !attach_to_mbarrier(lane, lane.operands().address, arrival)) return;
+  const Bytes& word = *found;
   if (!require_own_mbarrier(lane, word)) return;
   model::Mbarrier& counts = lane.block.mbarriers.at(word.address.key()).counts;
   if (instruction.increments) {

@@ -110,8 +110,7 @@ void Engine::perform(const Lane& lane, op::Mbarrier instruction) {
   if (model::needs_sm90(instruction.op, lane.operands().value) && !require_sm90(lane)) return;
   const std::optional<Bytes> word = locate_mbarrier(lane, lane.operands().address);
   if (!word) return;
-  const bool may_be_remote =
-      !model::is_wait(instruction.op) && instruction.op > MbarrierOp::inval && !instruction.keeps_token;
+  const bool may_be_remote = model::may_be_remote(instruction.op) && !instruction.keeps_token;
   if (!may_be_remote && !require_own_mbarrier(lane, *word)) return;
   if (model::is_wait(instruction.op)) {
     test_mbarrier(lane, *word, instruction);

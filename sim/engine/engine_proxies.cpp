@@ -12,7 +12,10 @@ void Engine::perform(const Lane& lane, op::ProxyFence instruction) {
   lane.warp().shares_clock = false;
   go_on_after(lane, [&](const Lane& each) {
     Clock& clock = each.thread.knowledge.clock;
-    const ClockTree past = with_own_past(clock.known_in_time(), each.thread.id, state_.now);
+    ClockTree past = with_own_past(clock.seen, each.thread.id, state_.now);
+    for (const View view : kViewsInTime) {
+      if (view != View::elapsed) past.join(clock.views[view], {});
+    }
     if (instruction.covers_global) clock.views.edit(View::proxied_global).join(past, {});
     if (instruction.covers_shared) clock.views.edit(View::proxied_shared).join(past, {});
   });

@@ -235,6 +235,17 @@ std::optional<Slot> State::slot_of_copy(unsigned number) const {
   return runnable.contains(slot) ? std::optional(slot) : std::nullopt;
 }
 
+std::uint64_t Copy::hash() const {
+  Hasher hasher;
+  hasher.add(request.hash(), has_read, fill, convert != nullptr)
+      .add_bytes(data)
+      .add_bytes(std::as_bytes(std::span(undefined)));
+  for (const Piece& piece : pieces) {
+    hasher.add(piece.source.value_or(Address{}).key(), piece.target.key(), piece.bytes);
+  }
+  return hasher.value();
+}
+
 std::uint64_t State::control_hash() const {
   Hasher hasher;
   hasher.add(blocks_started);
@@ -250,7 +261,7 @@ std::uint64_t State::control_hash() const {
     }
     hasher.add(hash_of_counts(block));
     for (const Slot slot : block.copies) {
-      hasher.add(copy_at(slot).request.hash(), copy_at(slot).has_read);
+      hasher.add(copy_at(slot).hash());
     }
   }
   return hasher.value();

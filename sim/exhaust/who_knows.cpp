@@ -81,20 +81,22 @@ WhoKnows::Row WhoKnows::row_of(const ClockTree& tree, Moment own) {
   return row;
 }
 
+/// Makes live what this reader does not know.
+void WhoKnows::add_reader(Row seen, const Clock& clock) {
+  const Row global = lessons_.has_copies() ? row_of(clock.views[View::proxied_global]) : seen;
+  const Row shared = lessons_.has_copies() ? row_of(clock.views[View::proxied_shared]) : seen;
+  for (std::size_t fact = 0; fact < facts_.size(); ++fact) {
+    // No one clock says what a tensor copy sees of its map.
+    const bool is_fenced = fact < first_record_ ||
+                           (has(facts_[fact].place == kNowhere ? global : shared, fact) && !lessons_.has_tensor_maps());
+    if (!has(seen, fact) || !is_fenced) bits_[live_ + (fact / 64)] |= std::uint64_t{1} << fact % 64;
+  }
+}
+
 // A fact that every thread knows, even those yet to start, can never make a difference again.
 void WhoKnows::find_live_facts() {
   const State& state = world_->state;
   live_ = new_row();
-  const auto add_reader = [&](Row seen, const Clock& clock) {
-    const Row global = lessons_.has_copies() ? row_of(clock.views[View::proxied_global]) : seen;
-    const Row shared = lessons_.has_copies() ? row_of(clock.views[View::proxied_shared]) : seen;
-    for (std::size_t fact = 0; fact < facts_.size(); ++fact) {
-      // No one clock says what a tensor copy sees of its map.
-      const bool is_fenced = fact < first_record_ || (has(facts_[fact].place == kNowhere ? global : shared, fact) &&
-                                                      !lessons_.has_tensor_maps());
-      if (!has(seen, fact) || !is_fenced) bits_[live_ + (fact / 64)] |= std::uint64_t{1} << fact % 64;
-    }
-  };
   for (Slot slot = 0; slot < state.threads.size(); ++slot) {
     const Thread& thread = state.threads[slot];
     if (thread.status == Status::exited) continue;
@@ -185,6 +187,7 @@ void WhoKnows::list_holders_of_launches() {
     const unsigned name = place == kNowhere ? cluster : 0;
     hold({.role = role_of(Keeper::cluster_barrier, name, 0), .place = place}, barrier.open);
     hold({.role = role_of(Keeper::cluster_barrier, name, 1), .place = place}, barrier.completed);
+    hold({.role = role_of(Keeper::cluster_barrier, name, 2), .place = place}, barrier.next);
   }
   for (std::size_t index = 0; state.machine.has_dependent_launch && index < state.grids.size(); ++index) {
     hold({.role = role_of(Keeper::launch, index, 0)}, state.grids[index].clock);

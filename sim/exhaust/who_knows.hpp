@@ -86,6 +86,7 @@ class WhoKnows {
   void add_witness_to(Row row, const Witness& witness);
   Row row_of(const ClockTree& tree, Moment own = {.actor = kNoActor});
   [[nodiscard]] bool has(Row row, std::size_t fact) const { return (bits_[row + (fact / 64)] >> fact % 64 & 1) != 0; }
+  void add_reader(Row seen, const Clock& clock);
   void find_live_facts();
   void hold(Holder holder, Row row);
   void hold(Holder holder, const Clock& clock, Moment own = {.actor = kNoActor});

@@ -15,7 +15,7 @@ bool is_outdone_by(const Record& record, const Record& other) {
 
 std::uint64_t key_of_copy(const State& state, const Copy& copy) {
   Hasher hasher;
-  hasher.add(copy.request.hash(), copy.has_read).add_bytes(copy.data);
+  hasher.add(copy.hash());
   if (!state.machine.topology.clusters.empty()) hasher.add(block_of(copy.issuer));
   if (copy.barrier) return hasher.value();
   // Which waits would land it.

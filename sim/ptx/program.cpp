@@ -177,9 +177,7 @@ bool step_synchronizes(const Program& program, const Step& step) {
     const Reg count = step.sources[1];
     request.operands.extra = is_register(count) ? 1 : program.constants[count - kConstant].front();
   }
-  // The order in which reductions land can change a floating-point sum.
-  if (const auto* copy = request.as<sim::op::Copy>(); copy != nullptr && copy->reduces) return true;
-  return !sim::is_immediate(request);
+  return sim::may_decide_an_order(request);
 }
 
 detail::Element element_of(Type type) {

@@ -45,10 +45,8 @@ void explain_pending_group(const Context& context, const Fault& fault, const Eve
   if (!cause) return;
   finding.fix = cause->fix;
   Role role{.who = "its groups"};
-  for (auto exhibit = cause->exhibits.rbegin(); exhibit != cause->exhibits.rend(); ++exhibit) {
-    const Event* event = exhibit->event;
-    if (event != nullptr)
-      role.notes.push_back(context.note(event->request.site, context.event(*event), exhibit->remark));
+  for (const auto& [event, remark] : std::vector(cause->exhibits.rbegin(), cause->exhibits.rend())) {
+    if (event != nullptr) role.notes.push_back(context.note(event->request.site, context.event(*event), remark));
   }
   if (!role.notes.empty()) finding.roles.push_back(std::move(role));
 }

@@ -158,6 +158,9 @@ constexpr auto kFaults = std::to_array<FaultWording>({
     {Violation::copy_mask_invalid, Class::misuse, "copy-mask-invalid",
      "a multicast has mask {value:#x}, which is empty or names a rank that its cluster lacks",
      "set one bit for each target, by its rank in the cluster and not by its `blockIdx`"},
+    {Violation::copy_to_own_block, Class::misuse, "copy-to-own-block",
+     "a bulk copy goes from a block's shared memory to its own {element}",
+     "copy that part with ordinary loads and stores; the manual allows only another block as the target"},
     {Violation::copy_outlives_block, Class::misuse, "copy-outlives-block",
      "a block exits while a {work} may still be using {element}",
      "before the block exits, let one of its threads wait for the {work}'s phase or group; if it completes in another "

@@ -151,6 +151,7 @@ class MbarrierReader {
     }
     add_arrivals(fmt::format("arrived in phase {}", counts_.phase), arrived);
     std::vector<ActorId> missing;
+    missing.reserve(absent.size());
     for (const auto& [thread, event] : absent) {
       missing.push_back(thread);
     }

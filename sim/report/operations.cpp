@@ -163,7 +163,7 @@ struct OperationWords {
     const std::string kind = is_element ? "cp.async"
                                         : fmt::format("{} {}", copy.kind == model::CopyKind::bulk ? "bulk" : "tensor",
                                                       copy.reduces ? "reduction" : "copy");
-    const bool has_source = operands.source.region != kNullRegion && !(is_element && operands.extra == 0);
+    const bool has_source = operands.source.region != kNullRegion && (!is_element || operands.extra != 0);
     return fmt::format("{} of {} bytes from {} to {}", kind, operands.value,
                        has_source ? name(operands.source) : "its fill value", target());
   }

@@ -18,6 +18,12 @@ struct GroupFate {
   const Event* wait_before_commit = nullptr;
   const Event* wait_of_other_kind = nullptr;
   std::uint64_t newer_groups = 0;  ///< At `vain_wait`.
+
+  void add_vain_wait(const Event& wait, std::uint64_t groups_since) {
+    vain_wait = &wait;
+    newer_groups = groups_since;
+    if (commit == nullptr) wait_before_commit = &wait;
+  }
 };
 
 GroupFate fate_of(const Context& context, const Side& work, ActorId thread, Tick deadline) {
@@ -36,9 +42,11 @@ GroupFate fate_of(const Context& context, const Side& work, ActorId thread, Tick
         wait->kind == kind && fate.commit != nullptr && newer_groups >= event.request.operands.value;
     if (covers_group && !(wait->reads_only && work.writes)) return true;
     if (event.tick >= deadline) return false;
-    (wait->kind == kind ? fate.vain_wait : fate.wait_of_other_kind) = &event;
-    if (wait->kind == kind && fate.commit == nullptr) fate.wait_before_commit = &event;
-    if (wait->kind == kind) fate.newer_groups = newer_groups;
+    if (wait->kind == kind) {
+      fate.add_vain_wait(event, newer_groups);
+    } else {
+      fate.wait_of_other_kind = &event;
+    }
     return false;
   });
   return fate;
@@ -184,10 +192,9 @@ class GroupDiagnosis {
 
 /// One thread may speak for its whole warpgroup. If it does so too early, that is the fault.
 std::optional<Cause> cause_in_sibling(const Context& context, RaceSides& sides) {
-  constexpr unsigned kThreads = model::kWarpsPerWarpgroup * model::kWarpSize;
   const Event& own = *sides.earlier.event;
-  for (ActorId leader = own.thread / kThreads * kThreads, left = model::kWarpsPerWarpgroup; left-- > 0;
-       leader += model::kWarpSize) {
+  for (ActorId leader = own.thread / model::kWarpgroupSize * model::kWarpgroupSize, left = model::kWarpsPerWarpgroup;
+       left-- > 0; leader += model::kWarpSize) {
     const Event* share = context.timeline().first(0, kEndOfRun, [&](const Event& event) {
       return event.stage == Event::Stage::multiplied && event.thread == leader && event.result == own.result;
     });

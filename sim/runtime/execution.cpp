@@ -128,7 +128,10 @@ std::optional<Ending> VirtualDevice::Execution::run_some() {
     lift_limits();
     return std::nullopt;
   }
+  return step_until_turnover(predecessors);
+}
 
+std::optional<Ending> VirtualDevice::Execution::step_until_turnover(std::span<const unsigned> predecessors) {
   const State& now = state();
   const std::size_t resident = now.place_of_block.size();
   while (!now.runnable.empty() && now.place_of_block.size() == resident) {

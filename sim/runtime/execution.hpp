@@ -71,6 +71,7 @@ class VirtualDevice::Execution {
 
   // execution.cpp: what starts when.
   std::optional<Ending> run_some();
+  std::optional<Ending> step_until_turnover(std::span<const unsigned> predecessors);
   std::optional<Ending> step();
   [[nodiscard]] std::uint64_t max_steps() const;
   bool start_work();

@@ -37,7 +37,7 @@ class Oracle {
  public:
   Oracle(std::vector<ActorId> threads, Topology topology)
       : threads_(std::move(threads)),
-        topology_(topology),
+        topology_(std::move(topology)),
         clocks_(threads_.size(), Dense(threads_.size())),
         releases_(threads_.size()),
         seen_(threads_.size()) {}

@@ -22,6 +22,7 @@ constexpr unsigned kMostPendingGroups = 8;
 template <class T, unsigned Bytes>
 constexpr bool kIsInteger = std::is_integral_v<T> && sizeof(T) == Bytes;
 
+// NOLINTBEGIN(modernize-avoid-c-style-cast): it takes each substituted `Op` for a cast.
 /// PTX ISA, "cp.reduce.async.bulk". `red.async` has the same types.
 template <Reduction Op, class T>
 constexpr bool kReducesInShared =
@@ -33,6 +34,7 @@ template <Reduction Op, class T>
 constexpr bool kReducesInGlobal =
     kReducesInShared<Op, T> || (Op == Reduction::add ? std::is_same_v<T, float> || std::is_same_v<T, double>
                                                      : kReducesInShared<Op, int> && kIsInteger<T, 8>);
+// NOLINTEND(modernize-avoid-c-style-cast)
 
 template <class T>
 constexpr bool kCanStoreAsync =

@@ -47,7 +47,8 @@ struct Ran : Report {
   std::vector<std::uint32_t> tensor;
 };
 
-Ran run(const std::string& body, const Launch& launch = {}, const std::string& map = kMap) {
+Ran run(const std::string& body, const Launch& launch = {}, const std::string& map = kMap,
+        const Options& options = {.schedules = 12}) {
   const std::string ptx = fmt::format(kKernel, body);
   const KernelArguments arguments = read_arguments({"buf:256", "buf:64" + kWords, map}, {8, 8, 128});
   std::vector<std::uint32_t> out(4);
@@ -58,10 +59,11 @@ Ran run(const std::string& body, const Launch& launch = {}, const std::string& m
       const auto buffers = launch_and_wait(device, kernel, launch, arguments);
       if (job.index != 0) return;
       std::memcpy(out.data(), read_back(device, buffers[0]).data(), 16);
-      std::memcpy(tensor.data(), read_back(device, buffers[2]).data(), 16);
+      const auto bytes = read_back(device, buffers[2]);
+      std::memcpy(tensor.data(), bytes.data(), std::min<std::size_t>(bytes.size(), 16));
     });
   };
-  const Report report = search_program(execute, {.schedules = 12});
+  const Report report = search_program(execute, options);
   return {{report}, out, tensor};
 }
 
@@ -182,6 +184,18 @@ TEST(TensorCopies, FillWhatIsOutOfBoundsAndClipTheirStores) {
   EXPECT_THAT(run(add + kAwaitGroup).tensor, ElementsAre(8, 9, 10, 11));
   EXPECT_THAT(run(add + kAwaitGroup, {}, "map:u32:3:box=4"), IsSpotless());
   expect_rule(run(add + kAwaitGroup, {}, "map:u8:16:box=16"), "invalid-tensor-map", "its type is u8");
+}
+
+TEST(TensorCopies, DifferInASearchByTheirTile) {
+  const std::string count =
+      "mov.u32 %r1, 0; count: red.global.add.u32 [%out+64], 1; add.u32 %r1, %r1, 1; setp.lt.u32 %p, %r1, 8; @%p bra "
+      "count; ret;";
+  const std::string body =
+      "mov.u32 %r1, %ctaid.x; setp.eq.u32 %p, %r1, 0; @%p bra load;" + count +
+      "load: atom.global.add.u32 %r0, [%out+64], 1; setp.eq.u32 %p, %r0, 5; selp.u32 %r0, 8, 0, %p;" +
+      "cp.async.bulk.tensor.1d.shared::cluster.global" + kCompletes + " [tile], [%map, {%r0}], [bar]; mov.u32 %r0, 0;" +
+      kAwait16 + "ld.shared.u32 %r0, [tile]; setp.eq.u32 %p, %r0, 0; @%p trap;";
+  EXPECT_THAT(run(body, {.grid = 2}, kMap, {.schedules = 1, .exhaustive = true}), FindsOnly("trap"));
 }
 
 TEST(TensorCopies, NameTheRuleThatTheyBreak) {

@@ -108,6 +108,18 @@ TEST_P(DependentChain, AKernelMayWaitForTheOneBeforeButNotForTheOneAfter) {
   EXPECT_THAT(report.findings.front().fix, HasSubstr("must not wait for its dependent launch"));
 }
 
+TEST(DependentLaunch, ASearchLetsAThreadThatHasNotWaitedSignalFirst) {
+  for (const char* waiter : {"0", "32"}) {
+    const std::string relay =
+        fmt::format("and.b32 %r0, %t, 31; setp.ne.u32 %p0, %r0, 0; @%p0 ret; setp.eq.u32 %p0, %t, {}; @%p0 {} {}",
+                    waiter, kWait, kSignal);
+    const Execution execute = program([&](Host& host) {
+      host.launch_dependent(host.launch_dependent(host.launch(kSignal + kWrite, {}), relay, {.block = 33}), kRead);
+    });
+    EXPECT_THAT(prove(execute), FindsOnly("missing-dependency-wait")) << waiter;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(SampledAndExhaustive, DependentChain, testing::Bool());
 
 TEST(DependentLaunch, LaterWorkFollowsTheWholeChainEvenIfNobodyWaits) {

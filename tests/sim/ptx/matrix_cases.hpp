@@ -289,24 +289,27 @@ inline void add_wmma(std::vector<Case>& cases) {
   add_wmma(cases, {8, 8, 128}, {"s32", "b1", "b1", "s32", ".xor.popc"});
 }
 
-inline void add_moves(std::vector<Case>& cases) {
+inline Case move_of_rows(unsigned matrices, const char* transposes, bool loads) {
   // Lane t names row 5t + 3 of 32.
   const std::string find_row = "mad.lo.u32 %j, %t, 5, 3; and.b32 %j, %j, 31; mad.lo.u32 %j, %j, 16, %tile;\n";
+  Case each{fmt::format("{}matrix.sync.aligned.m8n8.x{}{}.shared.b16", loads ? "ld" : "st", matrices, transposes)};
+  each.add({"b64", 512});
+  each.fill_tile();
+  const std::string list = loads ? each.declare('d', "s32", 32 * matrices) : each.load('a', "s32", 32 * matrices);
+  each.body += find_row + each.name + (loads ? " " + list + ", [%j];\n" : " [%j], " + list + ";\n");
+  if (!loads) {
+    const std::string all = each.declare('d', "s32", 128);
+    each.body += fmt::format("bar.sync 0; mad.lo.u32 %j, %t, 16, %tile; ld.shared.v4.b32 {}, [%j];\n", all);
+  }
+  each.store('d', "s32", loads ? 32 * matrices : 128);
+  return each;
+}
+
+inline void add_moves(std::vector<Case>& cases) {
   for (const unsigned matrices : {1, 2, 4}) {
     for (const char* transposes : {"", ".trans"}) {
       for (const bool loads : {true, false}) {
-        Case each{
-            fmt::format("{}matrix.sync.aligned.m8n8.x{}{}.shared.b16", loads ? "ld" : "st", matrices, transposes)};
-        each.add({"b64", 512});
-        each.fill_tile();
-        const std::string list = loads ? each.declare('d', "s32", 32 * matrices) : each.load('a', "s32", 32 * matrices);
-        each.body += find_row + each.name + (loads ? " " + list + ", [%j];\n" : " [%j], " + list + ";\n");
-        if (!loads) {
-          const std::string all = each.declare('d', "s32", 128);
-          each.body += fmt::format("bar.sync 0; mad.lo.u32 %j, %t, 16, %tile; ld.shared.v4.b32 {}, [%j];\n", all);
-        }
-        each.store('d', "s32", loads ? 32 * matrices : 128);
-        cases.push_back(each);
+        cases.push_back(move_of_rows(matrices, transposes, loads));
       }
     }
   }

@@ -186,7 +186,7 @@ TEST(Wgmma, AnAccumulatorIsInUseUntilAWaitCoversItsGroup) {
   EXPECT_THAT(run_warpgroup(issued + kCommit + wait(1) + kStore + wait() + store_other), IsSpotless());
   for (const std::string& rest : {kCommit + wait(1) + store_other, wait() + store_other + kCommit, kCommit + kStore,
                                   kCommit + "mov.b32 %d1, 0;", kCommit + "ld.global.b32 %d1, [%own];"}) {
-    EXPECT_THAT(run_warpgroup(issued + rest + wait()), FindsOnly("wgmma-register-in-use")) << rest;
+    EXPECT_THAT(run_warpgroup(fmt::format("{}{}{}", issued, rest, wait())), FindsOnly("wgmma-register-in-use")) << rest;
   }
 }
 
@@ -219,9 +219,9 @@ TEST(Wgmma, AFenceMustFollowEveryOtherAccess) {
   const std::string product = wgmma() + kCommit + wait();
   const std::string scale = "add.f32 %d0, %d0, %d0;\n";
   EXPECT_THAT(run_warpgroup(kFence + product + scale + kFence + product), IsSpotless());
-  for (const std::string& body :
-       {product, kFence + scale + product, kFence + product + kStore + "mov.b32 %d0, 0;\n" + product,
-        kFence + kLoadRows + kWgmmaOfRegisters + kCommit + wait()}) {
+  const std::vector bodies{product, kFence + scale + product, kFence + product + kStore + "mov.b32 %d0, 0;\n" + product,
+                           kFence + kLoadRows + kWgmmaOfRegisters + kCommit + wait()};
+  for (const std::string& body : bodies) {
     EXPECT_THAT(run_warpgroup(body), FindsOnly("wgmma-without-fence")) << body;
   }
 }

@@ -96,6 +96,26 @@ std::span<const Rule> cluster_rules() {
        "START_CLUSTER @%b0 st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 [%peer_word], 7, "
        "[%peer_full]; CLUSTER_SYNC IF_B1 EXPECT 4; <<WAIT_FULL|>> ld.shared.u32 %r, [word]; WAIT_FULL END",
        kTwoBlocks},
+      {"ALoadDoesNotObserveAReductionInFlight", "copy-not-awaited", "",
+       "st.shared.u32 [word], 0; START_CLUSTER @%b0 "
+       "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32 [%peer_word], 1, [%peer_full]; "
+       "CLUSTER_SYNC IF_B1 EXPECT 4; ld.relaxed.cluster.shared.u32 %r, [word]; <<ACQUIRE_FULL|>> ld.shared.u32 %r, "
+       "[word]; ACQUIRE_FULL END CLUSTER_SYNC",
+       kTwoBlocks},
+      {"AnAsyncStoreCarriesAnUndefinedValue", "uninitialised-read", "",
+       "START_CLUSTER IF_B0 <<WRITE|>> READ st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.u32 "
+       "[%peer_word], %r, [%peer_full]; END IF_B1 EXPECT 4; WAIT_FULL ld.shared.u32 %r, [word]; setp.eq.u32 %p, %r, 9; "
+       "@%p trap; END CLUSTER_SYNC",
+       kTwoBlocks},
+      {"AnExitAfterAnArrivalCountsInTheNextGeneration", "peer-access-outlives-block|peer-has-exited", "",
+       "START_CLUSTER IF_B0 barrier.cluster.arrive; st.shared::cluster.u32 [%peer_word], 1; ret; END bar.sync 0; "
+       "bar.sync 0; bar.sync 0; CLUSTER_SYNC <<CLUSTER_SYNC|>>",
+       kTwoBlocks},
+      {"ACopyWithinABlockIsAWarning", "warning:copy-to-own-block", "",
+       "START_CLUSTER WRITE PROXY_FENCE EXPECT 16; "
+       "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes <<[%peer_tile+16], [tile], 16, "
+       "[%peer_full]|[tile+16], [tile], 16, [full]>>; WAIT_FULL CLUSTER_SYNC",
+       kTwoBlocks},
       {"MulticastWritesEachBlockOfTheMask", "mbarrier-missing-bytes", "add rank 1 to the mask",
        "START_CLUSTER mov.u16 %mask, <<3|1>>; EXPECT 16; @%b0 MULTICAST WAIT_FULL READ TRAP_UNLESS_7 CLUSTER_SYNC",
        kTwoBlocks},

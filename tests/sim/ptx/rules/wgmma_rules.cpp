@@ -98,6 +98,12 @@ std::span<const Rule> wgmma_rules() {
 
       {"ADecreaseDoesNotRaiseTheRegisters", "register-count-invalid", "",
        "setmaxnreg.dec.sync.aligned.u32 24; bar.sync 0; setmaxnreg.<<inc|dec>>.sync.aligned.u32 32;", kWarpgroup},
+      {"AnExitFreesNoRegisters",
+       "registers-never-freed",
+       "",
+       "setp.lt.u32 %p, %t, 128; @%p setmaxnreg.dec.sync.aligned.u32 <<24|56>>; @%p ret; "
+       "setmaxnreg.inc.sync.aligned.u32 104;",
+       {.block = 256, .registers = 64}},
       {"AnIncreaseWaitsForRegistersToBeFreed",
        "registers-never-freed",
        "",
