@@ -184,8 +184,9 @@ TEST(Wgmma, AnAccumulatorIsInUseUntilAWaitCoversItsGroup) {
   const std::string issued = copy('e', 'd') + kFence + wgmma() + kCommit + wgmma('e');
   const std::string store_other = "st.global.b32 [%own], %e0;";
   EXPECT_THAT(run_warpgroup(issued + kCommit + wait(1) + kStore + wait() + store_other), IsSpotless());
-  for (const std::string& rest : {kCommit + wait(1) + store_other, wait() + store_other + kCommit, kCommit + kStore,
-                                  kCommit + "mov.b32 %d1, 0;", kCommit + "ld.global.b32 %d1, [%own];"}) {
+  const std::vector endings{kCommit + wait(1) + store_other, wait() + store_other + kCommit, kCommit + kStore,
+                            kCommit + "mov.b32 %d1, 0;", kCommit + "ld.global.b32 %d1, [%own];"};
+  for (const std::string& rest : endings) {
     EXPECT_THAT(run_warpgroup(fmt::format("{}{}{}", issued, rest, wait())), FindsOnly("wgmma-register-in-use")) << rest;
   }
 }
