@@ -9,9 +9,7 @@
 namespace gridlock::model {
 namespace {
 
-constexpr unsigned kRegisterPools = 4;
 constexpr unsigned kRegistersPerPool = kRegistersPerMultiprocessor / kRegisterPools;
-constexpr unsigned kRegisterGranule = 8;
 constexpr unsigned kSharedGranule = 128;
 
 // Inferred from the clusters of 2, 4, 8 and 16 blocks that one card holds. Each card has its own.

@@ -22,6 +22,8 @@ constexpr unsigned kMaxPortableClusterBlocks = 8;  ///< A kernel must opt in to 
 constexpr unsigned kBlocksPerMultiprocessor = 32;
 constexpr unsigned kWarpsPerMultiprocessor = 64;
 constexpr unsigned kRegistersPerMultiprocessor = 65536;
+constexpr unsigned kRegisterPools = 4;
+constexpr unsigned kRegisterGranule = 8;
 constexpr unsigned kReservedSharedBytes = 1024;  ///< For each block.
 constexpr unsigned kConstantBytes = 64 * 1024;
 

@@ -23,7 +23,6 @@ Region* Engine::find_region(Block& block, Address address) {
     block.static_shared_bytes += bytes;
     std::uint64_t& most = state_.grids[block.grid].most_static_shared_bytes;
     most = std::max(most, block.static_shared_bytes);
-    state_.most_static_shared_bytes = std::max(state_.most_static_shared_bytes, most);
   }
   region = &space.add(address.region, std::vector<std::byte>(bytes), starts_defined);
   region->place = block.place;

@@ -233,8 +233,7 @@ inline bool is_immediate(const Request& request) {
 /// Whether a schedule could matter to a kernel that has it. The order in which reductions land can change a sum.
 inline bool may_decide_an_order(const Request& request) {
   const auto* copy = request.as<op::Copy>();
-  return !is_immediate(request) || (copy != nullptr && copy->reduces) ||
-         is_any_of<op::LaunchDependents, op::SetRegisters>(request.instruction);
+  return !is_immediate(request) || (copy != nullptr && copy->reduces) || request.as<op::LaunchDependents>() != nullptr;
 }
 
 }  // namespace gridlock::sim

@@ -222,7 +222,6 @@ struct State {
   std::unordered_map<unsigned, unsigned> place_of_block;
   unsigned blocks_started = 0;
   unsigned copies_issued = 0;
-  std::uint64_t most_static_shared_bytes = 0;
 
   RunnableSet runnable;
   std::optional<Slot> last_actor;

@@ -14,18 +14,19 @@ bool is_commit_of_cp_async(const Event& event) {
   return commit != nullptr && commit->kind == model::GroupKind::cp_async;
 }
 
+bool expects_in(const Timeline& timeline, const Event& event, Spot mbarrier, std::int64_t phase) {
+  return event.request.is_mbarrier(expects_bytes) && phase_of(event) == phase &&
+         timeline.mbarrier_of(event) == mbarrier;
+}
+
 const Event* expectation_in(const Timeline& timeline, Spot mbarrier, std::int64_t phase) {
-  return timeline.first(0, kEndOfRun, [&](const Event& event) {
-    return event.request.is_mbarrier(expects_bytes) && phase_of(event) == phase &&
-           timeline.mbarrier_of(event) == mbarrier;
-  });
+  return timeline.first(0, kEndOfRun, [&](const Event& event) { return expects_in(timeline, event, mbarrier, phase); });
 }
 
 std::uint64_t bytes_expected_in(const Context& context, Spot mbarrier, std::int64_t phase) {
   std::uint64_t bytes = 0;
   for (const Event& event : context.run.history.events) {
-    const bool counts = event.request.is_mbarrier(expects_bytes) && phase_of(event) == phase;
-    if (counts && context.timeline().mbarrier_of(event) == mbarrier) bytes += event.request.operands.value;
+    if (expects_in(context.timeline(), event, mbarrier, phase)) bytes += event.request.operands.value;
   }
   return bytes;
 }

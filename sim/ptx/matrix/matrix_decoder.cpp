@@ -10,7 +10,7 @@
 namespace gridlock::ptx {
 namespace {
 
-constexpr unsigned kRegisterGranule = 8;
+using model::kRegisterGranule;
 
 /// In the order of MatrixType.
 constexpr auto kMatrixTypeNames = std::to_array<std::string_view>(
@@ -30,11 +30,10 @@ std::optional<model::MatrixShape> shape_named(std::string_view word) {
 
 // A multiprocessor's registers are in four pools, and a warp takes all its own from one.
 std::optional<unsigned> register_limit(const Function& kernel) {
-  constexpr unsigned kPools = 4;
   const std::optional<Dim3> block = kernel.required_threads ? kernel.required_threads : kernel.max_threads;
   if (!block || !kernel.min_blocks) return kernel.max_registers;
   const std::uint64_t warps = aligned_up(block->count(), model::kWarpSize) / model::kWarpSize * *kernel.min_blocks;
-  const std::uint64_t threads = std::max<std::uint64_t>(aligned_up(warps, kPools) * model::kWarpSize, 1);
+  const std::uint64_t threads = std::max<std::uint64_t>(aligned_up(warps, model::kRegisterPools) * model::kWarpSize, 1);
   const auto fitting = static_cast<unsigned>(model::kRegistersPerMultiprocessor / threads);
   return std::min(std::max(fitting / kRegisterGranule, 1U) * kRegisterGranule,
                   kernel.max_registers.value_or(model::kMaxRegisters));
@@ -106,8 +105,7 @@ Regs MatrixDecoder::temporaries(std::size_t count) {
 }
 
 Reg MatrixDecoder::immediate(std::size_t operand) {
-  if (decoder_.operand(operand).kind != Operand::Kind::integer) decoder_.refuse("needs a constant");
-  return decoder_.constant(decoder_.operand(operand).value);
+  return decoder_.constant(decoder_.immediate(operand));
 }
 
 // The lowest lane of a ballot, whose type keeps it from meeting that of a `vote`.

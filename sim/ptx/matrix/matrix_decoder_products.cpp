@@ -1,6 +1,7 @@
 // `mma`, `wmma.mma` and the `wgmma` instructions.
 #include <fmt/core.h>
 
+#include "model/warpgroup.hpp"
 #include "sim/ptx/matrix/matrix_decoder.hpp"
 
 namespace gridlock::ptx {
@@ -10,14 +11,13 @@ using model::MatrixRole;
 using model::MatrixType;
 
 model::MatrixProduct MatrixDecoder::take_product(MatrixFamily family) {
-  constexpr unsigned kWarpsInWarpgroup = 4;
   model::MatrixShape shape = Decoder::known(shape_);
   // A wmma of halves names only D and C, and a wgmma has no C of its own.
   if (family == MatrixFamily::wmma && types_.size() == 2) types_.insert(types_.begin() + 1, 2, MatrixType::f16);
   if (family == MatrixFamily::wgmma) {
     if (types_.size() != 3 || shape.m != 64) throw Decoder::Unknown{};
     types_.push_back(types_.front());
-    shape.m /= kWarpsInWarpgroup;
+    shape.m /= model::kWarpsPerWarpgroup;
   }
   if (types_.size() != 4) throw Decoder::Unknown{};
   model::MatrixProduct product{family, shape, types_[0], types_[1], types_[2], types_[3]};

@@ -1,6 +1,7 @@
 // Products. A wgmma is computed as it is issued: nothing may look at its registers until it has been awaited.
 #include <cstring>
 
+#include "model/warpgroup.hpp"
 #include "sim/ptx/matrix/matrix_unit.hpp"
 
 namespace gridlock::ptx {
@@ -51,7 +52,7 @@ std::optional<MatrixUnit::SharedOperand> MatrixUnit::add_chunks(Chunks& chunks, 
                               .type = is_a ? product.a : product.b,
                               .is_k_major = is_a ? matrix_.a_is_k_major : matrix_.b_is_k_major,
                               .first_chunk = chunks.ranges.size()};
-  const unsigned first_row = is_a ? sim::warp_of(warp_.first_thread) % 4 * operand.rows : 0;
+  const unsigned first_row = is_a ? sim::warp_of(warp_.first_thread) % model::kWarpsPerWarpgroup * operand.rows : 0;
   const unsigned per_chunk = kChunkBits / model::bits_in(operand.type);
   const unsigned parts = (operand.is_k_major ? product.shape.k : operand.rows) / per_chunk;
   const Window* window = nullptr;
