@@ -39,9 +39,9 @@ void learn_from_walks(SearchContext& search, const World& start, std::uint64_t& 
 }
 
 /// One search, with fences of one kind.
-class Search {
+class OneSearch {
  public:
-  Search(const World& start, ThreadAutomata& automata, const ExhaustiveSettings& settings, FenceOrder fences)
+  OneSearch(const World& start, ThreadAutomata& automata, const ExhaustiveSettings& settings, FenceOrder fences)
       : start_(start),
         lessons_(start.state, settings),
         budget_(settings, result_.coverage),
@@ -87,11 +87,11 @@ class Search {
 };
 
 ExhaustiveResult search_from(const World& start, ThreadAutomata& automata, ExhaustiveSettings settings) {
-  Search exact(start, automata, settings, FenceOrder::real);
+  OneSearch exact(start, automata, settings, FenceOrder::real);
   const std::size_t fencing_threads = exact.count_fencing_threads();
   if (fencing_threads <= settings.few_fencing_threads || settings.ignores_races) return exact.run();
   const auto deferring = [&](const ExhaustiveSettings& confirming) {
-    return Search(start, automata, confirming, FenceOrder::deferred).run();
+    return OneSearch(start, automata, confirming, FenceOrder::deferred).run();
   };
   const std::optional<ExhaustiveResult> quick = confirmed(deferring, start, automata, settings);
   if (!quick) return exact.run();

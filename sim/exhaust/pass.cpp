@@ -6,8 +6,6 @@
 
 namespace gridlock::sim {
 
-using End = ExhaustiveResult::End;
-
 Pass::Pass(SearchContext& search, const World& start)
     : search_(search),
       lessons_at_start_(search.lessons.count()),
@@ -44,14 +42,16 @@ bool Pass::run() {
         return true;
       }
     }
-    if (is_too_large) throw OutOfBudget{End::out_of_states};
+    if (is_too_large) throw OutOfBudget{ExhaustiveResult::End::out_of_states};
   }
   return true;
 }
 
 Pass::Next Pass::expand() {
   const World& world = worlds_.take_next();
-  if (world.state.steps - first_step_ > search_.settings.max_steps) throw OutOfBudget{End::out_of_steps};
+  if (world.state.steps - first_step_ > search_.settings.max_steps) {
+    throw OutOfBudget{ExhaustiveResult::End::out_of_steps};
+  }
   note_dues(world);
   search_.mover.list_actors(world, actors_);
   idle_actors_ = 0;
@@ -95,7 +95,7 @@ Pass::Next Pass::try_move(const World& world, Move& move, bool& has_more) {
 
 Pass::Next Pass::fail_through(const Move& move, bool hangs) {
   ExhaustiveResult& result = search_.result;
-  result.end = End::failed;
+  result.end = ExhaustiveResult::End::failed;
   result.failure = schedule_through(move);
   result.hangs = hangs;
   result.is_shortest = true;
@@ -197,7 +197,7 @@ void Pass::fail_with(const FairCycle& cycle) {
       }
     }
   } while (order != world.order);
-  result.end = End::failed;
+  result.end = ExhaustiveResult::End::failed;
   result.hangs = true;
 }
 

@@ -50,9 +50,9 @@ bool hangs_for_want_of_room(const Subject& subject, const Run& run) {
          });
 }
 
-class Search {
+class SeededSearch {
  public:
-  Search(const Subject& subject, const Deadline& deadline) : subject_(subject), deadline_(deadline) {}
+  SeededSearch(const Subject& subject, const Deadline& deadline) : subject_(subject), deadline_(deadline) {}
 
   SearchResult run() {
     const auto show_progress = [&] {
@@ -159,7 +159,7 @@ std::unique_ptr<Scheduler> scheduler_for(const Subject& subject, std::uint64_t i
 }
 
 SearchResult search(const Subject& subject, const Deadline& deadline) {
-  return Search(subject, deadline).run();
+  return SeededSearch(subject, deadline).run();
 }
 
 bool fails(const Run& run, const Options& options) {

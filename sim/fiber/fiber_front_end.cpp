@@ -143,12 +143,12 @@ detail::BlockPlace FiberFrontEnd::Kernel::place_of_block(unsigned block) const {
 
 // Among many fibers a stack is cold, and fetching it overlaps with the engine's work on the pending operation.
 void FiberFrontEnd::prepare(Slot slot) {
-  constexpr std::ptrdiff_t kLineBytes = 64;
+  constexpr std::ptrdiff_t kCacheLine = 64;
   constexpr std::ptrdiff_t kBoostFrames = 192;
   if (slot >= threads_.size() || threads_[slot].fiber == nullptr) return;
   const KernelThread& thread = threads_[slot];
   __builtin_prefetch(thread.fiber);
-  for (std::ptrdiff_t offset = -kBoostFrames; offset < kBoostFrames; offset += kLineBytes) {
+  for (std::ptrdiff_t offset = -kBoostFrames; offset < kBoostFrames; offset += kCacheLine) {
     __builtin_prefetch(thread.stack_bottom + offset);
   }
 }
@@ -291,7 +291,7 @@ void FiberFrontEnd::post(const Instruction& instruction, const Operands& operand
   leave_kernel();
   operation_.instruction = instruction;
   operands_ = operands;
-  running_->position = Position::of(site);
+  running_->position = SourcePlace::of(site);
 }
 
 [[gnu::noinline]] std::uint64_t FiberFrontEnd::await_result() {
@@ -342,7 +342,7 @@ const detail::BlockPlace& FiberFrontEnd::block_place() {
 
 void FiberFrontEnd::count_access(Address address, Site site) {
   leave_kernel();
-  running_->position = Position::of(site);
+  running_->position = SourcePlace::of(site);
   if (running_->accesses_since_switch == kAccessesPerStep) pause(address);
   ++running_->accesses_since_switch;
 }
@@ -399,7 +399,7 @@ void FiberFrontEnd::sleep(Site site) {
 void FiberFrontEnd::fail(model::Violation violation, std::uint64_t value, const char* text, Site site) {
   leave_kernel();
   operands_ = {.value = value};
-  running_->position = Position::of(site);
+  running_->position = SourcePlace::of(site);
   stop(op::Fail{.violation = violation, .text = text});
 }
 

@@ -117,7 +117,7 @@ class FiberFrontEnd final : public FrontEnd {
     const Kernel* kernel = nullptr;
     const std::byte* stack_top = nullptr;     ///< Where the kernel's frames begin.
     const std::byte* stack_bottom = nullptr;  ///< Where they end while it is suspended.
-    Position position{};  ///< Of its last call. Numbering it can allocate, so that is not done during a poll.
+    SourcePlace position{};  ///< Of its last call. Numbering it can allocate, so that is not done during a poll.
     unsigned accesses_since_switch = 0;
     unsigned scrubs_left = 0;
     const detail::ThreadPlace* thread_place = nullptr;

@@ -14,19 +14,19 @@
 
 namespace gridlock::sim {
 
-struct Position {
+struct SourcePlace {
   const char* file = nullptr;
   unsigned line = 0;
   unsigned column = 0;
 
-  static Position of(Site site) { return {site.location.file_name(), site.location.line(), site.location.column()}; }
-  bool operator==(const Position&) const = default;
+  static SourcePlace of(Site site) { return {site.location.file_name(), site.location.line(), site.location.column()}; }
+  bool operator==(const SourcePlace&) const = default;
 };
 
 /// One position has one number, however many templates and translation units it is compiled into. No position is 0.
 class SiteTable {
  public:
-  SiteId id_of(const Position& position) {
+  SiteId id_of(const SourcePlace& position) {
     if (position.file == nullptr) return 0;
     auto& [recent, id] = recent_[(position.line * 31 + position.column) % recent_.size()];
     if (recent != position) {
@@ -39,14 +39,14 @@ class SiteTable {
   [[nodiscard]] Location location_of(SiteId site) const { return site == 0 ? Location{} : locations_[site - 1]; }
 
  private:
-  [[gnu::noinline]] SiteId look_up(const Position& position) {
+  [[gnu::noinline]] SiteId look_up(const SourcePlace& position) {
     const auto [entry, is_new] =
         ids_.try_emplace({position.line, position.column, position.file}, locations_.size() + 1);
     if (is_new) locations_.push_back({.file = position.file, .line = position.line});
     return entry->second;
   }
 
-  std::array<std::pair<Position, SiteId>, 512> recent_{};
+  std::array<std::pair<SourcePlace, SiteId>, 512> recent_{};
   std::map<std::tuple<unsigned, unsigned, std::string_view>, SiteId> ids_;
   std::vector<Location> locations_;
 };

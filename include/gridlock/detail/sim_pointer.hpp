@@ -62,10 +62,10 @@ class Ref {
   Ptr<T> operator&() && { return Ptr<T>(address_); }
 
   // These return the value, where a built-in assignment returns a reference, so that nothing is loaded again.
-  // NOLINTBEGIN(misc-unconventional-assign-operator, performance-noexcept-move-constructor)
+  // NOLINTBEGIN(misc-unconventional-assign-operator, performance-noexcept-move-constructor, bugprone-exception-escape)
   Value operator=(Value value) && { return write(value); }
   Value operator=(Ref&& other) && { return write(other.read()); }
-  // NOLINTEND(misc-unconventional-assign-operator, performance-noexcept-move-constructor)
+  // NOLINTEND(misc-unconventional-assign-operator, performance-noexcept-move-constructor, bugprone-exception-escape)
 
 #define GL_DEFINE_UPDATE(assign)                                 \
   template <class Source>                                        \
