@@ -6,6 +6,12 @@ option(GRIDLOCK_UNITY "Compile each folder as one unit; off suits editors and sm
 option(GRIDLOCK_WERROR "Treat warnings as errors" OFF)
 option(GRIDLOCK_PORTABLE "Link everything but glibc statically, for a binary that is copied to another machine" OFF)
 
+include(CMakeDependentOption)
+cmake_dependent_option(GRIDLOCK_MERGE_TESTS "Compile the tests as one unit; it suits a build from nothing" OFF
+  GRIDLOCK_UNITY OFF)
+cmake_dependent_option(GRIDLOCK_MERGE_LIBRARIES "Compile the libraries as one unit, for the lint and the sanitizers" OFF
+  GRIDLOCK_UNITY OFF)
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -39,6 +45,9 @@ add_subdirectory(model)
 add_subdirectory(sim)
 add_subdirectory(gpu)
 add_subdirectory(cli)
+if(GRIDLOCK_MERGE_LIBRARIES)
+  gridlock_merge_libraries()
+endif()
 include(cmake/Package.cmake)
 
 if(GRIDLOCK_BUILD_TESTS)
