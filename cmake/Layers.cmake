@@ -49,3 +49,17 @@ function(gridlock_merge_libraries)
     target_link_libraries(${target} INTERFACE $<LINK_ONLY:gridlock_merged>)
   endforeach()
 endfunction()
+
+# Moves all of a program's sources into one unit. That is a target of its own, so that it starts first and does not wait
+# for the other programs that this one depends on.
+function(gridlock_merge_program target)
+  get_target_property(folder ${target} SOURCE_DIR)
+  get_target_property(sources ${target} SOURCES)
+  list(TRANSFORM sources PREPEND ${folder}/ REGEX "^[^/]")
+  add_library(${target}_merged OBJECT ${sources})
+  set_target_properties(${target}_merged PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  foreach(property COMPILE_DEFINITIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES)
+    set_property(TARGET ${target}_merged PROPERTY ${property} $<TARGET_PROPERTY:${target},${property}>)
+  endforeach()
+  set_target_properties(${target} PROPERTIES SOURCES $<TARGET_OBJECTS:${target}_merged> UNITY_BUILD OFF)
+endfunction()
