@@ -177,6 +177,15 @@ TEST(Votes, RangeOverTheMembersOnly) {
   EXPECT_EQ(combine(reduce_max, ValueType::u32, kSome, lanes, 4), 0x17U);
 }
 
+TEST(Votes, AReductionComparesByTheSignOfItsType) {
+  using enum CollectiveOp;
+  const LaneValues lanes{1, 0xffffffff};
+  EXPECT_EQ(combine(reduce_min, ValueType::u32, 0b11, lanes, 0), 1U);
+  EXPECT_EQ(combine(reduce_min, ValueType::s32, 0b11, lanes, 0), 0xffffffffU);
+  EXPECT_EQ(combine(reduce_max, ValueType::u32, 0b11, lanes, 0), 0xffffffffU);
+  EXPECT_EQ(combine(reduce_max, ValueType::s32, 0b11, lanes, 0), 1U);
+}
+
 TEST(Scopes, EachMustHoldTheOtherThread) {
   const Scope apart = common_scope({.device = 0, .block = 0}, {.device = 0, .block = 1});
   EXPECT_TRUE(morally_strong(Scope::device, Scope::system, apart));

@@ -191,6 +191,19 @@ TEST(Chain, ADependentStartsEarlyOnlyAfterTheTrigger) {
   EXPECT_THAT(check(chain(true)), HasFinding(FindingClass::assertion));
 }
 
+TEST(Chain, ADependentStartsEarlyOnlyOnceEveryBlockHasTriggered) {
+  const auto first = [](Ptr<unsigned> words, unsigned triggering_blocks) {
+    if (blockIdx.x < triggering_blocks) cudaTriggerProgrammaticLaunchCompletion();
+    if (blockIdx.x == 1) GL_ASSERT(atomicAdd(words, 1) == 0);
+  };
+  const auto second = [](Ptr<unsigned> words) { atomicAdd(words, 1); };
+  const auto chain = [&](unsigned blocks) {
+    return Chain(first, {.grid = 2}, kWords, blocks).then(second, {}, kWords);
+  };
+  EXPECT_THAT(check(chain(1), {.exhaustive = true}), IsProved());
+  EXPECT_THAT(check(chain(2)), HasFinding(FindingClass::assertion));
+}
+
 TEST(Chain, AThirdKernelFollowsTheFirstOnlyIfEverySignalOfTheSecondFollowsItsWait) {
   const auto write = [](Ptr<unsigned> words) { words[0] = 1; };
   const auto relay = [](unsigned waiters) {
