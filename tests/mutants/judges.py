@@ -63,8 +63,10 @@ class Fuzz(Judge):
         folder = LOGS / label / "fuzz"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        return run([GRIDLOCK, "fuzz", "--recorded", "--max-disagreements", "1",
-                    "--reproducers", folder, "--json", folder / "report.json"], f"{label}/fuzz", self.timeout)
+        command = [str(GRIDLOCK), "fuzz", "--recorded", "--max-disagreements", "1",
+                   "--reproducers", str(folder), "--json", str(folder / "report.json")]
+        # In an empty folder, so that it cannot resume a campaign that another mutant left unfinished.
+        return run(command, f"{label}/fuzz", self.timeout, folder)
 
     def judge(self, mutant: Mutant) -> Verdict:
         ran = self.run(mutant.name)
@@ -86,11 +88,17 @@ class Diff(Judge):
     is_of_recordings = True
 
     def run(self, label: str) -> Ran:
-        return run([GRIDLOCK, "diff", "--all", "--recorded"], f"{label}/diff", self.timeout)
+        report = LOGS / label / "diff.json"
+        return run([GRIDLOCK, "diff", "--all", "--recorded", "--json", report], f"{label}/diff", self.timeout)
 
     def judge(self, mutant: Mutant) -> Verdict:
         ran = self.run(mutant.name)
-        return Verdict(True, "caught") if ran.status == FOUND_SOMETHING else missed(ran)
+        if ran.status != FOUND_SOMETHING:
+            return missed(ran)
+        rows = json.loads((LOGS / mutant.name / "diff.json").read_bytes())["programs"]
+        # Otherwise it has found a fault in a scenario that is correct.
+        results_differ = any(row["result"] == "disagree" for row in rows)
+        return Verdict(True, "results differ" if results_differ else "false alarm")
 
 
 class Tests(Judge):

@@ -52,12 +52,12 @@ def end_with_children(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
-def run(command: Sequence[str | Path], log_name: str, timeout: float | None = None) -> Ran:
-    """Runs it as ctest would run a test: from the root of the sources, with a fixed seed."""
+def run(command: Sequence[str | Path], log_name: str, timeout: float | None = None, folder: Path = SOURCE) -> Ran:
+    """By default as ctest would run a test: from the root of the sources, with a fixed seed."""
     log = LOGS / f"{log_name}.log"
     log.parent.mkdir(parents=True, exist_ok=True)
     with open(log, "wb") as output:
-        process = subprocess.Popen(command, cwd=SOURCE, env={**os.environ, "RC_PARAMS": "seed=1"},
+        process = subprocess.Popen(command, cwd=folder, env={**os.environ, "RC_PARAMS": "seed=1"},
                                    stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True)
     try:
         return Ran(process.wait(timeout), log)
