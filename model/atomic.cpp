@@ -14,6 +14,13 @@ std::uint64_t add_pairs(HalfAdd add_half, std::uint64_t left, std::uint64_t righ
   return high << 16 | low;
 }
 
+/// A card's memory passes a NaN on as it is, even one that signals. Its cores, which serve shared memory, make it
+/// quiet.
+std::uint64_t add_f64_keeping_nans(std::uint64_t old, std::uint64_t operand) {
+  if (kF64.is_nan(operand)) return operand;
+  return kF64.is_nan(old) ? old : add_f64(old, operand);
+}
+
 std::uint64_t sum(ValueType type, Space space, std::uint64_t left, std::uint64_t right) {
   switch (type) {
     case ValueType::f16:
@@ -22,7 +29,7 @@ std::uint64_t sum(ValueType type, Space space, std::uint64_t left, std::uint64_t
     case ValueType::bf16x2: return add_pairs(add_bf16, left, right);
     case ValueType::f32:
       return add_f32(static_cast<std::uint32_t>(left), static_cast<std::uint32_t>(right), space == Space::global);
-    case ValueType::f64: return add_f64(left, right);
+    case ValueType::f64: return space == Space::global ? add_f64_keeping_nans(left, right) : add_f64(left, right);
     default: return (left + right) & (~std::uint64_t{0} >> (64 - 8 * size_of(type)));
   }
 }
@@ -89,9 +96,7 @@ bool can_reduce(AtomicOp op, ValueType type, Space target) {
 }
 
 std::uint64_t reduced_value(const Reduction& reduction, std::uint64_t old, std::uint64_t operand) {
-  // A card passes an f64 NaN on as it is, even one that signals.
-  if (reduction.type == ValueType::f64 && kF64.is_nan(operand)) return operand;
-  if (reduction.type == ValueType::f64 && kF64.is_nan(old)) return old;
+  if (reduction.type == ValueType::f64) return add_f64_keeping_nans(old, operand);
   const AtomicUpdate update{.op = reduction.op,
                             .type = reduction.type,
                             .space = reduction.flushes_subnormals ? Space::global : Space::shared,

@@ -44,7 +44,11 @@ constexpr bool is_wait(MbarrierOp op) {
 }
 
 constexpr bool is_arrival(MbarrierOp op) {
-  return op >= MbarrierOp::arrive && op <= MbarrierOp::arrive_expect_tx;
+  return op >= MbarrierOp::arrive && op <= MbarrierOp::arrive_drop_expect_tx;
+}
+
+constexpr bool expects_bytes(MbarrierOp op) {
+  return op >= MbarrierOp::arrive_expect_tx && op <= MbarrierOp::expect_tx;
 }
 
 /// Whether another block may do it, if it wants no token.

@@ -176,8 +176,7 @@ void Engine::update_mbarrier(const Lane& lane, const Bytes& word, op::Mbarrier i
   const model::Mbarrier before = mbarrier->counts;
   const model::Result<model::Mbarrier> after = model::update(before, op, operand);
   if (!after.ok()) {
-    const bool is_one_arrival =
-        op == MbarrierOp::arrive_expect_tx && after.violation() == Violation::mbarrier_too_many_arrivals;
+    const bool is_one_arrival = model::expects_bytes(op) && after.violation() == Violation::mbarrier_too_many_arrivals;
     halt(lane, {.violation = after.violation(),
                 .address = address_seen_by(lane, word),
                 .value = is_one_arrival ? 1 : operand,

@@ -108,7 +108,10 @@ MbarrierOp Decoder::take_mbarrier_op() {
         .value_or(MbarrierOp::arrive);
   }
   if (qualifiers_.take("arrive_drop")) {
-    return qualifiers_.take("noComplete") ? MbarrierOp::arrive_drop_no_complete : MbarrierOp::arrive_drop;
+    return qualifiers_
+        .take_one<MbarrierOp>(
+            {{"noComplete", MbarrierOp::arrive_drop_no_complete}, {"expect_tx", MbarrierOp::arrive_drop_expect_tx}})
+        .value_or(MbarrierOp::arrive_drop);
   }
   const bool on_parity = qualifiers_.take("parity");
   return known(
@@ -132,7 +135,7 @@ void Decoder::decode_mbarrier() {
   const Space space = take_space();
   const Semantics semantics = take_semantics();
   const model::Scope scope = semantics.scope.value_or(model::Scope::block);
-  const bool expects_first = op == MbarrierOp::arrive_drop && qualifiers_.take("expect_tx");
+
   const bool has_result = model::is_arrival(op) || model::is_wait(op);
   const std::size_t first = has_result ? 1 : 0;
   Step step = memory_step(Step::Kind::operation, space, operand(first));
@@ -141,11 +144,6 @@ void Decoder::decode_mbarrier() {
   step.type = model::is_wait(op) && !model::waits_on_parity(op) ? Type::b64 : Type::u32;
   const bool is_left_out = operand_count() == first + 1 && (model::is_arrival(op) || op == MbarrierOp::inval);
   step.sources.push_back(is_left_out ? constant(1) : source(operand(first + 1), step.type));
-  // The arrival is still pending between the two steps, so no phase can end there.
-  if (expects_first) {
-    emit(step).operation = sim::op::Mbarrier{MbarrierOp::expect_tx, true, scope};
-    step.sources.back() = constant(1);
-  }
   if (has_result) step.results = {result(operand(0))};
   emit(std::move(step));
 }

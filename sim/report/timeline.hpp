@@ -21,9 +21,7 @@ struct Spot {
   auto operator<=>(const Spot&) const = default;
 };
 
-constexpr bool expects_bytes(model::MbarrierOp op) {
-  return op == model::MbarrierOp::arrive_expect_tx || op == model::MbarrierOp::expect_tx;
-}
+using model::expects_bytes;
 
 bool is_passed_wait(const Event& event);
 bool is_mbarrier_init(const Event& event);

@@ -46,6 +46,7 @@ enum class MbarrierOp : std::uint8_t {
   arrive_drop,
   arrive_drop_no_complete,
   arrive_expect_tx,
+  arrive_drop_expect_tx,
   expect_tx,
   complete_tx,
   test_wait,
