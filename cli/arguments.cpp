@@ -186,6 +186,16 @@ CLI::App* add_replay(CLI::App& app, ReplayCommand& replay) {
   return &command;
 }
 
+void add_recording_options(CLI::App& command, Recordings& recordings) {
+  CLI::Option* record =
+      command.add_option("--record", recordings.record_to, "Save the card's results here")->type_name("DIR");
+  command.add_flag("--recorded", recordings.uses_shipped, "Use the shipped H100 recordings instead of a card")
+      ->excludes(record);
+  command.add_option("--recordings", recordings.read_from, "Use these recordings instead of a card")
+      ->type_name("DIR")
+      ->excludes(record);
+}
+
 CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
   CLI::App& command = *app.add_subcommand(
       "diff", "Run a program, scenarios or litmus tests on a card and on the simulator, and compare");
@@ -194,12 +204,7 @@ CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
       command.add_option("targets", diff.target.names, "A program's .cu files, or scenarios and .litmus files")
           ->type_name("");
   command.add_flag("--all", diff.all, "Every scenario and shipped litmus test")->excludes(targets);
-  CLI::Option* record =
-      command.add_option("--record", diff.record_folder, "Save the card's results here")->type_name("DIR");
-  command.add_flag("--recorded", diff.recorded, "Use the shipped H100 recordings instead of a card")->excludes(record);
-  command.add_option("--recordings", diff.recordings_folder, "Use these recordings instead of a card")
-      ->type_name("DIR")
-      ->excludes(record);
+  add_recording_options(command, diff.recordings);
   add_number<unsigned>(command, "--runs", diff.runs, 1,
                        "Runs on the card (default: " + std::to_string(DiffOptions{}.runs) + " of a scenario, " +
                            std::to_string(kRunsOfAProgram) + " of a program, " + std::to_string(kRunsOfALitmusTest) +
@@ -207,6 +212,59 @@ CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
   add_set_option(command, diff.target.assignments);
   add_search_options(command, diff.options);
   add_json_option(command, diff.json_file);
+  return &command;
+}
+
+void add_campaign_options(CLI::App& command, FuzzCommand& fuzz) {
+  const auto take_programs = [&fuzz](std::uint64_t count) {
+    if (count > kMostProgramsToFuzz) {
+      throw CLI::ValidationError("--programs", "at most " + std::to_string(kMostProgramsToFuzz) + " for each seed");
+    }
+    fuzz.programs = count;
+  };
+  add_number_function<std::uint64_t>(
+      command, "--programs", take_programs, 1,
+      "How many to compare (default: " + std::to_string(kProgramsToFuzz) + ", or all that are recorded)");
+  add_number<std::uint64_t>(command, "--seed", fuzz.seed, 0, "The same seed gives the same programs (default: 1)");
+  add_number<unsigned>(command, "--jobs", fuzz.jobs, 1,
+                       "Programs to simulate and compile at once (default: one for each core)");
+  add_number<unsigned>(command, "--schedules", fuzz.schedules, 1,
+                       "Of a program that has one outcome (default: 8, or 3 if it is recorded)");
+  add_number<unsigned>(command, "--runs", fuzz.runs, 1,
+                       "On the card (default: 128 of a program that has one outcome, and 4096 of any other)");
+  command
+      .add_option_function<double>(
+          "--timeout", [&fuzz](double seconds) { fuzz.timeout.emplace(seconds); },
+          "Stop after this long, as for Ctrl-C")
+      ->type_name("SECONDS");
+  add_number<std::uint64_t>(command, "--max-disagreements", fuzz.most_disagreements, 1,
+                            "Stop after this many (default: 10)");
+  command
+      .add_option(
+          "--checkpoint", fuzz.checkpoint_file,
+          "Where an unfinished campaign is kept, for the same command to resume (default: fuzz-SEED.checkpoint)")
+      ->type_name("FILE");
+}
+
+CLI::App* add_fuzz(CLI::App& app, FuzzCommand& fuzz) {
+  CLI::App& command = *app.add_subcommand("fuzz", "Generate programs, and compare the simulator with a card on them");
+  command.footer("With no card, the simulator's two front ends and the axiomatic model are compared with one another.");
+  CLI::Option* files =
+      command.add_option("files", fuzz.files, "Compare these .sync programs instead of generating any")->type_name("");
+  add_campaign_options(command, fuzz);
+  add_recording_options(command, fuzz.recordings);
+  files->excludes("--recorded")->excludes("--recordings");
+  command.add_flag("--no-card", fuzz.without_card, "Use no card, even if there is one")
+      ->excludes("--record")
+      ->excludes("--recorded")
+      ->excludes("--recordings");
+  command.add_flag_callback("--no-shrink", [&fuzz] { fuzz.shrinks = false; }, "Save each disagreement as it was found");
+  command.add_option("--reproducers", fuzz.reproducers_folder, "Where each disagreement is saved (default: here)")
+      ->type_name("DIR");
+  command.add_option("--save", fuzz.save_folder, "Save every program here, as a .sync and a .cu file")
+      ->type_name("DIR");
+  command.add_flag("--instructions", fuzz.lists_instructions, "Report on each instruction too");
+  add_json_option(command, fuzz.json_file);
   return &command;
 }
 
@@ -244,11 +302,13 @@ Command parse_arguments(int count, const char* const* words) {
   BuildCommand build;
   ReplayCommand replay;
   DiffCommand diff;
+  FuzzCommand fuzz;
   ListCommand list;
   const CLI::App* run_command = add_run(app, run);
   const CLI::App* build_command = add_build(app, build);
   const CLI::App* replay_command = add_replay(app, replay);
   const CLI::App* diff_command = add_diff(app, diff);
+  const CLI::App* fuzz_command = add_fuzz(app, fuzz);
   CLI::App* list_command = app.add_subcommand("list", "Show the scenarios, and the verdict that each gets");
   list_command->add_flag("--parameters", list.parameters, "Also show what --set can change");
   std::vector<std::string> own(words + 1, words + count);
@@ -266,6 +326,7 @@ Command parse_arguments(int count, const char* const* words) {
   if (build_command->parsed()) return build;
   if (replay_command->parsed()) return replay;
   if (diff_command->parsed()) return diff;
+  if (fuzz_command->parsed()) return fuzz;
   if (list_command->parsed()) return list;
   std::cerr << app.help();
   return ExitStatus::bad_input;

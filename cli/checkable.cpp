@@ -94,15 +94,7 @@ class FirstRunPrints {
 
 Checkable prepare_ptx(const Target& target, int output) {
   const std::string& file = target.names.front();
-  std::error_code error;
-  if (const std::uintmax_t bytes = std::filesystem::file_size(file, error); !error && bytes > sim::kMaxFileBytes) {
-    throw InputError(fmt::format("cannot read {}: it is over the limit of {} MiB", file, sim::kMaxFileBytes >> 20));
-  }
-  std::optional<std::string> text =
-      std::filesystem::is_regular_file(file, error) ? sim::read_source_file(file) : std::nullopt;
-  if (!text)
-    throw InputError(fmt::format("cannot read {}: {}", file, error ? error.message() : "it is not a readable file"));
-  const sim::BareProgram program(*std::move(text), file, target.launch);
+  const sim::BareProgram program(sim::read_text_file(file, sim::kMaxFileBytes), file, target.launch);
   const auto check = [target, program, output](const Options& options, const Place& place) {
     FirstRunPrints host(output);
     const auto execute = [&](const sim::Job& job) { return program.run(job, host.services()); };

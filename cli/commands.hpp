@@ -1,6 +1,7 @@
 // The commands, and the arguments that each takes.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -36,14 +37,18 @@ struct ReplayCommand {
   std::string json_file;
 };
 
+struct Recordings {
+  std::string record_to;
+  bool uses_shipped = false;
+  std::string read_from;
+};
+
 struct DiffCommand {
   Target target;  ///< Several scenarios and litmus tests, or the sources of one program.
   bool all = false;
   Options options;
   std::optional<unsigned> runs;
-  std::string record_folder;
-  bool recorded = false;
-  std::string recordings_folder;
+  Recordings recordings;
   std::string json_file;
 };
 
@@ -51,12 +56,37 @@ struct DiffCommand {
 constexpr unsigned kRunsOfAProgram = 5;
 constexpr unsigned kRunsOfALitmusTest = 10'000'000;
 
+struct FuzzCommand {
+  std::vector<std::string> files;
+  std::optional<std::uint64_t> programs;
+  std::uint64_t seed = 1;
+  unsigned jobs = 0;
+  std::optional<unsigned> schedules;
+  std::optional<unsigned> runs;
+  std::optional<std::chrono::duration<double>> timeout;
+  std::uint64_t most_disagreements = 10;
+  bool shrinks = true;
+  bool without_card = false;
+  bool lists_instructions = false;
+  Recordings recordings;
+  std::string reproducers_folder = ".";
+  std::string save_folder;
+  std::string checkpoint_file;
+  std::string json_file;
+};
+
+constexpr std::uint64_t kProgramsToFuzz = 1000;
+
+/// So that a checkpoint stays within the limit on files.
+constexpr std::uint64_t kMostProgramsToFuzz = 10'000'000;
+
 struct ListCommand {
   bool parameters = false;
 };
 
 /// An ExitStatus alone: parsing has already printed the help, or what is wrong.
-using Command = std::variant<ExitStatus, RunCommand, BuildCommand, ReplayCommand, DiffCommand, ListCommand>;
+using Command =
+    std::variant<ExitStatus, RunCommand, BuildCommand, ReplayCommand, DiffCommand, FuzzCommand, ListCommand>;
 
 Command parse_arguments(int count, const char* const* words);
 
@@ -65,6 +95,7 @@ ExitStatus execute(const RunCommand& command);
 ExitStatus execute(const BuildCommand& command);
 ExitStatus execute(const ReplayCommand& command);
 ExitStatus execute(const DiffCommand& command);
+ExitStatus execute(const FuzzCommand& command);
 ExitStatus execute(const ListCommand& command);
 
 inline ExitStatus execute(ExitStatus status) {

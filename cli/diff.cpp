@@ -9,6 +9,7 @@
 #include "cli/commands.hpp"
 #include "cli/litmus_diff.hpp"
 #include "cli/output.hpp"
+#include "cli/shipped.hpp"
 #include "gpu/card/card.hpp"
 #include "gpu/compare/program_diff.hpp"
 #include "gpu/scenarios/scenario.hpp"
@@ -34,10 +35,6 @@ struct DiffTargets {
   std::vector<LitmusTarget> litmus_tests;
 };
 
-fs::path shipped_folder(const char* name) {
-  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/gridlock" / name;
-}
-
 DiffTargets targets_of(const DiffCommand& command) {
   std::vector<std::string> names = command.target.names;
   if (command.all) std::ranges::transform(scenarios::all(), std::back_inserter(names), &Scenario::name);
@@ -60,15 +57,6 @@ DiffTargets targets_of(const DiffCommand& command) {
   }
   if (command.all) targets.litmus_tests = litmus_targets_in(shipped_folder("litmus"));
   return targets;
-}
-
-/// Empty if the card is to be used.
-fs::path recordings_folder(const DiffCommand& command) {
-  if (command.recordings_folder.empty()) return command.recorded ? shipped_folder("recordings") : "";
-  std::error_code error;
-  if (!fs::is_directory(command.recordings_folder, error))
-    throw InputError(command.recordings_folder + " is not a folder of recordings");
-  return command.recordings_folder;
 }
 
 std::string recording_name(std::string scenario) {
@@ -158,12 +146,10 @@ class Table {
 /// Its `record` and `recorded` are still folders.
 DiffOptions options_for(const DiffCommand& command, unsigned usual_runs) {
   DiffOptions options{.search = command.options, .runs = command.runs.value_or(usual_runs)};
-  if (const fs::path folder = recordings_folder(command); !folder.empty()) options.recorded = folder;
-  if (command.record_folder.empty()) return options;
-  std::error_code error;
-  fs::create_directories(command.record_folder, error);
-  if (error) throw InputError(fmt::format("cannot create {}: {}", command.record_folder, error.message()));
-  options.record = command.record_folder;
+  if (const fs::path folder = recordings_folder(command.recordings); !folder.empty()) options.recorded = folder;
+  if (command.recordings.record_to.empty()) return options;
+  sim::make_folder(command.recordings.record_to);
+  options.record = command.recordings.record_to;
   return options;
 }
 
@@ -187,7 +173,7 @@ void compare_litmus_test(const DiffCommand& command, const LitmusTarget& test, T
 void compare_each(const DiffCommand& command, Table& table) {
   const DiffTargets targets = targets_of(command);
   try {
-    if (recordings_folder(command).empty()) gpu::identify_card();
+    if (recordings_folder(command.recordings).empty()) gpu::identify_card();
   } catch (const gpu::CardError& error) {
     table.give_up(
         fmt::format("there is no card to compare with: {}. Pass --recorded to compare with the shipped H100 recordings",

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <iostream>
+#include <utility>
 
 #include "sim/report/files.hpp"
 #include "sim/report/text.hpp"
@@ -61,21 +62,25 @@ ExitStatus deliver(const Report& report, const std::string& replay, const std::s
   return exit_status_of(report.verdict);
 }
 
-std::string replay_command(const std::string& trace_file) {
-  const std::string word = trace_file.starts_with('-') ? "./" + trace_file : trace_file;
+std::string shell_word(const std::string& file) {
+  std::string word = file.starts_with('-') ? "./" + file : file;
   const auto is_plain = [](unsigned char each) {
     return std::isalnum(each) != 0 || std::string_view("-_./").find(static_cast<char>(each)) != std::string_view::npos;
   };
-  if (std::ranges::all_of(word, is_plain)) return "gridlock replay " + word;
+  if (std::ranges::all_of(word, is_plain)) return word;
   std::string quoted;
   for (const char each : word) {
     quoted += each == '\'' ? std::string("'\\''") : std::string(1, each);
   }
-  return fmt::format("gridlock replay '{}'", quoted);
+  return fmt::format("'{}'", quoted);
 }
 
-ProgressBar::~ProgressBar() {
-  if (shown_) std::cerr << kClearLine;
+std::string replay_command(const std::string& trace_file) {
+  return "gridlock replay " + shell_word(trace_file);
+}
+
+void ProgressBar::clear() {
+  if (std::exchange(shown_, false)) std::cerr << kClearLine;
 }
 
 Options ProgressBar::attached_to(Options options) {
@@ -105,9 +110,12 @@ void ProgressBar::replace_line(const std::string& line) {
 }
 
 void ProgressBar::show(const Coverage& coverage) {
+  show_status(fmt::format("{} states, depth {}", coverage.states, coverage.depth));
+}
+
+void ProgressBar::show_status(const std::string& status) {
   constexpr double kSecondsBetweenLines = 10;
-  const std::string line =
-      fmt::format("{}: {} states, depth {}, {:.0f} s", label_, coverage.states, coverage.depth, seconds());
+  const std::string line = fmt::format("{}: {}, {:.0f} s", label_, status, seconds());
   if (is_terminal()) return replace_line(line);
   if (seconds() < last_line_ + kSecondsBetweenLines) return;
   last_line_ = seconds();

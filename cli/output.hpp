@@ -29,6 +29,9 @@ void require_no_overwrite(std::string_view what, const std::string& file, const 
 /// Prints the report, writes it as JSON, and returns the exit status.
 ExitStatus deliver(const Report& report, const std::string& replay, const std::string& json_file);
 
+/// A file's name as a command takes it, quoted for a shell.
+std::string shell_word(const std::string& file);
+
 /// `gridlock replay FILE`, quoted for a shell.
 std::string replay_command(const std::string& trace_file);
 
@@ -39,7 +42,7 @@ class ProgressBar {
   explicit ProgressBar(std::string label) : label_(std::move(label)) {}
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
+  ~ProgressBar() { clear(); }
 
   /// `options` must not be used once this bar is gone.
   Options attached_to(Options options);
@@ -47,11 +50,17 @@ class ProgressBar {
   /// For a program, whose first schedule may be printing to the terminal.
   Options attached_after_first_schedule(Options options);
 
+  /// With the label and the time. It shows elsewhere too, every 10 s.
+  void show_status(const std::string& status);
+
+  /// Makes room for other output.
+  void clear();
+  [[nodiscard]] double seconds() const;
+
  private:
   void show(std::uint64_t done, std::uint64_t total);
   void show(const Coverage& coverage);
   void replace_line(const std::string& line);
-  [[nodiscard]] double seconds() const;
 
   std::string label_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

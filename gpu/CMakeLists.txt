@@ -1,5 +1,5 @@
 add_library(gridlock_gpu STATIC
-  card/card.cpp card/child_process.cpp card/driver.cpp card/loaded_module.cpp
+  card/card.cpp card/child_process.cpp card/driver.cpp card/launch.cpp card/loaded_module.cpp
   compare/compare.cpp compare/diff.cpp compare/follow_order.cpp compare/recording.cpp)
 gridlock_expose_folder(gridlock_gpu)
 gridlock_compile_by_folder(gridlock_gpu)
@@ -46,3 +46,4 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/recordings ${PROJECT_BINARY_DIR}/sh
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/litmus/tests ${PROJECT_BINARY_DIR}/share/gridlock/litmus SYMBOLIC)
 
 add_subdirectory(arithmetic)
+add_subdirectory(fuzz)

@@ -117,3 +117,11 @@ foreach(case "LATE_LOAD;convert|qualifiers|viable|bind" "RAW_SHARED;GL_SHARED" "
       ${CMAKE_CURRENT_SOURCE_DIR}/sim/refused_kernels.cpp)
   set_tests_properties(KernelWords.Refuse.${name} PROPERTIES PASS_REGULAR_EXPRESSION "error.*(${message})")
 endforeach()
+
+add_library(gridlock_stand_in_driver MODULE gpu/stand_in_driver.cpp)
+target_link_libraries(gridlock_stand_in_driver PRIVATE gridlock_gpu gridlock_bare)
+target_compile_options(gridlock_stand_in_driver PRIVATE -Og)
+set_target_properties(gridlock_stand_in_driver PROPERTIES
+  OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
+target_compile_definitions(gridlock_tests PRIVATE GRIDLOCK_STAND_IN_FOLDER="$<TARGET_FILE_DIR:gridlock_stand_in_driver>")
+add_dependencies(gridlock_tests gridlock_stand_in_driver)

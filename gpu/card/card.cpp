@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <limits>
 #include <optional>
 
 #include "gpu/card/child_process.hpp"
+#include "gpu/card/launch.hpp"
 #include "gpu/card/loaded_module.hpp"
+#include "sim/report/files.hpp"
 
 namespace gridlock::gpu {
 namespace {
@@ -21,16 +24,6 @@ constexpr std::chrono::nanoseconds kTimeAllowed = 2s;
 
 /// An error ends its process, and a new one takes most of a second, so a kernel that fails is not run on and on.
 constexpr unsigned kMostErrors = 3;
-
-std::vector<cu::LaunchAttribute> attributes_of(const Launch& launch, bool is_dependent) {
-  using enum cu::LaunchAttribute::Id;
-  std::vector<cu::LaunchAttribute> attributes;
-  if (launch.cooperative) attributes.push_back({cooperative, {1}});
-  if (launch.cluster != Dim3{})
-    attributes.push_back({cluster_dimension, {launch.cluster.x, launch.cluster.y, launch.cluster.z}});
-  if (is_dependent) attributes.push_back({programmatic_stream_serialization, {1}});
-  return attributes;
-}
 
 /// Lives in a child process, whose exit frees all that it holds.
 class LoadedKernel {
@@ -107,14 +100,7 @@ class LoadedKernel {
     for (const detail::Argument& argument : arguments) {
       values.push_back(argument.buffer ? static_cast<const void*>(&buffers_[*argument.buffer]) : argument.bytes.data());
     }
-    std::vector<cu::LaunchAttribute> attributes = attributes_of(shape, is_dependent);
-    const cu::LaunchConfig config{.grid = {shape.grid.x, shape.grid.y, shape.grid.z},
-                                  .block = {shape.block.x, shape.block.y, shape.block.z},
-                                  .shared_bytes = shape.shared_bytes,
-                                  .stream = cu::kDefaultStream,
-                                  .attributes = attributes.data(),
-                                  .attribute_count = static_cast<unsigned>(attributes.size())};
-    return try_driver("cuLaunchKernelEx", &config, function, values.data(), static_cast<void**>(nullptr));
+    return launch_kernel(function, shape, values.data(), is_dependent);
   }
 
   const detail::KernelCall& call_;
@@ -137,7 +123,7 @@ Json query_card() {
   call_driver("cuDriverGetVersion", &version);
   if (major < 8)
     throw CardError(fmt::format("the {} is sm_{}{}, and gridlock needs sm_80 or later", name.data(), major, minor));
-  return {{"name", name.data()},
+  return {{"card", name.data()},
           {"driver", fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10)},
           {"compute_capability", (10 * major) + minor}};
 }
@@ -168,13 +154,24 @@ std::string to_string(const CardIdentity& card) {
   return fmt::format("{} (sm_{}, {})", card.name, card.compute_capability, card.driver);
 }
 
+Json json_of(const CardIdentity& card) {
+  return {{"card", card.name}, {"driver", card.driver}, {"compute_capability", card.compute_capability}};
+}
+
+CardIdentity card_identity_of(const Json& json) {
+  const std::uint64_t capability =
+      sim::whole_number(json.at("compute_capability"), std::numeric_limits<unsigned>::max());
+  return {
+      .name = json.at("card"), .driver = json.at("driver"), .compute_capability = static_cast<unsigned>(capability)};
+}
+
 Device device_like(const CardIdentity& card) {
   return card.compute_capability >= 90 ? Device::h100 : Device::a100;
 }
 
 CardIdentity identify_card() {
   static const Json card = in_child_process(query_card);
-  return {.name = card["name"], .driver = card["driver"], .compute_capability = card["compute_capability"]};
+  return card_identity_of(card);
 }
 
 CardResults run_on_card(const detail::KernelCall& call, const CardKernel& kernel, const Launch& launch, unsigned runs,

@@ -9,6 +9,7 @@
 
 #include "gpu/card/driver.hpp"
 #include "gridlock/diff.hpp"
+#include "sim/report/json.hpp"
 
 namespace gridlock::gpu {
 
@@ -22,6 +23,10 @@ struct CardIdentity {
 
 /// "NVIDIA H100 80GB HBM3 (sm_90, CUDA 13.0)"
 std::string to_string(const CardIdentity& card);
+
+/// The keys by which every recording names its card.
+sim::Json json_of(const CardIdentity& card);
+CardIdentity card_identity_of(const sim::Json& json);
 
 /// The simulated device that stands for it.
 Device device_like(const CardIdentity& card);

@@ -27,6 +27,8 @@ Json reply_to(const std::function<Json()>& work) {
     return {{"result", work()}};
   } catch (const InputError& error) {
     return {{"input_error", error.what()}};
+  } catch (const NoCard& error) {
+    return {{"no_card", error.what()}};
   } catch (const std::exception& error) {
     return {{"card_error", error.what()}};
   }
@@ -57,6 +59,7 @@ Json in_child_process(const std::function<Json()>& work) {
   }
   if (reply.is_discarded()) throw CardError("the process that drove the card crashed");
   if (reply.contains("input_error")) throw InputError(reply["input_error"].get<std::string>());
+  if (reply.contains("no_card")) throw NoCard(reply["no_card"].get<std::string>());
   if (reply.contains("card_error")) throw CardError(reply["card_error"].get<std::string>());
   return reply["result"];
 }

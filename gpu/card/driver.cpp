@@ -7,7 +7,7 @@ namespace gridlock::gpu {
 
 void* driver_function(const char* name) {
   static void* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw CardError("no NVIDIA driver (libcuda.so.1) is installed");
+  if (library == nullptr) throw NoCard("no NVIDIA driver (libcuda.so.1) is installed");
   void* function = dlsym(library, name);
   if (function == nullptr) throw CardError(fmt::format("the NVIDIA driver is too old: it has no {}", name));
   return function;

@@ -12,6 +12,12 @@ class CardError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The machine has no driver, or the driver sees no card.
+class NoCard : public CardError {
+ public:
+  using CardError::CardError;
+};
+
 /// The values that the driver API documents.
 namespace cu {
 using Result = int;
@@ -20,14 +26,26 @@ using DevicePointer = unsigned long long;
 
 constexpr Result kSuccess = 0;
 constexpr Result kNotInitialized = 3;
+constexpr Result kStubLibrary = 34;
+constexpr Result kNoDevice = 100;
+constexpr Result kInvalidPtx = 218;
 constexpr Result kNotFound = 500;
 constexpr Result kNotReady = 600;
 constexpr Result kCooperativeLaunchTooLarge = 720;
+
+/// An illegal address; and a stack error, an illegal instruction and so on, up to a trap.
+constexpr bool is_kernels_fault(Result result) {
+  return result == 700 || (result >= 714 && result <= 719);
+}
 
 constexpr int kMultiprocessorCount = 16;
 constexpr int kComputeCapabilityMajor = 75;
 constexpr int kComputeCapabilityMinor = 76;
 constexpr int kMaxDynamicSharedBytes = 8;
+constexpr int kRegisterCount = 4;
+constexpr int kInputIsPtx = 1;
+constexpr int kErrorLog = 5;
+constexpr int kErrorLogBytes = 6;
 constexpr int kNonPortableClusterSizeAllowed = 14;
 constexpr void* kDefaultStream = nullptr;
 

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,18 @@ namespace gridlock::gpu {
 // All of these throw CardError.
 
 int first_device();
+
+/// Lets the calling thread use it.
+void use_first_card();
+unsigned count_multiprocessors();
+
+struct Compiled {
+  std::string code{};
+  std::optional<std::string> refusal{};  ///< What the compiler said of PTX that is not valid.
+};
+
+/// Unlike loading PTX, several threads can do this at once.
+Compiled compile_ptx(const std::string& ptx);
 
 class LoadedModule {
  public:
@@ -27,7 +40,7 @@ class LoadedModule {
   cu::Handle module_ = nullptr;
 };
 
-/// It needs a loaded module.
+/// After `use_first_card`, which loading a module includes.
 cu::DevicePointer allocate_on_card(std::size_t bytes);
 
 /// How the launched kernels ended, or cu::kNotReady if they have not.

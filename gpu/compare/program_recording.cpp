@@ -34,10 +34,7 @@ ProgramRecording load_program_recording(const std::filesystem::path& path) {
   sim::read_json_file(path, kProgramRecordingFormat, [&](const sim::Json& json) {
     recording.program.source_hash = json.at("source_hash");
     recording.program.inputs_hash = json.at("inputs_hash");
-    recording.card.name = json.at("card");
-    recording.card.driver = json.at("driver");
-    recording.card.compute_capability =
-        static_cast<unsigned>(sim::whole_number(json.at("compute_capability"), std::numeric_limits<unsigned>::max()));
+    recording.card = card_identity_of(json);
     recording.compiler = json.at("compiler");
     for (const sim::Json& run : json.at("runs")) {
       recording.runs.push_back({.ending = run.at("ending"), .output = run.at("output")});

@@ -141,10 +141,7 @@ Recording load_recording(const std::filesystem::path& path) {
     recording = {.program = {.kernel = json.at("kernel"),
                              .source_hash = json.at("source_hash"),
                              .inputs_hash = json.at("inputs_hash")},
-                 .card = {.name = json.at("card"),
-                          .driver = json.at("driver"),
-                          .compute_capability =
-                              static_cast<unsigned>(whole_number(json.at("compute_capability"), kMostUnsigned))},
+                 .card = card_identity_of(json),
                  .results = results_of(json)};
   });
   return recording;

@@ -66,10 +66,7 @@ Json json_of(const Program& program, const Observations& observations) {
 
 Observations observations_of(const Program& program, const Json& json) {
   Observations observations;
-  observations.card.name = json.at("card");
-  observations.card.driver = json.at("driver");
-  observations.card.compute_capability =
-      static_cast<unsigned>(sim::whole_number(json.at("compute_capability"), std::numeric_limits<unsigned>::max()));
+  observations.card = card_identity_of(json);
   observations.unfinished = sim::whole_number(json.at("unfinished"), kMostRuns);
   for (const Json& entry : json.at("outcomes")) {
     const Sightings seen{.runs = sim::whole_number(entry.at("runs"), kMostRuns),
@@ -89,9 +86,7 @@ std::filesystem::path recording_of(const Program& program, const std::filesystem
 
 void save_observations(const std::filesystem::path& folder, const Program& program, const Observations& observations) {
   const std::filesystem::path path = recording_of(program, folder);
-  std::error_code error;
-  std::filesystem::create_directories(path.parent_path(), error);
-  if (error) throw InputError(fmt::format("cannot create {}: {}", path.parent_path().string(), error.message()));
+  sim::make_folder(path.parent_path());
   sim::write_file(path, sim::json_text(json_of(program, observations)));
 }
 

@@ -32,9 +32,7 @@ class StressedTest {
  public:
   StressedTest(const axiomatic::Program& program, std::uint64_t seed)
       : program_(program), shape_(program), module_(harness_ptx(program)), random_(seed) {
-    int multiprocessors = 0;
-    call_driver("cuDeviceGetAttribute", &multiprocessors, cu::kMultiprocessorCount, first_device());
-    teams_to_fill_card_ = std::max(static_cast<std::uint32_t>(multiprocessors) / shape_.ctas, 1U);
+    teams_to_fill_card_ = std::max(count_multiprocessors() / shape_.ctas, 1U);
     meeting_bytes_ = kMeetingBytes * teams_to_fill_card_ * kMostBlocksPerMultiprocessor * shape_.groups;
     results_.resize(shape_.columns * kMostInstances);
     settings_.locations = allocate_on_card(program.locations.size() * kMostInstances * kLocationBytes);

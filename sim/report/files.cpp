@@ -8,6 +8,8 @@
 #include <fstream>
 #include <system_error>
 
+#include "sim/report/sources.hpp"
+
 namespace gridlock::sim {
 namespace {
 
@@ -68,6 +70,25 @@ void write_file(const fs::path& path, std::string_view text) {
   const std::string reason = error.message();
   fs::remove(partial, error);
   throw failure(reason);
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) throw InputError(fmt::format("cannot create {}: {}", path.string(), error.message()));
+}
+
+std::string read_text_file(const fs::path& path, std::uintmax_t most_bytes) {
+  const auto failure = [&](const std::string& reason) {
+    return InputError(fmt::format("cannot read {}: {}", path.string(), reason));
+  };
+  std::error_code error;
+  const std::uintmax_t bytes = fs::file_size(path, error);
+  if (error) throw failure(error.message());
+  if (bytes > most_bytes) throw failure(fmt::format("it is over the limit of {} MiB", most_bytes >> 20));
+  std::optional<std::string> text = read_source_file(path);
+  if (!text) throw failure(last_error());
+  return *std::move(text);
 }
 
 void read_json_file(const fs::path& path, FileFormat format, const std::function<void(const Json&)>& read) {

@@ -17,6 +17,12 @@ constexpr int kMaxNesting = 32;
 /// Writes beside the file and then renames, so that a failure leaves the old file whole. Throws InputError.
 void write_file(const std::filesystem::path& path, std::string_view text);
 
+/// With those above it. Throws InputError.
+void make_folder(const std::filesystem::path& path);
+
+/// Throws InputError that names the file, if it cannot be read or is over the limit.
+std::string read_text_file(const std::filesystem::path& path, std::uintmax_t most_bytes);
+
 struct FileFormat {
   std::string_view kind;  ///< "trace", as the file's `kind` key and in messages.
   int version = 1;        ///< The one that is written. All from 1 on are read.

@@ -1,0 +1,212 @@
+#include <fmt/core.h>
+
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+#include <limits>
+
+#include "cli/commands.hpp"
+#include "cli/fuzz_report.hpp"
+#include "cli/output.hpp"
+#include "cli/shipped.hpp"
+#include "gpu/fuzz/campaign.hpp"
+#include "gpu/fuzz/program_text.hpp"
+#include "gpu/fuzz/recording.hpp"
+#include "sim/explore/jobs.hpp"
+#include "sim/report/files.hpp"
+#include "sim/report/sources.hpp"
+
+namespace gridlock::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t kBytesOfAFuzzJob = 100'000'000;
+
+std::atomic<bool> is_interrupted = false;
+
+/// A second one ends the process as usual.
+void stop_at_first_interruption() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { is_interrupted = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction before{};
+    sigaction(signal, nullptr, &before);
+    if (before.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
+  }
+}
+
+class FuzzRun {
+ public:
+  explicit FuzzRun(const FuzzCommand& command)
+      : command_(command),
+        recordings_(recordings_folder(command.recordings)),
+        generates_(recordings_.empty() && command.files.empty()),
+        checkpoint_(command.checkpoint_file.empty() ? fmt::format("fuzz-{}.checkpoint", command.seed)
+                                                    : command.checkpoint_file),
+        wanted_(command.programs.value_or(generates_ ? kProgramsToFuzz : std::numeric_limits<std::uint64_t>::max())) {}
+
+  ExitStatus run() {
+    require_no_overwrite("the report", command_.json_file, command_.files);
+    std::vector<fuzz::Program> programs(command_.files.size());
+    std::ranges::transform(command_.files, programs.begin(), fuzz::read_program);
+    if (recordings_.empty() && !command_.without_card) find_card();
+    fuzz::Campaign campaign(settings(), starting_point());
+    stop_at_first_interruption();
+    if (generates_) {
+      campaign.generate();
+    } else if (recordings_.empty()) {
+      campaign.compare(programs);
+    } else {
+      campaign.compare_recordings(fuzz::recordings_in(recordings_));
+    }
+    progress_.clear();
+    return conclude(campaign);
+  }
+
+ private:
+  void find_card() {
+    try {
+      card_ = gpu::identify_card();
+    } catch (const gpu::CardError& error) {
+      const std::string reason = fmt::format("there is no card to compare with: {}", error.what());
+      const bool expects_one =
+          dynamic_cast<const gpu::NoCard*>(&error) == nullptr || !command_.recordings.record_to.empty();
+      if (expects_one) doubt_ = reason;
+      std::cerr << reason << ".\nThe simulator's two front ends and the axiomatic model are compared with one another. "
+                << "--recorded compares with an H100.\n";
+    }
+  }
+
+  [[nodiscard]] bool is_late() const { return command_.timeout && progress_.seconds() > command_.timeout->count(); }
+
+  fuzz::CampaignSettings settings() {
+    const auto folder = [](const std::string& name) -> std::optional<fs::path> {
+      if (name.empty()) return std::nullopt;
+      sim::make_folder(name);
+      return name;
+    };
+    return {.seed = command_.seed,
+            .programs = wanted_,
+            .most_disagreements = command_.most_disagreements,
+            .jobs = sim::affordable_jobs(command_.jobs, kBytesOfAFuzzJob),
+            .schedules = command_.schedules,
+            .runs = command_.runs,
+            .shrinks = command_.shrinks,
+            .card = card_,
+            .reproducers = command_.reproducers_folder,
+            .record = card_ ? folder(command_.recordings.record_to) : std::nullopt,
+            .save_all = folder(command_.save_folder),
+            .should_stop = [this] { return is_interrupted || is_late(); },
+            .on_progress = [this](std::uint64_t done) { show_progress(done); },
+            .on_disagreement = [this](const fuzz::SavedDisagreement& saved) { show(saved); },
+            .after_round = [this](const fuzz::Checkpoint& state) { keep(state); }};
+  }
+
+  void show_progress(std::uint64_t done) {
+    const std::string total = generates_ || command_.programs ? fmt::format("/{}", wanted_) : "";
+    progress_.show_status(fmt::format("{}{} programs, {} disagree", done, total, disagreements_));
+  }
+
+  void show(const fuzz::SavedDisagreement& saved) {
+    ++disagreements_;
+    progress_.clear();
+    std::cerr << disagreement_text(saved);
+  }
+
+  void keep(const fuzz::Checkpoint& state) const {
+    if (generates_ && state.tally.all.programs < wanted_) fuzz::save_checkpoint(checkpoint_, state);
+  }
+
+  /// Another build may have other rules, so what this one found clean says nothing of it.
+  [[nodiscard]] std::string identity() const {
+    return fmt::format("seed {}, card {}, runs {}, schedules {}, recording to `{}`, build {}", command_.seed,
+                       card_ ? to_string(*card_) : "none", command_.runs.value_or(0), command_.schedules.value_or(0),
+                       command_.recordings.record_to, sim::checksum(sim::read_source_file(kOwnProgram).value_or("")));
+  }
+
+  fuzz::Checkpoint starting_point() {
+    if (!generates_) return {};
+    fuzz::Checkpoint fresh{.campaign = identity(), .hashes = {}, .tally = {}};
+    std::optional<fuzz::Checkpoint> saved = fuzz::load_checkpoint(checkpoint_);
+    if (!saved) return fresh;
+    if (saved->campaign != fresh.campaign) {
+      throw InputError(
+          fmt::format("{} is of a campaign with another card, other options or another build of gridlock: "
+                      "delete it, or name another with --checkpoint",
+                      checkpoint_.string()));
+    }
+    std::cerr << fmt::format("resuming from {}, after {} programs\n", checkpoint_.string(), saved->tally.all.programs);
+    for (const fuzz::SavedDisagreement& earlier : saved->tally.disagreements) {
+      show(earlier);
+    }
+    return *std::move(saved);
+  }
+
+  /// Whether running the same command again would get further.
+  [[nodiscard]] std::optional<std::string> why_cut_short(const fuzz::Campaign& campaign) const {
+    if (campaign.card_failure()) return campaign.card_failure();
+    if (!campaign.was_stopped()) return std::nullopt;
+    return is_interrupted ? "it was interrupted" : "the timeout passed";
+  }
+
+  ExitStatus conclude(const fuzz::Campaign& campaign) {
+    const fuzz::Tally& tally = campaign.state().tally;
+    std::cerr << conformance_text(tally, command_.lists_instructions);
+    if (campaign.left_out()) doubt_ = campaign.left_out();
+    if (tally.all.programs == 0) doubt_ = "there was no program to compare";
+    if (const std::optional<std::string> reason = why_cut_short(campaign)) {
+      doubt_ =
+          generates_ ? fmt::format("{}; the same command resumes from {}", *reason, checkpoint_.string()) : *reason;
+    } else if (std::error_code ignored; generates_) {
+      fs::remove(checkpoint_, ignored);
+    }
+    if (tally.disagreements.size() >= command_.most_disagreements)
+      std::cerr << "stopped there, by --max-disagreements\n";
+    if (doubt_) std::cerr << (tally.disagreements.empty() ? "inconclusive: " : "also: ") << *doubt_ << '\n';
+    const Report report = report_of(tally);
+    sim::Json json = sim::json_of(report);
+    json.update(fuzz::json_of(tally));
+    write_json(command_.json_file, sim::json_text(json));
+    return exit_status_of(report.verdict);
+  }
+
+  [[nodiscard]] Report report_of(const fuzz::Tally& tally) const {
+    Report report{.seed = command_.seed};
+    for (const fuzz::SavedDisagreement& saved : tally.disagreements) {
+      report.verdict = Verdict::findings;
+      report.findings.push_back({.kind = FindingClass::assertion,
+                                 .code = "disagreement",
+                                 .message = saved.detail,
+                                 .fix = "find the rule in the model that gives another result",
+                                 .locations = {{.file = saved.file, .line = 1}}});
+    }
+    if (doubt_ && report.findings.empty()) {
+      report.verdict = Verdict::inconclusive;
+      report.inconclusive_reason = doubt_;
+    }
+    return report;
+  }
+
+  const FuzzCommand& command_;
+  const fs::path recordings_;
+  const bool generates_;
+  const fs::path checkpoint_;
+  const std::uint64_t wanted_;
+  ProgressBar progress_{"fuzz"};
+  std::optional<gpu::CardIdentity> card_;
+  std::optional<std::string> doubt_;
+  std::uint64_t disagreements_ = 0;
+};
+
+}  // namespace
+
+ExitStatus execute(const FuzzCommand& command) {
+  if (command.timeout && !(command.timeout->count() > 0)) throw InputError("the timeout must be above 0");
+  return FuzzRun(command).run();
+}
+
+}  // namespace gridlock::cli

@@ -1,0 +1,26 @@
+// The files that come with the program. They are beside it, in the build tree as in an installation.
+#pragma once
+
+#include <filesystem>
+
+#include "cli/commands.hpp"
+
+namespace gridlock::cli {
+
+constexpr const char* kOwnProgram = "/proc/self/exe";
+
+inline std::filesystem::path shipped_folder(const char* name) {
+  return std::filesystem::read_symlink(kOwnProgram).parent_path().parent_path() / "share/gridlock" / name;
+}
+
+/// Empty if the card is to be used.
+inline std::filesystem::path recordings_folder(const Recordings& recordings) {
+  if (recordings.read_from.empty()) return recordings.uses_shipped ? shipped_folder("recordings") : "";
+  std::error_code error;
+  if (!std::filesystem::is_directory(recordings.read_from, error)) {
+    throw InputError(recordings.read_from + " is not a folder of recordings");
+  }
+  return recordings.read_from;
+}
+
+}  // namespace gridlock::cli

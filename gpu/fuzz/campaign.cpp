@@ -1,0 +1,217 @@
+#include "gpu/fuzz/campaign.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "gpu/fuzz/generate/generator.hpp"
+#include "gpu/fuzz/on_card.hpp"
+#include "gpu/fuzz/parallel.hpp"
+#include "gpu/fuzz/program_text.hpp"
+#include "gpu/fuzz/recording.hpp"
+#include "gpu/fuzz/reproducer.hpp"
+#include "gpu/fuzz/shrink.hpp"
+
+namespace gridlock::fuzz {
+namespace {
+
+/// A round on a card pays about a second for its process.
+constexpr std::size_t kRoundForEachJob = 128;
+constexpr std::size_t kLargestRound = 2048;
+
+/// A recorded program has been shown to be safe before, and goes to no card.
+constexpr unsigned kSchedulesOfARecordedProgram = 3;
+
+/// Taking a statement away can leave a fault that only a rare schedule shows.
+constexpr unsigned kSchedulesOfAShrunkProgram = 24;
+
+}  // namespace
+
+Campaign::Campaign(CampaignSettings settings, Checkpoint start)
+    : settings_(std::move(settings)),
+      state_(std::move(start)),
+      checks_{.effort = {settings_.schedules.value_or(kUsualSchedules), kStatesOfAGivenProgram}} {
+  if (settings_.card) state_.tally.cards.insert(to_string(*settings_.card));
+}
+
+bool Campaign::is_over() {
+  const Tally& tally = state_.tally;
+  if (tally.all.programs >= settings_.programs || tally.disagreements.size() >= settings_.most_disagreements)
+    return true;
+  was_stopped_ = settings_.should_stop();
+  return was_stopped_ || card_failure_;
+}
+
+bool Campaign::card_lacks(const Program& program) const {
+  return settings_.card && !runs_on(program.shape.target, settings_.card->compute_capability);
+}
+
+void Campaign::generate() {
+  checks_.effort.states = kStatesOfAGeneratedProgram;
+  while (!is_over()) {
+    const std::uint64_t first = state_.next_index;
+    std::vector<Drawn> round = simulate(kLargestRound, [&](std::size_t index) { return draw(first + index); });
+    try_on_card(round);
+    record(round, fmt::format("seed{}-{:08}", settings_.seed, first));
+    count(round);
+  }
+}
+
+/// A faulty program has been of use too: every way of running it had to find it faulty.
+Campaign::Drawn Campaign::draw(std::uint64_t index) const {
+  SetAside set_aside;
+  for (unsigned attempt = 0;; ++attempt) {
+    Program program = generate_program(settings_.seed, index, attempt);
+    if (card_lacks(program)) {
+      ++set_aside.beyond_card;
+      continue;
+    }
+    Case known(std::move(program), checks_);
+    if (known.disagreement || known.is_safe() || known.program.shape.is_exact) return {std::move(known), set_aside};
+    ++(known.model.verdict == Verdict::findings ? set_aside.faulty : set_aside.too_large);
+  }
+}
+
+void Campaign::compare(const std::vector<Program>& programs) {
+  while (state_.next_index < programs.size() && !is_over()) {
+    const std::span<const Program> rest = std::span(programs).subspan(state_.next_index);
+    std::vector<Drawn> round = simulate(rest.size(), [&](std::size_t index) { return Drawn{{rest[index], checks_}}; });
+    try_on_card(round);
+    record(round, hash_of(rest.front()));
+    count(round);
+  }
+}
+
+void Campaign::compare_recordings(const std::vector<std::filesystem::path>& files) {
+  checks_.effort.schedules = settings_.schedules.value_or(kSchedulesOfARecordedProgram);
+  for (const std::filesystem::path& file : files) {
+    if (is_over()) return;
+    const Recording recording = load_recording(file);
+    state_.tally.cards.insert(to_string(recording.card));
+    for (state_.next_index = 0; state_.next_index < recording.programs.size() && !is_over();) {
+      const std::span<const RecordedProgram> rest = std::span(recording.programs).subspan(state_.next_index);
+      count(simulate(rest.size(), [&](std::size_t index) {
+        Drawn drawn{{rest[index].program, checks_}};
+        drawn.known.compare_with(rest[index].showing);
+        return drawn;
+      }));
+    }
+  }
+}
+
+std::vector<Campaign::Drawn> Campaign::simulate(std::size_t available, const std::function<Drawn(std::size_t)>& make) {
+  std::uint64_t done = state_.tally.all.programs;
+  const auto size =
+      std::min<std::size_t>({available, kRoundForEachJob * settings_.jobs, kLargestRound, settings_.programs - done});
+  std::mutex progress;
+  return make_in_parallel<Drawn>(size, settings_.jobs, settings_.should_stop, [&](std::size_t index) {
+    Drawn drawn = make(index);
+    const std::scoped_lock lock(progress);
+    settings_.on_progress(++done);
+    return drawn;
+  });
+}
+
+std::vector<Showing> Campaign::showings_of(const std::vector<const Case*>& cases, std::size_t most_errors) {
+  const CardSettings card{.runs = settings_.runs,
+                          .seed = settings_.seed + state_.next_index,
+                          .jobs = settings_.jobs,
+                          .should_stop = settings_.should_stop};
+  CardRound round = run_on_card(cases, card, most_errors);
+  if (round.failure) card_failure_ = std::move(round.failure);
+  return std::move(round.showings);
+}
+
+/// The round ends before the first program that the card did not get to.
+void Campaign::try_on_card(std::vector<Drawn>& round) {
+  if (!settings_.card) return;
+  const auto goes_to_card = [this](const Drawn& drawn) {
+    return drawn.known.is_safe() && !card_lacks(drawn.known.program);
+  };
+  std::vector<const Case*> cases;
+  for (const Drawn& drawn : round) {
+    if (goes_to_card(drawn)) cases.push_back(&drawn.known);
+  }
+  std::vector<Showing> showings = showings_of(cases, settings_.most_disagreements - state_.tally.disagreements.size());
+  auto showing = showings.begin();
+  for (auto drawn = round.begin(); drawn != round.end(); ++drawn) {
+    if (!goes_to_card(*drawn)) continue;
+    if (showing == showings.end()) {
+      round.erase(drawn, round.end());
+      return;
+    }
+    drawn->known.compare_with(std::move(*showing++));
+  }
+}
+
+void Campaign::record(const std::vector<Drawn>& round, const std::string& name) const {
+  if (!settings_.record || !settings_.card) return;
+  Recording recording{.card = *settings_.card, .programs = {}};
+  for (const Drawn& drawn : round) {
+    if (drawn.known.showing) recording.programs.push_back({drawn.known.program, *drawn.known.showing});
+  }
+  if (!recording.programs.empty()) save_recording(fuzz_folder_in(*settings_.record) / (name + ".json"), recording);
+}
+
+void Campaign::count(const std::vector<Drawn>& round) {
+  Tally& tally = state_.tally;
+  for (const auto& [known, set_aside] : round) {
+    if (tally.disagreements.size() >= settings_.most_disagreements) break;
+    ++state_.next_index;
+    tally.add(set_aside);
+    // A program may be recorded twice, and only one of the two disagree.
+    if (state_.hashes.insert(hash_of(known.program)).second) {
+      tally.add(known);
+    } else {
+      tally.add(SetAside{.repeated = 1});
+    }
+    if (settings_.save_all) save_reproducer(known, *settings_.save_all);
+    if (known.disagreement) {
+      report(known, *known.disagreement);
+    } else if (!left_out_ && !known.is_safe()) {
+      left_out_ = fmt::format("{} was not compared: {}", known.program.origin, known.model.remark);
+    } else if (!left_out_ && card_lacks(known.program)) {
+      left_out_ = fmt::format("{} needs {}", known.program.origin, name_of(known.program.shape.target));
+    }
+  }
+  settings_.after_round(state_);
+}
+
+void Campaign::report(const Case& failing, const Disagreement& disagreement) {
+  const Between between = disagreement.between;
+  const bool can_judge_changes =
+      between == Between::card ? settings_.card.has_value() : between != Between::construction;
+  const auto retry = [&](std::vector<Program> programs) { return first_disagreeing(std::move(programs), between); };
+  const Case smallest = [&] {
+    if (!settings_.shrinks) return failing;
+    return can_judge_changes ? shrink(failing, retry) : cut_to_culprit(failing, checks_);
+  }();
+  const std::filesystem::path file = save_reproducer(smallest, settings_.reproducers);
+  state_.tally.add_disagreement(smallest, smallest.disagreement.value_or(disagreement), file.string());
+  settings_.on_disagreement(state_.tally.disagreements.back());
+}
+
+std::optional<Case> Campaign::first_disagreeing(std::vector<Program> programs, Between between) {
+  if (card_failure_) return std::nullopt;
+  const Checks checks{.effort = {kSchedulesOfAShrunkProgram, checks_.effort.states},
+                      .uses_fibers = between == Between::front_ends};
+  std::vector<Case> cases =
+      make_in_parallel<Case>(programs.size(), settings_.jobs, settings_.should_stop,
+                             [&](std::size_t index) { return Case(std::move(programs[index]), checks); });
+  if (between == Between::card) {
+    std::erase_if(cases, [](const Case& known) { return !known.is_safe(); });
+    std::vector<const Case*> safe(cases.size());
+    std::ranges::transform(cases, safe.begin(), [](const Case& known) { return &known; });
+    std::vector<Showing> showings = showings_of(safe, 1);
+    for (std::size_t index = 0; index < showings.size(); ++index) {
+      cases[index].compare_with(std::move(showings[index]));
+    }
+  }
+  const auto found = std::ranges::find_if(
+      cases, [&](const Case& known) { return known.disagreement && known.disagreement->between == between; });
+  return found == cases.end() ? std::nullopt : std::optional(std::move(*found));
+}
+
+}  // namespace gridlock::fuzz

@@ -1,0 +1,71 @@
+// Holds the ways of running a program against one another, and against a card.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "gpu/fuzz/simulate/behaviour.hpp"
+
+namespace gridlock::fuzz {
+
+/// What the PTX front end disagrees with. `construction`: the program is known to be correct, or to have one outcome.
+enum class Between : std::uint8_t { card, construction, front_ends, axioms };
+constexpr std::array<std::string_view, 4> kBetweenNames{"card", "construction", "front-ends", "axioms"};
+
+struct Disagreement {
+  Between between = Between::card;
+  std::string detail{};
+  std::optional<std::size_t> column{};  ///< The first that differs, if the program is exact.
+};
+
+/// What a card did with a program.
+struct Showing {
+  std::map<Outcome, std::uint64_t> outcomes{};  ///< And in how many runs.
+  std::optional<std::string> error{};           ///< It ended all of them.
+
+  bool operator==(const Showing&) const = default;
+  [[nodiscard]] std::uint64_t runs() const;
+};
+
+struct Checks {
+  Effort effort{};
+  bool uses_fibers = true;
+};
+
+/// A program, and all that is known of it.
+struct Case {
+  /// Runs it in every way that needs no card. Throws InputError for a statement that is not valid PTX.
+  Case(Program its_program, const Checks& checks);
+
+  /// Only such a program may go to a card.
+  [[nodiscard]] bool is_safe() const { return model.verdict == Verdict::clean && !disagreement; }
+
+  /// A disagreement with the card replaces any other.
+  void compare_with(Showing seen);
+
+  Program program;
+  Layout layout;
+  Behaviour model;
+  std::set<Outcome> allowed;  ///< The model's outcomes, and those that need load buffering.
+  bool ran_on_fibers = false;
+  bool has_axioms = false;
+  std::optional<Showing> showing;
+  std::optional<Disagreement> disagreement;
+  std::string_view departure;  ///< The known one that explains what the card showed, if the model does not.
+
+ private:
+  void disagree(Between between, std::string detail, std::optional<std::size_t> column = std::nullopt);
+  void check_construction();
+  void compare_with_axioms();
+  void compare_with_fibers();
+  [[nodiscard]] std::string_view departure_behind(const Showing& card) const;
+  void compare_exact(Between between, const Outcome& other, std::string_view where, const std::vector<bool>& parts);
+
+  Effort effort_;
+};
+
+}  // namespace gridlock::fuzz
