@@ -6,9 +6,12 @@ include(GoogleTest)
 add_executable(gridlock_tests
   cli/commands_test.cpp
   cli/files_test.cpp
+  cli/fuzz_test.cpp
   cli/litmus_run_test.cpp
   gpu/arithmetic_test.cpp
   gpu/diff_test.cpp
+  gpu/fuzz_judge_test.cpp
+  gpu/fuzz_programs_test.cpp
   gpu/litmus_diff_test.cpp
   gpu/program_outcomes_test.cpp
   gpu/proofs_test.cpp
@@ -64,7 +67,7 @@ gridlock_expose_folder(gridlock_tests)
 gridlock_compile_by_folder(gridlock_tests)
 target_link_libraries(gridlock_tests PRIVATE
   gridlock_arithmetic_cases gridlock_ptx_syntax gridlock_scenarios gridlock::gtest gridlock::rapidcheck GTest::gtest_main)
-target_link_libraries(gridlock_tests PRIVATE gridlock_litmus gridlock_litmus_diff gridlock_program_diff)
+target_link_libraries(gridlock_tests PRIVATE gridlock_fuzz gridlock_litmus gridlock_litmus_diff gridlock_program_diff)
 target_compile_definitions(gridlock_tests PRIVATE
   GRIDLOCK_PROGRAM="$<TARGET_FILE:gridlock_cli>"
   GRIDLOCK_WRONG_RULE_PROGRAM="$<TARGET_FILE:gridlock_wrong_rule>"

@@ -182,7 +182,7 @@ void Campaign::count(const std::vector<Drawn>& round) {
 void Campaign::report(const Case& failing, const Disagreement& disagreement) {
   const Between between = disagreement.between;
   const bool can_judge_changes =
-      between == Between::card ? settings_.card.has_value() : between != Between::construction;
+      between == Between::card ? settings_.card && !failing.ended_in_error() : between != Between::construction;
   const auto retry = [&](std::vector<Program> programs) { return first_disagreeing(std::move(programs), between); };
   const Case smallest = [&] {
     if (!settings_.shrinks) return failing;

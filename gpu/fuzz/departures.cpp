@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-
 #include <functional>
 #include <optional>
 
@@ -59,7 +58,6 @@ bool is_remote(const SharedAtomic& atomic, const Shape& shape) {
 /// ptxas makes a load and a store of these, when their word is another block's. It adds two halves as one integer.
 std::string as_load_and_store(const SharedAtomic& atomic, const Shape& shape) {
   const Operation& operation = atomic.operation;
-
   const std::string type = operation.mnemonic.substr(operation.mnemonic.rfind('.') + 1);
   const bool is_pair = type.ends_with("16x2");
   const bool is_long_integer = type.ends_with("64") && type != "f64";
@@ -90,6 +88,14 @@ std::string with_operand_first(const SharedAtomic& atomic) {
   return fmt::format("{0} mov.b64 {1}, 0\n{2}\n{3} or.b64 t999, {4}, {5}\n{3} atom{6}.exch.b64 {1}, {7}, t999\n",
                      to_string(operation.who), atomic.result.empty() ? "t999" : atomic.result, to_string(others),
                      to_string(with_nan), atomic.value, model::kF64.quieted(0), atomic.space(), atomic.address);
+}
+
+/// ptxas takes a pair of halves whose bits are the constant 1 for the integer 1, if no result is wanted.
+std::string as_integer_increment(const SharedAtomic& atomic) {
+  const Formula& formula = atomic.operand.formula;
+  const bool adds_one = atomic.operation.mnemonic.ends_with("16x2") && formula.is_constant() && formula.at(0, 0) == 1;
+  if (!adds_one || !atomic.result.empty()) return "";
+  return fmt::format("{} red{}.add.u32 {}, 1", to_string(atomic.operation.who), atomic.space(), atomic.address);
 }
 
 /// Empty if nothing changes.
@@ -125,6 +131,9 @@ std::vector<AsCompiled> as_it_may_be_compiled(const Program& program) {
       if (variant && has_split == splits)
         variants.push_back({splits ? "remote-atomic" : "two-nans", *std::move(variant)});
     }
+  }
+  if (std::optional<Program> variant = rewritten(program, as_integer_increment)) {
+    variants.push_back({"pair-increment", *std::move(variant)});
   }
   return variants;
 }

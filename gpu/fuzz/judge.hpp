@@ -44,6 +44,8 @@ struct Case {
   /// Only such a program may go to a card.
   [[nodiscard]] bool is_safe() const { return model.verdict == Verdict::clean && !disagreement; }
 
+  [[nodiscard]] bool ended_in_error() const { return showing && showing->error; }
+
   /// A disagreement with the card replaces any other.
   void compare_with(Showing seen);
 

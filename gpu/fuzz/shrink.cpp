@@ -142,6 +142,7 @@ std::optional<Case> cut(const Case& failing, std::size_t part, std::size_t lengt
 Case shrink(Case failing, const FirstDisagreeing& first_disagreeing) {
   while (std::optional<Case> smaller = first_disagreeing(SmallerPrograms(failing.program).smallest_first())) {
     failing = *std::move(smaller);
+    if (failing.ended_in_error()) break;
   }
   return failing;
 }

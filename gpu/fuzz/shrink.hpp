@@ -12,7 +12,8 @@ namespace gridlock::fuzz {
 /// Tries programs afresh, and returns the first that still has the disagreement.
 using FirstDisagreeing = std::function<std::optional<Case>(std::vector<Program>)>;
 
-/// Takes away parts, statements and threads until nothing more can go.
+/// Takes away parts, statements and threads until nothing more can go, or until the card faults: one fault after
+/// another can leave it unusable.
 Case shrink(Case failing, const FirstDisagreeing& first_disagreeing);
 
 /// Where nothing can judge a changed program, this takes away only what cannot have mattered: the other parts, and the

@@ -144,6 +144,8 @@ Idiom Checker::idiom_by_source(const Race& race) const {
   if ((earlier.is_widened && race.later.size < kWordBytes) || (later.is_widened && earlier_is_narrow)) {
     return Idiom::sub_word_atomic;
   }
+  const bool is_one_warp = race.earlier.actor / model::kWarpSize == race.later.thread / model::kWarpSize;
+  if (earlier.is_guarded_map_edit && later.copies_map && is_one_warp) return Idiom::guarded_map_edit;
   if (advice_.is_reserved(race.address)) return Idiom::reserved_memory;
   const bool is_of_threads = !race.later.copy && topology_.is_thread(race.earlier.actor);
   const bool are_weak_stores = race.earlier.kind == AccessKind::write && !race.earlier.is_strong() &&

@@ -46,27 +46,27 @@ void Decoder::decode_map_edit() {
   store.address.offset += edited.offset_of(static_cast<unsigned>(index));
   if (edited.bytes != 8) store.type = edited.bytes == 1 ? Type::b8 : Type::b32;
   store.sources.push_back(value);
+  store.traits.is_guarded_map_edit = statement_->guard.has_value();
   emit(std::move(store));
 }
 
-// Each lane copies one word. The lanes meet before and after, so any of them may edit the map, and any may then use it.
+// Each lane copies one word, and any may then use the map. A card can read the words before the lanes have met, so the
+// first meeting is a vote, which orders nothing.
 void Decoder::decode_map_copy() {
   constexpr unsigned kWordShift = 2;
   const bool is_known = qualifiers_.take("global") && take_space() == Space::shared && qualifiers_.take("sync") &&
                         qualifiers_.take("aligned") && qualifiers_.take("tensormap::generic");
   if (!is_known || take_semantics().order != model::Order::release) throw Unknown{};
   if (immediate(2) != model::kTensorMapBytes) refuse("can only copy 128 bytes");
-  const auto meet = [this] {
-    emit_collective(model::CollectiveOp::sync, Type::b32, {}, {constant(bits_of(Type::b32)), constant(0)});
-  };
+  const Reg all_lanes = constant(bits_of(Type::b32));
   const Reg own_offset = compute("shl.b64", {read(Special::laneid), constant(kWordShift)});
   const Reg from = compute("add.u64", {generic_address(operand(1), Space::shared), own_offset});
   const Reg to = compute("add.u64", {generic_address(operand(0), Space::global), own_offset});
   const Reg word = temporary();
-  meet();
-  emit({.kind = Step::Kind::load, .results = {word}, .sources = {from}, .type = Type::b32});
+  emit_collective(model::CollectiveOp::any, Type::pred, {temporary()}, {all_lanes, constant(0)});
+  emit({.kind = Step::Kind::load, .results = {word}, .sources = {from}, .type = Type::b32}).traits.copies_map = true;
   emit({.kind = Step::Kind::store, .sources = {to, word}, .type = Type::b32});
-  meet();
+  emit_collective(model::CollectiveOp::sync, Type::b32, {}, {all_lanes, constant(0)});
   emit({.kind = Step::Kind::operation, .operation = sim::op::TensorMapFence{}});
 }
 

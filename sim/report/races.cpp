@@ -53,6 +53,10 @@ constexpr auto kIdioms = std::to_array<IdiomWording>({
      "another warp of the warpgroup waited for this wgmma and handed its operands back, but a wait covers only its own "
      "warp's share; production kernels rely on the four keeping together",
      "let each warp arrive after its own wait, or put a barrier of the warpgroup before the arrival"},
+    {"map-edit-without-syncwarp",
+     "every lane copies a word of the map, and nothing orders that after one lane's edit; it holds while the edit is "
+     "only predicated, so that the lanes do not part",
+     "put `__syncwarp();` between the edits and `tensormap.cp_fenceproxy`"},
 });
 
 bool is_init(const Side& side) {

@@ -27,6 +27,7 @@ bool can_be_suppressed(std::string_view kind) {
                                                            "unread-stores",
                                                            "plain-load-before-cas",
                                                            "sub-word-atomic",
+                                                           "map-edit-without-syncwarp",
                                                            "reserved-memory-race",
                                                            "acquire-through-shuffle",
                                                            "missing-proxy-fence",

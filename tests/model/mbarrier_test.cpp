@@ -36,15 +36,17 @@ struct Ledger {
     if (arrivals_missing() == 0 && bytes_missing() == 0) phases.push_back({.needed = members});
   }
 
-  /// False if the manual leaves it undefined.
+  /// False if the manual leaves it undefined, or a card faults.
   bool apply(MbarrierOp op, std::int64_t amount) {
     const std::int64_t completed_before = completed();
-    if (op == MbarrierOp::expect_tx || op == MbarrierOp::arrive_expect_tx) note(&Phase::promised, amount);
+    const bool does_both = op == MbarrierOp::arrive_expect_tx || op == MbarrierOp::arrive_drop_expect_tx;
+    if (does_both && arrivals_missing() == 0) return false;
+    if (does_both || op == MbarrierOp::expect_tx) note(&Phase::promised, amount);
     if (op == MbarrierOp::complete_tx) note(&Phase::delivered, amount);
     if (op == MbarrierOp::expect_tx || op == MbarrierOp::complete_tx) return true;
-    const std::int64_t count = op == MbarrierOp::arrive_expect_tx ? 1 : amount;
+    const std::int64_t count = does_both ? 1 : amount;
     if (count < 1 || count > arrivals_missing()) return false;
-    if (op == MbarrierOp::arrive_drop) members -= count;
+    if (op == MbarrierOp::arrive_drop || op == MbarrierOp::arrive_drop_expect_tx) members -= count;
     note(&Phase::arrivals, count);
     if (op == MbarrierOp::arrive_no_complete && completed() != completed_before) return false;
     token_phases.push_back(completed_before);
@@ -68,9 +70,9 @@ unsigned small_number(unsigned bound) {
 }
 
 struct Update : Command {
-  MbarrierOp op =
-      *rc::gen::element(MbarrierOp::arrive, MbarrierOp::arrive, MbarrierOp::arrive_no_complete, MbarrierOp::arrive_drop,
-                        MbarrierOp::arrive_expect_tx, MbarrierOp::expect_tx, MbarrierOp::complete_tx);
+  MbarrierOp op = *rc::gen::element(MbarrierOp::arrive, MbarrierOp::arrive, MbarrierOp::arrive_no_complete,
+                                    MbarrierOp::arrive_drop, MbarrierOp::arrive_expect_tx,
+                                    MbarrierOp::arrive_drop_expect_tx, MbarrierOp::expect_tx, MbarrierOp::complete_tx);
   unsigned amount = small_number(3);
 
   void apply(Ledger& ledger) const override {
@@ -118,6 +120,15 @@ TEST(Mbarrier, ParityOnePassesOnAFreshBarrier) {
   EXPECT_TRUE(wait_passes(fresh, MbarrierOp::test_wait_parity, 1).value());
   EXPECT_FALSE(wait_passes(fresh, MbarrierOp::test_wait_parity, 0).value());
   EXPECT_EQ(wait_passes(fresh, MbarrierOp::test_wait_parity, 2).violation(), Violation::mbarrier_parity_out_of_range);
+}
+
+TEST(Mbarrier, AnArrivalCannotFallIntoThePhaseThatItsOwnBytesOpen) {
+  const Mbarrier early = update(init_mbarrier(1).value(), MbarrierOp::complete_tx, 16).value();
+  const Mbarrier arrived = update(early, MbarrierOp::arrive, 1).value();
+  EXPECT_EQ(update(arrived, MbarrierOp::expect_tx, 16).value().phase, 1);
+  for (const MbarrierOp op : {MbarrierOp::arrive_expect_tx, MbarrierOp::arrive_drop_expect_tx}) {
+    EXPECT_EQ(update(arrived, op, 16).violation(), Violation::mbarrier_too_many_arrivals);
+  }
 }
 
 TEST(Mbarrier, CountsHaveTwentyBits) {

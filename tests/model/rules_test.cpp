@@ -117,6 +117,18 @@ TEST(Atomics, SingleFloatsFlushSubnormalsInGlobalMemoryOnly) {
   EXPECT_EQ(after(AtomicOp::add, ValueType::f64, 1, 1), 2U);
 }
 
+TEST(Atomics, ASignallingDoubleNanStaysAsItIsInGlobalMemoryOnly) {
+  constexpr std::uint64_t kSignalling = 0x7ff0'0000'0000'0001;
+  constexpr std::uint64_t kOther = 0xfff0'0000'0000'0002;
+  constexpr std::uint64_t kOne = 0x3ff0'0000'0000'0000;
+  const auto add = [](Space space, std::uint64_t old, std::uint64_t operand) {
+    return updated_value({.op = AtomicOp::add, .type = ValueType::f64, .space = space, .operand = operand}, old);
+  };
+  EXPECT_EQ(add(Space::global, kSignalling, kOne), kSignalling);
+  EXPECT_EQ(add(Space::global, kSignalling, kOther), kOther);
+  EXPECT_EQ(add(Space::shared, kSignalling, kOne), 0x7ff8'0000'0000'0001U);
+}
+
 TEST(Atomics, HalfFloatsRoundToEvenKeepSubnormalsAndOverflow) {
   EXPECT_EQ(after(AtomicOp::add, ValueType::f16x2, 0x00010001, 0x00010001), 0x00020002U);
   EXPECT_EQ(add_f16(0x6800, 0x3c00), 0x6800);  // 2048 + 1

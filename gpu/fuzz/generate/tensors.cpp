@@ -50,13 +50,11 @@ std::string make_map(PartWriter& out, const Who& warp, const TensorMap& map, con
   }
   if (map.swizzle != 0) replace("swizzle_mode", 32, {"{}", map.swizzle});
   if (map.fill != 0) replace("fill_mode", 32, {"{}", map.fill});
+  out.sync_lanes(warp);
   out.add(warp,
           {"tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [{}], [{}], 128",
            finished, draft});
   out.add(warp, {"fence.proxy.tensormap::generic.acquire.gpu [{}], 128", finished});
-  // ptxas 13.0 does not wait for that fence, and these two make it.
-  out.add(warp, {"cp.async.bulk.commit_group"});
-  out.add(warp, {"cp.async.bulk.wait_group.read 0"});
   return finished;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <sstream>
 
+#include "gpu/fuzz/instructions.hpp"
 #include "sim/ptx/arithmetic/catalog.hpp"
 #include "sim/ptx/decoder.hpp"
 #include "sim/toolchain/process.hpp"
@@ -73,6 +74,18 @@ TEST(SupportedPage, ListsEveryOpcodeAndRegisterOfTheDecoder) {
   for (const std::string_view name : Decoder::known_names()) {
     EXPECT_TRUE(listed.contains(before_first_dot(name))) << name;
   }
+}
+
+TEST(SupportedPage, ListsTheSynchronizingInstructionsThatFuzzCounts) {
+  Names listed{"exit"};
+  for (const char* area : {"memory", "fences", "barriers", "warps", "mbarriers", "small copies", "bulk copies",
+                           "tensor copies", "matrices", "resources"}) {
+    listed.merge(listed_under(std::string("PTX: ") + area));
+  }
+  // It reads only what no thread writes.
+  listed.erase("ldu");
+  const auto counted = fuzz::synchronizing_instructions();
+  EXPECT_EQ(listed, Names(counted.begin(), counted.end()));
 }
 
 TEST(SupportedPage, ListsOnlyInstructionsThatDecode) {

@@ -86,6 +86,12 @@ std::span<const Rule> bulk_copy_rules() {
        "ACQUIRE_MAP "
        "EXPECT 16; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL",
        kWarp},
+      {"AWarpMeetsBeforeItCopiesAMap", "missing-barrier", "__syncwarp", "MAKE_MAP <<bar.warp.sync -1;|>> COPY_MAP",
+       kWarp},
+      {"APredicatedEditIsForgiven", "warning:map-edit-without-syncwarp", "__syncwarp",
+       "MAKE_MAP bar.warp.sync -1; @%t0 tensormap.replace.tile.box_dim.shared::cta.b1024.b32 [map], 0, 4; "
+       "<<bar.warp.sync -1;|>> COPY_MAP",
+       kWarp},
       {"AnEditedMapMustBeAcquired", "tensor-map-not-fenced", "after the release at",
        "INIT MAKE_MAP RELEASE_MAP <<ACQUIRE_MAP|>> EXPECT 32; TENSOR_LOAD_TO [tile], [%d, {0}], [full]; WAIT_FULL",
        kWarp},

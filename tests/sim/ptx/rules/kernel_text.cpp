@@ -31,7 +31,8 @@ constexpr auto kWords = std::to_array<std::pair<std::string_view, std::string_vi
      "tensormap.replace.tile.element_stride.shared::cta.b1024.b32 [map], 0, 1; "
      "tensormap.replace.tile.box_dim.shared::cta.b1024.b32 [map], 0, 8; END add.u64 %d, %global, 1024;"},
     {"RELEASE_MAP", "RELEASE_MAP_IN_ALL @!%t0 ret;"},
-    {"RELEASE_MAP_IN_ALL",
+    {"RELEASE_MAP_IN_ALL", "bar.warp.sync -1; COPY_MAP"},
+    {"COPY_MAP",
      "tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%d], [map], 128;"},
     {"ACQUIRE_MAP", "fence.proxy.tensormap::generic.acquire.gpu [%d], 128;"},
     {"TENSOR_LOAD_TO", "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"},
