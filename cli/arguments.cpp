@@ -193,7 +193,8 @@ void add_recording_options(CLI::App& command, Recordings& recordings) {
       ->excludes(record);
   command.add_option("--recordings", recordings.read_from, "Use these recordings instead of a card")
       ->type_name("DIR")
-      ->excludes(record);
+      ->excludes(record)
+      ->excludes("--recorded");
 }
 
 CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
@@ -253,7 +254,7 @@ CLI::App* add_fuzz(CLI::App& app, FuzzCommand& fuzz) {
       command.add_option("files", fuzz.files, "Compare these .sync programs instead of generating any")->type_name("");
   add_campaign_options(command, fuzz);
   add_recording_options(command, fuzz.recordings);
-  files->excludes("--recorded")->excludes("--recordings");
+  files->excludes("--recorded")->excludes("--recordings")->excludes("--programs");
   command.add_flag("--no-card", fuzz.without_card, "Use no card, even if there is one")
       ->excludes("--record")
       ->excludes("--recorded")

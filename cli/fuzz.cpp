@@ -43,7 +43,7 @@ class FuzzRun {
  public:
   explicit FuzzRun(const FuzzCommand& command)
       : command_(command),
-        recordings_(recordings_folder(command.recordings)),
+        recordings_(command.recordings.uses_shipped ? shipped_folder("recordings") : fs::path(command.recordings.read_from)),
         generates_(recordings_.empty() && command.files.empty()),
         checkpoint_(command.checkpoint_file.empty() ? fmt::format("fuzz-{}.checkpoint", command.seed)
                                                     : command.checkpoint_file),
@@ -97,7 +97,7 @@ class FuzzRun {
             .runs = command_.runs,
             .shrinks = command_.shrinks,
             .card = card_,
-            .reproducers = command_.reproducers_folder,
+            .reproducers = folder(command_.reproducers_folder).value_or("."),
             .record = card_ ? folder(command_.recordings.record_to) : std::nullopt,
             .save_all = folder(command_.save_folder),
             .should_stop = [this] { return is_interrupted || is_late(); },
@@ -118,12 +118,12 @@ class FuzzRun {
   }
 
   void keep(const fuzz::Checkpoint& state) const {
-    if (generates_ && state.tally.all.programs < wanted_) fuzz::save_checkpoint(checkpoint_, state);
+    if (generates_) fuzz::save_checkpoint(checkpoint_, state);
   }
 
   /// Another build may have other rules, so what this one found clean says nothing of it.
   [[nodiscard]] std::string identity() const {
-    return fmt::format("seed {}, card {}, runs {}, schedules {}, recording to `{}`, build {}", command_.seed,
+    return fmt::format("{} programs of seed {}, card {}, runs {}, schedules {}, recording to `{}`, build {}", wanted_, command_.seed,
                        card_ ? to_string(*card_) : "none", command_.runs.value_or(0), command_.schedules.value_or(0),
                        command_.recordings.record_to, sim::checksum(sim::read_source_file(kOwnProgram).value_or("")));
   }
@@ -135,9 +135,9 @@ class FuzzRun {
     if (!saved) return fresh;
     if (saved->campaign != fresh.campaign) {
       throw InputError(
-          fmt::format("{} is of a campaign with another card, other options or another build of gridlock: "
-                      "delete it, or name another with --checkpoint",
-                      checkpoint_.string()));
+          fmt::format("{} is of another campaign. To start this one, name another file with --checkpoint, or delete it\n"
+                      "  that: {}\n  this: {}",
+                      checkpoint_.string(), saved->campaign, fresh.campaign));
     }
     std::cerr << fmt::format("resuming from {}, after {} programs\n", checkpoint_.string(), saved->tally.all.programs);
     for (const fuzz::SavedDisagreement& earlier : saved->tally.disagreements) {
@@ -161,8 +161,6 @@ class FuzzRun {
     if (const std::optional<std::string> reason = why_cut_short(campaign)) {
       doubt_ =
           generates_ ? fmt::format("{}; the same command resumes from {}", *reason, checkpoint_.string()) : *reason;
-    } else if (std::error_code ignored; generates_) {
-      fs::remove(checkpoint_, ignored);
     }
     if (tally.disagreements.size() >= command_.most_disagreements)
       std::cerr << "stopped there, by --max-disagreements\n";
@@ -171,6 +169,7 @@ class FuzzRun {
     sim::Json json = sim::json_of(report);
     json.update(fuzz::json_of(tally));
     write_json(command_.json_file, sim::json_text(json));
+    if (std::error_code ignored; generates_ && tally.all.programs >= wanted_) fs::remove(checkpoint_, ignored);
     return exit_status_of(report.verdict);
   }
 

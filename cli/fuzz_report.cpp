@@ -55,7 +55,9 @@ std::string disagreement_text(const fuzz::SavedDisagreement& saved) {
   for (std::string line; std::getline(lines, line);) {
     text += fmt::format("{:>5} | {}\n", ++number, line);
   }
-  return fmt::format("{}\nrepeat: gridlock fuzz {}\n\n", text, shell_word(saved.file));
+  if (saved.recording.empty()) return fmt::format("{}\nrepeat: gridlock fuzz {}\n\n", text, shell_word(saved.file));
+  return fmt::format("{}\nrepeat: gridlock fuzz --recordings {}\non a card: gridlock fuzz {}\n\n", text,
+                     shell_word(saved.recording), shell_word(saved.file));
 }
 
 std::string conformance_text(const fuzz::Tally& tally, bool lists_instructions) {

@@ -13,6 +13,7 @@
 #include "gpu/fuzz/recording.hpp"
 #include "gpu/fuzz/reproducer.hpp"
 #include "gpu/fuzz/shrink.hpp"
+#include "sim/report/files.hpp"
 
 namespace gridlock::fuzz {
 namespace {
@@ -24,15 +25,21 @@ constexpr std::size_t kLargestRound = 2048;
 /// A recorded program has been shown to be safe before, and goes to no card.
 constexpr unsigned kSchedulesOfARecordedProgram = 3;
 
-/// Taking a statement away can leave a fault that only a rare schedule shows.
-constexpr unsigned kSchedulesOfAShrunkProgram = 24;
+// Only a generated program is correct by construction. Any other gets this many times the schedules, since it may have a
+// fault that only a rare one shows.
+constexpr unsigned kCareForAGivenProgram = 32;
+constexpr unsigned kCareForAShrunkProgram = 8;
+
+/// The smallest are tried first, and most often one of them will do.
+constexpr std::size_t kCandidatesForEachJob = 16;
 
 }  // namespace
 
 Campaign::Campaign(CampaignSettings settings, Checkpoint start)
     : settings_(std::move(settings)),
       state_(std::move(start)),
-      checks_{.effort = {settings_.schedules.value_or(kUsualSchedules), kStatesOfAGivenProgram}} {
+      checks_{.effort = {settings_.schedules.value_or(kUsualSchedules), kStatesOfAGivenProgram}},
+ shown_by_(settings_.card) {
   if (settings_.card) state_.tally.cards.insert(to_string(*settings_.card));
 }
 
@@ -75,11 +82,12 @@ Campaign::Drawn Campaign::draw(std::uint64_t index) const {
 }
 
 void Campaign::compare(const std::vector<Program>& programs) {
+  const Checks careful{.effort = {.schedules = kCareForAGivenProgram * checks_.effort.schedules, .states = checks_.effort.states, .searches_exact = true}};
   while (state_.next_index < programs.size() && !is_over()) {
     const std::span<const Program> rest = std::span(programs).subspan(state_.next_index);
-    std::vector<Drawn> round = simulate(rest.size(), [&](std::size_t index) { return Drawn{{rest[index], checks_}}; });
+    std::vector<Drawn> round = simulate(rest.size(), [&](std::size_t index) { return Drawn{{rest[index], careful}}; });
     try_on_card(round);
-    record(round, hash_of(rest.front()));
+    record(round, "given");
     count(round);
   }
 }
@@ -90,6 +98,7 @@ void Campaign::compare_recordings(const std::vector<std::filesystem::path>& file
     if (is_over()) return;
     const Recording recording = load_recording(file);
     state_.tally.cards.insert(to_string(recording.card));
+    shown_by_ = recording.card;
     for (state_.next_index = 0; state_.next_index < recording.programs.size() && !is_over();) {
       const std::span<const RecordedProgram> rest = std::span(recording.programs).subspan(state_.next_index);
       count(simulate(rest.size(), [&](std::size_t index) {
@@ -149,10 +158,16 @@ void Campaign::try_on_card(std::vector<Drawn>& round) {
 void Campaign::record(const std::vector<Drawn>& round, const std::string& name) const {
   if (!settings_.record || !settings_.card) return;
   Recording recording{.card = *settings_.card, .programs = {}};
+  std::string contents = to_string(recording.card);
   for (const Drawn& drawn : round) {
-    if (drawn.known.showing) recording.programs.push_back({drawn.known.program, *drawn.known.showing});
+    if (!drawn.known.showing) continue;
+    recording.programs.push_back({drawn.known.program, *drawn.known.showing});
+    contents += hash_of(drawn.known.program) + json_of(*drawn.known.showing).dump();
   }
-  if (!recording.programs.empty()) save_recording(fuzz_folder_in(*settings_.record) / (name + ".json"), recording);
+  if (recording.programs.empty()) return;
+  // So that it replaces no other recording.
+  const std::string file = fmt::format("{}-{}.json", name, sim::checksum(contents));
+  save_recording(fuzz_folder_in(*settings_.record) / file, recording);
 }
 
 void Campaign::count(const std::vector<Drawn>& round) {
@@ -183,23 +198,36 @@ void Campaign::report(const Case& failing, const Disagreement& disagreement) {
   const Between between = disagreement.between;
   const bool can_judge_changes =
       between == Between::card ? settings_.card && !failing.ended_in_error() : between != Between::construction;
-  const auto retry = [&](std::vector<Program> programs) { return first_disagreeing(std::move(programs), between); };
+  const auto retry = [&](const std::vector<Program>& programs) {
+    std::optional<Case> found;
+    for (std::span<const Program> rest = programs; !rest.empty() && !found;) {
+      const std::size_t count = std::min(rest.size(), kCandidatesForEachJob * settings_.jobs);
+      found = first_disagreeing(rest.first(count), between);
+      rest = rest.subspan(count);
+    }
+    return found;
+  };
   const Case smallest = [&] {
     if (!settings_.shrinks) return failing;
     return can_judge_changes ? shrink(failing, retry) : cut_to_culprit(failing, checks_);
   }();
   const std::filesystem::path file = save_reproducer(smallest, settings_.reproducers);
-  state_.tally.add_disagreement(smallest, smallest.disagreement.value_or(disagreement), file.string());
+  std::filesystem::path recording;
+  if (smallest.showing && shown_by_) {
+    recording = std::filesystem::path(file).replace_extension(".json");
+    save_recording(recording, {.card = *shown_by_, .programs = {{smallest.program, *smallest.showing}}});
+  }
+  state_.tally.add_disagreement(smallest, smallest.disagreement.value_or(disagreement), file, recording);
   settings_.on_disagreement(state_.tally.disagreements.back());
 }
 
-std::optional<Case> Campaign::first_disagreeing(std::vector<Program> programs, Between between) {
+std::optional<Case> Campaign::first_disagreeing(std::span<const Program> programs, Between between) {
   if (card_failure_) return std::nullopt;
-  const Checks checks{.effort = {kSchedulesOfAShrunkProgram, checks_.effort.states},
+  const Checks checks{.effort = {kCareForAShrunkProgram * checks_.effort.schedules, checks_.effort.states},
                       .uses_fibers = between == Between::front_ends};
   std::vector<Case> cases =
       make_in_parallel<Case>(programs.size(), settings_.jobs, settings_.should_stop,
-                             [&](std::size_t index) { return Case(std::move(programs[index]), checks); });
+                             [&](std::size_t index) { return Case(programs[index], checks); });
   if (between == Between::card) {
     std::erase_if(cases, [](const Case& known) { return !known.is_safe(); });
     std::vector<const Case*> safe(cases.size());

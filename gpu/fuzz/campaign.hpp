@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -72,12 +73,13 @@ class Campaign {
   void record(const std::vector<Drawn>& round, const std::string& name) const;
   void count(const std::vector<Drawn>& round);
   void report(const Case& failing, const Disagreement& disagreement);
-  std::optional<Case> first_disagreeing(std::vector<Program> programs, Between between);
+  std::optional<Case> first_disagreeing(std::span<const Program> programs, Between between);
   std::vector<Showing> showings_of(const std::vector<const Case*>& cases, std::size_t most_errors);
 
   CampaignSettings settings_;
   Checkpoint state_;
   Checks checks_;
+  std::optional<gpu::CardIdentity> shown_by_;  ///< The card, or that of the recording in hand.
   bool was_stopped_ = false;
   std::optional<std::string> card_failure_;
   std::optional<std::string> left_out_;

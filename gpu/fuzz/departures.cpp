@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "gpu/fuzz/program_text.hpp"
+#include "gridlock/vocabulary.hpp"
 #include "model/float_format.hpp"
 #include "model/geometry.hpp"
 
@@ -107,7 +108,11 @@ std::optional<Program> rewritten(const Program& program, const Rewrite& rewrite)
     has_changed |= !replacement.empty();
     return replacement.empty() ? to_string(operation) : replacement;
   });
-  return has_changed ? std::optional(parse_program(text, program.origin)) : std::nullopt;
+  try {
+    return has_changed ? std::optional(parse_program(text, program.origin)) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;  // It has grown past a limit, so the disagreement stays unexplained.
+  }
 }
 
 }  // namespace

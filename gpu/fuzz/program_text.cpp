@@ -23,6 +23,9 @@ constexpr std::size_t kMostOperands = 48;
 constexpr std::size_t kMostVariables = 64;
 constexpr std::size_t kMostVariableBytes = 16384;
 
+/// Alignment can add 1 KiB to each, and a kernel may have 48 KiB.
+constexpr std::size_t kMostSharedBytes = 32768;
+
 using Words = std::vector<std::string>;
 
 Words words_of(const std::string& line) {
@@ -104,6 +107,7 @@ Variable parse_variable(const Words& words, Variable::Kind kind) {
 
 Operation parse_operation(const Words& words, unsigned line) {
   Operation operation{.who = parse_who(words[0]), .line = line};
+  require(!words.back().ends_with(';'), "a statement has no `;` here");
   const bool repeats = words.size() > 2 && words[1] == "until";
   if (repeats) operation.until = parse_number(words[2]);
   const std::size_t mnemonic = repeats ? 3 : 1;
@@ -152,7 +156,22 @@ class ProgramReader {
   void add(Variable variable) {
     require(!is_declared(variable.name), "this part has a variable of that name already");
     require(++variables_ <= kMostVariables, "a program has at most 64 variables");
+    if (variable.kind == Variable::Kind::shared) shared_bytes_ += variable.bytes;
+    require(shared_bytes_ <= kMostSharedBytes, "a program has at most 32 KiB of shared memory");
     part().variables.push_back(std::move(variable));
+  }
+
+  /// All of them lie in one buffer, so the simulator would not notice.
+  void require_inside_global(const Operand& operand, const Who& who) {
+    const std::size_t bytes = std::ranges::find(part().variables, operand.name, &Variable::name)->bytes;
+    const Shape& shape = program_.shape;
+    for (unsigned block = 0; block < shape.blocks * shape.kernels; ++block) {
+      for (unsigned thread = 0; thread < shape.threads; ++thread) {
+        if (who.holds(block, thread) && operand.formula.at(block, thread) >= bytes) {
+          throw InputError(fmt::format("thread {} of block {} would go past the end of {}", thread, block, operand.name));
+        }
+      }
+    }
   }
 
   void add(Operation operation) {
@@ -161,6 +180,7 @@ class ProgramReader {
       if (operand.names_variable() && !is_declared(operand.name)) {
         throw InputError(fmt::format("this part has not declared {}", operand.name));
       }
+      if (operand.names_variable() && operand.name.starts_with('g')) require_inside_global(operand, operation.who);
     }
     require(registers_.size() <= kMostRegisters, "a part has at most 64 registers");
     require(++operations_ <= kMostOperations, "a program has at most 1000 statements");
@@ -171,6 +191,7 @@ class ProgramReader {
   std::set<std::string> registers_;
   std::size_t lines_ = 0;
   std::size_t variables_ = 0;
+  std::size_t shared_bytes_ = 0;
   std::size_t operations_ = 0;
 };
 

@@ -79,8 +79,9 @@ Recording load_recording(const std::filesystem::path& file) {
 }
 
 std::vector<std::filesystem::path> recordings_in(const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> files;
   std::error_code error;
+  if (std::filesystem::is_regular_file(folder, error)) return {folder};
+  std::vector<std::filesystem::path> files;
   for (const auto& entry : std::filesystem::directory_iterator(fuzz_folder_in(folder), error)) {
     if (entry.path().extension() == ".json") files.push_back(entry.path());
   }

@@ -33,7 +33,7 @@ inline std::filesystem::path fuzz_folder_in(const std::filesystem::path& folder)
   return folder / "fuzz";
 }
 
-/// Those files, in the order of their names.
+/// Those files, in the order of their names. A file stands for itself.
 std::vector<std::filesystem::path> recordings_in(const std::filesystem::path& folder);
 
 }  // namespace gridlock::fuzz

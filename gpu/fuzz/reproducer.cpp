@@ -14,8 +14,10 @@ namespace {
 
 constexpr std::string_view kCudaProgram = R"cuda({comment}//
 // nvcc -gencode arch=compute_{architecture},code=sm_{architecture} {name}.cu -o {name} && ./{name} [LAUNCHES [INSTANCES]]
-// It exits with 1 if the card leaves memory as gridlock's simulator never does.
+// It exits with 1 if the card leaves memory as gridlock's simulator never does, or fails to run the kernel to its end.
+// It exits with 2 if there is no card to use.
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -52,10 +54,18 @@ __global__ void __maxnreg__({registers}) program(unsigned char* memory, unsigned
 {body}}})" ::"l"(memory), "r"(first_block), "r"(seed) : "memory");
 }}
 
-void require(cudaError_t error) {{
+void require(cudaError_t error, int status = 2) {{
   if (error == cudaSuccess) return;
-  std::printf("%s\n", cudaGetErrorName(error));
-  std::exit(1);
+  std::fprintf(stderr, "%s\n", cudaGetErrorName(error));
+  std::_Exit(status);
+}}
+
+// A kernel that hangs ends with this process.
+void wait_for_kernels() {{
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(4);
+  cudaError_t state = cudaErrorNotReady;
+  while (state == cudaErrorNotReady && std::chrono::steady_clock::now() < deadline) state = cudaStreamQuery(0);
+  require(state, 1);
 }}
 
 void launch(unsigned char* memory, unsigned instances, unsigned kernel, unsigned seed) {{
@@ -98,6 +108,7 @@ int main(int count, char** words) {{
   for (unsigned round = 0; round < launches; ++round) {{
     require(cudaMemcpy(memory, initial.data(), initial.size(), cudaMemcpyHostToDevice));
     for (unsigned kernel = 0; kernel < kKernels; ++kernel) launch(memory, instances, kernel, round * 0x9e3779b1);
+    wait_for_kernels();
     require(cudaMemcpy(left.data(), memory, left.size(), cudaMemcpyDeviceToHost));
     for (size_t start = 0; start < left.size(); start += kInstanceBytes) ++seen[outcome_of(&left[start])];
   }}
@@ -173,8 +184,8 @@ std::filesystem::path save_reproducer(const Case& known, const std::filesystem::
   sim::make_folder(folder);
   // The remark comes last, since it may name lines.
   sim::write_file(file, to_string(known.program) + commented(remark, "#"));
-  // A program that the model finds faulty may hang, so nothing is written that would launch it.
-  if (known.model.verdict == Verdict::clean)
+  // A program that may be faulty may hang, so nothing is written that would launch it.
+  if (known.is_safe() || (known.disagreement && known.disagreement->between == Between::card))
     sim::write_file(folder / (name + ".cu"), cuda_program(known, name, remark));
   return file;
 }

@@ -10,7 +10,7 @@
 namespace gridlock::fuzz {
 
 /// Tries programs afresh, and returns the first that still has the disagreement.
-using FirstDisagreeing = std::function<std::optional<Case>(std::vector<Program>)>;
+using FirstDisagreeing = std::function<std::optional<Case>(const std::vector<Program>&)>;
 
 /// Takes away parts, statements and threads until nothing more can go, or until the card faults: one fault after
 /// another can leave it unusable.

@@ -36,6 +36,7 @@ struct SavedDisagreement {
   std::string between;
   std::string detail;
   std::string file;
+  std::string recording;  ///< Of what the card showed, if it ran the program.
   std::string program;
   std::uint64_t operations = 0;
 };
@@ -46,7 +47,8 @@ struct Tally {
   void add(const SetAside& more);
 
   /// It counts against the features and instructions that shrinking has left.
-  void add_disagreement(const Case& shrunk, const Disagreement& disagreement, const std::string& file);
+  void add_disagreement(const Case& shrunk, const Disagreement& disagreement, const std::string& file,
+ const std::string& recording);
 
   Conformance all;
   std::uint64_t compared = 0;  ///< With a card's results.

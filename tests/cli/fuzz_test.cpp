@@ -49,6 +49,8 @@ TEST_F(Fuzz, EveryShippedRecordingAgrees) {
   EXPECT_EQ(ran.status, 0) << ran.err;
   const sim::Json report = json("r.json");
   EXPECT_GE(report["compared"], 2000);
+  // A wrong rule could pass for one of these, but only by adding to them.
+  EXPECT_EQ(report["departures"], sim::Json::parse(R"({"pair-increment": 1, "remote-atomic": 22, "two-nans": 5})"));
   for (const std::string_view name : fuzz::synchronizing_instructions()) {
     EXPECT_TRUE(report["instructions"].contains(name)) << name;
   }
@@ -63,7 +65,10 @@ TEST_F(Fuzz, TheRecordingsRejectAWrongRule) {
   const Ran ran = shell(kWrongRule + "fuzz --recorded --programs 128 --max-disagreements 1 --json r.json");
   EXPECT_EQ(ran.status, 1) << ran.err;
   EXPECT_EQ(json("r.json")["findings"][0]["code"], "disagreement");
-  EXPECT_EQ(gridlock("fuzz " + disagreement_on_inc()["file"].get<std::string>()).status, 0);
+  const std::string repeat = "fuzz --recordings " + disagreement_on_inc()["recording"].get<std::string>();
+  EXPECT_THAT(ran.err, HasSubstr("repeat: gridlock " + repeat));
+  EXPECT_EQ(shell(kWrongRule + repeat).status, 1);
+  EXPECT_EQ(gridlock(repeat).status, 0);
 }
 
 TEST_F(Fuzz, AWrongRulesDisagreementIsShrunkToAReproducer) {
@@ -71,7 +76,7 @@ TEST_F(Fuzz, AWrongRulesDisagreementIsShrunkToAReproducer) {
   const Ran ran = shell(wrong + "--programs 1000 --jobs 1 --max-disagreements 1 --json r.json");
   ASSERT_EQ(ran.status, 1) << ran.err;
   const fs::path file = disagreement_on_inc()["file"].get<std::string>();
-  EXPECT_THAT(ran.err, HasSubstr("repeat: gridlock fuzz '" + file.string() + "'"));
+  EXPECT_THAT(ran.err, HasSubstr("on a card: gridlock fuzz '" + file.string() + "'"));
   EXPECT_EQ(shell(wrong + "'" + file.string() + "'").status, 1);
   EXPECT_EQ(on_stand_in("", "'" + file.string() + "'").status, 0);
 #ifdef GRIDLOCK_NVCC
@@ -86,6 +91,9 @@ TEST_F(Fuzz, WhatWasRecordedGivesTheSameReport) {
   EXPECT_EQ(gridlock("fuzz --recordings saved --json again.json").status, 0);
   EXPECT_EQ(json("again.json")["compared"], 12);
   EXPECT_EQ(json("again.json")["features"], json("live.json")["features"]);
+  on_stand_in("", "--programs 2 --record saved");
+  gridlock("fuzz --recordings saved --json again.json");
+  EXPECT_EQ(json("again.json")["compared"], 12);
 }
 
 TEST_F(Fuzz, AnOlderCardSkipsWhatItLacks) {
@@ -112,7 +120,8 @@ TEST_F(Fuzz, AfterADriverErrorTheSameCommandGoesOnFromWhatItHad) {
   EXPECT_EQ(failed.status, 3);
   EXPECT_THAT(failed.err, testing::ContainsRegex("CUDA_ERROR_UNKNOWN.*resumes from fuzz-1.checkpoint"));
   EXPECT_EQ(json("r.json")["compared"], 4);
-  EXPECT_THAT(on_stand_in("STAND_IN_SM=80", campaign).err, HasSubstr("is of a campaign with another card"));
+  EXPECT_THAT(on_stand_in("STAND_IN_SM=80", campaign).err, HasSubstr("is of another campaign"));
+  EXPECT_EQ(on_stand_in("", "--programs 3 --record saved").status, 2);
 
   const Ran resumed = on_stand_in("", campaign);
   EXPECT_EQ(resumed.status, 0) << resumed.err;
@@ -139,6 +148,21 @@ TEST_F(Fuzz, AFaultyProgramNeverReachesTheCard) {
   EXPECT_EQ(shell("ls saved | sed 's/.*[.]//'").out, "sync\n");
 }
 
+TEST_F(Fuzz, AGivenProgramIsNotTrustedToBeExact) {
+  overwrite(folder_ / "p.sync", R"(sync 1
+    launch sm_80 exact blocks=2 threads=1
+    part hangs-if-it-reads-3
+    scratch g0 4
+    1:*:* st.relaxed.gpu.global.u32 [g0], 2
+    1:*:* st.relaxed.gpu.global.u32 [g0], 3
+    1:*:* st.relaxed.gpu.global.u32 [g0], 4
+    2:*:* ld.relaxed.gpu.global.u32 x0, [g0]
+    2:*:* until 1 setp.ne.u32 p0, x0, 3)");
+  const Ran ran = on_stand_in("", "--json r.json p.sync");
+  EXPECT_NE(ran.status, 0);
+  EXPECT_EQ(json("r.json")["compared"], 0) << ran.err;
+}
+
 TEST_F(Fuzz, AnInterruptedCampaignReportsAndResumes) {
   const std::string campaign = kGridlock + "fuzz --no-card --jobs 1 --schedules 1 --programs 100000 --json r.json";
   const Ran ran =
@@ -157,6 +181,8 @@ TEST_F(Fuzz, BadInputIsNamed) {
   expect_bad_input("fuzz p.sync", "p.sync:5");
   expect_bad_input("fuzz missing.sync", "missing.sync");
   expect_bad_input("fuzz --programs 0", "--programs");
+  expect_bad_input("fuzz --programs 1 p.sync", "--programs");
+  expect_bad_input("fuzz --recorded --reproducers p.sync", "cannot create");
   expect_bad_input("fuzz --recordings nowhere", "nowhere");
   overwrite(folder_ / "fuzz-1.checkpoint", "{");
   expect_bad_input("fuzz --no-card", "fuzz-1.checkpoint");

@@ -64,6 +64,8 @@ TEST(SyncText, AMistakeGetsItsLineAndItsCause) {
       {"scratch g1", "scratch g0", "p.sync:5: this part has a variable of that name already"},
       {"1:*:f", "1:*:g", "p.sync:7: `g` is not a hex number"},
       {"[g0+4*l]", "[g7]", "p.sync:7: this part has not declared g7"},
+      {"4*l]", "8*l]", "p.sync:7: thread 2 of block 0 would go past the end of g0"},
+      {"0xff", "0xff;", "p.sync:7: a statement has no `;`"},
       {"2*t", "2*q", "p.sync:7: a number can be multiplied by t, l or b"},
       {"x0,", "x0; trap,", "p.sync:8: `x0;` is no operand"}};
   for (const auto& [right, wrong, message] : mistakes) {

@@ -62,6 +62,8 @@ class PtxRuns {
         result.inconclusive_reason ? result.inconclusive_reason : result.why_unproved;
     if (!faults.empty()) {
       behaviour_ = {.verdict = Verdict::findings, .remark = describe(faults.front())};
+    } else if (result.trusts_host) {
+      behaviour_ = {.verdict = Verdict::findings, .remark = "uninitialised-read, whose value is among the results"};
     } else if (doubt || result.out_of_time) {
       behaviour_ = {.verdict = Verdict::inconclusive, .remark = doubt.value_or("it ran out of time")};
     }
@@ -128,8 +130,12 @@ class PtxRuns {
 }  // namespace
 
 Behaviour run_as_ptx(const Program& program, const Layout& layout, const Effort& effort) {
-  PtxRuns runs(program, layout);
-  return program.shape.is_exact ? runs.sample(effort.schedules) : runs.enumerate(effort.states);
+  if (!program.shape.is_exact) return PtxRuns(program, layout).enumerate(effort.states);
+  if (effort.searches_exact) {
+    Behaviour searched = PtxRuns(program, layout).enumerate(kStatesOfAGeneratedProgram);
+    if (searched.verdict != Verdict::inconclusive) return searched;
+  }
+  return PtxRuns(program, layout).sample(effort.schedules);
 }
 
 }  // namespace gridlock::fuzz

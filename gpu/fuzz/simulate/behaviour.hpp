@@ -19,6 +19,7 @@ namespace gridlock::fuzz {
 struct Effort {
   unsigned schedules = 0;    ///< Of an exact program.
   std::uint64_t states = 0;  ///< Of an enumerated one.
+  bool searches_exact = false;  ///< Sample an exact program only if it is too large to search.
 };
 
 constexpr std::uint64_t kStatesOfAGeneratedProgram = 2000;

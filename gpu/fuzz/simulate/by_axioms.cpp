@@ -55,6 +55,7 @@ class LitmusTest {
     require_litmus(!shape_.is_exact && shape_.kernels == 1 && program.parts.size() == 1);
     for (const Variable& variable : program.parts[0].variables) {
       require_litmus(variable.kind == Variable::Kind::global && !variable.is_random && variable.fill < kSmallNumbers);
+      require_litmus(variable.bytes == 4 || variable.bytes == 8);
       test_.addresses.push_back({variable.name, test_.locations.size()});
       test_.locations.push_back({variable.name, static_cast<axiomatic::Value>(variable.fill)});
     }
