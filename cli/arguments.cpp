@@ -82,6 +82,19 @@ void add_json_option(CLI::App& command, std::string& file) {
   command.add_option("--json", file, "Also write the report as JSON; - is standard output")->type_name("FILE");
 }
 
+void add_html_option(CLI::App& command, Outputs& outputs, const std::string& what) {
+  command.add_option("--html", outputs.html_file, "Also write a page that " + what)->type_name("FILE");
+}
+
+void add_output_options(CLI::App& command, Outputs& outputs) {
+  add_choice<bool>(command, "--format", outputs.is_short, {{"full", false}, {"short", true}},
+                   "short prints file:line: messages, which editors follow (default: full)");
+  add_json_option(command, outputs.json_file);
+  add_html_option(command, outputs, "draws the failing schedule, or else the first");
+  command.add_option("--sarif", outputs.sarif_file, "Also write the report as SARIF; - is standard output")
+      ->type_name("FILE");
+}
+
 void add_steps_flag(CLI::App& command, Options& options) {
   command.add_flag("--steps", options.steps, "Print the failing schedule step by step, or else the first");
 }
@@ -136,9 +149,9 @@ CLI::App* add_run(CLI::App& app, RunCommand& run) {
   CLI::App& command = *app.add_subcommand("run", "Check a program, a PTX kernel or a scenario under many schedules");
   command.footer(kProgramFooter);
   command
-      .add_option(
-          "target", run.target.names,
-          ".cu files, a program from `gridlock build`, a .ptx or .litmus file, or a scenario from `gridlock list`")
+      .add_option("target", run.target.names,
+                  ".cu files, a program from `gridlock build`, a .ptx, .litmus or .kernel.cpp file, or a scenario from "
+                  "`gridlock list`")
       ->required()
       ->type_name("");
   add_set_option(command, run.target.assignments);
@@ -154,7 +167,7 @@ CLI::App* add_run(CLI::App& app, RunCommand& run) {
   add_exhaustive_options(command, run.options);
   add_machine_options(command, run.options);
   add_steps_flag(command, run.options);
-  add_json_option(command, run.json_file);
+  add_output_options(command, run.outputs);
   command
       .add_option("--trace", run.trace_file,
                   "Where to save a failing schedule (default: the target's name, with .trace)")
@@ -181,7 +194,7 @@ CLI::App* add_replay(CLI::App& app, ReplayCommand& replay) {
   CLI::App& command = *app.add_subcommand("replay", "Repeat a failing schedule exactly");
   command.add_option("trace", replay.trace_file, "A file that `gridlock run` saved")->required()->type_name("");
   add_steps_flag(command, replay.options);
-  add_json_option(command, replay.json_file);
+  add_output_options(command, replay.outputs);
   add_timeout(command, replay.options);
   return &command;
 }
@@ -212,7 +225,8 @@ CLI::App* add_diff(CLI::App& app, DiffCommand& diff) {
                            " of a litmus test)");
   add_set_option(command, diff.target.assignments);
   add_search_options(command, diff.options);
-  add_json_option(command, diff.json_file);
+  add_json_option(command, diff.outputs.json_file);
+  add_html_option(command, diff.outputs, "plots allowed against observed outcomes");
   return &command;
 }
 
@@ -269,6 +283,55 @@ CLI::App* add_fuzz(CLI::App& app, FuzzCommand& fuzz) {
   return &command;
 }
 
+CLI::App* add_explain(CLI::App& app, ExplainCommand& explain) {
+  CLI::App& command = *app.add_subcommand("explain", "Show a finding's rule, a smallest faulty kernel and its fix");
+  command.add_option("code", explain.code, "As in error[CODE]; with none, every code is listed")->type_name("");
+  command.add_option("--save", explain.save_folder, "Write both kernels here, ready to run")->type_name("DIR");
+  return &command;
+}
+
+CLI::App* add_learn(CLI::App& app, LearnCommand& learn) {
+  CLI::App& command = *app.add_subcommand("learn", "Learn barriers by breaking kernels, and then mending them");
+  command.footer("Lessons need a C++ compiler, but neither a GPU nor nvcc.");
+  command.add_option("lesson", learn.lesson, "Its number or name (default: the first that is not done)")->type_name("");
+  CLI::Option* list = command.add_flag("--list", learn.only_lists, "Show the lessons, and how far you have come");
+  command
+      .add_option("--work", learn.work_folder,
+                  "Where your kernels and progress are kept (default: " + learn.work_folder + ")")
+      ->type_name("DIR");
+  command
+      .add_option("--lessons", learn.own_lessons, "Take the lessons from this folder instead; it may be given again")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+  command.add_option("--export", learn.export_folder, "Write the lessons here, as web pages")
+      ->type_name("DIR")
+      ->excludes(list);
+  return &command;
+}
+
+CommandSyntax syntax_of_command(const CLI::App& command) {
+  CommandSyntax syntax{command.get_name(), command.get_description(), command.get_footer(), {}};
+  for (const CLI::Option* option : command.get_options()) {
+    // As "NAME:{one,other}".
+    const std::vector<std::string> type = CLI::detail::split(option->get_type_name(), ':');
+    const bool has_choices = type.size() > 1;
+    syntax.options.push_back({.names = CLI::detail::split(option->get_name(true, !option->get_positional()), ','),
+                              .value = option->get_items_expected_max() > 0 ? type.front() : "",
+                              .choices = has_choices ? CLI::detail::split(type[1].substr(1, type[1].size() - 2), ',')
+                                                     : std::vector<std::string>(),
+                              .help = option->get_description()});
+  }
+  return syntax;
+}
+
+Syntax syntax_of_program(const CLI::App& app) {
+  Syntax syntax{GRIDLOCK_VERSION, syntax_of_command(app), {}};
+  for (const CLI::App* command : app.get_subcommands({})) {
+    syntax.commands.push_back(syntax_of_command(*command));
+  }
+  return syntax;
+}
+
 /// Takes out of `words` what is for nvcc and for the program, and returns the rest.
 std::vector<std::string> own_words(const CLI::App& command, std::span<const std::string> words,
                                    std::vector<std::string>& nvcc_flags, std::vector<std::string>* arguments) {
@@ -305,6 +368,8 @@ Command parse_arguments(int count, const char* const* words) {
   DiffCommand diff;
   FuzzCommand fuzz;
   ListCommand list;
+  ExplainCommand explain;
+  LearnCommand learn;
   const CLI::App* run_command = add_run(app, run);
   const CLI::App* build_command = add_build(app, build);
   const CLI::App* replay_command = add_replay(app, replay);
@@ -312,8 +377,13 @@ Command parse_arguments(int count, const char* const* words) {
   const CLI::App* fuzz_command = add_fuzz(app, fuzz);
   CLI::App* list_command = app.add_subcommand("list", "Show the scenarios, and the verdict that each gets");
   list_command->add_flag("--parameters", list.parameters, "Also show what --set can change");
+  const CLI::App* learn_command = add_learn(app, learn);
+  const CLI::App* explain_command = add_explain(app, explain);
   std::vector<std::string> own(words + 1, words + count);
   const std::string name = own.empty() ? "" : own.front();
+  // The build and the shells call these two, so the help leaves them out.
+  if (name == "--print-man-page") return ManualCommand{syntax_of_program(app)};
+  if (name == "--complete") return CompleteCommand{syntax_of_program(app), {own.begin() + 1, own.end()}};
   if (name == "run") own = own_words(*run_command, own, run.target.nvcc_flags, &run.target.arguments);
   if (name == "build") own = own_words(*build_command, own, build.nvcc_flags, nullptr);
   if (name == "diff") own = own_words(*diff_command, own, diff.target.nvcc_flags, &diff.target.arguments);
@@ -329,6 +399,8 @@ Command parse_arguments(int count, const char* const* words) {
   if (diff_command->parsed()) return diff;
   if (fuzz_command->parsed()) return fuzz;
   if (list_command->parsed()) return list;
+  if (learn_command->parsed()) return learn;
+  if (explain_command->parsed()) return explain;
   std::cerr << app.help();
   return ExitStatus::bad_input;
 }

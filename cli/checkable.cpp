@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "cli/output.hpp"
+#include "cli/shipped.hpp"
 #include "gpu/compare/program_identity.hpp"
 #include "gpu/scenarios/as_ptx.hpp"
 #include "gpu/scenarios/scenario.hpp"
@@ -15,6 +16,7 @@
 #include "sim/report/files.hpp"
 #include "sim/report/sources.hpp"
 #include "sim/toolchain/build.hpp"
+#include "sim/toolchain/kernel_file.hpp"
 #include "sim/toolchain/libraries.hpp"
 #include "sim/toolchain/registers.hpp"
 
@@ -108,6 +110,17 @@ Checkable prepare_ptx(const Target& target, int output) {
           .check = check};
 }
 
+Checkable prepare_kernel_file(const Target& target) {
+  const sim::KernelFile kernel = sim::load_kernel_file({.file = target.names.front(), .headers = shipped_headers()});
+  const auto check = [target, kernel](const Options& options, const Place& /*place*/) {
+    ProgressBar progress(target.names.front());
+    sim::ProgramReport report{kernel.check(progress.attached_to(options))};
+    name_as_typed(report, target);
+    return report;
+  };
+  return {.target = target, .identity = {.kernel = {}, .source_hash = kernel.hash, .inputs_hash = {}}, .check = check};
+}
+
 void shorten(Location& location, const std::filesystem::path& here) {
   const std::filesystem::path file = std::filesystem::path(location.file).lexically_normal();
   const std::string from_here = file.lexically_relative(here);
@@ -121,6 +134,7 @@ Checkable prepare(const Target& target, Device device, int output) {
   if (kind == TargetKind::sources) return prepare_sources(target, device, output);
   if (kind == TargetKind::executable) return prepare_executable(target, output);
   if (kind == TargetKind::ptx) return prepare_ptx(target, output);
+  if (kind == TargetKind::kernel_file) return prepare_kernel_file(target);
   if (kind == TargetKind::litmus) throw InputError("a litmus test has no schedule to repeat");
   return prepare_scenario(target);
 }

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "cli/syntax.hpp"
 #include "cli/target.hpp"
 #include "gridlock/options.hpp"
 
@@ -15,11 +16,19 @@ namespace gridlock::cli {
 
 enum class ExitStatus : std::uint8_t { clean, findings, bad_input, inconclusive, internal_error };
 
+/// How a report is printed, and the files that it also goes to.
+struct Outputs {
+  bool is_short = false;
+  std::string json_file{};
+  std::string html_file{};
+  std::string sarif_file{};
+};
+
 struct RunCommand {
   Target target;
   Options options;
   std::string suppression_file;
-  std::string json_file;
+  Outputs outputs;
   std::string trace_file;
   std::optional<unsigned> loop_bound;
 };
@@ -34,7 +43,7 @@ struct BuildCommand {
 struct ReplayCommand {
   std::string trace_file;
   Options options;
-  std::string json_file;
+  Outputs outputs;
 };
 
 struct Recordings {
@@ -49,7 +58,7 @@ struct DiffCommand {
   Options options;
   std::optional<unsigned> runs;
   Recordings recordings;
-  std::string json_file;
+  Outputs outputs;
 };
 
 // On a card, unless --runs says otherwise.
@@ -84,9 +93,31 @@ struct ListCommand {
   bool parameters = false;
 };
 
+struct ExplainCommand {
+  std::string code;
+  std::string save_folder;
+};
+
+struct LearnCommand {
+  std::string lesson;
+  std::vector<std::string> own_lessons;
+  std::string work_folder = "gridlock-lessons";
+  std::string export_folder;
+  bool only_lists = false;
+};
+
+struct ManualCommand {
+  Syntax syntax;
+};
+
+struct CompleteCommand {
+  Syntax syntax;
+  std::vector<std::string> words;  ///< Those after `gridlock`, up to the one that is being typed.
+};
+
 /// An ExitStatus alone: parsing has already printed the help, or what is wrong.
-using Command =
-    std::variant<ExitStatus, RunCommand, BuildCommand, ReplayCommand, DiffCommand, FuzzCommand, ListCommand>;
+using Command = std::variant<ExitStatus, RunCommand, BuildCommand, ReplayCommand, DiffCommand, FuzzCommand, ListCommand,
+                             ExplainCommand, LearnCommand, ManualCommand, CompleteCommand>;
 
 Command parse_arguments(int count, const char* const* words);
 
@@ -97,6 +128,10 @@ ExitStatus execute(const ReplayCommand& command);
 ExitStatus execute(const DiffCommand& command);
 ExitStatus execute(const FuzzCommand& command);
 ExitStatus execute(const ListCommand& command);
+ExitStatus execute(const ExplainCommand& command);
+ExitStatus execute(const LearnCommand& command);
+ExitStatus execute(const ManualCommand& command);
+ExitStatus execute(const CompleteCommand& command);
 
 inline ExitStatus execute(ExitStatus status) {
   return status;

@@ -1,3 +1,5 @@
+#include "cli/diff.hpp"
+
 #include <fmt/color.h>
 #include <fmt/core.h>
 
@@ -13,6 +15,7 @@
 #include "gpu/card/card.hpp"
 #include "gpu/compare/program_diff.hpp"
 #include "gpu/scenarios/scenario.hpp"
+#include "sim/picture/page.hpp"
 #include "sim/report/files.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/text.hpp"
@@ -45,7 +48,7 @@ DiffTargets targets_of(const DiffCommand& command) {
     alone.names = {name};
     const TargetKind kind = kind_of(alone);
     if (kind == TargetKind::litmus) {
-      require_no_overwrite("the report", command.json_file, alone.names);
+      require_no_overwrite(command.outputs, alone.names);
       targets.litmus_tests.push_back(litmus_target(name));
     } else if (kind == TargetKind::scenario) {
       const Scenario& scenario = scenarios::find(name);
@@ -67,7 +70,9 @@ std::string recording_name(std::string scenario) {
 /// The table, printed as it grows, and the report that it adds up to.
 class Table {
  public:
-  explicit Table(std::uint64_t seed) { report_.seed = seed; }
+  Table(std::uint64_t seed, const TableStyle& style) : style_(style) { report_.seed = seed; }
+
+  [[nodiscard]] std::ostream& out() const { return style_.out; }
 
   void add(const std::string& name, bool expects_fault, DiffReport row, const sim::Json& more = sim::Json::object()) {
     // An expected fault is no finding. One in a correct scenario is, and one that never ran was skipped.
@@ -99,43 +104,50 @@ class Table {
     rows_.back().update(more);
   }
 
-  void make_room_for(const std::string& name) { name_width_ = std::max(name_width_, name.size()); }
+  void make_room_for(const std::string& name) { name_width_ = std::max(name_width_, shown(name).size()); }
 
   void give_up(const std::string& reason) {
     if (!report_.inconclusive_reason) report_.inconclusive_reason = reason;
   }
 
-  ExitStatus finish(const std::string& json_file) {
+  ExitStatus finish(const Outputs& outputs) {
     const unsigned compared = counts_[Agreement::agree] + counts_[Agreement::disagree];
     if (compared + counts_[Agreement::faulty] == 0) give_up("nothing ran on a card");
     if (!report_.findings.empty()) report_.inconclusive_reason.reset();
     if (report_.inconclusive_reason) report_.verdict = Verdict::inconclusive;
     if (!report_.findings.empty()) report_.verdict = Verdict::findings;
-    if (!rows_.empty()) {
-      std::cerr << fmt::format("\n{} compared, {} disagree; {} faulty, {} skipped, {} inconclusive\n", compared,
-                               counts_[Agreement::disagree], counts_[Agreement::faulty], counts_[Agreement::skipped],
-                               counts_[Agreement::inconclusive]);
+    if (!rows_.empty() && !style_.is_excerpt) {
+      out() << fmt::format("\n{} compared, {} disagree; {} faulty, {} skipped, {} inconclusive\n", compared,
+                           counts_[Agreement::disagree], counts_[Agreement::faulty], counts_[Agreement::skipped],
+                           counts_[Agreement::inconclusive]);
     }
-    if (report_.inconclusive_reason) std::cerr << "inconclusive: " << *report_.inconclusive_reason << '\n';
+    if (report_.inconclusive_reason) out() << "inconclusive: " << *report_.inconclusive_reason << '\n';
     sim::Json json = sim::json_of(report_);
     json.update({{"compared", compared}, {"programs", rows_}});
-    write_json(json_file, sim::json_text(json));
+    write_output(outputs.json_file, sim::json_text(json));
+    if (!outputs.html_file.empty())
+      write_output(outputs.html_file, sim::html_of({.title = "gridlock diff", .data = {{"diff", json}}}));
     return exit_status_of(report_.verdict);
   }
 
  private:
+  [[nodiscard]] std::string shown(const std::string& name) const {
+    return style_.is_excerpt && name.starts_with('/') ? fs::path(name).filename().string() : name;
+  }
+
   void print(const std::string& name, const DiffReport& row, bool is_unexpected) {
     using Colour = fmt::terminal_color;
-    if (!row.card.empty() && row.card != std::exchange(card_, row.card)) std::cerr << "card: " << card_ << "\n\n";
+    if (!row.card.empty() && row.card != std::exchange(card_, row.card)) out() << "card: " << card_ << "\n\n";
     Colour colour = row.agrees() ? Colour::green : Colour::yellow;
     if (row.agreement == Agreement::disagree || is_unexpected) colour = Colour::red;
     const std::string result =
-        fmt::format(uses_colour() ? fmt::fg(colour) : fmt::text_style(), "{:<9}", to_string(row.agreement));
+        fmt::format(style_.colour ? fmt::fg(colour) : fmt::text_style(), "{:<9}", to_string(row.agreement));
     const std::string runs =
         row.runs != 0 && row.agreement != Agreement::faulty ? fmt::format("{} runs: ", row.runs) : "";
-    std::cerr << fmt::format("{:<{}} {} {}{}\n", name, name_width_, result, runs, row.detail);
+    out() << fmt::format("{:<{}} {} {}{}\n", shown(name), name_width_, result, runs, row.detail);
   }
 
+  TableStyle style_;
   Report report_;
   std::map<Agreement, unsigned> counts_;
   sim::Json rows_ = sim::Json::array();
@@ -167,7 +179,7 @@ void compare_litmus_test(const DiffCommand& command, const LitmusTarget& test, T
   }
   const gpu::LitmusDiff diff = gpu::diff_litmus(*test.program, options_for(command, kRunsOfALitmusTest));
   table.add(test.name, false, diff.report, outcome_keys(diff));
-  if (!command.all || !diff.report.agrees()) std::cerr << outcome_table(*test.program, diff);
+  if (!command.all || !diff.report.agrees()) table.out() << outcome_table(*test.program, diff);
 }
 
 void compare_each(const DiffCommand& command, Table& table) {
@@ -199,7 +211,7 @@ void compare_each(const DiffCommand& command, Table& table) {
 void compare_program(const DiffCommand& command, Table& table) {
   const Target& target = command.target;
   const std::string& name = target.names.front();
-  require_no_overwrite("the report", command.json_file, target.names);
+  require_no_overwrite(command.outputs, target.names);
   std::optional<ProgressBar> progress(name);
   DiffOptions options = options_for(command, fs::path(name).filename(), kRunsOfAProgram);
   options.search = progress->attached_to(options.search);
@@ -207,7 +219,7 @@ void compare_program(const DiffCommand& command, Table& table) {
   progress.reset();
   name_as_typed(row.simulation, target);
   if (!row.simulation.findings.empty())
-    std::cerr << sim::render_text(row.simulation, {.colour = uses_colour()}) << '\n';
+    table.out() << sim::render_text(row.simulation, {.colour = uses_colour()}) << '\n';
   table.add(name, false, row);
 }
 
@@ -218,13 +230,17 @@ bool is_of_a_program(const Target& target) {
 }  // namespace
 
 ExitStatus execute(const DiffCommand& command) {
-  Table table(command.options.seed);
+  return compare(command, {.out = std::cerr, .colour = uses_colour()});
+}
+
+ExitStatus compare(const DiffCommand& command, const TableStyle& style) {
+  Table table(command.options.seed, style);
   try {
     (is_of_a_program(command.target) ? compare_program : compare_each)(command, table);
   } catch (const sim::Unsupported& missing) {
     table.give_up(missing.what());
   }
-  return table.finish(command.json_file);
+  return table.finish(command.outputs);
 }
 
 }  // namespace gridlock::cli

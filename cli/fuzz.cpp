@@ -43,7 +43,8 @@ class FuzzRun {
  public:
   explicit FuzzRun(const FuzzCommand& command)
       : command_(command),
-        recordings_(command.recordings.uses_shipped ? shipped_folder("recordings") : fs::path(command.recordings.read_from)),
+        recordings_(command.recordings.uses_shipped ? shipped_folder("recordings")
+                                                    : fs::path(command.recordings.read_from)),
         generates_(recordings_.empty() && command.files.empty()),
         checkpoint_(command.checkpoint_file.empty() ? fmt::format("fuzz-{}.checkpoint", command.seed)
                                                     : command.checkpoint_file),
@@ -123,9 +124,10 @@ class FuzzRun {
 
   /// Another build may have other rules, so what this one found clean says nothing of it.
   [[nodiscard]] std::string identity() const {
-    return fmt::format("{} programs of seed {}, card {}, runs {}, schedules {}, recording to `{}`, build {}", wanted_, command_.seed,
-                       card_ ? to_string(*card_) : "none", command_.runs.value_or(0), command_.schedules.value_or(0),
-                       command_.recordings.record_to, sim::checksum(sim::read_source_file(kOwnProgram).value_or("")));
+    return fmt::format("{} programs of seed {}, card {}, runs {}, schedules {}, recording to `{}`, build {}", wanted_,
+                       command_.seed, card_ ? to_string(*card_) : "none", command_.runs.value_or(0),
+                       command_.schedules.value_or(0), command_.recordings.record_to,
+                       sim::checksum(sim::read_source_file(kOwnProgram).value_or("")));
   }
 
   fuzz::Checkpoint starting_point() {
@@ -134,10 +136,10 @@ class FuzzRun {
     std::optional<fuzz::Checkpoint> saved = fuzz::load_checkpoint(checkpoint_);
     if (!saved) return fresh;
     if (saved->campaign != fresh.campaign) {
-      throw InputError(
-          fmt::format("{} is of another campaign. To start this one, name another file with --checkpoint, or delete it\n"
-                      "  that: {}\n  this: {}",
-                      checkpoint_.string(), saved->campaign, fresh.campaign));
+      throw InputError(fmt::format(
+          "{} is of another campaign. To start this one, name another file with --checkpoint, or delete it\n"
+          "  that: {}\n  this: {}",
+          checkpoint_.string(), saved->campaign, fresh.campaign));
     }
     std::cerr << fmt::format("resuming from {}, after {} programs\n", checkpoint_.string(), saved->tally.all.programs);
     for (const fuzz::SavedDisagreement& earlier : saved->tally.disagreements) {
@@ -168,7 +170,7 @@ class FuzzRun {
     const Report report = report_of(tally);
     sim::Json json = sim::json_of(report);
     json.update(fuzz::json_of(tally));
-    write_json(command_.json_file, sim::json_text(json));
+    write_output(command_.json_file, sim::json_text(json));
     if (std::error_code ignored; generates_ && tally.all.programs >= wanted_) fs::remove(checkpoint_, ignored);
     return exit_status_of(report.verdict);
   }

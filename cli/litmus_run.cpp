@@ -19,7 +19,7 @@ axiomatic::Program read_litmus_test(const RunCommand& command) {
   try {
     return litmus::read_program(command.target.names.front());
   } catch (const litmus::Unsupported& missing) {
-    write_json(command.json_file, litmus::undecided_json(command.options, missing.what()));
+    write_output(command.outputs.json_file, litmus::undecided_json(command.options, missing.what()));
     throw;
   }
 }
@@ -36,11 +36,15 @@ ExitStatus run_litmus_test(const RunCommand& command) {
   refuse_for_litmus_test(command.options.schedule.has_value(), "--schedule");
   refuse_for_litmus_test(!command.trace_file.empty(), "--trace");
   refuse_for_litmus_test(!command.suppression_file.empty(), "--suppress");
-  require_no_overwrite("the report", command.json_file, command.target.names);
+  refuse_for_litmus_test(!command.outputs.html_file.empty(), "--html");
+  refuse_for_litmus_test(!command.outputs.sarif_file.empty(), "--sarif");
+  refuse_for_litmus_test(command.outputs.is_short, "--format");
+  require_no_overwrite("the report", command.outputs.json_file, command.target.names);
   const axiomatic::Program program = read_litmus_test(command);
   const litmus::Decision decision = decide_with_progress(program, command);
   std::cerr << litmus::decision_text(program, decision);
-  if (!command.json_file.empty()) write_json(command.json_file, litmus::decision_json(program, decision));
+  if (!command.outputs.json_file.empty())
+    write_output(command.outputs.json_file, litmus::decision_json(program, decision));
   return exit_status_of(decision.report.verdict);
 }
 

@@ -8,6 +8,8 @@
 #include <iostream>
 #include <utility>
 
+#include "cli/editor_text.hpp"
+#include "cli/sarif.hpp"
 #include "sim/report/files.hpp"
 #include "sim/report/text.hpp"
 #include "sim/toolchain/environment.hpp"
@@ -17,14 +19,18 @@ namespace {
 
 constexpr std::string_view kClearLine = "\r\x1b[K";
 
-bool is_terminal() {
-  return isatty(STDERR_FILENO) != 0 && sim::environment_value("TERM") != "dumb";
+bool is_terminal(int descriptor = STDERR_FILENO) {
+  return isatty(descriptor) != 0 && sim::environment_value("TERM") != "dumb";
+}
+
+std::vector<std::string> files_of(const Outputs& outputs) {
+  return {outputs.json_file, outputs.html_file, outputs.sarif_file};
 }
 
 }  // namespace
 
-bool uses_colour() {
-  return is_terminal() && !sim::environment_value("NO_COLOR");
+bool uses_colour(int descriptor) {
+  return is_terminal(descriptor) && !sim::environment_value("NO_COLOR");
 }
 
 ExitStatus exit_status_of(Verdict verdict) {
@@ -32,7 +38,7 @@ ExitStatus exit_status_of(Verdict verdict) {
   return verdict == Verdict::clean ? ExitStatus::clean : ExitStatus::inconclusive;
 }
 
-void write_json(const std::string& file, const std::string& text) {
+void write_output(const std::string& file, const std::string& text) {
   if (file == "-") {
     std::cout << text;
   } else if (!file.empty()) {
@@ -40,8 +46,9 @@ void write_json(const std::string& file, const std::string& text) {
   }
 }
 
-int program_output(const std::string& json_file) {
-  return json_file == "-" || json_file == "/dev/stdout" ? STDERR_FILENO : STDOUT_FILENO;
+int program_output(const Outputs& outputs) {
+  const auto is_standard_output = [](const std::string& file) { return file == "-" || file == "/dev/stdout"; };
+  return std::ranges::any_of(files_of(outputs), is_standard_output) ? STDERR_FILENO : STDOUT_FILENO;
 }
 
 void require_no_overwrite(std::string_view what, const std::string& file, const std::vector<std::string>& others) {
@@ -56,9 +63,24 @@ void require_no_overwrite(std::string_view what, const std::string& file, const 
   }
 }
 
-ExitStatus deliver(const Report& report, const std::string& replay, const std::string& json_file) {
-  std::cerr << sim::render_text(report, {.colour = uses_colour(), .replay = replay});
-  write_json(json_file, to_json(report));
+void require_no_overwrite(const Outputs& outputs, std::vector<std::string> others) {
+  for (const std::string& file : files_of(outputs)) {
+    require_no_overwrite("the report", file, others);
+    if (!file.empty()) others.push_back(file);
+  }
+}
+
+void write_report_files(const Report& report, const Outputs& outputs) {
+  write_output(outputs.json_file, to_json(report));
+  if (!outputs.sarif_file.empty()) write_output(outputs.sarif_file, sim::json_text(sarif_of(report, GRIDLOCK_VERSION)));
+  if (!outputs.html_file.empty()) write_output(outputs.html_file, to_html(report));
+}
+
+ExitStatus deliver(const Report& report, const std::string& replay, const Outputs& outputs) {
+  std::cerr << (outputs.is_short
+                    ? editor_text(report)
+                    : sim::render_text(report, {.colour = uses_colour(), .replay = replay, .points_to_explain = true}));
+  write_report_files(report, outputs);
   return exit_status_of(report.verdict);
 }
 

@@ -1,6 +1,8 @@
 // Standard error, where reports and progress go.
 #pragma once
 
+#include <unistd.h>
+
 #include <chrono>
 #include <cstdint>
 #include <string>
@@ -13,21 +15,26 @@
 namespace gridlock::cli {
 
 /// Only on a terminal, and not under NO_COLOR or TERM=dumb.
-bool uses_colour();
+bool uses_colour(int descriptor = STDERR_FILENO);
 
 ExitStatus exit_status_of(Verdict verdict);
 
 /// To standard output for "-", and nowhere for an empty name.
-void write_json(const std::string& file, const std::string& text);
+void write_output(const std::string& file, const std::string& text);
 
-/// The descriptor for a program's own output: standard output, unless the JSON goes there.
-int program_output(const std::string& json_file);
+/// The descriptor for a program's own output: standard output, unless a report goes there.
+int program_output(const Outputs& outputs);
 
 /// Throws InputError if `file`, to which `what` is to be written, is one of `others`.
 void require_no_overwrite(std::string_view what, const std::string& file, const std::vector<std::string>& others);
 
-/// Prints the report, writes it as JSON, and returns the exit status.
-ExitStatus deliver(const Report& report, const std::string& replay, const std::string& json_file);
+/// The same for each of the outputs, which must also differ from one another.
+void require_no_overwrite(const Outputs& outputs, std::vector<std::string> others);
+
+void write_report_files(const Report& report, const Outputs& outputs);
+
+/// Prints the report, writes its files, and returns the exit status.
+ExitStatus deliver(const Report& report, const std::string& replay, const Outputs& outputs);
 
 /// A file's name as a command takes it, quoted for a shell.
 std::string shell_word(const std::string& file);

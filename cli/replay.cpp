@@ -12,7 +12,7 @@ namespace {
 
 Report replay(const Trace& trace, const ReplayCommand& command) {
   const std::string& name = trace.target.names.front();
-  const Checkable checkable = prepare(trace.target, trace.options.device, program_output(command.json_file));
+  const Checkable checkable = prepare(trace.target, trace.options.device, program_output(command.outputs));
   if (checkable.identity != trace.program) {
     throw InputError(fmt::format("{} has changed since this trace was saved; run it again for a new one", name));
   }
@@ -22,6 +22,7 @@ Report replay(const Trace& trace, const ReplayCommand& command) {
   }
   Options options = trace.options;
   options.steps = command.options.steps;
+  options.picture = !command.outputs.html_file.empty();
   options.timeout = command.options.timeout;
   Report report = checkable.check(options, trace.place);
   if (report.clean()) {
@@ -53,7 +54,7 @@ class WorkingFolder {
 }  // namespace
 
 ExitStatus execute(const ReplayCommand& command) {
-  require_no_overwrite("the report", command.json_file, {command.trace_file});
+  require_no_overwrite(command.outputs, {command.trace_file});
   const Trace trace = load_trace(command.trace_file);
   Report report;
   try {
@@ -62,7 +63,7 @@ ExitStatus execute(const ReplayCommand& command) {
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", command.trace_file, error.what()));
   }
-  return deliver(report, replay_command(command.trace_file), command.json_file);
+  return deliver(report, replay_command(command.trace_file), command.outputs);
 }
 
 }  // namespace gridlock::cli

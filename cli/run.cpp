@@ -36,25 +36,26 @@ std::string default_trace_file(const Target& target) {
 
 ExitStatus check_and_report(const RunCommand& command) {
   const std::string trace_file = command.trace_file.empty() ? default_trace_file(command.target) : command.trace_file;
-  require_no_overwrite("the report", command.json_file, {trace_file});
-  require_no_overwrite("the report", command.json_file, command.target.names);
+  require_no_overwrite(command.outputs, {trace_file});
+  require_no_overwrite(command.outputs, command.target.names);
   require_no_overwrite("the trace", trace_file, command.target.names);
   Options options = command.options;
+  options.picture = !command.outputs.html_file.empty();
   if (!command.suppression_file.empty()) options.suppressions = sim::read_suppressions(command.suppression_file);
-  const Checkable checkable = prepare(command.target, options.device, program_output(command.json_file));
+  const Checkable checkable = prepare(command.target, options.device, program_output(command.outputs));
   const sim::ProgramReport report = checkable.check(options, std::nullopt);
-  if (report.findings.empty()) return deliver(report, "", command.json_file);
+  if (report.findings.empty()) return deliver(report, "", command.outputs);
 
   try {
     save_trace(trace_file, trace_of(checkable, options, report));
   } catch (const InputError& error) {
     // The findings are worth more than the trace. Only a file that was asked for makes its loss an error.
-    const ExitStatus status = deliver(report, "", command.json_file);
+    const ExitStatus status = deliver(report, "", command.outputs);
     if (!command.trace_file.empty()) throw;
     std::cerr << "note: " << error.what() << "; --trace names another file\n";
     return status;
   }
-  return deliver(report, replay_command(trace_file), command.json_file);
+  return deliver(report, replay_command(trace_file), command.outputs);
 }
 
 }  // namespace
@@ -67,7 +68,7 @@ ExitStatus execute(const RunCommand& command) {
   } catch (const sim::Unsupported& missing) {
     const Report report{
         .verdict = Verdict::inconclusive, .seed = command.options.seed, .inconclusive_reason = missing.what()};
-    write_json(command.json_file, to_json(report));
+    write_report_files(report, command.outputs);
     throw;
   }
 }

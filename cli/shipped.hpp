@@ -9,8 +9,16 @@ namespace gridlock::cli {
 
 constexpr const char* kOwnProgram = "/proc/self/exe";
 
+inline std::filesystem::path installed_root() {
+  return std::filesystem::read_symlink(kOwnProgram).parent_path().parent_path();
+}
+
 inline std::filesystem::path shipped_folder(const char* name) {
-  return std::filesystem::read_symlink(kOwnProgram).parent_path().parent_path() / "share/gridlock" / name;
+  return installed_root() / "share/gridlock" / name;
+}
+
+inline std::filesystem::path shipped_headers() {
+  return installed_root() / "include";
 }
 
 /// Empty if the card is to be used.

@@ -10,6 +10,7 @@
 #include "gpu/scenarios/scenario.hpp"
 #include "sim/litmus/parser.hpp"
 #include "sim/toolchain/build.hpp"
+#include "sim/toolchain/kernel_file.hpp"
 
 namespace gridlock::cli {
 namespace {
@@ -21,6 +22,7 @@ bool is_elf_file(const std::string& file) {
 }
 
 TargetKind kind_by_name(const std::string& name) {
+  if (sim::is_kernel_file(name)) return TargetKind::kernel_file;
   if (sim::is_build_input(name)) return TargetKind::sources;
   if (sim::extension_of(name) == ".ptx") return TargetKind::ptx;
   if (litmus::is_litmus_file(name)) return TargetKind::litmus;
@@ -28,8 +30,9 @@ TargetKind kind_by_name(const std::string& name) {
   const bool is_scenario = std::ranges::count(scenarios::all(), name, &scenarios::Scenario::name) != 0;
   if (is_scenario || !std::filesystem::exists(name, error)) return TargetKind::scenario;
   if (std::filesystem::is_regular_file(name, error) && is_elf_file(name)) return TargetKind::executable;
-  throw InputError(
-      fmt::format("{} is not a .cu file, a .ptx file, a .litmus file or a program from `gridlock build`", name));
+  throw InputError(fmt::format(
+      "{} is not a .cu file, a .ptx file, a .litmus file, a .kernel.cpp file or a program from `gridlock build`",
+      name));
 }
 
 /// The first that was given, or an empty string.

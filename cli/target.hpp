@@ -18,7 +18,7 @@ struct Target {
   sim::BareLaunch launch{};
 };
 
-enum class TargetKind : std::uint8_t { scenario, sources, executable, ptx, litmus };
+enum class TargetKind : std::uint8_t { scenario, sources, executable, ptx, litmus, kernel_file };
 
 /// Throws InputError if an option does not apply to this kind of target.
 TargetKind kind_of(const Target& target);

@@ -68,6 +68,12 @@ target_link_libraries(gridlock_core PUBLIC
   gridlock_model ${GRIDLOCK_FMT} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 add_library(gridlock_report STATIC
+  picture/arrows.cpp
+  picture/cells.cpp
+  picture/page.cpp
+  picture/picture.cpp
+  picture/tracks.cpp
+  picture/wait_graph.cpp
   report/assumptions.cpp
   report/async_faults.cpp
   report/context.cpp
@@ -100,6 +106,7 @@ gridlock_compile_by_folder(gridlock_report)
 # It runs once for each finding, so optimising more would only lengthen the build.
 target_compile_options(gridlock_report PRIVATE -Og)
 target_link_libraries(gridlock_report PUBLIC gridlock_core)
+include(picture/web/Embed.cmake)
 
 add_library(gridlock_sim STATIC
   explore/check.cpp

@@ -25,8 +25,8 @@ constexpr std::size_t kLargestRound = 2048;
 /// A recorded program has been shown to be safe before, and goes to no card.
 constexpr unsigned kSchedulesOfARecordedProgram = 3;
 
-// Only a generated program is correct by construction. Any other gets this many times the schedules, since it may have a
-// fault that only a rare one shows.
+// Only a generated program is correct by construction. Any other gets this many times the schedules, since it may have
+// a fault that only a rare one shows.
 constexpr unsigned kCareForAGivenProgram = 32;
 constexpr unsigned kCareForAShrunkProgram = 8;
 
@@ -39,7 +39,7 @@ Campaign::Campaign(CampaignSettings settings, Checkpoint start)
     : settings_(std::move(settings)),
       state_(std::move(start)),
       checks_{.effort = {settings_.schedules.value_or(kUsualSchedules), kStatesOfAGivenProgram}},
- shown_by_(settings_.card) {
+      shown_by_(settings_.card) {
   if (settings_.card) state_.tally.cards.insert(to_string(*settings_.card));
 }
 
@@ -82,7 +82,9 @@ Campaign::Drawn Campaign::draw(std::uint64_t index) const {
 }
 
 void Campaign::compare(const std::vector<Program>& programs) {
-  const Checks careful{.effort = {.schedules = kCareForAGivenProgram * checks_.effort.schedules, .states = checks_.effort.states, .searches_exact = true}};
+  const Checks careful{.effort = {.schedules = kCareForAGivenProgram * checks_.effort.schedules,
+                                  .states = checks_.effort.states,
+                                  .searches_exact = true}};
   while (state_.next_index < programs.size() && !is_over()) {
     const std::span<const Program> rest = std::span(programs).subspan(state_.next_index);
     std::vector<Drawn> round = simulate(rest.size(), [&](std::size_t index) { return Drawn{{rest[index], careful}}; });
@@ -225,9 +227,8 @@ std::optional<Case> Campaign::first_disagreeing(std::span<const Program> program
   if (card_failure_) return std::nullopt;
   const Checks checks{.effort = {kCareForAShrunkProgram * checks_.effort.schedules, checks_.effort.states},
                       .uses_fibers = between == Between::front_ends};
-  std::vector<Case> cases =
-      make_in_parallel<Case>(programs.size(), settings_.jobs, settings_.should_stop,
-                             [&](std::size_t index) { return Case(programs[index], checks); });
+  std::vector<Case> cases = make_in_parallel<Case>(programs.size(), settings_.jobs, settings_.should_stop,
+                                                   [&](std::size_t index) { return Case(programs[index], checks); });
   if (between == Between::card) {
     std::erase_if(cases, [](const Case& known) { return !known.is_safe(); });
     std::vector<const Case*> safe(cases.size());

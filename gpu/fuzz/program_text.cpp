@@ -168,7 +168,8 @@ class ProgramReader {
     for (unsigned block = 0; block < shape.blocks * shape.kernels; ++block) {
       for (unsigned thread = 0; thread < shape.threads; ++thread) {
         if (who.holds(block, thread) && operand.formula.at(block, thread) >= bytes) {
-          throw InputError(fmt::format("thread {} of block {} would go past the end of {}", thread, block, operand.name));
+          throw InputError(
+              fmt::format("thread {} of block {} would go past the end of {}", thread, block, operand.name));
         }
       }
     }

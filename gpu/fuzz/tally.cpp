@@ -113,12 +113,13 @@ void Tally::add(const SetAside& more) {
   add_counts(set_aside, more, kSetAsideCounts);
 }
 
-void Tally::add_disagreement(const Case& shrunk, const Disagreement& disagreement, const std::string& file, const std::string& recording) {
+void Tally::add_disagreement(const Case& shrunk, const Disagreement& disagreement, const std::string& file,
+                             const std::string& recording) {
   add_to_rows(*this, shrunk.program, {.disagreements = 1});
   disagreements.push_back({.between = std::string(kBetweenNames.at(static_cast<std::size_t>(disagreement.between))),
                            .detail = disagreement.detail,
                            .file = file,
-.recording = recording,
+                           .recording = recording,
                            .program = to_string(shrunk.program),
                            .operations = shrunk.program.operation_count()});
 }
@@ -133,7 +134,7 @@ sim::Json json_of(const Tally& tally) {
     json["disagreements"].push_back({{"between", saved.between},
                                      {"detail", saved.detail},
                                      {"file", saved.file},
-{"recording", saved.recording},
+                                     {"recording", saved.recording},
                                      {"program", saved.program},
                                      {"operations", saved.operations}});
   }
@@ -152,7 +153,7 @@ Tally tally_of(const sim::Json& json) {
     tally.disagreements.push_back({.between = saved.at("between"),
                                    .detail = saved.at("detail"),
                                    .file = saved.at("file"),
-.recording = saved.at("recording"),
+                                   .recording = saved.at("recording"),
                                    .program = saved.at("program"),
                                    .operations = saved.at("operations")});
   }

@@ -48,7 +48,7 @@ struct Tally {
 
   /// It counts against the features and instructions that shrinking has left.
   void add_disagreement(const Case& shrunk, const Disagreement& disagreement, const std::string& file,
- const std::string& recording);
+                        const std::string& recording);
 
   Conformance all;
   std::uint64_t compared = 0;  ///< With a card's results.

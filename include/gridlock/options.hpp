@@ -63,6 +63,8 @@ struct Options {
   bool symmetry = true;  ///< Search only one of the states that differ by a swap of like threads or blocks.
   std::optional<std::uint64_t> max_memory_bytes{};     ///< For that search. Default: 4 GB, or half of what there is.
   std::function<void(const Coverage&)> on_coverage{};  ///< Called during it, as `on_progress` is during sampling.
+
+  bool picture = false;  ///< Fill `Report::picture`, so that `to_html` can draw the run.
 };
 
 }  // namespace gridlock

@@ -87,6 +87,17 @@ struct MachineOptions {
   BlockOrder block_order = BlockOrder::index;
 };
 
+/// What `to_html` draws of a run. Its members are no part of the interface.
+struct Picture {
+  struct Source {
+    std::string file{};
+    std::string text{};
+  };
+
+  std::string scene{};
+  std::vector<Source> sources{};
+};
+
 struct Report {
   Verdict verdict = Verdict::clean;
   bool proved = false;          ///< No schedule has a finding, under the assumptions. Sampling alone proves nothing.
@@ -112,6 +123,7 @@ struct Report {
   std::optional<Coverage> coverage{};  ///< Set by an exhaustive search.
   bool is_shortest = false;            ///< No schedule fails after fewer synchronizing operations than this one.
   MachineOptions machine{};
+  Picture picture{};  ///< Filled if `Options::picture` is set.
 
   [[nodiscard]] bool clean() const { return verdict == Verdict::clean; }
 };
@@ -123,6 +135,9 @@ std::string to_string(const Launch& launch);
 /// The report as a person reads it, ending with how to replay a failure.
 std::string to_string(const Report& report);
 std::string to_json(const Report& report);
+
+/// One page that needs no other file.
+std::string to_html(const Report& report);
 
 std::ostream& operator<<(std::ostream& out, Verdict verdict);
 std::ostream& operator<<(std::ostream& out, FindingClass kind);

@@ -10,6 +10,7 @@
 #include "sim/explore/search.hpp"
 #include "sim/explore/shrink.hpp"
 #include "sim/explore/simulator_threads.hpp"
+#include "sim/picture/picture.hpp"
 #include "sim/report/assumptions.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/sources.hpp"
@@ -64,6 +65,7 @@ void describe_run(Simulator& simulator, Run first, const std::optional<ShrinkSet
   const Context context{simulator.legend(), *run};
   report.findings = run->ending == Ending::does_not_fit ? std::vector{simulator.refusal(*run)} : findings_of(context);
   if (subject.options.steps) report.steps = steps_of(context);
+  if (subject.options.picture) report.picture = picture_of(context, report.findings);
   report.full_schedule = std::move(run->history.schedule);
   report.preemptions = run->history.preemptions;
   report.stale_accesses = run->history.stale_accesses;
@@ -105,7 +107,7 @@ bool describe_searched(Simulator& simulator, const KernelSearch& searched, const
 }
 
 void describe(const Subject& subject, const SearchResult& sampled, const KernelSearch& searched, Report& report) {
-  const bool wants_sampled = sampled.failing_schedule || subject.options.steps;
+  const bool wants_sampled = sampled.failing_schedule || subject.options.steps || subject.options.picture;
   if (!searched.failure && !wants_sampled) return;
   const Deadline deadline(subject.options.timeout);
   const StopCondition should_stop = [&] { return deadline.has_passed(); };

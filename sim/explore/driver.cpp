@@ -5,7 +5,7 @@
 namespace gridlock::sim {
 
 bool EventLog::wants_accesses_at(SiteId site) const {
-  return !sites_ || std::ranges::find(*sites_, site) != sites_->end();
+  return !sites_ || history_.events.size() < keeps_all_until_ || std::ranges::find(*sites_, site) != sites_->end();
 }
 
 void EventLog::on_event(const Event& event) {

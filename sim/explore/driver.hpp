@@ -26,8 +26,12 @@ class EventLog final : public Observer {
  public:
   explicit EventLog(Run& run) : checker_(run.checker), history_(run.history) {}
 
-  /// Plain accesses are most of the events, and an explanation needs only those that race.
-  void keep_accesses_only_at(std::vector<SiteId> sites) { sites_ = std::move(sites); }
+  /// Plain accesses are most of the events, and an explanation needs only those that race. The others are kept only
+  /// among the `first` events.
+  void keep_accesses_only_at(std::vector<SiteId> sites, std::size_t first) {
+    sites_ = std::move(sites);
+    keeps_all_until_ = first;
+  }
 
   void on_access(const Access& access, const Clock& clock) override { checker_.on_access(access, clock); }
   model::LaneMask on_warp_access(const WarpAccess& access, const ClockTree& common) override {
@@ -44,6 +48,7 @@ class EventLog final : public Observer {
   Checker& checker_;
   History& history_;
   std::optional<std::vector<SiteId>> sites_;
+  std::size_t keeps_all_until_ = 0;
 };
 
 class Driver final : private Chooser {

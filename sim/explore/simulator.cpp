@@ -105,10 +105,14 @@ Run Simulator::run_once(Scheduler& scheduler, Logging logging, const StopConditi
     run.ending = Ending::out_of_time;
     run.runaway = interrupted.last_seen;
   }
+  judge_results(run);
+  return run;
+}
+
+void Simulator::judge_results(Run& run) const {
   if (run.ending == Ending::finished && !run.checker.failed() && subject_.options.invariant) {
     run.broken_invariant = subject_.options.invariant(outcome_of(subject_, run.state));
   }
-  return run;
 }
 
 Outcome outcome_of(const Subject& subject, const State& state) {

@@ -42,6 +42,9 @@ class Simulator {
   [[nodiscard]] Run new_run(const StaticSharedBytes& assumed) const;
   [[nodiscard]] Finding refusal(const Run& run) const;
 
+  /// Asks the invariant, if the run has finished with no finding.
+  void judge_results(Run& run) const;
+
   /// Raises `assumed` to what blocks have touched. True if fewer of them then fit. Throws InputError if none does.
   bool learn_static_shared_bytes(const State& state, StaticSharedBytes& assumed) const;
 

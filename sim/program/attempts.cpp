@@ -22,6 +22,7 @@ Attempts::Attempts(const Execution& execute, const Options& its_options) : optio
 Job Attempts::job_at(SchedulePlace place) const {
   Job job{.options = options, .index = place.index, .expected_steps = place.expected_steps};
   job.options.steps = false;
+  job.options.picture = false;
   job.options.timeout = options.timeout - (std::chrono::steady_clock::now() - start_);
   return job;
 }

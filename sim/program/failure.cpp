@@ -80,12 +80,16 @@ void explain_failure(const Attempts& attempts, Failure failure, ProgramReport& r
   report.place = failure.attempt.place;
   Job job = logging_job(attempts, report.place, failure.schedule);
   job.options.steps = options.steps;
+  job.options.picture = options.picture;
   job.options.timeout = options.timeout;
   job.focus = failure.attempt.result.focus;
   job.explains_staleness = failure.attempt.result.stale_accesses != 0;
   Attempt again = attempts.run(job);
   const bool is_repeated = !again.exception && attempts.fails(again.result);
-  if (is_repeated || report.place.index != 0) report.steps.clear();
+  if (is_repeated || report.place.index != 0) {
+    report.steps.clear();
+    report.picture = {};
+  }
   report.findings = std::move((is_repeated ? again : failure.attempt).result.findings);
   if (options.deny_warnings) {
     if (is_repeated) add_new(report.findings, again.result.warnings);
@@ -104,6 +108,7 @@ void explain_failure(const Attempts& attempts, Failure failure, ProgramReport& r
   report.preemptions = again.result.preemptions;
   report.stale_accesses = again.result.stale_accesses;
   report.steps = std::move(again.result.step_lines);
+  report.picture = std::move(again.result.picture);
 }
 
 }  // namespace gridlock::sim

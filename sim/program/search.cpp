@@ -65,6 +65,7 @@ class ProgramSearch {
   [[nodiscard]] Job first_job(SchedulePlace place) const {
     Job job = attempts_.job_at(place);
     job.options.steps = job.logs_schedule = options_.steps;
+    job.options.picture = options_.picture;
     return job;
   }
 
@@ -95,6 +96,7 @@ class ProgramSearch {
     add_remarks(report_, result);
     if (!report_.inconclusive_reason || result.is_unsupported) report_.inconclusive_reason = result.inconclusive_reason;
     if (!result.step_lines.empty()) report_.steps = std::move(result.step_lines);
+    if (!result.picture.scene.empty()) report_.picture = std::move(result.picture);
     has_ended_ = attempts_.ends_search(attempt);
     exception_ = attempt.exception;
     if (!exception_ && attempts_.fails(result))

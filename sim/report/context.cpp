@@ -58,6 +58,12 @@ Note Context::note(SiteId site, std::string text, std::string remark) const {
   return note;
 }
 
+Note Context::station(unsigned number, const Event* event, SiteId site, std::string_view text) const {
+  Note numbered = note(site, fmt::format("({}) {}", number, text));
+  if (event != nullptr) stations.try_emplace({numbered.location, numbered.text}, event);
+  return numbered;
+}
+
 Finding Context::with_chains(Finding finding) const {
   const bool is_in_python = !finding.locations.empty() && finding.locations.front().file.ends_with(".py");
   if (is_in_python && finding.fix.find("`__") != std::string::npos) {

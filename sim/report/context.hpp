@@ -27,6 +27,9 @@ struct Context {
   mutable std::set<unsigned> grids_named{};
   mutable std::map<RegionId, bool> regions_of_mbarriers{};
 
+  /// The events behind the notes that `station` has made, by their line and text.
+  mutable std::map<std::pair<Location, std::string>, const Event*> stations{};
+
   [[nodiscard]] const Topology& topology() const { return run.state.machine.topology; }
   [[nodiscard]] Timeline timeline() const { return Timeline(run); }
   [[nodiscard]] unsigned grid_index(ActorId actor) const { return run.state.grid_of(block_of(actor)); }
@@ -42,6 +45,9 @@ struct Context {
   [[nodiscard]] Location call_location(SiteId site) const;
 
   [[nodiscard]] Note note(SiteId site, std::string text, std::string remark = {}) const;
+
+  /// A note with the number by which links name it. `event` may be null.
+  [[nodiscard]] Note station(unsigned number, const Event* event, SiteId site, std::string_view text) const;
 
   /// Adds the lines that the finding's own were inlined from or into, and the launches if none of them is the user's.
   [[nodiscard]] Finding with_chains(Finding finding) const;

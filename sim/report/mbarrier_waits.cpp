@@ -191,6 +191,7 @@ class MbarrierReader {
 
   void add_whereabouts(const std::string& label, const std::vector<ActorId>& threads) {
     constexpr std::size_t kMostPlaces = 4;
+    wait_.awaited = threads;
     std::map<std::string, std::vector<ActorId>> by_place;
     for (const ActorId id : threads) {
       const Thread* thread = live_thread(id);

@@ -27,8 +27,10 @@ std::vector<Part> parts_of(const Context& context, const RaceSides& sides) {
   } else {
     parts.front().who += ", which does not wait for it";
   }
-  parts.front().notes.emplace(sides.earlier.tick, context.note(sides.earlier.site, "(1) " + sides.earlier.action));
-  parts.back().notes.emplace(sides.later.tick, context.note(sides.later.site, "(2) " + sides.later.action));
+  parts.front().notes.emplace(sides.earlier.tick,
+                              context.station(1, sides.earlier.event, sides.earlier.site, sides.earlier.action));
+  parts.back().notes.emplace(sides.later.tick,
+                             context.station(2, sides.later.event, sides.later.site, sides.later.action));
   return parts;
 }
 

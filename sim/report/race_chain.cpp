@@ -54,7 +54,7 @@ class ChainWriter {
       : context_(context), sides_(sides), diagnosis_{.finding = std::move(heading)} {}
 
   std::optional<ChainDiagnosis> write(const Route& route) {
-    add_note(sides_.earlier.thread, role_of(context_, sides_.earlier), sides_.earlier.site, sides_.earlier.action);
+    add_side(sides_.earlier);
     for (const Hop& hop : route) {
       add_hop(hop, &hop == &route.front());
     }
@@ -67,7 +67,7 @@ class ChainWriter {
     } else if (route.back().is_whole_barrier()) {
       add_link(true, "program order");
     }
-    add_note(sides_.later.thread, role_of(context_, sides_.later), sides_.later.site, sides_.later.action);
+    add_side(sides_.later);
     Finding& finding = diagnosis_.finding;
     if (finding.code.empty()) return std::nullopt;
     finding.why = fmt::format("({}) is sure to come after (1) only if every link between them holds", notes_);
@@ -85,12 +85,14 @@ class ChainWriter {
     return roles.back().notes;
   }
 
-  void add_note(ActorId thread, const std::string& role, SiteId site, const std::string& text) {
-    notes_of(thread, role).push_back(context_.note(site, fmt::format("({}) {}", ++notes_, text)));
+  void add_side(const Side& side) {
+    notes_of(side.thread, role_of(context_, side))
+        .push_back(context_.station(++notes_, side.event, side.site, side.action));
   }
 
   void add_event(const Event& event) {
-    add_note(event.thread, "through: " + context_.thread(event.thread), event.request.site, context_.event(event));
+    notes_of(event.thread, "through: " + context_.thread(event.thread))
+        .push_back(context_.station(++notes_, &event, event.request.site, context_.event(event)));
   }
 
   /// A fence is shown, but is no station of the chain.

@@ -51,6 +51,9 @@ void quote_sources(Report& report, const SourceReader& read) {
       quote(finding, read, files);
     }
   }
+  for (Picture::Source& source : report.picture.sources) {
+    source.text = read(source.file).value_or(source.text);
+  }
 }
 
 }  // namespace gridlock::sim

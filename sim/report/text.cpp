@@ -38,22 +38,26 @@ class TextWriter {
  public:
   explicit TextWriter(const TextStyle& style) : style_(style) {}
 
+  std::string write_findings(const Report& report) {
+    add_findings(report);
+    return std::move(text_);
+  }
+
   std::string write(const Report& report) {
     for (const std::string& step : report.steps) {
       text_ += step + '\n';
     }
     if (!report.steps.empty()) text_ += '\n';
-    for (const Finding& warning : report.warnings) {
-      add_finding(warning, paint("warning", Colour::yellow));
-    }
-    for (const Finding& finding : report.findings) {
-      add_finding(finding, paint("error", Colour::red));
-    }
+    add_findings(report);
     if (!report.findings.empty() && !style_.replay.empty()) add_paragraph("replay", style_.replay);
     const bool shows_assumptions = report.clean() && (report.proved || !report.target.empty());
     for (const std::string& assumption : report.assumptions) {
       if (shows_assumptions) text_ += fmt::format("assumed: {}\n", assumption);
     }
+    return write_verdict(report);
+  }
+
+  std::string write_verdict(const Report& report) {
     add_verdict(report);
     return std::move(text_);
   }
@@ -105,6 +109,18 @@ class TextWriter {
     if (!finding.why.empty()) text_ += '\n';
     if (finding.relies_on) add_paragraph("relies on", guarantee_wording(*finding.relies_on).text);
     add_paragraph("fix", finding.fix);
+  }
+
+  void add_findings(const Report& report) {
+    for (const Finding& warning : report.warnings) {
+      add_finding(warning, paint("warning", Colour::yellow));
+    }
+    for (const Finding& finding : report.findings) {
+      add_finding(finding, paint("error", Colour::red));
+    }
+    if (!report.findings.empty() && style_.points_to_explain) {
+      add_paragraph("the rule", "gridlock explain " + report.findings.front().code);
+    }
   }
 
   void add_verdict(const Report& report) {
@@ -163,6 +179,15 @@ std::string replay_in_code(const Report& report) {
 
 std::string render_text(const Report& report, const TextStyle& style) {
   return TextWriter(style).write(report);
+}
+
+std::string render_findings(const Report& report, const TextStyle& style) {
+  return TextWriter(style).write_findings(report);
+}
+
+std::string verdict_text(const Report& report) {
+  const TextStyle plain;
+  return TextWriter(plain).write_verdict(report);
 }
 
 }  // namespace sim

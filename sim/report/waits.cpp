@@ -69,18 +69,18 @@ class WaitReader {
     if (request.as<op::ClusterBarrier>() != nullptr) {
       wait_.kind = WaitKind::cluster_barrier;
       wait_.text = "waits for the cluster barrier";
-      wait_.remark = "never arrived: " + context_.threads(missing_from_cluster());
+      wait_.awaited = missing_from_cluster();
+      wait_.remark = "never arrived: " + context_.threads(wait_.awaited);
     } else if (request.as<op::WaitGroup>() != nullptr) {
       wait_.kind = WaitKind::warpgroup;
       const unsigned group = warp_of(thread_.id) / model::kWarpsPerWarpgroup;
       const auto& queues = block_.async.warpgroups.at(group).groups;
       const auto needed =
           queues.at(warp_of(thread_.id) % model::kWarpsPerWarpgroup).covered_by_wait(request.operands.value);
-      wait_.remark = "the same wgmma was never issued by " +
-                     context_.threads(missing_threads([&](unsigned warp, unsigned /*lane*/) {
-                       return warp / model::kWarpsPerWarpgroup == group &&
-                              queues.at(warp % model::kWarpsPerWarpgroup).issued < needed;
-                     }));
+      wait_.awaited = missing_threads([&](unsigned warp, unsigned /*lane*/) {
+        return warp / model::kWarpsPerWarpgroup == group && queues.at(warp % model::kWarpsPerWarpgroup).issued < needed;
+      });
+      wait_.remark = "the same wgmma was never issued by " + context_.threads(wait_.awaited);
     } else if (request.as<op::SetRegisters>() != nullptr) {
       wait_.kind = WaitKind::registers;
       const unsigned held = block_.warps[warp_of(thread_.id)].registers;
@@ -201,7 +201,7 @@ class WaitReader {
     for (const model::LaneMask meeting : block_.warps[warp_of(thread_.id)].meetings) {
       if (model::has_lane(meeting, lane_of(thread_.id))) awaited &= ~meeting;
     }
-    const std::vector<ActorId> missing = missing_threads([&](unsigned warp, unsigned lane) {
+    wait_.awaited = missing_threads([&](unsigned warp, unsigned lane) {
       if (warp == warp_of(thread_.id) && thread_.status == Status::meeting) return model::has_lane(awaited, lane);
       return is_block_barrier && !model::has_lane(counts.arrived, warp) && !waits_here(warp, lane);
     });
@@ -210,8 +210,8 @@ class WaitReader {
       wait_.text += fmt::format(", where {} of {} have arrived", std::popcount(counts.arrived),
                                 counted(counts.expected_threads / model::kWarpSize, "warp"));
     }
-    wait_.remark = missing.empty() ? "no other warp is left; an exit is no arrival at a counted barrier"
-                                   : "still missing: " + context_.threads(missing);
+    wait_.remark = wait_.awaited.empty() ? "no other warp is left; an exit is no arrival at a counted barrier"
+                                         : "still missing: " + context_.threads(wait_.awaited);
   }
 
   [[nodiscard]] bool waits_here(unsigned warp, unsigned lane) const {

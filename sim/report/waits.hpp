@@ -35,6 +35,7 @@ struct Wait {
   std::string fix{};                     ///< Set where the events say more than the kind does.
   std::vector<const Event*> evidence{};  ///< What other threads last did to the awaited object.
   std::vector<Role> others{};            ///< Who has arrived, and who has not.
+  std::vector<ActorId> awaited{};        ///< Those that could end the wait, where that is known. Sorted.
   bool is_idle = false;  ///< On a phase in which nothing has happened, most likely because of another wait.
 };
 

@@ -3,6 +3,7 @@
 
 #include "sim/check/subject.hpp"
 #include "sim/explore/replay.hpp"
+#include "sim/picture/picture.hpp"
 #include "sim/report/assumptions.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/reliance.hpp"
@@ -21,6 +22,8 @@ constexpr std::uint64_t kWorkOfAThread = 10;
 constexpr std::uint64_t kWorkOfAStep = 10;
 constexpr std::uint64_t kWorkOfAnAccess = 3;
 constexpr std::uint64_t kPtxBytesAsOneUnit = 2;
+
+constexpr std::size_t kEventsWithEveryAccess = 200'000;
 
 Focus focus_on(const Run& run, std::uint64_t epoch) {
   Focus focus{.epoch = epoch};
@@ -44,6 +47,14 @@ void add_steps(const Context& context, std::vector<std::string>& lines) {
     lines.push_back(context.legend.grid_name(grid) + (first != 0 ? fmt::format(", from b{} on", first) : ""));
   }
   std::ranges::move(steps_of(context), std::back_inserter(lines));
+}
+
+/// Of a run with no failure, the epoch with the most events is drawn. A copy by the host has none that matter.
+void draw_if_busiest(const Context& context, JobResult& result) {
+  const std::size_t events = context.run.history.events.size();
+  if (events <= result.events_drawn) return;
+  result.events_drawn = events;
+  result.picture = picture_of(context, {});
 }
 
 }  // namespace
@@ -78,11 +89,13 @@ bool VirtualDevice::Execution::epoch_has_turns() const {
 void VirtualDevice::Execution::make_driver() {
   const bool is_in_focus = job.focus && job.focus->epoch == queue.epoch();
   Logging logging = job.logs_schedule && epoch_has_turns() ? Logging::choices : Logging::nothing;
-  if (is_in_focus || job.options.steps || job.explains_staleness) logging = Logging::events;
+  const bool is_drawn = job.options.picture && (is_in_focus || !job.focus);
+  if (is_in_focus || is_drawn || job.options.steps || job.explains_staleness) logging = Logging::events;
   driver_ = std::make_unique<Driver>(*run_, interpreter_, epoch_has_turns() ? *scheduler_ : *plain_scheduler_, logging,
                                      static_cast<unsigned>(queue.epoch()));
   if (job.options.steps) return;
-  driver_->event_log().keep_accesses_only_at(is_in_focus ? job.focus->sites : std::vector<SiteId>());
+  driver_->event_log().keep_accesses_only_at(is_in_focus ? job.focus->sites : std::vector<SiteId>(),
+                                             is_drawn ? kEventsWithEveryAccess : 0);
 }
 
 // Work that is not ready follows work that is. Work that is yet to be queued follows what the host waits for.
@@ -108,6 +121,7 @@ void VirtualDevice::Execution::add_epoch_to(JobResult& result) const {
   const State& ended = run_->state;
   if (run_->has_remarks()) add_new(result.warnings, warnings_of(context));
   if (job.options.steps) add_steps(context, result.step_lines);
+  if (job.options.picture && !job.focus && !run_->failed()) draw_if_busiest(context, result);
   if (job.explains_staleness && run_->history.stale_accesses != 0) {
     result.staleness = run_->failed() ? std::nullopt : stale_accesses_of(context);
   }
@@ -164,6 +178,7 @@ void VirtualDevice::Execution::stop(Ending ending) {
   const Context context{legend, *run_};
   if (run_->failed()) so_far_.findings = findings_of(context);
   if (run_->hangs()) add_unstarted_work(so_far_.findings.front());
+  if (run_->failed() && job.options.picture) so_far_.picture = picture_of(context, so_far_.findings);
   if (run_->failed() || job.options.deny_warnings) so_far_.focus = focus_on(*run_, queue.epoch());
   if (!so_far_.inconclusive_reason) so_far_.inconclusive_reason = inconclusive_reason(context, job.options);
   so_far_.out_of_time = ending == Ending::out_of_time;

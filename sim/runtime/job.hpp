@@ -70,6 +70,8 @@ struct JobResult {
   std::uint64_t stale_accesses = 0;
   std::optional<Finding> staleness{};     ///< Of the last epoch that had any, unless its own findings show it.
   std::vector<std::string> step_lines{};  ///< If `options.steps`.
+  Picture picture{};                      ///< If `options.picture`.
+  std::uint64_t events_drawn = 0;
 
   // Of a search.
   std::vector<SearchedLaunch> searched{};

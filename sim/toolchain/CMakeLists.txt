@@ -3,6 +3,7 @@ add_library(gridlock_toolchain STATIC
   cache.cpp
   input_spool.cpp
   job_channel.cpp
+  kernel_file.cpp
   libraries.cpp
   nvcc.cpp
   nvcc_flags.cpp
@@ -14,4 +15,4 @@ add_library(gridlock_toolchain STATIC
 gridlock_compile_by_folder(gridlock_toolchain)
 # It waits for files and processes, so optimising more would only lengthen the build.
 target_compile_options(gridlock_toolchain PRIVATE -Og)
-target_link_libraries(gridlock_toolchain PUBLIC gridlock_report Threads::Threads)
+target_link_libraries(gridlock_toolchain PUBLIC gridlock_report Threads::Threads ${CMAKE_DL_LIBS})

@@ -19,7 +19,7 @@ namespace {
 
 using Encoded = nlohmann::ordered_json;
 
-constexpr int kChannelVersion = 2;
+constexpr int kChannelVersion = 3;
 constexpr const char* kJobVariable = "GRIDLOCK_JOB";
 
 pid_t process_with_job = 0;
@@ -50,6 +50,16 @@ auto fields_of(Finding& finding) {
   return std::tie(kind, code, message, fix, locations, roles, why, links, relies_on);
 }
 
+auto fields_of(Picture::Source& source) {
+  auto& [file, text] = source;
+  return std::tie(file, text);
+}
+
+auto fields_of(Picture& picture) {
+  auto& [scene, sources] = picture;
+  return std::tie(scene, sources);
+}
+
 auto fields_of(Suppression& suppression) {
   auto& [kind, file, line] = suppression;
   return std::tie(kind, file, line);
@@ -63,8 +73,8 @@ auto fields_of(Focus& focus) {
 auto fields_of(Options& options) {
   return std::tie(options.seed, options.strategy, options.schedule, options.max_steps, options.timeout, options.device,
                   options.resident_blocks, options.steps, options.deny_warnings, options.suppressions, options.memory,
-                  options.progress, options.block_order, options.exhaustive, options.symmetry,
-                  options.max_memory_bytes);
+                  options.progress, options.block_order, options.exhaustive, options.symmetry, options.max_memory_bytes,
+                  options.picture);
 }
 
 auto fields_of(Coverage& coverage) {
@@ -90,11 +100,12 @@ auto fields_of(Job& job) {
 auto fields_of(JobResult& result) {
   auto& [findings, warnings, assumptions, inconclusive_reason, bad_input, out_of_time, is_unsupported, launches, steps,
          work, suppressed, is_deterministic, trusts_host, focus, schedule, followed, preemptions, operations,
-         stale_accesses, staleness, step_lines, searched, coverage, why_unproved, out_of_memory, is_shortest] = result;
+         stale_accesses, staleness, step_lines, picture, events_drawn, searched, coverage, why_unproved, out_of_memory,
+         is_shortest] = result;
   return std::tie(findings, warnings, assumptions, inconclusive_reason, bad_input, out_of_time, is_unsupported,
                   launches, steps, work, suppressed, is_deterministic, trusts_host, focus, schedule, followed,
-                  preemptions, operations, stale_accesses, staleness, step_lines, searched, coverage, why_unproved,
-                  out_of_memory, is_shortest);
+                  preemptions, operations, stale_accesses, staleness, step_lines, picture, events_drawn, searched,
+                  coverage, why_unproved, out_of_memory, is_shortest);
 }
 
 /// A struct is an array of its fields, and an optional value an array of at most one.

@@ -96,7 +96,7 @@ TEST(FuzzJudge, TheAxiomsAllowACardItsLoadBuffering) {
 TEST(FuzzJudge, AProgramThatCanHangRaceOrMisuseABarrierIsNotSafe) {
   for (const char* statements : {"global g0 4\n1:*:* until 1 ld.relaxed.gpu.global.u32 r0, [g0]",
                                  "global g0 4\n*:*:* st.global.u32 [g0], u32:1*b", "*:*:* bar.sync 1, 64",
-"shared s0 4\n*:*:* ld.shared.u32 r0, [s0]\n*:*:* popc.b32 x0, 1"}) {
+                                 "shared s0 4\n*:*:* ld.shared.u32 r0, [s0]\n*:*:* popc.b32 x0, 1"}) {
     EXPECT_FALSE(case_of("sm_80 enumerated blocks=2 threads=1", statements).is_safe()) << statements;
     EXPECT_FALSE(case_of("sm_80 exact blocks=2 threads=1", statements).is_safe()) << statements;
   }

@@ -17,8 +17,8 @@ namespace gridlock::fuzz {
 
 /// Work is bounded by counts and not by time, so that a campaign is the same on any machine.
 struct Effort {
-  unsigned schedules = 0;    ///< Of an exact program.
-  std::uint64_t states = 0;  ///< Of an enumerated one.
+  unsigned schedules = 0;       ///< Of an exact program.
+  std::uint64_t states = 0;     ///< Of an enumerated one.
   bool searches_exact = false;  ///< Sample an exact program only if it is too large to search.
 };
 

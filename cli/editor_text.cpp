@@ -1,0 +1,61 @@
+#include "cli/editor_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/report/text.hpp"
+
+namespace gridlock::cli {
+namespace {
+
+std::string editor_line(const Location& location, std::string_view severity, std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  if (location.line == 0) return fmt::format("gridlock: {}: {}\n", severity, text);
+  return fmt::format("{}:{}: {}: {}\n", location.file, location.line, severity, text);
+}
+
+std::string editor_lines(const Finding& finding, std::string_view severity) {
+  const Location place = main_location_of(finding);
+  std::string text = editor_line(place, severity, fmt::format("{} [{}]", finding.message, finding.code));
+  for (const Role& role : finding.roles) {
+    for (const Note& note : role.notes) {
+      text += editor_line(note.location, "note", sentence_of(role, note));
+    }
+  }
+  return text + editor_line(place, "note", "fix: " + finding.fix);
+}
+
+}  // namespace
+
+Location main_location_of(const Finding& finding) {
+  for (const Role& role : finding.roles) {
+    const auto blamed = std::ranges::find_if(role.notes, [](const Note& note) { return !note.remark.empty(); });
+    if (blamed != role.notes.end()) return blamed->location;
+  }
+  return finding.locations.empty() ? Location{} : finding.locations.front();
+}
+
+std::string sentence_of(const Role& role, const Note& note) {
+  std::string sentence = role.who;
+  for (const std::string& part : {note.text, note.remark}) {
+    if (!part.empty()) sentence += ": " + part;
+  }
+  return sentence;
+}
+
+std::string editor_text(const Report& report) {
+  std::string text;
+  for (const std::string& step : report.steps) {
+    text += step + '\n';
+  }
+  for (const Finding& warning : report.warnings) {
+    text += editor_lines(warning, "warning");
+  }
+  for (const Finding& finding : report.findings) {
+    text += editor_lines(finding, "error");
+  }
+  return text + sim::verdict_text(report);
+}
+
+}  // namespace gridlock::cli

@@ -1,0 +1,8 @@
+#include <gridlock/kernel.hpp>
+using namespace gridlock;
+
+__global__ void add_up(Ptr<const int> amounts, Ptr<int> total) {
+  const int amount = amounts[threadIdx.x];
+  const int seen = *as_volatile(total);
+  *as_volatile(total) = seen + amount;
+}

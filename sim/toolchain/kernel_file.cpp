@@ -1,0 +1,74 @@
+#include "sim/toolchain/kernel_file.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <iterator>
+#include <sstream>
+
+#include "sim/report/files.hpp"
+#include "sim/toolchain/build.hpp"
+#include "sim/toolchain/environment.hpp"
+#include "sim/toolchain/process.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+/// The compiler would take a name that begins with - or @ for something else.
+std::string as_operand(const std::filesystem::path& file) {
+  return file.is_absolute() ? file : "." / file;
+}
+
+std::vector<std::string> compiler_command(const KernelFileRequest& request, const std::filesystem::path& library) {
+  std::istringstream own(
+      fmt::format("{} {}", environment_value("CXX").value_or("c++"), environment_value("CXXFLAGS").value_or("")));
+  std::vector<std::string> words{std::istream_iterator<std::string>(own), {}};
+  // Hidden names keep two builds of one kernel apart. The rest is what sim/CMakeLists.txt gives every kernel.
+  words.insert(words.end(), {"-std=c++20", "-O1", "-shared", "-fPIC", "-fvisibility=hidden", "-fmacro-prefix-map=./=",
+                             "-fstack-clash-protection", "-ffp-contract=off", "-Wl,--wrap=__assert_fail"});
+  words.insert(words.end(), {"-I", request.headers, "-include", "gridlock/experiment.hpp"});
+  if (!request.prelude.empty()) words.insert(words.end(), {"-include", as_operand(request.prelude)});
+  words.insert(words.end(), {"-x", "c++", as_operand(request.file), "-o", library});
+  return words;
+}
+
+}  // namespace
+
+Options KernelFile::completed(Options options) const {
+  const MachineOptions usual;
+  const MachineOptions& own = experiment.setup().machine;
+  if (options.device == usual.device) options.device = own.device;
+  if (!options.resident_blocks) options.resident_blocks = own.resident_blocks;
+  if (options.memory == usual.memory) options.memory = own.memory;
+  if (options.progress == usual.progress) options.progress = own.progress;
+  if (options.block_order == usual.block_order) options.block_order = own.block_order;
+  options.invariant = experiment.setup().invariant;
+  return options;
+}
+
+bool is_kernel_file(const std::filesystem::path& file) {
+  return extension_of(file) == ".cpp" && extension_of(file.stem()) == ".kernel";
+}
+
+KernelFile load_kernel_file(const KernelFileRequest& request) {
+  const std::string name = request.prelude.empty() ? request.file : request.prelude;
+  const TemporaryFolder folder;
+  const std::filesystem::path library = folder.path() / "kernel.so";
+  const ProcessResult built =
+      run_process({.command = compiler_command(request, library), .time_limit = std::chrono::minutes(5)});
+  if (!built.succeeded()) {
+    throw InputError(
+        fmt::format("{} does not compile: the compiler {}\n{}", name, describe_ending(built), built.errors.text));
+  }
+  void* const loaded = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the error for each thread.
+  if (loaded == nullptr) throw InputError(fmt::format("{} cannot be loaded: {}", name, dlerror()));
+  void* const entry = dlsym(loaded, "gridlock_experiment_1");
+  if (entry == nullptr) {
+    throw InputError(fmt::format("{} must define `gridlock::Experiment experiment()`", request.file.string()));
+  }
+  return {.experiment = reinterpret_cast<decltype(&::experiment)>(entry)(),
+          .hash = checksum(read_text_file(library, kMaxFileBytes))};
+}
+
+}  // namespace gridlock::sim

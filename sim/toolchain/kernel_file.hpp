@@ -1,0 +1,34 @@
+// Builds a C++ kernel and its launch with the system's compiler, and loads them into this process.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "gridlock/experiment.hpp"
+
+namespace gridlock::sim {
+
+struct KernelFileRequest {
+  std::filesystem::path file;          ///< It defines `experiment`.
+  std::filesystem::path headers;       ///< The folder that holds gridlock/experiment.hpp.
+  std::filesystem::path prelude = {};  ///< Included before the file, and after that header.
+};
+
+struct KernelFile {
+  Experiment experiment;  ///< Its code stays loaded until the process ends.
+  std::string hash;       ///< Of that code.
+
+  /// `options` with the experiment's invariant, and with its machine where they have the default.
+  [[nodiscard]] Options completed(Options options) const;
+
+  [[nodiscard]] Report check(const Options& options) const {
+    return detail::check_call(experiment.call(), experiment.setup().launch, completed(options));
+  }
+};
+
+bool is_kernel_file(const std::filesystem::path& file);
+
+/// With $CXX and $CXXFLAGS. Throws InputError, with the compiler's own messages if it failed.
+KernelFile load_kernel_file(const KernelFileRequest& request);
+
+}  // namespace gridlock::sim
