@@ -220,10 +220,10 @@ class Scene {
       for (unsigned& block : blocks) {
         block -= context_.grid(track.first()).first_block;
       }
-      const std::string kernel = context_.legend.grid_name(context_.grid_index(track.first()));
-      const std::string of_kernel = kernel.empty() ? "" : " of " + kernel;
+      
       tracks.push_back(
-          {{"blocks", fmt::format("block{} {}{}", blocks.size() > 1 ? "s" : "", ranges_of(blocks), of_kernel)},
+          {{"kernel", context_.legend.grid_name(context_.grid_index(track.first()))},
+{"blocks", fmt::format("block{} {}", blocks.size() > 1 ? "s" : "", ranges_of(blocks))},
            {"threads", fmt::format("thread{} {}", track.ranks.size() > 1 ? "s" : "", ranges_of(track.ranks))},
            {"lanes", warps_and_lanes(track.ranks)},
            {"count", track.threads()},

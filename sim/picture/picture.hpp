@@ -1,4 +1,4 @@
-// A run as the scene that web/report.js draws. Its types are in web/scene.d.ts.
+// A run as the scene that web/main.js draws. Its types are in web/data.d.ts.
 #pragma once
 
 #include <vector>

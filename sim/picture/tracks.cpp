@@ -19,8 +19,8 @@ constexpr std::size_t kMostUnfolded = 6;
 bool is_step_of_thread(const Event& event) {
   const auto* collective = event.request.as<op::Collective>();
   if (collective != nullptr && collective->op == model::CollectiveOp::converge) return false;
-  return event.stage != Event::Stage::landed &&
-         !is_any_of<op::Start, op::Continue, op::Pause>(event.request.instruction);
+  if (event.stage != Event::Stage::performed) return event.stage != Event::Stage::landed;
+  return !is_any_of<op::Start, op::Continue, op::Pause>(event.request.instruction);
 }
 
 bool only_looks(const Event& event) {
@@ -142,6 +142,8 @@ void Folding::pick_events() {
     if (!is_step_of_thread(event)) continue;
     const Place place{*track, steps_taken[event.thread]};
     if (is_idle_[index]) {
+      const bool is_ahead_of_track = place.second != 0 && !shown_at_.contains({*track, place.second - 1});
+      if (is_ahead_of_track) continue;
       const auto [polled, is_first] = last_polled.try_emplace(place, event.result);
       const bool sees_news = is_alone && std::exchange(polled->second, event.result) != event.result;
       if (is_first || sees_news) shown_.push_back({.event = index, .track = *track, .is_idle_poll = true});
