@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(gridlock VERSION 0.1.0 LANGUAGES CXX)
+project(gridlock VERSION 0.1.0 DESCRIPTION "Finds and explains GPU synchronization bugs on a CPU" LANGUAGES CXX)
 
 option(GRIDLOCK_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GRIDLOCK_INSTALL "Add the rules of `cmake --install`" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDLOCK_UNITY "Compile each folder as one unit; off suits editors and small changes" ON)
 option(GRIDLOCK_WERROR "Treat warnings as errors" OFF)
 option(GRIDLOCK_PORTABLE "Link everything but glibc statically, for a binary that is copied to another machine" OFF)
@@ -22,6 +23,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${GRIDLOCK_WERROR}>:-Werror>)
 
+# A project that fetches gridlock often names no build type, and the simulator would be many times slower.
+add_compile_options($<$<CONFIG:>:-O2>)
+
 # GCC 12 at -O3 sees an overflow that is not there in fmt's own headers.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 
@@ -37,7 +41,6 @@ find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(Threads REQUIRED)
 
-include(GNUInstallDirs)
 include(cmake/Layers.cmake)
 include(cmake/GridlockCardImage.cmake)
 
@@ -50,6 +53,9 @@ if(GRIDLOCK_MERGE_LIBRARIES)
   gridlock_merge_libraries()
 endif()
 include(cmake/Package.cmake)
+if(GRIDLOCK_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(GRIDLOCK_BUILD_TESTS)
   enable_testing()

@@ -18,3 +18,5 @@ target_link_libraries(gridlock_cli PRIVATE gridlock_commands)
 target_link_options(gridlock_cli PRIVATE LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/exports.list)
 set_target_properties(gridlock_cli PROPERTIES OUTPUT_NAME gridlock)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+add_custom_command(TARGET gridlock_cli POST_BUILD
+  COMMAND gridlock_cli --print-man-page > gridlock.1 BYPRODUCTS gridlock.1 VERBATIM)

@@ -19,7 +19,7 @@ target_link_libraries(histogram PRIVATE kernels CUDA::cudart)
 
 # What gridlock adds.
 gridlock_use_simulator(kernels histogram)
-add_test(NAME histogram COMMAND gridlock::cli run $<TARGET_FILE:histogram>)
+gridlock_add_test(races histogram)
 
 # This only tests the Makefile beside this file.
 find_program(MAKE make)
@@ -29,7 +29,7 @@ if(MAKE)
   add_test(NAME make WORKING_DIRECTORY ${folder}
     COMMAND ${MAKE} --always-make -f ${PROJECT_SOURCE_DIR}/Makefile VPATH=${PROJECT_SOURCE_DIR}
       NVCC=${CMAKE_CUDA_COMPILER} GRIDLOCK=$<TARGET_FILE_DIR:gridlock::cli>/..)
-  add_test(NAME histogram_by_make COMMAND gridlock::cli run ${folder}/histogram)
+  gridlock_add_test(histogram_by_make ${folder}/histogram)
   set_tests_properties(make PROPERTIES FIXTURES_SETUP made)
   set_tests_properties(histogram_by_make PROPERTIES FIXTURES_REQUIRED made)
 endif()

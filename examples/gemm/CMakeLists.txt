@@ -18,7 +18,7 @@ add_custom_target(programs ALL DEPENDS gemm removable)
 add_test(NAME clean_and_equal_to_h100
   COMMAND sh -c [["$0" run ./gemm --schedules 12 --deny warnings > output.txt && diff output.txt "$1"]]
     $<TARGET_FILE:gridlock::cli> ${PROJECT_SOURCE_DIR}/output.h100.txt)
-add_test(NAME clean_with_nothing_removed COMMAND gridlock::cli run ./removable --schedules 2 --deny warnings)
+gridlock_add_test(clean_with_nothing_removed ./removable OPTIONS --schedules 2 --deny warnings)
 
 # The table in README.md says what is found without each wait or fence.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS README.md gemm.cu)
@@ -30,6 +30,5 @@ foreach(name IN LISTS names)
   if(NOT table MATCHES "\n\\| `${name}` [^\n]* `([a-z-]+)` \\|\n")
     message(FATAL_ERROR "README.md has no row for ${name}")
   endif()
-  add_test(NAME without_${name} COMMAND gridlock::cli run ./removable --trace ${name}.trace -- ${name})
-  set_tests_properties(without_${name} PROPERTIES PASS_REGULAR_EXPRESSION "error\\[${CMAKE_MATCH_1}\\]")
+  gridlock_add_test(without_${name} ./removable FINDS ${CMAKE_MATCH_1} ARGS ${name})
 endforeach()

@@ -1,0 +1,41 @@
+# gridlock_add_test(<name> <target>|<file>... [FINDS <code>] [OPTIONS <option>...] [ARGS <argument>...])
+#
+# Adds a CTest test that passes if `gridlock run` is clean, so an inconclusive run fails. With FINDS, it passes if the run
+# has a finding with that code. The test leaves <name>.sarif, and for a finding <name>.trace, in the build folder.
+function(gridlock_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "FINDS" "OPTIONS;ARGS")
+  if(NOT test_UNPARSED_ARGUMENTS OR "FINDS" IN_LIST test_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR
+      "usage: gridlock_add_test(<name> <target>|<file>... [FINDS <code>] [OPTIONS <option>...] [ARGS <argument>...])")
+  endif()
+
+  set(words "")
+  foreach(each IN LISTS test_UNPARSED_ARGUMENTS)
+    if(TARGET "${each}")
+      list(APPEND words $<TARGET_FILE:${each}>)
+    elseif(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${each}")
+      list(APPEND words "${CMAKE_CURRENT_SOURCE_DIR}/${each}")
+    else()
+      list(APPEND words "${each}")
+    endif()
+  endforeach()
+
+  string(REGEX REPLACE "[^A-Za-z0-9_.-]" "_" stem "${name}")
+  set(own_options --format --sarif --trace)
+  set(own_values short ./${stem}.sarif ./${stem}.trace)
+  foreach(option value IN ZIP_LISTS own_options own_values)
+    if(NOT ";${test_OPTIONS};" MATCHES ";${option}[;=]")
+      list(APPEND words ${option} ${value})
+    endif()
+  endforeach()
+  list(APPEND words ${test_OPTIONS})
+  if(DEFINED test_ARGS)
+    list(APPEND words -- ${test_ARGS})
+  endif()
+
+  add_test(NAME "${name}" COMMAND gridlock::cli run ${words})
+  set_tests_properties("${name}" PROPERTIES LABELS gridlock)
+  if(test_FINDS)
+    set_tests_properties("${name}" PROPERTIES PASS_REGULAR_EXPRESSION "error(: [^\n]*)?\\[${test_FINDS}\\]")
+  endif()
+endfunction()
