@@ -7,6 +7,7 @@ add_executable(gridlock_tests
   cli/commands_test.cpp
   cli/files_test.cpp
   cli/fuzz_test.cpp
+  cli/integration_test.cpp
   cli/litmus_run_test.cpp
   gpu/arithmetic_test.cpp
   gpu/diff_test.cpp
@@ -128,3 +129,13 @@ set_target_properties(gridlock_stand_in_driver PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
 target_compile_definitions(gridlock_tests PRIVATE GRIDLOCK_STAND_IN_FOLDER="$<TARGET_FILE_DIR:gridlock_stand_in_driver>")
 add_dependencies(gridlock_tests gridlock_stand_in_driver)
+
+# These use the program as a person does: in a terminal and in a browser. Debian's Python has Debian's modules.
+set(python ${CMAKE_COMMAND} -E env PATH=/usr/bin:$ENV{PATH} python3 -B)
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+add_test(NAME AsAUser.Lessons COMMAND ${python} ${here}/learn/lessons_test.py)
+add_test(NAME AsAUser.Codes COMMAND ${python} ${here}/learn/codes_test.py)
+add_test(NAME AsAUser.Pages COMMAND node --test ${here}/pages/pages.test.js)
+set_tests_properties(AsAUser.Lessons AsAUser.Codes AsAUser.Pages PROPERTIES
+  ENVIRONMENT "GRIDLOCK=$<TARGET_FILE:gridlock_cli>;GRIDLOCK_HAS_CUDA=$<TARGET_EXISTS:gridlock_cudart>"
+  COST 100 TIMEOUT 900)

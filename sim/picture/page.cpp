@@ -55,7 +55,9 @@ Json page_data(const Report& report) {
   for (const Picture::Source& source : report.picture.sources) {
     sources.push_back({{"name", std::filesystem::path(source.file).filename()}, {"text", source.text}});
   }
-  return {{"report", json_of(report)},
+  Json findings = json_of(report);
+  findings.erase("schedule");  // For a large launch it is megabytes, and the scene says the same.
+  return {{"report", findings},
           {"summary", verdict_text(report)},
           {"scene", report.picture.scene.empty() ? Json() : Json::parse(report.picture.scene)},
           {"sources", sources}};

@@ -220,10 +220,10 @@ class Scene {
       for (unsigned& block : blocks) {
         block -= context_.grid(track.first()).first_block;
       }
-      
+
       tracks.push_back(
           {{"kernel", context_.legend.grid_name(context_.grid_index(track.first()))},
-{"blocks", fmt::format("block{} {}", blocks.size() > 1 ? "s" : "", ranges_of(blocks))},
+           {"blocks", fmt::format("block{} {}", blocks.size() > 1 ? "s" : "", ranges_of(blocks))},
            {"threads", fmt::format("thread{} {}", track.ranks.size() > 1 ? "s" : "", ranges_of(track.ranks))},
            {"lanes", warps_and_lanes(track.ranks)},
            {"count", track.threads()},

@@ -61,8 +61,9 @@ class WaitGraph {
 
   void add_blocks_that_do_not_run(std::size_t from, Guarantee missing) {
     const bool lacks_room = missing == Guarantee::all_blocks_resident || missing == Guarantee::blocks_start_in_order;
-    const std::size_t box = add_box(lacks_room ? "blocks that have not started" : "work that gets no turn",
-                                    fmt::format("the kernel relies on {}", guarantee_wording(missing).text), "", lacks_room);
+    const std::size_t box =
+        add_box(lacks_room ? "blocks that have not started" : "work that gets no turn",
+                fmt::format("the kernel relies on {}", guarantee_wording(missing).text), "", lacks_room);
     add_arrow(from, box, "may be waiting for");
     if (lacks_room) add_arrow(box, from, "needs the room of");
   }
@@ -77,7 +78,8 @@ class WaitGraph {
     if (spins && !wait.evidence.empty() && wait.example->request.as<op::Mbarrier>() == nullptr) {
       return add_arrows_to(index, {wait.evidence.back()->thread}, "spins on what was last written by");
     }
-    add_arrow(index, add_box("something that never happens", "no thread or copy is left that could bring it about"), "waits for");
+    add_arrow(index, add_box("something that never happens", "no thread or copy is left that could bring it about"),
+              "waits for");
   }
 
   const Context& context_;

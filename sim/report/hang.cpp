@@ -47,7 +47,8 @@ constexpr auto kHangs = std::to_array<HangWording>({
      "make every thread that the barrier counts reach it, with the same barrier number and count"},
     {"cluster-barrier-never-completes", "the cluster barrier waits for threads that never arrive",
      "make every live thread of every block in the cluster arrive before it waits, and equally often"},
-    {"dependency-never-finishes", "a dependent launch waits for a kernel that never finishes",
+    // The earlier kernel's own wait comes before this one, and names the hang.
+    {"barrier-never-completes", "a dependent launch waits for a kernel that never finishes",
      "let the earlier kernel finish without any help from its dependent"},
 });
 

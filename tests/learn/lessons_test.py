@@ -120,7 +120,7 @@ class Progress(InAFolder):
     def test_survives_typos_the_end_of_input_and_a_kill(self):
         learner = self.learn()
         learner.type("0")
-        self.assertIn("`1o` is no move and no command, so nothing has changed", learner.type("1 1o"))
+        self.assertIn("`oops` is no move and no command, so nothing has changed", learner.type("1 oops"))
         self.assertIn("`7` is not among the moves now", learner.type("7"))
         self.assertEqual(learner.end_input(), 0)
 

@@ -33,7 +33,7 @@ interface GridlockReport {
 
 /** Threads that did the same. */
 interface Track {
- kernel: string;
+  kernel: string;
   blocks: string;
   threads: string;
   lanes: string;

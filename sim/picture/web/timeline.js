@@ -22,9 +22,9 @@ export class Timeline {
     this.width = MARGIN + this.trackWidth * scene.tracks.length;
     this.rows = scene.steps.map((step, index) => this.row(step, index, goTo));
     const hasSeveralKernels = new Set(scene.tracks.map((track) => track.kernel)).size > 1;
-this.heading = this.columns("heading", (track) => [
+    this.heading = this.columns("heading", (track) => [
       html("small", { class: "kernel", title: track.kernel }, hasSeveralKernels && prose(track.kernel)),
-html("strong", {}, track.blocks),
+      html("strong", {}, track.blocks),
       html("span", {}, track.threads),
       html("small", {}, track.lanes),
       html("small", { class: "count" }, track.count > 1 && `${track.count.toLocaleString("en")} alike`),

@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { folder, gridlock, open, report, textOf, walk, withoutRepeats } from "./browser.js";
+
+const cellsOf = (page, table, name) =>
+  page.locator(`table.${table} tr`, { has: page.getByText(name, { exact: true }) }).locator("td");
+
+test("a race opens at its missing link, and steps move the line and the counter", async (t) => {
+  const page = await report(t, 1, ["run", "counter-barrier/as-published", "--set", "threads=2"]);
+  assert.match(await textOf(page, "h2"), /missing-acquire.*data race on boards\[\d\]/);
+  assert.match(await textOf(page, "#said"), /reads \d from boards\[\d\]/);
+  assert.match(await textOf(page, ".source .current"), /received\[entry\] = board/);
+  assert.equal(await page.locator(".timeline .arrow.missing").textContent(), "✕ missing");
+  assert.deepEqual(await page.locator(".timeline .station").allTextContents(), ["1", "2", "3", "4"]);
+  const fault = await textOf(page, "#counter");
+
+  await page.locator(".row", { hasText: "atomicInc" }).nth(1).click();
+  assert.match(await textOf(page, ".source .current"), /atomicInc/);
+  assert.equal(await cellsOf(page, "memory", "counter").innerText(), "2");
+  await page.keyboard.press("ArrowLeft");
+  assert.match(await textOf(page, ".source .current"), /__threadfence_block/);
+  assert.equal(await cellsOf(page, "memory", "counter").innerText(), "1");
+
+  await page.getByRole("button", { name: "The fault" }).click();
+  assert.equal(await textOf(page, "#counter"), fault);
+});
+
+test("a hang shows who waits for whom", async (t) => {
+  const page = await report(t, 1, ["run", "workgroup/not-resident"]);
+  const boxes = await page.locator("#hang .box").allInnerTexts();
+  assert.match(boxes[0], /spins/);
+  assert.match(boxes.at(-1), /start/);
+  await page.locator("#hang .arrow").first().waitFor({ state: "attached" });
+  assert.equal(await page.locator("#hang .arrow").count(), await page.locator("#hang .awaited").count());
+  assert.ok(withoutRepeats(await walk(page, () => textOf(page, "#place"))).length > 2);
+});
+
+test("a copy that brings too few bytes leaves them pending", async (t) => {
+  const page = await report(t, 1, ["run", "mbarrier/missing-bytes"]);
+  assert.match(await textOf(page, "#hang"), /1040 bytes were expected, and 1024 came/);
+  const states = await walk(page, async () => {
+    const cells = await cellsOf(page, "mbarrier", "tile_barrier").allInnerTexts();
+    return [...cells.slice(1), (await textOf(page, "#copies")).split(": ")[1]].join(" | ");
+  });
+  assert.deepEqual(withoutRepeats(states), [
+    "none",
+    "1 of 1 | 0 | none",
+    "0 of 1 | 1040 | none",
+    "0 of 1 | 1040 | 0",
+    "0 of 1 | 16 | none",
+  ]);
+});
+
+test("a pipeline's phases advance one at a time", async (t) => {
+  const page = await report(t, 0, ["run", "mbarrier/pipeline", "--set", "threads=3", "--schedules", "1"]);
+  assert.match(await textOf(page, "#summary"), /^clean/);
+  const phases = withoutRepeats(await walk(page, () => textOf(page, "table.mbarrier td")));
+  assert.deepEqual(phases.slice(1, 4), ["0 (parity 0)", "1 (parity 1)", "2 (parity 0)"]);
+});
+
+test("a stage that is reused is drawn in the dark and without colour", async (t) => {
+  const light = await report(t, 1, ["run", "copies/stage-reused"]);
+  const dark = await open(t, "page.html", { colorScheme: "dark" });
+  const styleOf = (page, selector, property) =>
+    page
+      .locator(selector)
+      .first()
+      .evaluate((element, name) => getComputedStyle(element)[name], property);
+  const brightness = async (page, property) => Number((await styleOf(page, "body", property)).match(/\d+/)[0]);
+  assert.ok((await brightness(light, "backgroundColor")) - (await brightness(light, "color")) > 180);
+  assert.ok((await brightness(dark, "color")) - (await brightness(dark, "backgroundColor")) > 180);
+  const lines = [".arrow.missing .shaft", ".flight", ".waiting", ".lifeline"];
+  const dashes = await Promise.all(lines.map((line) => styleOf(dark, `.timeline ${line}`, "strokeDasharray")));
+  assert.equal(new Set(dashes).size, lines.length);
+});
+
+test("source text and names stay text, and 100,000 threads fold", async (t) => {
+  const markup = "</script><img src=x onerror=alert(1)><!--";
+  const file = "<b>é&amp;.kernel.cpp";
+  const source = `using namespace gridlock;
+    __global__ void store(Ptr<unsigned> out) {
+      __syncthreads();
+      if (threadIdx.x == 0 && blockIdx.x >= 398) out[0] = blockIdx.x;  // ${markup}
+    }
+    Experiment experiment() { return {store, {.launch = {.grid = 400, .block = 256}}, Buffer<unsigned>("${markup}", 1)}; }`;
+  writeFileSync(join(folder, file), source);
+  const page = await report(t, 1, ["run", file]);
+  assert.ok((await textOf(page, "h2")).includes(markup));
+  assert.ok((await textOf(page, ".source .current")).endsWith(markup));
+  assert.equal(await textOf(page, "#place"), `${file}:4`);
+  assert.equal(await page.locator("img, b").count(), 0);
+  assert.match(await textOf(page, ".timeline .heading"), /10\d,\d\d\d alike/);
+  assert.ok((await page.locator("*").count()) < 1000);
+});
+
+test("diff plots allowed against observed outcomes", async (t) => {
+  const litmus = new URL("../../gpu/litmus/tests/mp-release-acquire.litmus", import.meta.url);
+  const page = await report(t, 0, ["diff", decodeURIComponent(litmus.pathname), "--recorded"]);
+  assert.match(await textOf(page, "h1"), /H100/);
+  assert.equal(await page.locator("tr.allowed .bar").count(), 3);
+  assert.match(await textOf(page, "tr.forbidden"), /forbidden\s+never seen/);
+});
+
+test("an exported lesson has hints, and a schedule to step through", async (t) => {
+  gridlock(0, "learn", "first-race", "--export", "course");
+  const page = await open(t, "course/index.html");
+  await page.getByRole("link", { name: "A first race" }).click();
+  assert.ok(!(await page.getByText("What if both threads load").isVisible()));
+  for (const summary of await page.locator("summary").all()) await summary.click();
+  assert.ok(await page.getByText("What if both threads load").isVisible());
+  const totals = withoutRepeats(await walk(page, () => cellsOf(page, "memory", "total").innerText()));
+  assert.deepEqual(totals.toSorted(), ["0", "1", "10"]);
+});
