@@ -31,7 +31,7 @@ class Shells(unittest.TestCase):
         for typed, completed in COMPLETIONS.items():
             # Control-A goes to the start of the line, so the shell prints what Tab made of it.
             terminal.sendline(f"{typed}\t'\x01printf 'got<%s>\\n' '")
-            terminal.expect(r"got<(gridlock[^>]*)>")
+            terminal.expect(r"got<(gridlock[^>']*)>")
             self.assertEqual(terminal.match[1], completed)
 
     def test_bash(self):
