@@ -1,6 +1,7 @@
 """Every code has a page, whose faulty kernel has that finding and whose fixed kernel has none.
 
-To save time, the examples of one language are compiled as one file. GRIDLOCK_EACH_EXAMPLE_ALONE=1 runs each as a user would.
+To save time, the examples of one language are compiled as one file.
+GRIDLOCK_EACH_EXAMPLE_ALONE=1 runs each as a user would.
 """
 
 import os
@@ -13,7 +14,8 @@ from code_examples import Workshop
 
 ROOT = Path(__file__).parents[2]
 WORDS_THAT_ARE_NO_CODES = re.compile(
-    r"gridlock-.*|.*-(runs|overlaps?|path)|all-blocks-resident|blocks-start-in-order|device-debug|hsa-obe|initial-exec|utf-8"
+    r"gridlock-.*|.*-(runs|overlaps?|path)|all-blocks-resident|blocks-start-in-order"
+    r"|device-debug|hsa-obe|initial-exec|utf-8"
 )
 NEEDS_A_CARD = "disagreement"
 
@@ -31,7 +33,9 @@ class Codes(unittest.TestCase):
         self.assertEqual([code for code in self.codes if f"`{code}`" not in manual], [])
         sources = "".join(file.read_text() for folder in ("model", "sim") for file in (ROOT / folder).rglob("*.?pp"))
         words = set(re.findall(r'"([a-z][a-z0-9]*(?:-[a-z0-9]+)+)"', sources))
-        self.assertEqual({word for word in words if not WORDS_THAT_ARE_NO_CODES.fullmatch(word)} - set(self.codes), set())
+        self.assertEqual(
+            {word for word in words if not WORDS_THAT_ARE_NO_CODES.fullmatch(word)} - set(self.codes), set()
+        )
 
     def test_each_page_cites_a_manual(self):
         for code in self.codes:

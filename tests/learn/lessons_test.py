@@ -25,7 +25,9 @@ def setUpModule():
     header.parent.mkdir()
     flags = "-std=c++20 -O1 -fPIC -fvisibility=hidden -fstack-clash-protection -ffp-contract=off -x c++-header".split()
     source = ROOT / "include/gridlock/experiment.hpp"
-    subprocess.run([os.environ.get("CXX", "c++"), *flags, "-w", "-I", ROOT / "include", source, "-o", header], check=True)
+    subprocess.run(
+        [os.environ.get("CXX", "c++"), *flags, "-w", "-I", ROOT / "include", source, "-o", header], check=True
+    )
     os.environ["CXXFLAGS"] = f"-I{folder}"
 
 

@@ -70,7 +70,12 @@ def failure_of(block, folder):
     ran = subprocess.run(
         ["bash", "-e", "-o", "pipefail", "-c", script],
         cwd=folder,
-        env={**os.environ, "PATH": f"{PREFIX}/bin:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": "", "RC_PARAMS": "seed=1"},
+        env={
+            **os.environ,
+            "PATH": f"{PREFIX}/bin:{os.environ['PATH']}",
+            "CUDA_VISIBLE_DEVICES": "",
+            "RC_PARAMS": "seed=1",
+        },
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -115,7 +120,9 @@ class Manual(unittest.TestCase):
                     if program == "./dev":
                         self.assertIn(f"\n  {words[0]} ", tasks)
                     elif program == "gridlock":
-                        known = subprocess.check_output([PREFIX / "bin/gridlock", "--complete", words[0], "--"], text=True)
+                        known = subprocess.check_output(
+                            [PREFIX / "bin/gridlock", "--complete", words[0], "--"], text=True
+                        )
                         self.assertLessEqual({word for word in words if re.match(r"--\w", word)}, set(known.split()))
 
     def test_no_block_escapes_these_tests(self):
