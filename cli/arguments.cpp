@@ -296,8 +296,7 @@ CLI::App* add_learn(CLI::App& app, LearnCommand& learn) {
   command.add_option("lesson", learn.lesson, "Its number or name (default: the first that is not done)")->type_name("");
   CLI::Option* list = command.add_flag("--list", learn.only_lists, "Show the lessons, and how far you have come");
   command
-      .add_option("--work", learn.work_folder,
-                  "Where your kernels and progress are kept (default: " + learn.work_folder + ")")
+      .add_option("--work", learn.work_folder, "Where your kernels and progress are kept (default: gridlock-lessons)")
       ->type_name("DIR");
   command
       .add_option("--lessons", learn.own_lessons, "Take the lessons from this folder instead; it may be given again")

@@ -12,11 +12,11 @@
 #include "gpu/compare/program_identity.hpp"
 #include "gpu/scenarios/as_ptx.hpp"
 #include "gpu/scenarios/scenario.hpp"
+#include "sim/kernel_file/kernel_file.hpp"
 #include "sim/program/built_program.hpp"
 #include "sim/report/files.hpp"
 #include "sim/report/sources.hpp"
 #include "sim/toolchain/build.hpp"
-#include "sim/toolchain/kernel_file.hpp"
 #include "sim/toolchain/libraries.hpp"
 #include "sim/toolchain/registers.hpp"
 
@@ -142,16 +142,7 @@ Checkable prepare(const Target& target, Device device, int output) {
 void name_as_typed(Report& report, const Target& target) {
   report.target = target.names.front();
   const std::filesystem::path here = std::filesystem::current_path();
-  for (std::vector<Finding>* findings : {&report.findings, &report.warnings}) {
-    for (Finding& finding : *findings) {
-      for (Location& location : finding.locations) {
-        shorten(location, here);
-      }
-      for (Role& role : finding.roles) {
-        std::ranges::for_each(role.notes, [&](Note& note) { shorten(note.location, here); });
-      }
-    }
-  }
+  sim::for_each_location(report, [&](Location& location) { shorten(location, here); });
 }
 
 }  // namespace gridlock::cli

@@ -101,7 +101,7 @@ struct ExplainCommand {
 struct LearnCommand {
   std::string lesson;
   std::vector<std::string> own_lessons;
-  std::string work_folder = "gridlock-lessons";
+  std::string work_folder;
   std::string export_folder;
   bool only_lists = false;
 };

@@ -33,6 +33,14 @@ std::string recorded_comparison(const std::vector<std::string>& names) {
   return table.str();
 }
 
+/// Two courses may have lessons of one name.
+std::filesystem::path work_folder_of(const LearnCommand& command) {
+  const std::filesystem::path usual = "gridlock-lessons";
+  if (!command.work_folder.empty()) return command.work_folder;
+  return command.own_lessons.empty() ? usual
+                                     : usual / std::filesystem::canonical(command.own_lessons.front()).filename();
+}
+
 void print_lessons(const std::vector<Lesson>& lessons, const learn::WorkFolder& work) {
   for (const Lesson& lesson : lessons) {
     const learn::Achievement achieved = work.achievement_in(lesson.name);
@@ -68,7 +76,7 @@ ExitStatus execute(const LearnCommand& command) {
     std::cout << (std::filesystem::path(command.export_folder) / "index.html").string() << '\n';
     return ExitStatus::clean;
   }
-  const learn::WorkFolder work(command.work_folder);
+  const learn::WorkFolder work(work_folder_of(command));
   if (named == nullptr || command.only_lists) print_lessons(lessons, work);
   if (command.only_lists) return ExitStatus::clean;
   const auto first = std::ranges::find_if(lessons, [&](const Lesson& lesson) {

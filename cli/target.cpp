@@ -8,9 +8,9 @@
 #include <fstream>
 
 #include "gpu/scenarios/scenario.hpp"
+#include "sim/kernel_file/kernel_file.hpp"
 #include "sim/litmus/parser.hpp"
 #include "sim/toolchain/build.hpp"
-#include "sim/toolchain/kernel_file.hpp"
 
 namespace gridlock::cli {
 namespace {

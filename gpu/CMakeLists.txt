@@ -4,7 +4,7 @@ add_library(gridlock_gpu STATIC
 gridlock_expose_folder(gridlock_gpu)
 gridlock_compile_by_folder(gridlock_gpu)
 target_compile_options(gridlock_gpu PRIVATE -O1)
-target_link_libraries(gridlock_gpu PUBLIC gridlock_sim ${CMAKE_DL_LIBS})
+target_link_libraries(gridlock_gpu PUBLIC gridlock_sim gridlock_toolchain ${CMAKE_DL_LIBS})
 
 add_library(gridlock_program_diff STATIC
   compare/program_diff.cpp compare/program_identity.cpp compare/program_outcomes.cpp compare/program_recording.cpp)

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "learn/lesson.hpp"
-#include "sim/toolchain/kernel_file.hpp"
+#include "sim/kernel_file/kernel_file.hpp"
 
 namespace gridlock::learn {
 
@@ -26,7 +26,7 @@ struct Classroom {
 
 /// For a proof, or else a shortest failure and its picture.
 inline Options proof_options() {
-  return {.timeout = std::chrono::seconds(30), .exhaustive = true, .picture = true};
+  return {.timeout = std::chrono::seconds(10), .exhaustive = true, .picture = true};
 }
 
 }  // namespace gridlock::learn

@@ -6,6 +6,7 @@
 
 #include "sim/picture/page.hpp"
 #include "sim/report/files.hpp"
+#include "sim/report/sources.hpp"
 #include "sim/report/text.hpp"
 
 namespace gridlock::learn {
@@ -60,6 +61,13 @@ std::string html_after_picture(const Lesson& lesson, const Classroom& classroom,
   return html + "</article>\n";
 }
 
+/// The pages are published, and the teacher's folders are nobody's business.
+Report without_folders(Report report) {
+  sim::for_each_location(report,
+                         [](Location& location) { location.file = std::filesystem::path(location.file).filename(); });
+  return report;
+}
+
 std::string page_of_lesson(const Lesson& lesson, const Classroom& classroom, const Lesson* next) {
   const Report failure = classroom.build(lesson, lesson.kernel()).check(proof_options());
   if (failure.findings.empty())
@@ -69,7 +77,7 @@ std::string page_of_lesson(const Lesson& lesson, const Classroom& classroom, con
     throw InputError(fmt::format("{} is not proved:\n{}", lesson.solution().string(), sim::render_text(proof, {})));
   return sim::html_of({.title = lesson.title,
                        .before = html_before_picture(lesson),
-                       .data = sim::page_data(failure),
+                       .data = sim::page_data(without_folders(failure)),
                        .after = html_after_picture(lesson, classroom, next)});
 }
 

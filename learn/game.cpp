@@ -70,13 +70,15 @@ std::optional<Move> Game::suggestion() {
 
 void Game::on_simulator(const std::function<void(sim::Simulator&)>& work) const {
   constexpr std::uint64_t kMostThreads = 64;
-  const Options options = kernel_.completed({.max_steps = 10'000});
+  constexpr std::uint64_t kMostSteps = 10'000;
+  constexpr std::chrono::seconds kLongestMove{30};
+  const Options options = kernel_.completed({.max_steps = kMostSteps});
   const sim::Subject subject(kernel_.experiment.call(), kernel_.experiment.setup().launch, options);
   if (subject.threads() > kMostThreads) {
     throw InputError("a lesson's launch has at most " + std::to_string(kMostThreads) + " threads");
   }
   try {
-    sim::run_on_simulator_threads(subject, 1, sim::Deadline(std::chrono::seconds(30)),
+    sim::run_on_simulator_threads(subject, 1, sim::Deadline(kLongestMove),
                                   [&](sim::Simulator& simulator, unsigned /*job*/) { work(simulator); });
   } catch (const sim::Interrupted&) {
     throw InputError("a thread of the kernel never comes to its next synchronizing operation");

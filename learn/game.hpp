@@ -8,7 +8,7 @@
 
 #include "learn/move.hpp"
 #include "learn/position.hpp"
-#include "sim/toolchain/kernel_file.hpp"
+#include "sim/kernel_file/kernel_file.hpp"
 
 namespace gridlock::learn {
 

@@ -27,11 +27,16 @@ Achievement achievement_of(const sim::Json& json) {
 std::map<std::string, Achievement> WorkFolder::load() const {
   std::map<std::string, Achievement> all;
   if (std::error_code error; !std::filesystem::exists(path_ / kProgressFile, error)) return all;
-  sim::read_json_file(path_ / kProgressFile, kProgressFormat, [&](const sim::Json& json) {
+  const auto read = [&](const sim::Json& json) {
     for (const auto& [name, each] : json.at("lessons").items()) {
       all[name] = achievement_of(each);
     }
-  });
+  };
+  try {
+    sim::read_json_file(path_ / kProgressFile, kProgressFormat, read);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}\nDelete that file to start again; your kernels stay.", error.what()));
+  }
   return all;
 }
 

@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "learn/board.hpp"
 #include "learn/dialogue.hpp"
 #include "learn/game.hpp"
 #include "sim/report/files.hpp"
+#include "sim/toolchain/forked.hpp"
 
 namespace gridlock::learn {
 namespace {
@@ -169,7 +172,20 @@ class Tutor {
     return file;
   }
 
+  /// The learner's code may do anything, so it runs in a process of its own, which is all that Ctrl-C ends.
   bool proves_own_copy() {
+    Dialogue::say("Checking...\n\n");
+    const auto usual = std::signal(SIGINT, SIG_IGN);
+    const sim::Forked checked = sim::run_forked([this] {
+      std::signal(SIGINT, SIG_DFL);
+      return check_own_copy();
+    });
+    std::signal(SIGINT, usual);
+    if (!checked.reply) Dialogue::say(fmt::format("Not yet: the check {}.\n", describe_ending(checked.process)));
+    return checked.reply == true;
+  }
+
+  bool check_own_copy() {
     try {
       const sim::KernelFile kernel = classroom_.build(lesson_, own_copy());
       const Report report = kernel.check(proof_options());
@@ -184,7 +200,7 @@ class Tutor {
           fmt::format("Proved: no schedule of the launch `{}` breaks your kernel.\n", to_string(report.launch)));
       warn_of_weak_memory(kernel);
       return true;
-    } catch (const InputError& error) {
+    } catch (const std::exception& error) {
       Dialogue::say(fmt::format("Not yet: {}\n", error.what()));
       return false;
     }

@@ -193,6 +193,7 @@ target_compile_options(gridlock_runtime PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-st
 target_link_libraries(gridlock_runtime PUBLIC gridlock_report gridlock_ptx_arithmetic gridlock_ptx_syntax)
 
 add_subdirectory(toolchain)
+add_subdirectory(kernel_file)
 add_subdirectory(program)
 add_subdirectory(bare)
 add_subdirectory(litmus)

@@ -77,8 +77,9 @@ class Scene {
     for (const Role& role : finding_->roles) {
       for (const Note& note : role.notes) {
         const auto found = context_.stations.find({note.location, note.text});
-        if (found != context_.stations.end())
-          stations.try_emplace(std::stoul(note.text.substr(1)), index_of_event(found->second));
+        if (found == context_.stations.end()) continue;
+        const auto [number, event] = found->second;
+        stations.try_emplace(number, index_of_event(event));
       }
     }
     return stations;

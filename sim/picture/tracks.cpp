@@ -125,11 +125,22 @@ void Folding::make_tracks(const std::set<ActorId>& featured) {
   }
 }
 
+/// The first at each place, and for a thread that is alone each that sees something new.
+void Folding::pick_idle_poll(EventIndex index, Place place) {
+  const auto [track, step] = place;
+  const bool is_ahead_of_track = step != 0 && !shown_at_.contains({track, step - 1});
+  if (is_ahead_of_track) return;
+  const std::uint64_t result = run_.history.events[index].result;
+  const auto [polled, is_first] = last_polled_.try_emplace(place, result);
+  const bool sees_news = tracks_[track].threads() == 1 && std::exchange(polled->second, result) != result;
+  if (is_first || sees_news) shown_.push_back({.event = index, .track = track, .is_idle_poll = true});
+}
+
 void Folding::pick_events() {
   const std::deque<Event>& events = run_.history.events;
   std::unordered_map<ActorId, std::size_t> steps_taken;
   std::vector<std::vector<std::size_t>> takers(tracks_.size());
-  std::map<Place, std::uint64_t> last_polled;
+
   std::set<std::uint64_t> copies_shown;
   for (EventIndex index = 0; index < events.size(); ++index) {
     const Event& event = events[index];
@@ -142,11 +153,7 @@ void Folding::pick_events() {
     if (!is_step_of_thread(event)) continue;
     const Place place{*track, steps_taken[event.thread]};
     if (is_idle_[index]) {
-      const bool is_ahead_of_track = place.second != 0 && !shown_at_.contains({*track, place.second - 1});
-      if (is_ahead_of_track) continue;
-      const auto [polled, is_first] = last_polled.try_emplace(place, event.result);
-      const bool sees_news = is_alone && std::exchange(polled->second, event.result) != event.result;
-      if (is_first || sees_news) shown_.push_back({.event = index, .track = *track, .is_idle_poll = true});
+      pick_idle_poll(index, place);
       continue;
     }
     ++steps_taken[event.thread];

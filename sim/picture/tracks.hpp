@@ -52,6 +52,7 @@ class Folding {
   void find_idle_polls();
   void find_likenesses(const std::set<ActorId>& featured);
   void make_tracks(const std::set<ActorId>& featured);
+  void pick_idle_poll(EventIndex index, Place place);
   void pick_events();
 
   const Run& run_;
@@ -62,6 +63,7 @@ class Folding {
   std::vector<TrackEvent> shown_;
   std::unordered_map<EventIndex, Place> places_;  ///< Of the events that others can follow.
   std::map<Place, EventIndex> shown_at_;
+  std::map<Place, std::uint64_t> last_polled_;
 };
 
 /// "warps 1-3", "warp 0, lanes 1-31".

@@ -16,8 +16,11 @@ class WaitGraph {
 
   Json draw() {
     for (const Wait& wait : waits_) {
+      const std::string example =
+          wait.threads.size() > 1 ? fmt::format(" (shown for {})", context_.thread(wait.example->id)) : "";
       add_box(context_.threads(wait.threads),
-              fmt::format("{}, at {}", wait.text, context_.call(wait.example->request.site)), wait.remark, true);
+              fmt::format("{}, at {}{}", wait.text, context_.call(wait.example->request.site), example), wait.remark,
+              true);
     }
     for (std::size_t index = 0; index < waits_.size(); ++index) {
       add_arrows_from(index);
@@ -68,6 +71,21 @@ class WaitGraph {
     if (lacks_room) add_arrow(box, from, "needs the room of");
   }
 
+  /// Nothing says who was meant to end a spin, but only the other waiters are left. False if none could.
+  bool add_arrows_to_possible_writers(std::size_t from) {
+    const Thread& spinner = *waits_[from].example;
+    const auto reaches_it = [&](ActorId thread) {
+      return !spinner.request.operands.address.is_shared() ||
+             context_.topology().common_scope(thread, spinner.id) <= model::Scope::cluster;
+    };
+    const std::size_t before = arrows_.size();
+    for (std::size_t other = 0; other < waits_.size(); ++other) {
+      if (other != from && std::ranges::any_of(waits_[other].threads, reaches_it))
+        add_arrow(from, other, "may be waiting for");
+    }
+    return arrows_.size() != before;
+  }
+
   void add_arrows_from(std::size_t index) {
     const Wait& wait = waits_[index];
     if (!wait.awaited.empty()) return add_arrows_to(index, wait.awaited, "waits for");
@@ -78,6 +96,7 @@ class WaitGraph {
     if (spins && !wait.evidence.empty() && wait.example->request.as<op::Mbarrier>() == nullptr) {
       return add_arrows_to(index, {wait.evidence.back()->thread}, "spins on what was last written by");
     }
+    if (spins && add_arrows_to_possible_writers(index)) return;
     add_arrow(index, add_box("something that never happens", "no thread or copy is left that could bring it about"),
               "waits for");
   }

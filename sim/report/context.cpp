@@ -60,7 +60,7 @@ Note Context::note(SiteId site, std::string text, std::string remark) const {
 
 Note Context::station(unsigned number, const Event* event, SiteId site, std::string_view text) const {
   Note numbered = note(site, fmt::format("({}) {}", number, text));
-  if (event != nullptr) stations.try_emplace({numbered.location, numbered.text}, event);
+  if (event != nullptr) stations.try_emplace({numbered.location, numbered.text}, number, event);
   return numbered;
 }
 

@@ -28,7 +28,7 @@ struct Context {
   mutable std::map<RegionId, bool> regions_of_mbarriers{};
 
   /// The events behind the notes that `station` has made, by their line and text.
-  mutable std::map<std::pair<Location, std::string>, const Event*> stations{};
+  mutable std::map<std::pair<Location, std::string>, std::pair<unsigned, const Event*>> stations{};
 
   [[nodiscard]] const Topology& topology() const { return run.state.machine.topology; }
   [[nodiscard]] Timeline timeline() const { return Timeline(run); }

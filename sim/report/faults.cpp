@@ -65,9 +65,9 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "exactly"},
 
     {Violation::failed_assertion, Class::assertion, "failed-assertion", "assertion `{text}` fails",
-     "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how it gets here"},
+     "step through the failing schedule, as a picture (`--html`) or as text (`--steps`), to see how it gets here"},
     {Violation::trap, Class::assertion, "trap", "a thread traps{text}, which ends the whole launch",
-     "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how it gets here"},
+     "step through the failing schedule, as a picture (`--html`) or as text (`--steps`), to see how it gets here"},
 
     {Violation::not_a_cooperative_launch, Class::misuse, "not-cooperative",
      "a grid barrier in a launch that is not cooperative",
@@ -104,8 +104,9 @@ constexpr auto kFaults = std::to_array<FaultWording>({
     {Violation::shuffle_from_missing_lane, Class::memory, "shuffle-from-missing-lane",
      "lane {lane} shuffles from lane {value}, which does not exist, has exited or is not in the mask, so the value is "
      "undefined",
-     "launch whole warps and keep every source lane in the shuffle, or give it a width that stays among the lanes "
-     "present"},
+     "name every source lane in the mask, which `__activemask()` may not, and let it call the shuffle too; in a "
+     "partial "
+     "warp, give the shuffle a width that stays among the lanes present"},
 
     {Violation::mbarrier_not_in_shared_memory, Class::misuse, "mbarrier-not-shared",
      "mbarrier {element} is in global memory", "declare it in shared memory"},

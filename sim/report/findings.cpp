@@ -64,11 +64,12 @@ Finding cooperative_launch_too_large(std::uint64_t blocks, std::string_view devi
 }
 
 Finding broken_invariant(const std::string& problem) {
-  return {
-      .kind = FindingClass::assertion,
-      .code = "broken-invariant",
-      .message = "the results break the invariant: " + problem,
-      .fix = "follow the failing schedule step by step (`--steps`, or `Options::steps`) to see how they come about"};
+  return {.kind = FindingClass::assertion,
+          .code = "broken-invariant",
+          .message = "the results break the invariant: " + problem,
+          .fix =
+              "step through the failing schedule, as a picture (`--html`) or as text (`--steps`), to see how they come "
+              "about"};
 }
 
 std::vector<Finding> add_new(std::vector<Finding>& known, const std::vector<Finding>& candidates) {

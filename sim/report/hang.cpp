@@ -32,8 +32,8 @@ constexpr auto kHangs = std::to_array<HangWording>({
     {"mbarrier-missing-arrivals", "an mbarrier's phase never gets all its arrivals",
      "match the count of `init` to the arrivals of one phase, and wait for the phase that they arrive in"},
     {"endless-spin", "a loop does not notice that its counter has wrapped",
-     "leave the loop on a wrap too, and wrap at no less than two rounds, so that a slow thread can tell the next round "
-     "from its own"},
+     "leave the loop on any value from after the wrap; and see that the counter holds at least two rounds, so that a "
+     "slow thread can tell the next round from its own"},
     {"endless-spin", "a loop waits for a value that never comes, or that came and went",
      "if it waits for a value that it never saw, test a condition that stays true once it is true; otherwise find the "
      "thread that should have made the last change"},

@@ -180,12 +180,24 @@ std::optional<Cause> cause_among_barriers(const Context& context, const RaceSide
   return std::nullopt;
 }
 
+/// Whether the thread that reads goes on to store there too, at the other's line, as in `x = x + 1`.
+bool is_lost_update(const Context& context, const RaceSides& sides) {
+  const Side& reader = sides.earlier.writes ? sides.later : sides.earlier;
+  const Side& writer = sides.earlier.writes ? sides.earlier : sides.later;
+  const auto stores_back = [&](const Event& event) {
+    return event.thread == reader.thread && event.stored && event.request.site == writer.site &&
+           event.request.operands.address == sides.spot.address;
+  };
+  return !reader.writes && context.timeline().first(reader.tick, reader.tick + 1, stores_back) != nullptr;
+}
+
 Cause cause_without_chain(const Context& context, const RaceSides& sides) {
   const ActorId first = sides.earlier.thread;
   const ActorId second = sides.later.thread;
   const std::string between =
       fmt::format("between {} and {}", context.line(sides.earlier.site), context.line(sides.later.site));
-  const bool one_line = context.location(sides.earlier.site) == context.location(sides.later.site);
+  const bool needs_atomic =
+      context.location(sides.earlier.site) == context.location(sides.later.site) || is_lost_update(context, sides);
   const std::string_view own_element = "give each thread its own element, or use an atomic";
   if (!context.run.history.complete && context.grid_index(first) == context.grid_index(second)) {
     return {"unsynchronized", "nothing orders them; the run is too long to say what came closest",
@@ -207,16 +219,16 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
   if (scope == model::Scope::cluster) {
     return {"missing-barrier",
             "the threads are in different blocks of one cluster, and no cluster barrier comes between them",
-            one_line ? std::string(own_element)
-                     : fmt::format("put a cluster barrier {}; `__syncthreads` orders one block only", between)};
+            needs_atomic ? std::string(own_element)
+                         : fmt::format("put a cluster barrier {}; `__syncthreads` orders one block only", between)};
   }
   if (scope != model::Scope::block) {
     return {"unsynchronized",
             "the threads are in different blocks, and nothing that the first did afterwards reaches the second",
-            one_line ? std::string(own_element)
-                     : fmt::format("{}, hand over with a release and an acquire, or with a grid barrier; "
-                                   "`__syncthreads` orders one block only",
-                                   between)};
+            needs_atomic ? std::string(own_element)
+                         : fmt::format("{}, hand over with a release and an acquire, or with a grid barrier; "
+                                       "`__syncthreads` orders one block only",
+                                       between)};
   }
   if (std::optional<Cause> cause = cause_among_barriers(context, sides)) return *cause;
   return {
@@ -224,7 +236,7 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
       warp_of(first) == warp_of(second)
           ? "no barrier comes between them; a warp's lanes are not in lockstep, and shuffles and votes order nothing"
           : "no barrier comes between them",
-      one_line ? std::string(own_element) : fmt::format("put {} {}", barrier_for(context, first, second), between)};
+      needs_atomic ? std::string(own_element) : fmt::format("put {} {}", barrier_for(context, first, second), between)};
 }
 
 struct Diagnosis {

@@ -56,4 +56,15 @@ void quote_sources(Report& report, const SourceReader& read) {
   }
 }
 
+void for_each_location(Report& report, const std::function<void(Location&)>& visit) {
+  for (std::vector<Finding>* findings : {&report.findings, &report.warnings}) {
+    for (Finding& finding : *findings) {
+      std::ranges::for_each(finding.locations, visit);
+      for (Role& role : finding.roles) {
+        std::ranges::for_each(role.notes, visit, &Note::location);
+      }
+    }
+  }
+}
+
 }  // namespace gridlock::sim

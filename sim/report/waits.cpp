@@ -227,25 +227,35 @@ class WaitReader {
   const Block& block_;
 };
 
-auto likeness_of(const Thread& thread) {
+auto likeness_of(const Thread& thread, bool goes_by_element) {
   const Request& request = thread.request;
   const auto* collective = request.as<op::Collective>();
   const bool operand_matters = request.as<op::Mbarrier>() != nullptr || request.as<op::Barrier>() != nullptr;
-  return std::tuple(request.site, request.operands.address.region, operand_matters ? request.operands.value : 0,
-                    collective != nullptr ? collective->mask : 0);
+  const Address address = request.operands.address;
+  const bool element_matters = goes_by_element && thread.status == Status::parked;
+  return std::tuple(request.site, element_matters ? address : address.at(0),
+                    operand_matters ? request.operands.value : 0, collective != nullptr ? collective->mask : 0);
+}
+
+std::vector<Wait> groups_of_waiters(const State& state, bool goes_by_element) {
+  std::vector<Wait> waits;
+  std::map<decltype(likeness_of(Thread{}, false)), std::size_t> groups;
+  for (const Thread& thread : state.threads) {
+    if (thread.status == Status::exited || thread.status == Status::runnable || thread.status == Status::held) continue;
+    const auto [group, is_new] = groups.try_emplace(likeness_of(thread, goes_by_element), waits.size());
+    if (is_new) waits.push_back({.example = &thread});
+    waits[group->second].threads.push_back(thread.id);
+  }
+  return waits;
 }
 
 }  // namespace
 
 std::vector<Wait> waits_of(const Context& context) {
-  std::vector<Wait> waits;
-  std::map<decltype(likeness_of(Thread{})), std::size_t> groups;
-  for (const Thread& thread : context.run.state.threads) {
-    if (thread.status == Status::exited || thread.status == Status::runnable || thread.status == Status::held) continue;
-    const auto [group, is_new] = groups.try_emplace(likeness_of(thread), waits.size());
-    if (is_new) waits.push_back({.example = &thread});
-    waits[group->second].threads.push_back(thread.id);
-  }
+  // Threads that spin on different elements are told apart while that stays easy to read.
+  constexpr std::size_t kFewGroups = 4;
+  std::vector<Wait> waits = groups_of_waiters(context.run.state, true);
+  if (waits.size() > kFewGroups) waits = groups_of_waiters(context.run.state, false);
   std::ranges::sort(
       waits, {}, [](const Wait& wait) { return std::pair(wait.example->status != Status::parked, wait.example->id); });
   waits.resize(std::min(waits.size(), kMostGroups));

@@ -1,9 +1,9 @@
 add_library(gridlock_toolchain STATIC
   build.cpp
   cache.cpp
+  forked.cpp
   input_spool.cpp
   job_channel.cpp
-  kernel_file.cpp
   libraries.cpp
   nvcc.cpp
   nvcc_flags.cpp

@@ -107,8 +107,9 @@ TEST_F(Fuzz, AnOlderCardSkipsWhatItLacks) {
 }
 
 TEST_F(Fuzz, ACardBeforeSm80IsInconclusive) {
+  const std::string on_old_card = kStandIn + "STAND_IN_SM=75 " + kGridlock;
   for (const char* command : {"fuzz --programs 2", "diff mbarrier/token"}) {
-    const Ran ran = shell(kStandIn + "STAND_IN_SM=75 " + kGridlock + command);
+    const Ran ran = shell(on_old_card + command);
     EXPECT_EQ(ran.status, 3) << command;
     EXPECT_THAT(ran.err, HasSubstr("sm_80")) << command;
   }

@@ -159,6 +159,38 @@ class Progress(InAFolder):
         self.assertRegex(self.learn("--list").screen, r"1  done +first-race .*\n +2  broken ")
 
 
+class AWrongMend(InAFolder):
+    def check(self, body, before=""):
+        learner = self.learn()
+        learner.type("skip")
+        (self.folder / "gridlock-lessons/first-race.cuh").write_text(
+            f"using namespace gridlock; {before}\n"
+            f"__global__ void add_up(Ptr<const int> amounts, Ptr<int> total) {{\n{body}\n}}"
+        )
+        learner.terminal.sendline("")
+        return learner
+
+    def test_through_a_global_variable_is_not_proved(self):
+        learner = self.check("last = threadIdx.x + 1; atomicAdd(total, amounts[threadIdx.x]);", "__device__ int last;")
+        self.assertIn("Not yet: the kernel changes `last`", learner.read())
+
+    def test_that_loses_an_update_is_told_to_use_an_atomic(self):
+        learner = self.check("const int seen = *total;\n*total = seen + amounts[threadIdx.x];")
+        self.assertRegex(learner.read(), "fix: .*use an atomic")
+
+    def test_that_throws_leaves_the_tutor_running(self):
+        learner = self.check("throw 1;")
+        self.assertIn("Not yet: ", learner.read())
+        self.assertEqual(learner.prompt, "mend")
+
+    def test_that_never_ends_is_cut_short_by_ctrl_c(self):
+        learner = self.check('puts("looping"); for (volatile bool again = true; again;) {}', "\n#include <cstdio>")
+        learner.terminal.expect("looping")
+        learner.terminal.sendintr()
+        self.assertIn("Not yet: the check was killed by SIGINT", learner.read())
+        self.assertEqual(learner.prompt, "mend")
+
+
 class ATeachersLesson(InAFolder):
     def setUp(self):
         super().setUp()

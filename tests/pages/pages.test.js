@@ -37,6 +37,20 @@ test("a hang shows who waits for whom", async (t) => {
   assert.ok(withoutRepeats(await walk(page, () => textOf(page, "#place"))).length > 2);
 });
 
+test("two blocks that wait for each other's flag make a cycle", async (t) => {
+  const source = `using namespace gridlock;
+    __global__ void wait(Ptr<volatile int> flags) {
+      while (flags[1 - blockIdx.x] == 0) {}
+      flags[blockIdx.x] = 1;
+    }
+    Experiment experiment() { return {wait, {.launch = {.grid = 2, .block = 64}}, Buffer<int>("flags", 2)}; }`;
+  writeFileSync(join(folder, "cycle.kernel.cpp"), source);
+  const page = await report(t, 1, ["run", "cycle.kernel.cpp"]);
+  const [first, second] = await page.locator("#hang .box").allInnerTexts();
+  assert.match(first, /^block 0.*flags\[1\].*waiting for → block 1/s);
+  assert.match(second, /^block 1.*flags\[0\].*waiting for → block 0/s);
+});
+
 test("a copy that brings too few bytes leaves them pending", async (t) => {
   const page = await report(t, 1, ["run", "mbarrier/missing-bytes"]);
   assert.match(await textOf(page, "#hang"), /1040 bytes were expected, and 1024 came/);

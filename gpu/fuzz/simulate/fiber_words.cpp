@@ -55,7 +55,7 @@ bool lacks_form(const Operation& operation, std::string_view instruction, const 
   const bool is_plain = !order_of(operation);
   if (instruction == "add") return operation.mnemonic != "add.u32";
   const bool may_extend_sign = operation.has("s8") || operation.has("s16") || operation.has("s32");
-  if (instruction == "ld" && may_extend_sign && !(operation.has("s32") && operation.operands[0].width == Width::u32))
+  if (instruction == "ld" && may_extend_sign && (!operation.has("s32") || operation.operands[0].width != Width::u32))
     return true;
   if (instruction == "ld" || instruction == "st") return !type_of(operation) || (is_vector(operation) && !is_plain);
   // An atomic whose result is dropped is `atom` still, which a later fence can make an acquire.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "gridlock/experiment.hpp"
+#include "sim/kernel_file/host_variables.hpp"
 
 namespace gridlock::sim {
 
@@ -17,13 +18,13 @@ struct KernelFileRequest {
 struct KernelFile {
   Experiment experiment;  ///< Its code stays loaded until the process ends.
   std::string hash;       ///< Of that code.
+  HostVariables variables;
 
   /// `options` with the experiment's invariant, and with its machine where they have the default.
   [[nodiscard]] Options completed(Options options) const;
 
-  [[nodiscard]] Report check(const Options& options) const {
-    return detail::check_call(experiment.call(), experiment.setup().launch, completed(options));
-  }
+  /// Throws InputError if the kernel has changed a variable of the host.
+  [[nodiscard]] Report check(const Options& options) const;
 };
 
 bool is_kernel_file(const std::filesystem::path& file);

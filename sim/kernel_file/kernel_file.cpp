@@ -1,4 +1,4 @@
-#include "sim/toolchain/kernel_file.hpp"
+#include "sim/kernel_file/kernel_file.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -46,6 +46,17 @@ Options KernelFile::completed(Options options) const {
   return options;
 }
 
+Report KernelFile::check(const Options& options) const {
+  Report report = detail::check_call(experiment.call(), experiment.setup().launch, completed(options));
+  if (const std::optional<std::string> name = variables.one_that_changed()) {
+    throw InputError(fmt::format(
+        "the kernel changes `{}`, a global or static variable, whose accesses gridlock cannot check. Keep what threads "
+        "share in a buffer that is an argument, or in a GL_SHARED array",
+        *name));
+  }
+  return report;
+}
+
 bool is_kernel_file(const std::filesystem::path& file) {
   return extension_of(file) == ".cpp" && extension_of(file.stem()) == ".kernel";
 }
@@ -68,7 +79,8 @@ KernelFile load_kernel_file(const KernelFileRequest& request) {
     throw InputError(fmt::format("{} must define `gridlock::Experiment experiment()`", request.file.string()));
   }
   return {.experiment = reinterpret_cast<decltype(&::experiment)>(entry)(),
-          .hash = checksum(read_text_file(library, kMaxFileBytes))};
+          .hash = checksum(read_text_file(library, kMaxFileBytes)),
+          .variables = {library, entry}};
 }
 
 }  // namespace gridlock::sim
