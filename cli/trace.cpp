@@ -16,12 +16,6 @@ using sim::Json;
 
 constexpr sim::FileFormat kFormat{.kind = "trace", .version = 3};
 
-/// Of the content with its keys sorted, so that a file that was only reformatted keeps its checksum.
-std::string checksum_of(Json json) {
-  json.erase("checksum");
-  return sim::checksum(nlohmann::json(json).dump());
-}
-
 template <class Number>
 Json json_of(const std::optional<Number>& number) {
   return number ? Json(*number) : Json();
@@ -83,7 +77,7 @@ Json json_of(const std::vector<Suppression>& suppressions) {
 }
 
 void read_first_format(const Json& json, Trace& trace) {
-  if (json.at("checksum") != checksum_of(json))
+  if (json.at("checksum") != trace_checksum(json))
     throw InputError("it is damaged: its content does not match its checksum");
   trace.target.names.push_back(json.at("target"));
   trace.target.assignments = json.at("set");
@@ -131,6 +125,11 @@ void read_third_format(const Json& json, Trace& trace) {
 
 }  // namespace
 
+std::string trace_checksum(Json json) {
+  json.erase("checksum");
+  return sim::checksum(nlohmann::json(json).dump());
+}
+
 void save_trace(const std::filesystem::path& path, const Trace& trace) {
   const Target& target = trace.target;
   const Options& options = trace.options;
@@ -163,7 +162,7 @@ void save_trace(const std::filesystem::path& path, const Trace& trace) {
             {"findings", trace.finding_codes},
             {"schedule", options.schedule ? Json(to_string(*options.schedule)) : Json()}};
   try {
-    json["checksum"] = checksum_of(json);
+    json["checksum"] = trace_checksum(json);
   } catch (const Json::type_error&) {
     throw InputError(fmt::format("cannot write {}: a name or an argument is not UTF-8", path.string()));
   }

@@ -9,6 +9,7 @@
 #include "gpu/compare/recording.hpp"
 #include "gridlock/options.hpp"
 #include "sim/program/search.hpp"
+#include "sim/report/json.hpp"
 
 namespace gridlock::cli {
 
@@ -21,6 +22,9 @@ struct Trace {
   sim::SchedulePlace place;
   std::vector<std::string> finding_codes;
 };
+
+/// Of the content with its keys sorted, so that a file that was only reformatted keeps its checksum.
+std::string trace_checksum(sim::Json json);
 
 // Both throw InputError.
 void save_trace(const std::filesystem::path& path, const Trace& trace);

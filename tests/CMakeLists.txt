@@ -93,6 +93,9 @@ if(TARGET gridlock_cudart)
   add_dependencies(gridlock_tests gridlock_runtime_checks gridlock_tiles)
 endif()
 
+add_subdirectory(fuzzing)
+target_link_libraries(gridlock_tests PRIVATE gridlock_readers)
+
 # The program again, with one rule of the model changed: atomicInc wraps one late. This object comes before the
 # model's own at link time, so the shipped code needs no switch.
 set(rule_file ${PROJECT_SOURCE_DIR}/model/atomic.cpp)
