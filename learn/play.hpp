@@ -33,6 +33,7 @@ class Play final : private sim::Scheduler {
 
  private:
   void begin_run() override {}
+  [[nodiscard]] bool dictates_steps() const override { return true; }
   std::optional<sim::Slot> next_scripted(const sim::State& /*state*/) override { return next_; }
   sim::Slot next_actor(const sim::State& /*state*/) override { return next_; }
   unsigned choose(sim::Choice kind, unsigned alternatives) override;

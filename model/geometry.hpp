@@ -1,6 +1,7 @@
 // How threads are numbered, and grouped into warps. PTX ISA, "Thread Hierarchy".
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -20,6 +21,15 @@ constexpr LaneMask lane_bit(unsigned lane) {
 constexpr bool has_lane(LaneMask lanes, unsigned lane) {
   return (lanes & lane_bit(lane)) != 0;
 }
+
+/// For loops that are to be vectorised, where a table is cheaper than a shift.
+inline constexpr std::array<LaneMask, kWarpSize> kBitOfLane = [] {
+  std::array<LaneMask, kWarpSize> bits{};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    bits[lane] = lane_bit(lane);
+  }
+  return bits;
+}();
 
 template <class Visit>
 constexpr void for_each_lane(LaneMask lanes, Visit visit) {

@@ -63,7 +63,8 @@ add_library(gridlock_core STATIC
   explore/trial.cpp)
 gridlock_expose_folder(gridlock_core)
 gridlock_compile_by_folder(gridlock_core)
-target_compile_options(gridlock_core PRIVATE -fno-semantic-interposition -fno-plt)
+set(hot_options -fno-semantic-interposition -fno-plt)
+target_compile_options(gridlock_core PRIVATE ${hot_options})
 target_link_libraries(gridlock_core PUBLIC
   gridlock_model ${GRIDLOCK_FMT} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
@@ -127,7 +128,7 @@ add_library(gridlock_sim STATIC
   fiber/signals.cpp
   fiber/stack_pool.cpp)
 gridlock_compile_by_folder(gridlock_sim)
-target_compile_options(gridlock_sim PRIVATE -fno-semantic-interposition -fno-plt)
+target_compile_options(gridlock_sim PRIVATE ${hot_options})
 target_link_libraries(gridlock_sim PUBLIC gridlock_report Boost::context Boost::fiber Threads::Threads)
 
 # What code with kernels in it needs:
@@ -187,7 +188,7 @@ add_library(gridlock_runtime STATIC
   runtime/virtual_device.cpp
   runtime/work_queue.cpp)
 gridlock_compile_by_folder(gridlock_runtime)
-target_compile_options(gridlock_runtime PRIVATE -fno-semantic-interposition -fno-plt)
+target_compile_options(gridlock_runtime PRIVATE ${hot_options})
 # GCC 12 sees a read past the end that is not there in Boost's small_vector.
 target_compile_options(gridlock_runtime PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
 target_link_libraries(gridlock_runtime PUBLIC gridlock_report gridlock_ptx_arithmetic gridlock_ptx_syntax)

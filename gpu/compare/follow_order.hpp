@@ -21,6 +21,7 @@ class FollowOrder final : public sim::Scheduler {
 
   void begin_run() override { position_ = 0; }
   void end_run(const sim::State& state) override;
+  [[nodiscard]] bool dictates_steps() const override { return true; }
   std::optional<sim::Slot> next_scripted(const sim::State& state) override { return next_actor(state); }
   sim::Slot next_actor(const sim::State& state) override;
 

@@ -37,7 +37,7 @@ ShadowWord& Checker::word_at(ShadowSpace& space, RegionId region, std::int64_t w
 }
 
 void Checker::on_block_exit(const BlockExit& exit) {
-  if (exit.place < shared_.size()) shared_[exit.place] = {};
+  if (exit.place < shared_.size()) shared_[exit.place].clear();
   unread_.erase(unread_.lower_bound({exit.place, 0}), unread_.lower_bound({exit.place + 1, 0}));
   if (!exit.was_silent) return;
   if (exit.block >= silent_.size()) silent_.resize(exit.block + 1);

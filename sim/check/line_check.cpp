@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-
 #include <utility>
+
 #include "sim/check/word_check.hpp"
 #include "sim/engine/vector_loops.hpp"
 
@@ -18,6 +18,18 @@ constexpr std::size_t kFewLineReads = 24;
 
 constexpr ByteMask bytes_from(unsigned offset, unsigned size) {
   return (size == kLineBytes ? ~ByteMask{0} : (ByteMask{1} << size) - 1) << offset;
+}
+
+/// Spreads each of 16 bits over four.
+constexpr std::uint64_t spread_over_nibbles(std::uint64_t bits) {
+  bits = (bits | bits << 24) & 0x000000ff000000ff;
+  bits = (bits | bits << 12) & 0x000f000f000f000f;
+  bits = (bits | bits << 6) & 0x0303030303030303;
+  return ((bits | bits << 3) & 0x1111111111111111) * 0xf;
+}
+
+constexpr ByteMask bytes_of_words(std::uint32_t words) {
+  return ByteMask{spread_over_nibbles(words >> 16)} << 64 | spread_over_nibbles(words & 0xffff);
 }
 
 int count_of(ByteMask bytes) {
@@ -60,8 +72,9 @@ bool is_known_to_each_lane(const LineRecord& earlier, const LineRecord& later, c
 bool follows_all(const std::vector<LineRecord>& records, const LineRecord& later, const WarpAccess& access,
                  const ClockTree& common) {
   return std::ranges::all_of(records, [&](const LineRecord& earlier) {
-    return (earlier.bytes & later.bytes) == 0 || is_known(earlier, common) || meets_only_itself(earlier, later) ||
-           is_known_to_each_lane(earlier, later, access);
+    const bool is_under_floor = earlier.tick <= access.block_floor && block_of(earlier.warp) == block_of(later.warp);
+    return is_under_floor || (earlier.bytes & later.bytes) == 0 || is_known(earlier, common) ||
+           meets_only_itself(earlier, later) || is_known_to_each_lane(earlier, later, access);
   });
 }
 
@@ -169,26 +182,24 @@ GRIDLOCK_VECTOR_LOOPS LineRecord record_for_line_of(const WarpAccess& access, un
     record.is_disjoint = true;
     return record;
   }
-  // A lane's access is aligned and at most 32 bytes, so it lies within one half of the line.
-  const std::uint64_t ones = (std::uint64_t{1} << access.size) - 1;
-  std::uint64_t low = 0;
-  std::uint64_t high = 0;
+  // A lane's access is aligned and at most 32 bytes, so it lies within one line.
+  const std::uint32_t own_words = (1U << (access.size + kWordBytes - 1) / kWordBytes) - 1;
+  std::uint32_t words = 0;
   LaneMask lanes = 0;
   for (unsigned index = 0; index < model::kWarpSize; ++index) {
     const std::uint32_t offset = access.offsets[index] - start;
+    const std::uint32_t is_inside = -static_cast<std::uint32_t>(offset < kLineBytes) &
+                                    -static_cast<std::uint32_t>((access.lanes & model::kBitOfLane[index]) != 0);
     record.offsets[index] = static_cast<std::uint8_t>(offset);
-    lanes |= LaneMask{offset < kLineBytes} << index;
-  }
-  lanes &= access.lanes;
-  for (std::uint64_t index = 0; index < model::kWarpSize; ++index) {
-    const std::uint64_t offset = access.offsets[index];
-    const std::uint64_t bytes = (ones & -(std::uint64_t{lanes} >> index & 1)) << offset % 64;
-    const std::uint64_t is_high = -(offset / 64 % 2);
-    low |= bytes & ~is_high;
-    high |= bytes & is_high;
+    lanes |= model::kBitOfLane[index] & is_inside;
+    words |= (own_words & is_inside) << (offset % kLineBytes / 4);
   }
   record.lanes = lanes;
-  record.bytes = ByteMask{high} << 64 | low;
+  if (access.size >= kWordBytes) {
+    record.bytes = bytes_of_words(words);
+  } else {
+    model::for_each_lane(lanes, [&](unsigned each) { record.bytes |= bytes_from(record.offsets[each], access.size); });
+  }
   record.is_disjoint = count_of(record.bytes) == std::popcount(lanes) * record.size;
   return record;
 }

@@ -20,6 +20,23 @@ ShadowLine& ShadowSpace::line_at(RegionId region, std::uint32_t offset) {
   return page[index % kLinesPerPage];
 }
 
+void ShadowSpace::clear() {
+  // Each launch has a region of its own for dynamic shared memory.
+  constexpr std::size_t kMostRegionsKept = 16;
+  if (regions_.size() > kMostRegionsKept) regions_.clear();
+  for (Pages& region : regions_) {
+    for (std::vector<ShadowLine>& page : region.pages) {
+      for (ShadowLine& line : page) {
+        line.words = std::vector<ShadowWord>();
+        line.writes.clear();
+        line.reads.clear();
+        line.reads_after_pruning = 0;
+      }
+    }
+  }
+  crowds_.clear();
+}
+
 std::span<const Observation> ShadowSpace::records_of(Address address, std::vector<Record>& records) const {
   const auto found = std::ranges::find(regions_, address.region, &Pages::region);
   const auto offset = static_cast<std::size_t>(address.offset);

@@ -5,9 +5,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
-#include <span>
 #include "sim/engine/clock_tree.hpp"
 #include "sim/engine/events.hpp"
 
@@ -111,6 +111,9 @@ struct ShadowLine {
 class ShadowSpace {
  public:
   ShadowLine& line_at(RegionId region, std::uint32_t offset);
+
+  /// Keeps its storage, for the next block in the same place.
+  void clear();
 
   /// Appends the records of the word at `address`, and returns the observations that go with them. Its line holds no
   /// warp's record.

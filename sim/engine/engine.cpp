@@ -35,12 +35,12 @@ void Engine::step(Slot slot) {
   front_end_.prepare(slot);
   const Lane lane = lane_at(slot);
   if (lane.thread.status == Status::parked) set_status(slot, Status::runnable);
-  perform_request(lane);
+  if (lane.thread.request.as<op::Continue>() == nullptr) perform_request(lane);
   // What the thread does from here on comes after whatever it has just released.
   ++state_.now;
   if (state_.machine.runs_warps) {
     if (lane.thread.status == Status::runnable) resume_warp(lane);
-    keep_warp_moving(lane);
+    if (!lane.warp().leader_stands_in) keep_warp_moving(lane);
   } else if (lane.thread.status == Status::runnable) {
     submit(lane, front_end_.resume(*this, slot, lane.thread.id, lane.thread.result));
   }
@@ -64,13 +64,15 @@ void Engine::submit(const Lane& resumed, const Operation& operation) {
   const model::LaneMask lanes = has_halted ? operation.lanes & ~resumed.group : operation.lanes;
   if (lanes == 0) return;
   Thread* const threads = &resumed.thread - lane_of(resumed.thread.id);
-  const Request request{
-      .instruction = operation.instruction, .site = operation.site, .operands = operation.operands[0]};
-  model::for_most_lanes(lanes, [&](unsigned index) { threads[index].request = request; });
-  if (operation.operands.size() > 1) {
-    auto operands = operation.operands.begin();
-    model::for_most_lanes(lanes, [&](unsigned index) { threads[index].request.operands = *operands++; });
-  }
+  const Operands* operands = operation.operands.data();
+  model::for_each_lane(lanes, [&](unsigned index) {
+    Request& own = threads[index].request;
+    own.instruction = operation.instruction;
+    own.site = operation.site;
+    own.operands = *operands;
+    if (operation.operands.size() > 1) ++operands;
+  });
+  const Request& request = threads[std::countr_zero(lanes)].request;
   tile_ = operation.tile;
   if (is_immediate(request) && !decides_an_order(state_, threads[std::countr_zero(lanes)], request)) {
     return perform_request(lanes_of(resumed, lanes));
@@ -249,7 +251,9 @@ void Engine::perform(const Lane& lane, op::Exit /*instruction*/) {
     if (others == 0 && other_warps == 0 && !require_no_visitors(lane)) return;
   }
   if (state_.grids[lane.block.grid].cluster_size() > 1) leave_cluster(lane);
-  model::for_each_lane(lane.group, [&](unsigned index) { end_thread(lane_at(lane.slot_of_lane(index))); });
+  model::for_each_lane(warp.spelled_out(lane.group),
+                       [&](unsigned index) { end_thread(lane_at(lane.slot_of_lane(index))); });
+  warp.leader_stands_in = false;
   set_status(lane.slot_of_lane(0), lane.group, Status::exited);
   state_.last_progress = state_.steps;
   warp.live = others;

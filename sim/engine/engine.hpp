@@ -48,7 +48,7 @@ class Engine {
   /// Plain accesses of defined values by lanes of one warp, with a row for each element of a vector. They return the
   /// lanes that are left for `load` or `store`, because they may fault, race or be undefined.
   model::LaneMask load_together(Slot member_slot, WarpAccess& access, std::span<model::LaneValues* const> rows);
-  model::LaneMask store_together(Slot member_slot, WarpAccess access, std::span<const model::LaneValues* const> rows);
+  model::LaneMask store_together(Slot member_slot, WarpAccess& access, std::span<const model::LaneValues* const> rows);
 
   /// One `wgmma.mma_async` of a warp that has converged. It reads these ranges of its block's shared memory, which may
   /// repeat, into `values`, one after another, and keeps reading them until a wait covers it. `undefined` gets a
@@ -145,6 +145,9 @@ class Engine {
 
   // engine_warps.cpp: lanes that run together.
   [[nodiscard]] model::LaneMask runnable_lanes(const Lane& member) const;
+  [[nodiscard]] bool leader_can_stand_in(const Lane& resumed, const Operation& operation) const;
+  void submit_for_whole_warp(const Lane& leader, const Operation& operation);
+  Lane caught_up_lane_at(Slot slot);
   void resume_warp(const Lane& lane);
   void hand_over_taints(const Lane& member, const Operation& operation);
   static void set_taints(const Lane& lane, const WideTaint& taints);
@@ -227,7 +230,11 @@ class Engine {
 
   // engine_barriers.cpp: warps that wait for one another.
   void warp_arrives(const Lane& member, model::LaneMask lanes);
-  void complete_barrier_if_due(const Lane& member, BarrierState& barrier);
+  void leave_barrier(Warp& warp, Slot first_lane, const BarrierState& barrier);
+  void complete_barrier(const Lane& member, BarrierState& barrier);
+  void complete_barrier_if_due(const Lane& member, BarrierState& barrier) {
+    if (model::is_complete(barrier.counts, member.block.live_warps)) complete_barrier(member, barrier);
+  }
   void perform(const Lane& lane, op::Barrier instruction);
 
   // engine_mbarriers.cpp

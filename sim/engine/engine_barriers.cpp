@@ -15,16 +15,20 @@ void Engine::perform(const Lane& lane, op::Barrier instruction) {
     halt(lane, {.violation = *violation, .value = bad_id ? request.operands.value : request.operands.extra});
     return;
   }
+  const Warp& warp = lane.warp();
+  const bool has_met = lane.group == warp.live && warp.watching == 0 && !logs_;
+  if (has_met) return warp_arrives(lane, lane.group);
   if (require_alignment(lane)) finish_meeting_if_complete(lane, join_meeting(lane));
 }
 
 void Engine::warp_arrives(const Lane& member, LaneMask lanes) {
-  const Lane leader = lane_at(member.slot_of_lane(std::countr_zero(lanes)));
+  Warp& warp = member.warp();
+  const Lane leader = lanes_of(member, lanes);
   const Request& request = leader.thread.request;
   model::WarpArrival arrival{.warp = warp_of(leader.thread.id),
                              .op = request.as<op::Barrier>()->op,
                              .expected_threads = static_cast<unsigned>(request.operands.extra)};
-  arrival.voters = std::popcount(lanes);
+  arrival.voters = lanes == model::kAllLanes ? model::kWarpSize : std::popcount(lanes);
   model::for_each_lane(arrival.op >= model::BarrierOp::count ? lanes : 0, [&](unsigned lane) {
     arrival.true_votes += state_.threads[member.slot_of_lane(lane)].request.as<op::Barrier>()->vote ? 1 : 0;
   });
@@ -37,24 +41,46 @@ void Engine::warp_arrives(const Lane& member, LaneMask lanes) {
   }
   if (barrier.counts.arrived == 0) barrier.first_arrival = {leader.thread.id, request.site};
   barrier.counts = counts.value();
-  barrier.clock.join(joint_clock(member, lanes));
+  if (warp.shares_clock) {
+    barrier.clock.join(leader.thread.knowledge.clock);
+  } else {
+    barrier.clock.join(joint_clock(member, lanes));
+  }
   // An exit publishes nothing, so an exited lane must stay out of the block's floor.
-  if (lanes != member.warp().present) barrier.publishes_whole_block = false;
+  if (lanes != warp.present) barrier.publishes_whole_block = false;
   if (arrival.op == model::BarrierOp::arrive) {
     barrier.clock.seen.raise_lanes(member.thread.id, lanes, state_.now, {});
-    release(member.warp(), member.slot_of_lane(0), lanes, 0);
+    release(warp, member.slot_of_lane(0), lanes, 0);
   } else {
     barrier.waiting |= model::WarpMask{1} << arrival.warp;
-    set_status(member.slot_of_lane(0), lanes, Status::at_barrier);
+    warp.leader_stands_in ? set_status(leader.slot, Status::at_barrier)
+                          : set_status(member.slot_of_lane(0), lanes, Status::at_barrier);
   }
   complete_barrier_if_due(member, barrier);
 }
 
-void Engine::complete_barrier_if_due(const Lane& member, BarrierState& barrier) {
-  if (!model::is_complete(barrier.counts, member.block.live_warps)) return;
+inline void Engine::leave_barrier(Warp& warp, Slot first_lane, const BarrierState& barrier) {
+  Thread* const threads = &state_.threads[first_lane];
+  if (state_.machine.runs_warps) warp.common = barrier.clock.seen;
+  if (warp.leader_stands_in) {
+    threads->knowledge.clock = barrier.clock;
+    threads->result = 0;
+    threads->request.instruction.emplace<op::Continue>();
+    warp.ready = warp.live;
+    return set_status(first_lane, Status::runnable);
+  }
+  const model::BarrierOp op = threads[std::countr_zero(warp.live)].request.as<op::Barrier>()->op;
+  model::for_most_lanes(warp.live, [&](unsigned lane) { threads[lane].knowledge.clock = barrier.clock; });
+  warp.shares_clock = true;
+  release(warp, first_lane, warp.live, model::barrier_result(barrier.counts, op));
+  if (state_.machine.runs_warps) wake_if_idle(first_lane, warp);
+}
+
+void Engine::complete_barrier(const Lane& member, BarrierState& barrier) {
   std::vector<Warp>& warps = member.block.warps;
   const ActorId first_thread = actor_of({.block = member.block.index});
-  if (barrier.publishes_whole_block && std::popcount(barrier.waiting) == std::ssize(warps)) {
+  const bool is_of_whole_block = barrier.publishes_whole_block && std::popcount(barrier.waiting) == std::ssize(warps);
+  if (is_of_whole_block) {
     barrier.clock.seen.raise_block(first_thread, state_.now, {});
   } else {
     model::for_each_lane(barrier.waiting, [&](unsigned warp) {
@@ -62,17 +88,8 @@ void Engine::complete_barrier_if_due(const Lane& member, BarrierState& barrier) 
     });
   }
   model::for_each_lane(barrier.waiting, [&](unsigned index) {
-    Warp& warp = warps[index];
-    const Slot first_lane = member.block.first_slot + (index * model::kWarpSize);
-    const Request& request = state_.threads[first_lane + std::countr_zero(warp.live)].request;
-    const std::uint32_t result = model::barrier_result(barrier.counts, request.as<op::Barrier>()->op);
-    Thread* const threads = &state_.threads[first_lane];
-    model::for_most_lanes(warp.live, [&](unsigned lane) { threads[lane].knowledge.clock = barrier.clock; });
-    warp.shares_clock = true;
-    release(warp, first_lane, warp.live, result);
-    if (!state_.machine.runs_warps) return;
-    warp.common = barrier.clock.seen;
-    wake_if_idle(first_lane, warp);
+    if (is_of_whole_block) warps[index].block_floor = state_.now;
+    leave_barrier(warps[index], member.block.first_slot + (index * model::kWarpSize), barrier);
   });
   barrier = {};
 }

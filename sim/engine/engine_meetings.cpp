@@ -67,7 +67,7 @@ bool Engine::require_alignment(const Lane& lane) {
 
 std::size_t Engine::join_meeting(const Lane& lane) {
   model::for_each_lane(logs_ ? lane.group : 0, [&](unsigned index) { log(lane_at(lane.slot_of_lane(index)), {}); });
-  set_status(lane.slot_of_lane(0), lane.group, Status::meeting);
+  set_status(lane.slot_of_lane(0), lane.warp().spelled_out(lane.group), Status::meeting);
   // A loop through a meeting is never proved to spin. Where lanes poll together, it is still worth a guess.
   model::for_each_lane(lane.group & lane.warp().watching, [&](unsigned index) {
     SpinWatch& spin = state_.threads[lane.slot_of_lane(index)].spin;

@@ -130,7 +130,7 @@ bool Engine::write(const Bytes& target, std::span<const std::byte> data) {
 
 bool Engine::load(Slot slot, SiteId site, Address address, std::span<std::byte> value, std::size_t alignment,
                   std::span<Taint> taints) {
-  const Lane lane = lane_at(slot);
+  const Lane lane = caught_up_lane_at(slot);
   const std::optional<Bytes> source = locate_data(lane, site, address, value.size(), alignment);
   if (!source) return false;
   announce(lane, site, *source, AccessKind::read, std::nullopt);
@@ -146,7 +146,7 @@ bool Engine::load(Slot slot, SiteId site, Address address, std::span<std::byte> 
 
 bool Engine::store(Slot slot, SiteId site, Address address, std::span<const std::byte> value, std::size_t alignment,
                    std::span<const Taint> taints) {
-  const Lane lane = lane_at(slot);
+  const Lane lane = caught_up_lane_at(slot);
   const std::optional<Bytes> target = locate_data(lane, site, address, value.size(), alignment);
   if (!target) return false;
   // The idioms are those of CUDA's libraries. A C++ kernel is the user's own, and is held to the letter.

@@ -46,7 +46,7 @@ void Engine::perform(const Lane& lane, op::TensorMapFence instruction) {
 }
 
 bool Engine::read_tensor_map(Slot slot, SiteId site, Address address, std::span<std::byte> map) {
-  const Lane lane = lane_at(slot);
+  const Lane lane = caught_up_lane_at(slot);
   const std::optional<Bytes> bytes = locate_data(lane, site, address, map.size(), 1);
   if (!bytes) return false;
   const Clock& clock = lane.thread.knowledge.clock;

@@ -39,15 +39,36 @@ std::uint8_t flags_under(const Region& region, const WarpAccess& access) {
   return fold_flags(all);
 }
 
+bool is_of_dense_words(const WarpAccess& access, unsigned element_size) {
+  return access.is_dense && access.size == sizeof(std::uint32_t) && element_size == access.size;
+}
+
+GRIDLOCK_VECTOR_LOOPS void load_words(const std::byte* __restrict memory, std::uint64_t* __restrict row) {
+  for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
+    row[lane] = element_at<std::uint32_t>(memory, lane * sizeof(std::uint32_t));
+  }
+}
+
+GRIDLOCK_VECTOR_LOOPS LaneMask store_words(std::byte* __restrict memory, std::uint8_t* __restrict flags,
+                                           const std::uint64_t* __restrict row) {
+  LaneMask changed = 0;
+  for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
+    const auto value = static_cast<std::uint32_t>(row[lane]);
+    const std::uint32_t offset = lane * sizeof(value);
+    const std::uint32_t difference =
+        (element_at<std::uint32_t>(memory, offset) ^ value) | element_at<std::uint32_t>(flags, offset);
+    changed |= model::kBitOfLane[lane] & -static_cast<LaneMask>(difference != 0);
+    std::memcpy(memory + offset, &value, sizeof(value));
+  }
+  std::memset(flags, 0, model::kWarpSize * sizeof(std::uint32_t));
+  return changed;
+}
+
 void gather(const std::byte* memory, const WarpAccess& access, unsigned element_size, LaneValues& row) {
+  if (is_of_dense_words(access, element_size)) return load_words(memory + access.lowest, row.data());
   with_element_type(element_size, [&]<class Element>(Element) {
-    if (access.lanes != model::kAllLanes) {
-      return model::for_each_lane(
-          access.lanes, [&](unsigned lane) { row[lane] = element_at<Element>(memory, access.offsets[lane]); });
-    }
-    for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
-      row[lane] = element_at<Element>(memory, access.offsets[lane]);
-    }
+    model::for_most_lanes(access.lanes,
+                          [&](unsigned lane) { row[lane] = element_at<Element>(memory, access.offsets[lane]); });
   });
 }
 
@@ -56,9 +77,12 @@ LaneMask scatter(Region& region, unsigned start, const WarpAccess& access, unsig
                  const LaneValues& row) {
   std::byte* const memory = region.contents().data() + start;
   std::uint8_t* const flags = region.flags.data() + start;
+  if (access.lanes == model::kAllLanes && is_of_dense_words(access, element_size)) {
+    return store_words(memory + access.lowest, flags + access.lowest, row.data());
+  }
   LaneMask changed = 0;
   with_element_type(element_size, [&]<class Element>(Element) {
-    model::for_each_lane(access.lanes, [&](unsigned lane) {
+    model::for_most_lanes(access.lanes, [&](unsigned lane) {
       const std::uint32_t offset = access.offsets[lane];
       const auto value = static_cast<Element>(row[lane]);
       const bool differs = ((element_at<Element>(memory, offset) ^ value) | element_at<Element>(flags, offset)) != 0;
@@ -70,14 +94,18 @@ LaneMask scatter(Region& region, unsigned start, const WarpAccess& access, unsig
   return changed;
 }
 
-GRIDLOCK_VECTOR_LOOPS bool is_in_bounds_and_aligned(const WarpAccess& access, std::size_t region_bytes) {
-  std::uint32_t highest = 0;
-  std::uint32_t any_bits = 0;
-  for (const std::uint32_t offset : access.offsets) {
-    highest = std::max(highest, offset);
-    any_bits |= offset;
+/// True only if there is no other flag in the aligned groups round these bytes, which is quicker to see than each
+/// lane's.
+bool has_only_nearby(const Region& region, std::size_t start, std::size_t end, std::uint8_t allowed) {
+  constexpr std::size_t kGroup = 32;
+  constexpr std::size_t kWidestExtent = 512;
+  start -= start % kGroup;
+  if (end - start > kWidestExtent || (end + kGroup - 1) / kGroup * kGroup > region.flags.size()) return false;
+  std::uint64_t all = 0;
+  for (const std::uint8_t* group = &region.flags[start]; start < end; start += kGroup, group += kGroup) {
+    all |= load_bits(group, 8) | load_bits(group + 8, 8) | load_bits(group + 16, 8) | load_bits(group + 24, 8);
   }
-  return std::size_t{highest} + access.size <= region_bytes && (any_bits & (access.size - 1)) == 0;
+  return (fold_flags(all) & ~allowed) == 0;
 }
 
 Bytes bytes_of_lane(Region& region, const WarpAccess& access, unsigned lane) {
@@ -90,8 +118,12 @@ Bytes bytes_of_lane(Region& region, const WarpAccess& access, unsigned lane) {
 Region* Engine::region_for_whole_warp(const Lane& member, WarpAccess& access, std::uint8_t allowed) {
   access.clocks = {};
   Region* region = find_region(member.block, {.region = access.region});
-  if (region == nullptr || !is_in_bounds_and_aligned(access, region->flags.size())) return nullptr;
-  if ((flags_under(*region, access) & ~allowed) != 0) return nullptr;
+
+  const std::size_t end = std::size_t{access.highest} + access.size;
+  if (region == nullptr || end > region->flags.size() || (access.any_bits & (access.size - 1)) != 0) return nullptr;
+  if (!has_only_nearby(*region, access.lowest, end, allowed) && (flags_under(*region, access) & ~allowed) != 0)
+    return nullptr;
+  access.block_floor = member.warp().block_floor;
   access.warp = member.thread.id - lane_of(member.thread.id);
   access.tick = state_.now;
   access.place = member.thread.place;
@@ -110,8 +142,8 @@ LaneMask Engine::load_together(Slot member_slot, WarpAccess& access, std::span<L
   if (region == nullptr) return access.lanes;
   const LaneMask undecided = observer_.on_warp_access(access, member.warp().common);
   model::for_each_lane(undecided, [&](unsigned lane) {
-    announce(lane_at(member.slot_of_lane(lane)), access.site, bytes_of_lane(*region, access, lane), AccessKind::read,
-             std::nullopt, false, access.stale_from);
+    announce(caught_up_lane_at(member.slot_of_lane(lane)), access.site, bytes_of_lane(*region, access, lane),
+             AccessKind::read, std::nullopt, false, access.stale_from);
   });
   const auto element_size = static_cast<unsigned>(access.size / rows.size());
   for (unsigned element = 0; element < rows.size(); ++element) {
@@ -124,7 +156,7 @@ LaneMask Engine::load_together(Slot member_slot, WarpAccess& access, std::span<L
   return 0;
 }
 
-LaneMask Engine::store_together(Slot member_slot, WarpAccess access, std::span<const LaneValues* const> rows) {
+LaneMask Engine::store_together(Slot member_slot, WarpAccess& access, std::span<const LaneValues* const> rows) {
   const Lane member = lane_at(member_slot);
   Region* region = region_for_whole_warp(member, access, flag::undefined);
   if (region == nullptr) return access.lanes;
@@ -145,6 +177,7 @@ LaneMask Engine::store_together(Slot member_slot, WarpAccess access, std::span<c
   });
   warp.watching &= ~changed;
   count_warp_access(member, *region, access);
+  access.lanes |= undecided;
   return undecided;
 }
 

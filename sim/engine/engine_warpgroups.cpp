@@ -54,7 +54,7 @@ bool Engine::count_wgmma(const Lane& warp, SiteId site) {
 
 bool Engine::start_wgmma(Slot member_slot, SiteId site, std::span<const Range> ranges, std::span<std::byte> values,
                          std::span<std::uint8_t> undefined) {
-  const Lane member = lane_at(member_slot);
+  const Lane member = caught_up_lane_at(member_slot);
   const Lane warp = lanes_of(member, member.warp().live);
   if (!count_wgmma(warp, site)) return false;
   ranges_.clear();

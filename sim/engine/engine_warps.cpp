@@ -19,6 +19,36 @@ LaneMask Engine::runnable_lanes(const Lane& member) const {
   return state_.runnable.aligned_group(member.slot_of_lane(0));
 }
 
+inline bool Engine::leader_can_stand_in(const Lane& resumed, const Operation& operation) const {
+  const Warp& warp = resumed.warp();
+  if (!state_.leaders_may_stand_in() || operation.lanes != warp.present || !warp.shares_clock) return false;
+  if (resumed.group != model::lane_bit(0) || runnable_lanes(resumed) != resumed.group) return false;
+  if (const auto* barrier = std::get_if<op::Barrier>(&operation.instruction)) {
+    return barrier->op == model::BarrierOp::sync && operation.operands.front().extra == 0;
+  }
+  // Otherwise lanes have more to give up, or to pass on, than the clock.
+  return std::holds_alternative<op::Exit>(operation.instruction) && !resumed.block.synchronizes && warp.watching == 0 &&
+         resumed.block.async.visitors.empty() && state_.machine.topology.clusters.empty();
+}
+
+inline void Engine::submit_for_whole_warp(const Lane& leader, const Operation& operation) {
+  leader.warp().leader_stands_in = true;
+  leader.warp().waited = 0;
+  Request& request = leader.thread.request;
+  request.instruction = operation.instruction;
+  request.site = operation.site;
+  request.operands = operation.operands.front();
+  const Lane warp{.slot = leader.slot, .thread = leader.thread, .block = leader.block, .group = operation.lanes};
+  const auto* barrier = std::get_if<op::Barrier>(&operation.instruction);
+  barrier != nullptr ? perform(warp, *barrier) : perform(warp, op::Exit{});
+}
+
+Engine::Lane Engine::caught_up_lane_at(Slot slot) {
+  const Lane lane = lane_at(slot);
+  if (state_.leaders_may_stand_in()) state_.catch_up(lane.warp(), lane.slot_of_lane(0));
+  return lane;
+}
+
 void Engine::resume_warp(const Lane& lane) {
   Warp& warp = lane.warp();
   warp.ready |= lane.group;
@@ -34,6 +64,10 @@ void Engine::resume_warp(const Lane& lane) {
   warp.impatient &= warp.ready & ~lane.group;
   warp.left_behind = operation.lanes != 0 ? warp.ready : warp.left_behind & warp.ready;
   warp.tainted &= ~turn_.ready;
+  if (leader_can_stand_in(lane, operation)) {
+    return submit_for_whole_warp(lane, operation);
+  }
+  if (warp.leader_stands_in) state_.catch_up(warp, lane.slot_of_lane(0));
   if (!operation.taints.empty()) hand_over_taints(lane, operation);
 
   submit(lane, operation);
@@ -84,7 +118,8 @@ void Engine::wake_if_idle(Slot first_lane, const Warp& warp) {
 }
 
 void Engine::fail(Slot slot, const Fault& fault) {
-  fault.goes_on() ? report(lane_at(slot), fault) : halt(lane_at(slot), fault);
+  const Lane lane = caught_up_lane_at(slot);
+  fault.goes_on() ? report(lane, fault) : halt(lane, fault);
 }
 
 }  // namespace gridlock::sim

@@ -10,6 +10,7 @@
 #include "sim/engine/clock.hpp"
 #include "sim/engine/ids.hpp"
 #include "sim/engine/operation.hpp"
+#include "sim/engine/vector_loops.hpp"
 
 namespace gridlock::sim {
 
@@ -55,13 +56,20 @@ struct WarpAccess {
   RegionId region = kNullRegion;
   std::uint32_t size = 0;
   model::LaneMask lanes = 0;
-  std::array<std::uint32_t, model::kWarpSize> offsets{};  ///< Other lanes repeat the offset of one of `lanes`.
-  ActorId stale_from = kNoActor;                          ///< As in Access.
+
+  /// Other lanes repeat the offset of one of `lanes`.
+  alignas(kCacheLineBytes) std::array<std::uint32_t, model::kWarpSize> offsets{};
+  std::uint32_t lowest = 0;  ///< Of the offsets, like the next two.
+  std::uint32_t highest = 0;
+  std::uint32_t any_bits = 0;
+  bool is_dense = false;          ///< All 32 lanes take part, each just after the one before.
+  ActorId stale_from = kNoActor;  ///< As in Access.
 
   // The engine fills in the rest.
   ActorId warp = 0;  ///< Its lane 0.
   Tick tick = 0;
   unsigned place = 0;
+  Tick block_floor = 0;                        ///< As in Warp. It only saves asking the clock.
   std::span<const ClockTree* const> clocks{};  ///< Of each lane, where they may know much more than the warp does.
 };
 

@@ -1,6 +1,7 @@
 #include "sim/engine/state.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gridlock::sim {
 namespace {
@@ -182,8 +183,11 @@ void State::start_one_block(unsigned grid_index, unsigned index) {
   block.warps.reserve(model::warp_count(size));
   for (unsigned warp = 0; warp < model::warp_count(size); ++warp) {
     const model::LaneMask lanes = model::lanes_of_warp(size, warp);
-    block.warps.push_back(
-        {.present = lanes, .live = lanes, .ready = machine.holds_lanes() ? lanes : 0, .common = grid.clock.seen});
+    block.warps.push_back({.present = lanes,
+                           .live = lanes,
+                           .ready = machine.holds_lanes() ? lanes : 0,
+                           .common = grid.clock.seen,
+                           .leader_stands_in = leaders_may_stand_in_});
     block.live_warps |= model::WarpMask{1} << warp;
   }
   for (unsigned rank = 0; rank < size; ++rank) {
@@ -191,9 +195,10 @@ void State::start_one_block(unsigned grid_index, unsigned index) {
     thread.id = actor_of({.block = block.index, .thread = rank});
     thread.place = place;
     thread.status = machine.holds_lanes() && rank % model::kWarpSize != 0 ? Status::held : Status::runnable;
+    thread.met_at = 0;
+    if (thread.status == Status::held && leaders_may_stand_in_) continue;
     thread.request = {.instruction = thread.status == Status::held ? Instruction(op::Continue{}) : op::Start{}};
     thread.knowledge.clock = grid.clock;
-    thread.met_at = 0;
     if (thread.status == Status::runnable) runnable.insert(block.first_slot + rank);
   }
 }
@@ -211,6 +216,29 @@ void State::retire_block(unsigned place) {
   free_thread_slots[slots_of_block(grid)].push_back(block.first_slot);
   free_places.push_back(place);
   block = {};
+}
+
+void State::let_leaders_stand_in(bool lets) {
+  if (!std::exchange(leaders_may_stand_in_, lets) || lets) return;
+  for (Block& block : blocks) {
+    for (unsigned index = 0; index < block.warps.size(); ++index) {
+      catch_up(block.warps[index], block.first_slot + (index * model::kWarpSize));
+    }
+  }
+}
+
+void State::catch_up(Warp& warp, Slot first_lane) {
+  if (!std::exchange(warp.leader_stands_in, false)) return;
+  const Thread& leader = threads[first_lane];
+  const bool is_ready = leader.status == Status::runnable;
+  model::for_each_lane(warp.present & ~model::lane_bit(0), [&](unsigned lane) {
+    Thread& follower = threads[first_lane + lane];
+    follower.status = is_ready ? Status::held : leader.status;
+    follower.request = leader.request;
+    if (is_ready) follower.request.instruction = op::Continue{};
+    follower.result = leader.result;
+    follower.knowledge.clock = leader.knowledge.clock;
+  });
 }
 
 void State::wake_parked() {

@@ -113,16 +113,17 @@ struct Thread {
   ActorId id = 0;
   unsigned place = 0;  ///< Of its block, in `State::blocks`.
   Status status = Status::exited;
+
+  /// Its first collective after its last mbarrier operation.
+  model::LaneMask met_lanes = 0;
+  Tick met_at = 0;
+
   Request request{};
   std::uint64_t result = 0;
   SpinWatch spin{};
   Knowledge knowledge{};
   std::uint64_t high_result = 0;  ///< Bytes 8 to 15 of a load.
   WideTaint taints{};             ///< Of its operand, and then of its result. Valid while its warp says so.
-
-  /// Its first collective after its last mbarrier operation.
-  model::LaneMask met_lanes = 0;
-  Tick met_at = 0;
 };
 
 struct Warp {
@@ -144,7 +145,14 @@ struct Warp {
   model::LaneMask unmet = 0;  ///< Lanes that have used an mbarrier since their last collective.
   unsigned waited = 0;
   ClockTree common{};    ///< What all its live lanes know.
+  Tick block_floor = 0;  ///< Of that, the whole block up to here.
   ClockTree shuffled{};  ///< What lanes knew when they shuffled a value that they had acquired.
+
+  /// Only lane 0's Thread is kept up to date, since all its lanes have done the same: see `State::catch_up`.
+  bool leader_stands_in = false;
+
+  /// Those of `lanes` whose Thread must be written.
+  [[nodiscard]] model::LaneMask spelled_out(model::LaneMask lanes) const { return leader_stands_in ? 1 : lanes; }
 };
 
 struct BarrierState {
@@ -278,6 +286,14 @@ struct State {
   void start_block(unsigned grid_index) { start_block(grid_index, grids[grid_index].first_unstarted); }
   void retire_block(unsigned place);
 
+  /// Whole warps go from one block barrier to the next at the cost of one lane, if their leaders may stand in. That
+  /// changes nothing in a run, but it must be off while anything looks at threads that are not runnable.
+  void let_leaders_stand_in(bool lets);
+  [[nodiscard]] bool leaders_may_stand_in() const { return leaders_may_stand_in_; }
+
+  /// Brings each Thread of the warp to where it would be had its leader not stood in.
+  void catch_up(Warp& warp, Slot first_lane);
+
   /// Makes every parked thread poll again, after something other than a thread has written to memory.
   void wake_parked();
 
@@ -290,6 +306,8 @@ struct State {
   [[nodiscard]] unsigned slots_of_block(const Grid& grid) const;
   Slot take_slots(unsigned count);
   void start_one_block(unsigned grid_index, unsigned index);
+
+  bool leaders_may_stand_in_ = false;
 };
 
 }  // namespace gridlock::sim

@@ -18,6 +18,7 @@ Driver::Driver(Run& run, FrontEnd& front_end, Scheduler& scheduler, Logging logg
       front_end_(front_end),
       scheduler_(scheduler),
       script_(scheduler.script()),
+      is_dictated_(scheduler.dictates_steps()),
       cycles_(run.state, front_end),
       event_log_(run),
       engine_(run.state, front_end, logging == Logging::events ? static_cast<Observer&>(event_log_) : run.checker,
@@ -26,6 +27,8 @@ Driver::Driver(Run& run, FrontEnd& front_end, Scheduler& scheduler, Logging logg
   if (may_starve_blocks(run.state.machine)) covered_.emplace(run.state);
   if (logging != Logging::nothing) log_.emplace(run, epoch, script_ != nullptr && script_->literal);
   scheduler.begin_epoch(run.state, epoch);
+  looks_at_every_thread_ = !run.state.machine.holds_lanes() || logging == Logging::events || is_dictated_ || covered_;
+  run.state.let_leaders_stand_in(!looks_at_every_thread_);
 }
 
 std::optional<Ending> Driver::step(std::uint64_t max_steps, const StopCondition& should_stop) {
@@ -40,10 +43,12 @@ std::optional<Ending> Driver::step(std::uint64_t max_steps, const StopCondition&
   if (covered_) covered_->update();
 
   if (script_ != nullptr && closes_scripted_loop()) return Ending::livelock;
-  std::optional<Slot> slot = scheduler_.next_scripted(state);
+  std::optional<Slot> slot;
+  if (is_dictated_) slot = scheduler_.next_scripted(state);
   if (script_ != nullptr && script_->literal) engine_.watch_spins(!slot);
   if (!slot && covered_ && covered_->starves()) return Ending::starved;
   seeks_cycle_ = !slot && cycles_.is_due();
+  run_.state.let_leaders_stand_in(!looks_at_every_thread_ && !seeks_cycle_);
   if (seeks_cycle_) {
     slot = next_in_round(cycles_.cursor());
     if (cycles_.finds_cycle_before(*slot)) {

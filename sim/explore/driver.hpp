@@ -83,6 +83,7 @@ class Driver final : private Chooser {
   FrontEnd& front_end_;
   Scheduler& scheduler_;
   const Schedule* script_;
+  bool is_dictated_;
   CycleSearch cycles_;
   std::optional<LoopCheck> loop_;
   std::optional<CoveredActors> covered_;  ///< Empty if the progress model covers every resident block.
@@ -92,6 +93,7 @@ class Driver final : private Chooser {
   std::uint64_t first_step_;
   std::optional<std::uint64_t> last_step_;
   bool seeks_cycle_ = false;
+  bool looks_at_every_thread_ = true;
 };
 
 }  // namespace gridlock::sim

@@ -36,6 +36,9 @@ class Scheduler : public Chooser {
 
   [[nodiscard]] virtual const Schedule* script() const { return nullptr; }
 
+  /// Only then is `next_scripted` asked.
+  [[nodiscard]] virtual bool dictates_steps() const { return script() != nullptr; }
+
   /// Takes the script's next step, if one is due. Only otherwise is `next_actor` asked.
   virtual std::optional<Slot> next_scripted(const State& /*state*/) { return std::nullopt; }
 

@@ -50,7 +50,7 @@ WarpContext& Interpreter::context_of(const sim::State& state, sim::Slot slot, si
   warp.begin(grids_.at(block.grid));
   warp.place(thread, slot);
   warp.live = block.warps[sim::warp_of(thread)].present;
-  warp.move(warp.live, {});
+  warp.positions.move(model::kAllLanes, {});
   return warp;
 }
 
@@ -63,42 +63,40 @@ sim::Operation Interpreter::resume_warp(sim::Engine& engine, WarpContext& warp, 
   warp_ = &warp;
   halted_ = 0;
   patience_ = kRoundsPerStep;
-  operation_ = {};
-  take_results(engine.turn().ready & warp_->awaiting);
+  operation_.lanes = 0;
+  operation_.taints = {};
+  operation_.tile = nullptr;
+  if (warp.awaiting != 0) take_results(engine.turn().ready & warp.awaiting);
   run_ready_lanes(lane);
   return operation_;
 }
 
 void Interpreter::run_ready_lanes(unsigned own_lane) {
   const sim::WarpTurn& turn = engine_->turn();
+  const Positions& positions = warp_->positions;
   LaneMask lanes = turn.ready;
-  std::optional<Position> coming;
-  if (turn.pace == Pace::together && turn.coming != 0) {
-    coming = warp_->furthest_behind(turn.coming);
-    // The common case among atomics: the lanes that are back wait for the rest.
-    if ((lanes & ~warp_->together) == 0 && *coming <= warp_->positions[own_lane]) return;
+  if (turn.coming == 0 && positions.are_one()) {
+    at_ = positions.of(own_lane);
+    run(lanes, kNowhere);
+    if (operation_.lanes != 0) return;
   }
-  if (turn.pace == Pace::impatient) lanes = warp_->lanes_at(warp_->positions[own_lane], lanes);
+  const Position coming = positions.furthest_behind(turn.pace == Pace::together ? turn.coming : 0);
+  if (turn.pace == Pace::impatient) lanes = positions.lanes_at(positions.of(own_lane), lanes);
   while (operation_.lanes == 0 && (lanes &= ~halted_) != 0) {
-    if (turn.pace == Pace::apart) lanes = warp_->lanes_at(warp_->positions[own_lane], lanes);
-    if (lanes == 0) return;
-    at_ = warp_->furthest_behind(lanes);
-    if (coming && *coming <= at_) return;
-    const LaneMask group = (lanes & ~warp_->together) == 0 ? lanes : warp_->lanes_at(at_, lanes);
-    std::optional<Position> others = coming;
-    if (group != lanes) {
-      const Position next = warp_->furthest_behind(lanes & ~group);
-      others = std::min(next, coming.value_or(next));
-    }
-    run(group, others);
+    if (turn.pace == Pace::apart) lanes = positions.lanes_at(positions.of(own_lane), lanes);
+    const Position& behind = positions.furthest_behind(lanes);
+    if (coming <= behind) return;
+    at_ = behind;
+    const LaneMask group = positions.lanes_at(behind, lanes);
+    run(group, group == lanes ? coming : std::min(positions.furthest_behind(lanes & ~group), coming));
   }
 }
 
 /// Runs `group` from `at_` until it issues an operation, parts, or reaches or passes the nearest of the other lanes.
-void Interpreter::run(LaneMask group, std::optional<Position> others) {
+void Interpreter::run(LaneMask group, const Position& others) {
   const Step* const steps = warp_->grid->program->routines[at_.routine].steps.data();
-  const bool may_meet = others && others->height == at_.height && others->routine == at_.routine;
-  const std::uint32_t meeting = may_meet ? others->pc : ~std::uint32_t{0};
+  const bool may_meet = others.height == at_.height && others.routine == at_.routine;
+  const std::uint32_t meeting = may_meet ? others.pc : ~std::uint32_t{0};
   while (at_.pc < meeting && (group &= ~halted_) != 0) {
     const Step& step = steps[at_.pc];
     ++tally_.steps;
@@ -107,23 +105,23 @@ void Interpreter::run(LaneMask group, std::optional<Position> others) {
       if (branch(step, group, active)) continue;
       return;
     }
-    const Position next{.height = at_.height, .routine = at_.routine, .pc = at_.pc + 1};
-    if (active != 0 && !execute(step, active)) {
-      if (group != active) warp_->move(group & ~active, next);
+    if (active != 0 && step.kind == Step::Kind::compute) {
+      compute(step, active);
+    } else if (active != 0 && !execute(step, active)) {
+      if (group != active) warp_->positions.move(group & ~active, at_.next());
       return;
     }
-    at_ = next;
+    ++at_.pc;
   }
-  warp_->move(group, at_);
+  warp_->positions.move(group, at_);
 }
 
-/// False if the step has moved the active lanes itself.
+/// For a step that neither branches nor only computes. False if it has moved the active lanes itself.
 bool Interpreter::execute(const Step& step, LaneMask active) {
   const auto each_lane = [&](void (Interpreter::*action)(unsigned, const Step&)) {
     model::for_each_lane(active, [&](unsigned lane) { (this->*action)(lane, step); });
   };
   switch (step.kind) {
-    case Step::Kind::compute: compute(step, active); return true;
     case Step::Kind::special:
       // Where no lane takes another along, only the engine can say which are here together.
       if (step.special == Special::activemask && step.matters && engine_->state().machine.lanes_alone) {
@@ -184,9 +182,9 @@ bool Interpreter::branch(const Step& step, LaneMask group, LaneMask taken) {
     return true;
   }
   ++at_.pc;
-  if (taken != group) warp_->move(group & ~taken, at_);
+  if (taken != group) warp_->positions.move(group & ~taken, at_);
   if (step.sources.empty()) {
-    warp_->move(taken, target);
+    warp_->positions.move(taken, target);
     if (goes_back) pause_if_due(step, taken);
     return false;
   }
@@ -197,7 +195,7 @@ bool Interpreter::branch(const Step& step, LaneMask group, LaneMask taken) {
       return fail(lane, step, {.violation = model::Violation::invalid_call, .text = "a jump goes past its table"});
     }
     target.pc = step.targets[index];
-    warp_->move(model::lane_bit(lane), target);
+    warp_->positions.move(model::lane_bit(lane), target);
   });
   pause_if_due(step, taken & ~halted_);
   return false;
@@ -242,8 +240,8 @@ void Interpreter::report_use(unsigned lane, const Step& step, const sim::Taint& 
   fail(lane, step, fault);
 }
 
-void Interpreter::require_defined(const Step& step, Reg reg, Type type, LaneMask lanes, const char* use) {
-  model::for_each_lane(warp_->tainted_lanes(reg) & lanes, [&](unsigned lane) {
+void Interpreter::report_uses(const Step& step, Reg reg, Type type, LaneMask tainted, const char* use) {
+  model::for_each_lane(tainted, [&](unsigned lane) {
     if (const sim::Taint taint = warp_->get(reg, lane, type).taint) report_use(lane, step, taint, use);
   });
 }
@@ -259,7 +257,7 @@ std::uint64_t Interpreter::fingerprint(sim::Slot slot) {
   if (index >= warps_.size() || !warps_[index] || !model::has_lane(warps_[index]->live, lane)) return 0;
   const WarpContext& warp = *warps_[index];
   sim::Hasher hasher;
-  hasher.add(warp.positions[lane].routine, warp.positions[lane].pc, warp.novelties[lane]);
+  hasher.add(warp.positions.of(lane).routine, warp.positions.of(lane).pc, warp.novelties[lane]);
   mattering_.for_each(warp, lane, [&](Reg reg) { hasher.add(warp.rows[reg][lane]); });
   if (warp.stacks.empty()) return hasher.value();
   for (const Frame& frame : warp.stacks[lane].frames) {

@@ -72,6 +72,7 @@ class Interpreter final : public sim::FrontEnd {
   friend class MatrixUnit;
 
   using LaneMask = model::LaneMask;
+  static constexpr std::size_t kMostElements = 8;
   using Values = std::vector<std::vector<Value>>;  ///< For each argument or result.
 
   /// An address in a state space that is known. A shared one counts from the start of the thread's own block's memory.
@@ -83,7 +84,7 @@ class Interpreter final : public sim::FrontEnd {
   // interpreter.cpp: which lanes run, and where they go.
   WarpContext& context_of(const sim::State& state, sim::Slot slot, sim::ActorId thread);
   void run_ready_lanes(unsigned own_lane);
-  void run(LaneMask group, std::optional<Position> others);
+  void run(LaneMask group, const Position& others);
   bool execute(const Step& step, LaneMask active);
   LaneMask guarded(const Step& step, LaneMask group);
   bool branch(const Step& step, LaneMask group, LaneMask taken);
@@ -92,7 +93,10 @@ class Interpreter final : public sim::FrontEnd {
   void fail(unsigned lane, const Step& step, sim::Fault fault);
   void trap(unsigned lane, const Step& step);
   void report_use(unsigned lane, const Step& step, const sim::Taint& taint, const char* use, bool only_warns = false);
-  void require_defined(const Step& step, Reg reg, Type type, LaneMask lanes, const char* use);
+  void report_uses(const Step& step, Reg reg, Type type, LaneMask tainted, const char* use);
+  void require_defined(const Step& step, Reg reg, Type type, LaneMask lanes, const char* use) {
+    if (const LaneMask tainted = warp_->tainted_lanes(reg) & lanes) report_uses(step, reg, type, tainted, use);
+  }
   [[noreturn]] void refuse(const Step& step, const std::string& what);
 
   // interpreter_registers.cpp
@@ -175,7 +179,13 @@ class Interpreter final : public sim::FrontEnd {
   std::vector<sim::WideTaint> taints_;
   model::Tile tile_;
   Row addresses_{};
-  std::array<Row, kMostResults> scratch_{};
+
+  // For one access by several lanes. To clear them each time would cost a tenth of it.
+  sim::WarpAccess warp_access_{};
+  std::array<Row*, kMostElements> loaded_rows_{};
+  std::array<const Row*, kMostElements> stored_rows_{};
+
+  alignas(sim::kCacheLineBytes) std::array<Row, kMostResults> scratch_{};
 };
 
 }  // namespace gridlock::ptx

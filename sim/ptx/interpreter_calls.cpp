@@ -95,7 +95,7 @@ void Interpreter::call(unsigned lane, const Step& step) {
   for (std::size_t each = 0; each < arguments.size(); ++each) {
     write_passed(lane, step, callee.signature.arguments[each], arguments[each]);
   }
-  warp_->move(model::lane_bit(lane), {.height = at_.height - 1, .routine = *index, .pc = 0});
+  warp_->positions.move(model::lane_bit(lane), {.height = at_.height - 1, .routine = *index, .pc = 0});
 }
 
 void Interpreter::return_from_call(unsigned lane, const Step& step) {
@@ -118,7 +118,7 @@ void Interpreter::return_from_call(unsigned lane, const Step& step) {
   }
   Position next = frame.call;
   ++next.pc;
-  warp_->move(model::lane_bit(lane), next);
+  warp_->positions.move(model::lane_bit(lane), next);
 }
 
 std::string Interpreter::read_text(unsigned lane, const Step& step, std::uint64_t address) {

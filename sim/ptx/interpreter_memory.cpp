@@ -19,27 +19,46 @@ std::uint64_t extended(std::uint64_t bits, Type type) {
   return static_cast<std::uint64_t>(static_cast<std::int64_t>(bits << unused) >> unused);
 }
 
-GRIDLOCK_VECTOR_LOOPS void add_offset(Row& addresses, const Row& bases, const AddressForm& form) {
-  const std::uint64_t kept = form.is_narrow ? bits_of(Type::u32) : bits_of(Type::u64);
-  const auto offset = static_cast<std::uint64_t>(form.offset);
+std::uint64_t address_from(std::uint64_t base, const AddressForm& form) {
+  return (base + static_cast<std::uint64_t>(form.offset)) & (form.is_narrow ? bits_of(Type::u32) : bits_of(Type::u64));
+}
+
+GRIDLOCK_VECTOR_LOOPS void add_offset(Row& addresses, const Row& bases, AddressForm form) {
   for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
-    addresses[lane] = (bases[lane] + offset) & kept;
+    addresses[lane] = address_from(bases[lane], form);
   }
 }
 
-/// Fills in the offsets from `base`, and keeps of the lanes those that are within `bytes`. The first is one.
-GRIDLOCK_VECTOR_LOOPS void keep_lanes_within(sim::WarpAccess& access, const Row& addresses, std::uint64_t base,
-                                             std::uint64_t bytes) {
-  const std::uint64_t first = addresses[std::countr_zero(access.lanes)] - base;
-  const std::uint64_t wanted = access.lanes;
-  std::uint64_t inside = 0;
-  for (std::uint64_t lane = 0; lane < model::kWarpSize; ++lane) {
-    const std::uint64_t offset = addresses[lane] - base;
-    const std::uint64_t takes_part = std::uint64_t{offset < bytes} & wanted >> lane;
-    inside |= takes_part << lane;
-    access.offsets[lane] = static_cast<std::uint32_t>((offset & -takes_part) | (first & (takes_part - 1)));
+/// Fills in the offsets from `start`, and keeps of the lanes those that are within `bytes`. The first is one.
+GRIDLOCK_VECTOR_LOOPS void keep_lanes_within(sim::WarpAccess& access, const Row& bases, AddressForm form,
+                                             std::uint64_t start, std::uint32_t bytes) {
+  const model::LaneMask wanted = access.lanes;
+  const auto first = static_cast<std::uint32_t>(address_from(bases[std::countr_zero(wanted)], form) - start);
+  model::LaneMask inside = 0;
+  std::uint32_t lowest = first;
+  std::uint32_t highest = first;
+  std::uint32_t any_bits = 0;
+  std::uint32_t gaps = 0;
+  const std::uint32_t size = access.size;
+  for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
+    const std::uint64_t offset = address_from(bases[lane], form) - start;
+    const auto low = static_cast<std::uint32_t>(offset);
+    const std::uint32_t takes_part = -static_cast<std::uint32_t>(low < bytes) &
+                                     -static_cast<std::uint32_t>(static_cast<std::uint32_t>(offset >> 32) == 0) &
+                                     -static_cast<std::uint32_t>((wanted & model::kBitOfLane[lane]) != 0);
+    inside |= model::kBitOfLane[lane] & takes_part;
+    const std::uint32_t kept = (low & takes_part) | (first & ~takes_part);
+    access.offsets[lane] = kept;
+    lowest = std::min(lowest, kept);
+    highest = std::max(highest, kept);
+    any_bits |= kept;
+    gaps |= kept ^ (first + (lane * size));
   }
-  access.lanes = static_cast<model::LaneMask>(inside);
+  access.lanes = inside;
+  access.lowest = lowest;
+  access.highest = highest;
+  access.any_bits = any_bits;
+  access.is_dense = gaps == 0;
 }
 
 /// The engine has a rule of its own for what can never be done to another block's mbarrier.
@@ -77,6 +96,9 @@ const Window* Interpreter::window_of(Target target) const {
   if (target.space == Space::global) return around_.global.nearest(target.address);
   const std::vector<Window>& windows = warp_->grid->shared;
   if (target.space != Space::shared || windows.empty()) return nullptr;
+  for (const Window& window : windows) {
+    if (window.holds(target.address)) return &window;
+  }
   return &*std::ranges::min_element(windows, {},
                                     [&](const Window& window) { return window.distance_to(target.address); });
 }
@@ -224,10 +246,15 @@ void Interpreter::unpack_results(unsigned lane, const Step& step, std::span<cons
 }
 
 void Interpreter::access(const Step& step, LaneMask lanes) {
+  const Space space = step.address.space;
+  if (space != Space::local && space != Space::param && !step.address.is_in_frame) {
+    const LaneMask tainted = warp_->tainted_lanes(step.sources.front()) & lanes;
+    lanes = tainted | (tainted == lanes ? 0 : access_together(step, lanes & ~tainted));
+    if (lanes == 0) return;
+  }
   find_addresses(step, lanes);
-  if (step.address.space == Space::param && step.kind == Step::Kind::load) lanes = load_parameter(step, lanes);
-  const LaneMask left = step.address.space == Space::local || lanes == 0 ? lanes : access_together(step, lanes);
-  model::for_each_lane(left, [&](unsigned lane) { access_alone(lane, step); });
+  if (space == Space::param && step.kind == Step::Kind::load) lanes = load_parameter(step, lanes);
+  model::for_each_lane(lanes, [&](unsigned lane) { access_alone(lane, step); });
 }
 
 void Interpreter::access_alone(unsigned lane, const Step& step) {
@@ -264,18 +291,22 @@ model::LaneMask Interpreter::access_together(const Step& step, LaneMask lanes) {
   const std::span<const Reg> regs = loads ? std::span(step.results.data(), step.results.size())
                                           : std::span(step.sources.data() + 1, step.sources.size() - 1);
   LaneMask left = 0;
-  boost::container::small_vector<Row*, 4> results;
-  boost::container::small_vector<const Row*, 4> sources;
-  for (const Reg reg : regs) {
-    loads ? results.push_back(&warp_->rows[reg]) : sources.push_back(&warp_->row(reg));
-    if (!loads) left |= warp_->tainted_lanes(reg) & lanes;
+  for (std::size_t index = 0; index < regs.size(); ++index) {
+    if (loads) {
+      loaded_rows_.at(index) = &warp_->rows[regs[index]];
+    } else {
+      stored_rows_.at(index) = &warp_->row(regs[index]);
+      left |= warp_->tainted_lanes(regs[index]) & lanes;
+    }
   }
-  sim::WarpAccess together{.kind = loads ? sim::AccessKind::read : sim::AccessKind::write,
-                           .site = site_of(step, lanes),
-                           .size = static_cast<std::uint32_t>(regs.size() * bytes_of(step.type))};
-  if (step.is_read_only) together.stale_from = sim::actor_of({.block = warp_->grid->first_block});
+  const Row& bases = warp_->row(step.sources.front());
+  sim::WarpAccess& together = warp_access_;
+  together.kind = loads ? sim::AccessKind::read : sim::AccessKind::write;
+  together.site = site_of(step, lanes);
+  together.size = static_cast<std::uint32_t>(regs.size() * bytes_of(step.type));
+  together.stale_from = step.is_read_only ? sim::actor_of({.block = warp_->grid->first_block}) : sim::kNoActor;
   for (LaneMask waiting = lanes & ~left; waiting != 0; waiting &= ~together.lanes) {
-    const std::uint64_t first = addresses_[std::countr_zero(waiting)];
+    const std::uint64_t first = address_from(bases[std::countr_zero(waiting)], step.address);
     const Target target = resolved(step.address.space, first);
     const Window* window = window_of(target);
     together.lanes = waiting & -waiting;
@@ -285,9 +316,10 @@ model::LaneMask Interpreter::access_together(const Step& step, LaneMask lanes) {
     }
     together.region = window->region;
     together.lanes = waiting;
-    keep_lanes_within(together, addresses_, first - (target.address - window->base), window->bytes);
-    left |= loads ? engine_->load_together(warp_->first_slot, together, {results.data(), results.size()})
-                  : engine_->store_together(warp_->first_slot, together, {sources.data(), sources.size()});
+    keep_lanes_within(together, bases, step.address, first - (target.address - window->base),
+                      static_cast<std::uint32_t>(window->bytes));
+    left |= loads ? engine_->load_together(warp_->first_slot, together, std::span(loaded_rows_).first(regs.size()))
+                  : engine_->store_together(warp_->first_slot, together, std::span(stored_rows_).first(regs.size()));
   }
   for (const Reg result : step.results) {
     warp_->define(result, lanes & ~left);

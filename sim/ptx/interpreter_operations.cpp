@@ -27,7 +27,7 @@ void Interpreter::issue(const Step& step, LaneMask lanes) {
   taints_.clear();
   operation_.instruction = step.operation;
   operation_.site = site_of(step, lanes);
-  const Position next{.height = at_.height, .routine = at_.routine, .pc = at_.pc + 1};
+  const Position next = at_.next();
   LaneMask issued = lanes;
   if (std::holds_alternative<op::Barrier>(step.operation)) {
     issued = issue_barrier(step, lanes);
@@ -40,7 +40,7 @@ void Interpreter::issue(const Step& step, LaneMask lanes) {
   } else if (!step.sources.empty()) {
     find_addresses(step, lanes);
     const LaneMask done = access_own_memory(step, lanes);
-    if (done != 0) warp_->move(done, next);
+    if (done != 0) warp_->positions.move(done, next);
     lanes &= ~done;
     issued = 0;
     model::for_each_lane(lanes, [&](unsigned lane) { issued |= add_access(lane, step) ? model::lane_bit(lane) : 0; });
@@ -51,8 +51,8 @@ void Interpreter::issue(const Step& step, LaneMask lanes) {
     }
     operands_.emplace_back();
   }
-  if (issued != lanes) warp_->move(lanes & ~issued, at_);
-  if (issued != 0) warp_->move(issued, next);
+  if (issued != lanes) warp_->positions.move(lanes & ~issued, at_);
+  if (issued != 0) warp_->positions.move(issued, next);
   if (!step.results.empty()) warp_->awaiting |= issued;
   if (std::holds_alternative<op::Exit>(step.operation)) warp_->live &= ~issued;
   operation_.lanes = issued;
@@ -61,8 +61,9 @@ void Interpreter::issue(const Step& step, LaneMask lanes) {
 }
 
 model::LaneMask Interpreter::issue_barrier(const Step& step, LaneMask lanes) {
-  constexpr std::array kNumberCountAndVote{Type::u32, Type::u32, Type::pred};
+  static constexpr std::array kNumberCountAndVote{Type::u32, Type::u32, Type::pred};
   for (std::size_t index = 0; index < kNumberCountAndVote.size(); ++index) {
+    if (!is_register(step.sources[index])) continue;
     require_defined(step, step.sources[index], kNumberCountAndVote[index], lanes, "decides a barrier");
     lanes = lanes_like_first(*warp_, step.sources[index], lanes);
   }

@@ -92,7 +92,7 @@ void load_stack(ImageReader& reader, WarpContext& warp, unsigned lane) {
 sim::LocalState LaneImages::save(WarpContext& warp, unsigned lane) {
   image_.clear();
   if (model::has_lane(warp.live, lane)) {
-    put(image_, warp.grid->number, warp.positions[lane], model::has_lane(warp.awaiting, lane));
+    put(image_, warp.grid->number, warp.positions.of(lane), model::has_lane(warp.awaiting, lane));
     save_registers(warp, lane);
     if (!warp.stacks.empty()) save_stack(warp, lane);
   }
@@ -132,9 +132,9 @@ void LaneImages::save_stack(WarpContext& warp, unsigned lane) {
 }
 
 void LaneImages::load(sim::LocalState image, WarpContext& warp, unsigned lane) const {
-  warp.live = warp.together = model::lane_bit(lane);
+  warp.live = model::lane_bit(lane);
   warp.awaiting = 0;
-  warp.positions[lane] = {};
+  warp.positions.move(model::lane_bit(lane), {});
   warp.tainted.clear();
   for (Row& row : warp.rows) {
     row[lane] = 0;
@@ -145,7 +145,9 @@ void LaneImages::load(sim::LocalState image, WarpContext& warp, unsigned lane) c
   }
   ImageReader reader(images_[image - 1]);
   reader.next<decltype(GridContext::number)>();
-  reader.take(warp.positions[lane]);
+  Position position;
+  reader.take(position);
+  warp.positions.move(model::lane_bit(lane), position);
   if (reader.next<bool>()) warp.awaiting = warp.live;
   load_registers(reader, warp, lane);
   if (!warp.stacks.empty()) load_stack(reader, warp, lane);

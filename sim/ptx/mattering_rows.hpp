@@ -21,7 +21,7 @@ class MatteringRows {
     if (model::has_lane(warp.awaiting, lane)) {
       stale = {warp.issued_by(lane).results.data(), warp.issued_by(lane).results.size()};
     }
-    for (const Reg reg : at(warp, warp.positions[lane])) {
+    for (const Reg reg : at(warp, warp.positions.of(lane))) {
       if (std::ranges::find(stale, reg) == stale.end()) visit(reg);
     }
     if (warp.stacks.empty()) return;

@@ -1,15 +1,18 @@
 // The registers, stacks and positions of one warp's lanes.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <boost/align/aligned_allocator.hpp>
 #include <cstdint>
 #include <vector>
 
-#include <algorithm>
 #include "model/cluster.hpp"
 #include "sim/engine/memory.hpp"
 #include "sim/engine/undefined.hpp"
+#include "sim/engine/vector_loops.hpp"
 #include "sim/ptx/matrix/wgmma_registers.hpp"
+#include "sim/ptx/positions.hpp"
 #include "sim/ptx/program.hpp"
 
 namespace gridlock::ptx {
@@ -27,15 +30,6 @@ struct GridContext {
   std::vector<std::vector<Row>> peer_constants{};
 
   [[nodiscard]] model::ClusterShape clusters() const { return {.grid = launch.grid, .cluster = launch.cluster}; }
-};
-
-/// Where a lane is. The lowest is furthest behind: lanes in a deeper call have yet to come back from it.
-struct Position {
-  std::int32_t height = 0;  ///< Minus the depth of calls.
-  std::uint32_t routine = 0;
-  std::uint32_t pc = 0;
-
-  auto operator<=>(const Position&) const = default;
 };
 
 /// Up to 8 bytes of one lane.
@@ -81,12 +75,10 @@ struct WarpContext {
   const Row* constants = nullptr;
   model::LaneMask live = 0;
   model::LaneMask awaiting = 0;  ///< They have issued the step before their position, and need its result.
-  model::LaneMask together = 0;  ///< Lanes that are known to be at one position.
   bool found_no_workspace = false;
   bool asked_thread_index = false;  ///< A lane has read one that matters, or its lane or warp.
   bool asked_block_index = false;
-  PerLane<Position> positions{};
-  std::vector<Row> rows{};
+  std::vector<Row, boost::alignment::aligned_allocator<Row, sim::kCacheLineBytes>> rows{};
 
   std::vector<LaneStack> stacks{};  ///< For each lane, if the program needs any.
   sim::UndefinedBytes undefined_locals{};
@@ -99,6 +91,7 @@ struct WarpContext {
   PerLane<std::uint32_t> novelties{};
 
   WgmmaRegisters wgmma{};
+  Positions positions{};
 
   /// Gives it fresh registers and stacks. No lane is live yet.
   void begin(const GridContext& launch) {
@@ -108,10 +101,11 @@ struct WarpContext {
     const Program& program = *launch.program;
     rows.assign(program.rows, Row{});
     tainted.clear();
-    undefined_locals = {};
+    if (!stacks.empty()) undefined_locals = {};
     wgmma = {};
     const std::uint32_t frame_bytes = program.routines.front().frame_bytes;
-    stacks.assign(frame_bytes != 0 || program.routines.size() > 1 ? model::kWarpSize : 0, {.top = frame_bytes});
+    stacks.clear();
+    if (frame_bytes != 0 || program.routines.size() > 1) stacks.assign(model::kWarpSize, {.top = frame_bytes});
   }
 
   /// Makes it the warp of this thread.
@@ -166,37 +160,13 @@ struct WarpContext {
     return {.bits = row(reg)[lane] & bits_of(type), .taint = taint.with_bits(taint.bits & bits_of(type))};
   }
 
-  void move(model::LaneMask lanes, Position position) {
-    if (lanes == live) {
-      positions.fill(position);
-    } else {
-      model::for_each_lane(lanes, [&](unsigned lane) { positions[lane] = position; });
-    }
-    together = lanes;
-  }
-
-  /// Those of `lanes` that are at `position`.
-  [[nodiscard]] model::LaneMask lanes_at(Position position, model::LaneMask lanes) const {
-    model::LaneMask found = 0;
-    model::for_most_lanes(lanes, [&](unsigned lane) { found |= model::LaneMask{positions[lane] == position} << lane; });
-    return found;
-  }
-
-  /// `lanes` is not empty.
-  [[nodiscard]] Position furthest_behind(model::LaneMask lanes) const {
-    Position lowest = positions[std::countr_zero(lanes)];
-    if ((lanes & ~together) == 0) return lowest;
-    model::for_each_lane(lanes, [&](unsigned lane) { lowest = std::min(lowest, positions[lane]); });
-    return lowest;
-  }
-
   [[nodiscard]] const Step& step_at(Position position) const {
     return grid->program->routines[position.routine].steps[position.pc];
   }
 
   /// The step that an awaiting lane has issued.
   [[nodiscard]] const Step& issued_by(unsigned lane) const {
-    Position position = positions[lane];
+    Position position = positions.of(lane);
     --position.pc;
     return step_at(position);
   }

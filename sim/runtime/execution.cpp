@@ -139,8 +139,9 @@ std::optional<Ending> VirtualDevice::Execution::step_until_turnover(std::span<co
     if (ending && (*ending != Ending::livelock || !(can_start_more() || can_lift_limits()))) return ending;
     if (!predecessors.empty() && let_dependents_start(predecessors)) break;
     // Sooner than time leaps, so that no bounded wait gives up on a block that was merely not started.
-    const bool stalls =
-        now.steps > std::max(now.last_progress, last_turnover_) + (ptx::VirtualTime::steps_of_a_stall(now) / 2);
+    const bool may_wait = !now.is_deterministic || interpreter_.tally().read_time;
+    const bool stalls = may_wait && now.steps > std::max(now.last_progress, last_turnover_) +
+                                                    (ptx::VirtualTime::steps_of_a_stall(now) / 2);
     if (!stalls && now.steps < last_turnover_ + kStepsWithoutTurnover) continue;
     last_turnover_ = now.steps;
     if (start_blocks(resident)) break;

@@ -168,6 +168,7 @@ void VirtualDevice::Execution::add_unstarted_work(Finding& hang) const {
 
 void VirtualDevice::Execution::stop(Ending ending) {
   run_->ending = ending;
+  state().let_leaders_stand_in(false);
   if (run_->hangs() && has_several_host_threads && waits_for_host()) {
     give_up("a kernel that waits for another thread of the host is not supported");
   }

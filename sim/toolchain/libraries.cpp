@@ -1,6 +1,8 @@
 #include "sim/toolchain/libraries.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 #include <array>
@@ -23,14 +25,22 @@ struct LoadedLibrary {
   fs::path file;     ///< Empty if it was not found.
 };
 
-/// From ldd's lines, such as "\tlibm.so.6 => /lib/libm.so.6 (0x00007f00)". It does not run the executable.
+/// It is what `ldd` runs, after a dozen processes of its own.
+std::string dynamic_loader() {
+  Dl_info loader{};
+  dladdr(reinterpret_cast<const void*>(getauxval(AT_BASE)), &loader);  // NOLINT(performance-no-int-to-ptr)
+  return loader.dli_fname;
+}
+
+/// From the loader's lines, such as "\tlibm.so.6 => /lib/libm.so.6 (0x00007f00)". It does not run the executable.
 std::vector<LoadedLibrary> libraries_loaded_by(const fs::path& executable) {
   constexpr std::string_view kArrow = " => ";
-  const ProcessResult ldd = run_process({.command = {"ldd", fs::absolute(executable)},
-                                         .environment = {runtime_environment_entry()},
-                                         .time_limit = std::chrono::minutes(1)});
+  const ProcessResult listed = run_process({.command = {dynamic_loader(), fs::absolute(executable)},
+                                            .environment = {runtime_environment_entry(), "LD_TRACE_LOADED_OBJECTS=1"},
+                                            .time_limit = std::chrono::minutes(1),
+                                            .is_brief = true});
   std::vector<LoadedLibrary> libraries;
-  std::istringstream lines(ldd.output.text);
+  std::istringstream lines(listed.output.text);
   for (std::string line; std::getline(lines >> std::ws, line);) {
     const std::size_t arrow = line.find(kArrow);
     if (arrow == std::string::npos) continue;

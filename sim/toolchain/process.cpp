@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -134,18 +135,23 @@ class Child {
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
       throw InputError(fmt::format("cannot run {}: {}", words[0], std::generic_category().message(error)));
+    handle_ = static_cast<int>(syscall(SYS_pidfd_open, id_, 0));
   }
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
   // It is reaped last, so that its number is never another process's while we use it.
   ~Child() {
+    close(handle_);
     kill_group();
     while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
     }
   }
 
   void kill_group() const { kill(-id_, SIGKILL); }
+
+  /// Readable once it has ended. Where the kernel has no such thing, `poll` ignores it.
+  [[nodiscard]] pollfd awaited() const { return {.fd = handle_, .events = POLLIN, .revents = 0}; }
 
   [[nodiscard]] std::optional<ProcessResult> ending() const {
     siginfo_t status{};
@@ -160,14 +166,14 @@ class Child {
 
  private:
   pid_t id_ = 0;
+  int handle_ = -1;
 };
 
 }  // namespace
 
 ProcessResult run_process(const Process& process) {
-  // Nothing wakes the loop for more input or for the child's end, but that follows soon after its streams close.
+  // Nothing wakes the loop for more input, or when it should stop.
   constexpr int kTickMilliseconds = 10;
-  constexpr int kLastTickMilliseconds = 1;
   const auto start = std::chrono::steady_clock::now();
   Feeder input(process.input);
   Collector output(process.echo_output);
@@ -175,13 +181,13 @@ ProcessResult run_process(const Process& process) {
   const Child child(process, {input.childs_end(), output.childs_end(), errors.childs_end()});
   output.close_childs_end();
   errors.close_childs_end();
-  const Watchdog watchdog([&child] { child.kill_group(); });
+  std::optional<Watchdog> watchdog;
+  if (!process.is_brief) watchdog.emplace([&child] { child.kill_group(); });
 
   std::optional<ProcessResult> result;
   while (!result) {
-    std::array<pollfd, 3> awaited{input.feed(), output.awaited(), errors.awaited()};
-    poll(awaited.data(), awaited.size(),
-         output.has_ended() && errors.has_ended() ? kLastTickMilliseconds : kTickMilliseconds);
+    std::array awaited{input.feed(), output.awaited(), errors.awaited(), child.awaited()};
+    poll(awaited.data(), awaited.size(), kTickMilliseconds);
     result = child.ending();
     const bool is_late = std::chrono::steady_clock::now() - start > process.time_limit;
     if (!result && (is_late || (process.should_stop && process.should_stop()))) {

@@ -7,10 +7,13 @@
 #include <boost/fiber/fiber.hpp>
 #include <boost/fiber/operations.hpp>
 #include <chrono>
+#include <map>
+#include <numeric>
 #include <vector>
 
 #include "gpu/scenarios/scenario.hpp"
 #include "gridlock/protocols/mbarrier.cuh"
+#include "sim/explore/search.hpp"
 #include "sim/explore/simulator_threads.hpp"
 
 namespace gridlock {
@@ -139,6 +142,58 @@ void counter_barrier(benchmark::State& state) {
   compare_with_yield(state, program.call, program.launch);
 }
 
+/// Creates the fibers, lets them yield this often in all, and joins them.
+Nanoseconds bare_schedule(std::uint64_t fibers, std::uint64_t yields) {
+  const Clock::time_point start = Clock::now();
+  std::vector<boost::fibers::fiber> yielders;
+  yielders.reserve(fibers);
+  while (yielders.size() < fibers) {
+    yielders.emplace_back([laps = yields / fibers] {
+      for (std::uint64_t lap = 0; lap < laps; ++lap) {
+        boost::this_fiber::yield();
+      }
+    });
+  }
+  std::ranges::for_each(yielders, &boost::fibers::fiber::join);
+  return Clock::now() - start;
+}
+
+std::uint64_t mean_steps(const scenarios::Program& program, std::uint64_t schedules) {
+  const Options options;
+  const sim::Subject subject(program.call, program.launch, options);
+  std::vector<std::uint64_t> steps;
+  sim::run_on_simulator_threads(subject, 1, sim::Deadline(options.timeout), [&](sim::Simulator& simulator, unsigned) {
+    while (steps.size() < schedules) {
+      const auto scheduler = sim::scheduler_for(subject, steps.size(), steps.empty() ? 0 : steps.front());
+      steps.push_back(simulator.run(*scheduler, sim::Logging::nothing, [] { return false; }).state.steps);
+    }
+  });
+  return std::reduce(steps.begin(), steps.end()) / schedules;
+}
+
+/// What a property test pays: a whole `check`, over its number of schedules.
+void whole_schedule(benchmark::State& state) {
+  constexpr std::uint64_t kSchedules = 200;
+  const scenarios::Program program = program_of("counter-barrier/correct", {"threads=64", "rounds=3"});
+  const std::uint64_t steps = mean_steps(program, kSchedules);
+  std::map<double, std::pair<Nanoseconds, Nanoseconds>> by_ratio;
+  while (state.KeepRunning()) {
+    Nanoseconds bare{};
+    for (std::uint64_t count = 0; count < kSchedules; ++count) {
+      bare += bare_schedule(program.launch.block.count(), steps) / kSchedules;
+    }
+    const Clock::time_point start = Clock::now();
+    if (!scenarios::check(program, {.schedules = kSchedules}).clean()) state.SkipWithError("it is not clean");
+    const Nanoseconds own = Nanoseconds(Clock::now() - start) / kSchedules;
+    by_ratio[own / bare] = {own, bare};
+  }
+  const auto& [ratio, times] = *std::next(by_ratio.begin(), std::ssize(by_ratio) / 2);
+  state.counters = {{"schedule_us", times.first.count() / 1000},
+                    {"bare_us", times.second.count() / 1000},
+                    {"steps", static_cast<double>(steps)},
+                    {"ratio", ratio}};
+}
+
 scenarios::Program full_grid() {
   return program_of("groups/grid-sync", {"blocks=1056", "threads=256"});
 }
@@ -163,6 +218,7 @@ void in_one_block(benchmark::internal::Benchmark* benchmark) {
 }
 
 BENCHMARK(grid_barrier_memory)->Iterations(1)->Unit(benchmark::kSecond);
+BENCHMARK(whole_schedule)->Iterations(15)->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(operation, relaxed_atomic, repeat<relaxed_atomic>)->Apply(in_one_block);
 BENCHMARK_CAPTURE(operation, acq_rel_atomic, repeat<acq_rel_atomic>)->Apply(in_one_block);
 BENCHMARK_CAPTURE(operation, fence, repeat<fence>)->Apply(in_one_block);

@@ -60,7 +60,7 @@ void MatrixUnit::issue(const sim::Operands& operands) {
       .instruction = step_.operation, .site = where, .lanes = lanes_, .operands = interpreter_.operands_};
   Position next = interpreter_.at_;
   ++next.pc;
-  warp_.move(lanes_, next);
+  warp_.positions.move(lanes_, next);
 }
 
 void MatrixUnit::count_lanes() {
