@@ -12,27 +12,61 @@
 #include "gpu/compare/program_identity.hpp"
 #include "gpu/scenarios/as_ptx.hpp"
 #include "gpu/scenarios/scenario.hpp"
+#include "sim/explore/check.hpp"
 #include "sim/kernel_file/kernel_file.hpp"
 #include "sim/program/built_program.hpp"
+#include "sim/ranks/spread.hpp"
 #include "sim/report/files.hpp"
 #include "sim/report/sources.hpp"
 #include "sim/toolchain/build.hpp"
 #include "sim/toolchain/libraries.hpp"
+#include "sim/toolchain/orphans.hpp"
 #include "sim/toolchain/registers.hpp"
 
 namespace gridlock::cli {
 namespace {
 
 using Place = std::optional<sim::SchedulePlace>;
+using Serve = std::function<void(const sim::Ranks::Answerer&)>;
 
-sim::ProgramReport check_execution(const sim::Execution& execute, const Target& target, const Options& options,
-                                   const Place& place) {
+sim::ProgramReport check_program(const sim::SpreadProgram& program, const Target& target, const Options& options,
+                                 const Place& place, sim::Ranks& ranks) {
   ProgressBar progress(target.names.front());
   const Options watched = progress.attached_after_first_schedule(options);
-  sim::ProgramReport report =
-      place ? sim::replay_program(execute, watched, *place) : sim::search_program(execute, watched);
-  name_as_typed(report, target);
-  return report;
+  if (place) return sim::replay_program(program.execute, watched, *place);
+  return sim::search_program(sim::execution_among(ranks, program), watched, ranks.count());
+}
+
+void check_on_fibers(Checkable& checkable, const scenarios::Program& program) {
+  const auto with_invariant = [program](Options options) {
+    options.invariant = program.invariant;
+    return options;
+  };
+  checkable.check = [=, name = checkable.target.names.front()](const Options& options, const Place&,
+                                                               sim::Ranks& ranks) {
+    ProgressBar progress(name);
+    const Options watched = progress.attached_to(with_invariant(options));
+    sim::ProgramReport report{sim::check_subject({program.call, program.launch, watched}, sim::helpers_among(ranks))};
+    scenarios::quote_built_in_sources(program, report);
+    return report;
+  };
+  checkable.help = [=](const Options& options, const Serve& serve) {
+    serve(sim::stretch_answerer({program.call, program.launch, with_invariant(options)}));
+  };
+}
+
+void check_as_ptx(Checkable& checkable, const scenarios::Program& program) {
+  checkable.check = [program, target = checkable.target](const Options& options, const Place& place,
+                                                         sim::Ranks& ranks) {
+    sim::ProgramReport report =
+        check_program({scenarios::execution_as_ptx(program, options)}, target, options, place, ranks);
+    report.launch = program.launch;
+    scenarios::quote_built_in_sources(program, report);
+    return report;
+  };
+  checkable.help = [program](const Options& options, const Serve& serve) {
+    serve(sim::run_answerer({scenarios::execution_as_ptx(program, options)}));
+  };
 }
 
 Checkable prepare_scenario(Target target) {
@@ -43,29 +77,39 @@ Checkable prepare_scenario(Target target) {
   for (const auto& [name, value] : settings) {
     target.assignments.push_back(fmt::format("{}={}", name, value));
   }
-  const auto check = [&scenario, program, as_ptx = target.as_ptx](const Options& options, const Place& place) {
-    ProgressBar progress(scenario.name);
-    const Options watched = progress.attached_to(options);
-    return as_ptx ? scenarios::check_as_ptx(program, watched, place)
-                  : sim::ProgramReport{scenarios::check(program, watched)};
-  };
-  return {.target = target,
-          .identity = gpu::identify_program(program.call, program.kernel, program.launch),
-          .check = check};
+  Checkable checkable{.target = target,
+                      .identity = gpu::identify_program(program.call, program.kernel, program.launch)};
+  (target.as_ptx ? check_as_ptx : check_on_fibers)(checkable, program);
+  return checkable;
+}
+
+sim::SpreadProgram built_program(const sim::Build& build, const Target& target, int output) {
+  const auto program = std::make_shared<sim::BuiltProgram>(
+      sim::BuiltProgram::Settings{.command = sim::command_line(build, target.arguments),
+                                  .environment = {sim::runtime_environment_entry()},
+                                  .output = output});
+  return {.execute = [program](const sim::Job& job) { return program->run(job); },
+          .briefing = [program] { return program->briefing(); },
+          .follow = [program](const std::string& briefing) { program->follow(briefing); }};
 }
 
 Checkable prepare_built(const Target& target, sim::Build built, int output) {
   const auto build = std::make_shared<sim::Build>(std::move(built));
-  const auto check = [target, build, output](const Options& options, const Place& place) {
-    sim::BuiltProgram program({.command = sim::command_line(*build, target.arguments),
-                               .environment = {sim::runtime_environment_entry()},
-                               .output = output});
-    return check_execution([&](const sim::Job& job) { return program.run(job); }, target, options, place);
+  const auto check = [=](const Options& options, const Place& place, sim::Ranks& ranks) {
+    const sim::OrphanSweep sweep;
+    sim::ProgramReport report = check_program(built_program(*build, target, output), target, options, place, ranks);
+    name_as_typed(report, target);
+    return report;
+  };
+  const auto help = [=](const Options& /*options*/, const Serve& serve) {
+    const sim::OrphanSweep sweep;
+    serve(sim::run_answerer(built_program(*build, target, output)));
   };
   return {.target = target,
           .identity = gpu::identify_build(*build, target.nvcc_flags, target.arguments),
           .compiler = build->compiler,
-          .check = check};
+          .check = check,
+          .help = help};
 }
 
 Checkable prepare_sources(const Target& target, Device device, int output) {
@@ -81,44 +125,56 @@ Checkable prepare_executable(const Target& target, int output) {
   return prepare_built(target, std::move(build), output);
 }
 
-/// Only the first schedule prints.
-class FirstRunPrints {
- public:
-  explicit FirstRunPrints(int output) : stream_(output == STDOUT_FILENO ? stdout : stderr) {}
-
-  sim::HostServices services() {
-    return {.output = stream_.exchange(nullptr), .count_registers = sim::count_registers, .looks_at_results = false};
-  }
-
- private:
-  std::atomic<std::FILE*> stream_;
-};
+/// Only its first run prints, to `stream` if there is one.
+sim::SpreadProgram bare_program(const sim::BareProgram& program, std::FILE* stream) {
+  const auto unused = std::make_shared<std::atomic<std::FILE*>>(stream);
+  return {.execute = [&program, unused](const sim::Job& job) {
+    return program.run(
+        job, {.output = unused->exchange(nullptr), .count_registers = sim::count_registers, .looks_at_results = false});
+  }};
+}
 
 Checkable prepare_ptx(const Target& target, int output) {
   const std::string& file = target.names.front();
   const sim::BareProgram program(sim::read_text_file(file, sim::kMaxFileBytes), file, target.launch);
-  const auto check = [target, program, output](const Options& options, const Place& place) {
-    FirstRunPrints host(output);
-    const auto execute = [&](const sim::Job& job) { return program.run(job, host.services()); };
-    sim::ProgramReport report = check_execution(execute, target, options, place);
+  std::FILE* const stream = output == STDOUT_FILENO ? stdout : stderr;
+  const auto check = [=](const Options& options, const Place& place, sim::Ranks& ranks) {
+    sim::ProgramReport report = check_program(bare_program(program, stream), target, options, place, ranks);
+    name_as_typed(report, target);
     std::fflush(stdout);
     program.write_dumps();
     return report;
   };
+  const auto help = [program](const Options& /*options*/, const Serve& serve) {
+    serve(sim::run_answerer(bare_program(program, nullptr)));
+  };
   return {.target = target,
           .identity = {.kernel = {}, .source_hash = program.checksum(), .inputs_hash = {}},
-          .check = check};
+          .check = check,
+          .help = help};
 }
 
 Checkable prepare_kernel_file(const Target& target) {
   const sim::KernelFile kernel = sim::load_kernel_file({.file = target.names.front(), .headers = shipped_headers()});
-  const auto check = [target, kernel](const Options& options, const Place& /*place*/) {
+  const auto check = [=](const Options& options, const Place& /*place*/, sim::Ranks& ranks) {
     ProgressBar progress(target.names.front());
-    sim::ProgramReport report{kernel.check(progress.attached_to(options))};
+    sim::ProgramReport report{kernel.check(progress.attached_to(options), sim::helpers_among(ranks))};
     name_as_typed(report, target);
     return report;
   };
-  return {.target = target, .identity = {.kernel = {}, .source_hash = kernel.hash, .inputs_hash = {}}, .check = check};
+  const auto help = [kernel](const Options& options, const Serve& serve) {
+    const Options all = kernel.completed(options);
+    const sim::Subject subject(kernel.experiment.call(), kernel.experiment.setup().launch, all);
+    serve([&](const std::string& question, const sim::StopCondition& is_withdrawn) {
+      std::string answer = sim::stretch_answerer(subject)(question, is_withdrawn);
+      kernel.require_unchanged_host();
+      return answer;
+    });
+  };
+  return {.target = target,
+          .identity = {.kernel = {}, .source_hash = kernel.hash, .inputs_hash = {}},
+          .check = check,
+          .help = help};
 }
 
 void shorten(Location& location, const std::filesystem::path& here) {

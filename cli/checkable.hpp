@@ -9,6 +9,7 @@
 #include "cli/target.hpp"
 #include "gpu/compare/recording.hpp"
 #include "sim/program/search.hpp"
+#include "sim/ranks/ranks.hpp"
 
 namespace gridlock::cli {
 
@@ -18,7 +19,11 @@ struct Checkable {
   std::string compiler{};  ///< nvcc's release, if this run called for it.
 
   /// Searches, or else repeats the schedule at `place`.
-  std::function<sim::ProgramReport(const Options&, const std::optional<sim::SchedulePlace>& place)> check{};
+  std::function<sim::ProgramReport(const Options&, const std::optional<sim::SchedulePlace>& place, sim::Ranks&)>
+      check{};
+
+  /// What the other ranks do meanwhile. It gives `serve` the way to answer the leader.
+  std::function<void(const Options&, const std::function<void(const sim::Ranks::Answerer&)>& serve)> help{};
 };
 
 /// The program's own output goes to `output`, a descriptor. Throws InputError or sim::Unsupported.

@@ -9,6 +9,7 @@
 
 #include "cli/checkable.hpp"
 #include "cli/commands.hpp"
+#include "cli/interruption.hpp"
 #include "cli/litmus_diff.hpp"
 #include "cli/output.hpp"
 #include "cli/shipped.hpp"
@@ -196,6 +197,7 @@ void compare_each(const DiffCommand& command, Table& table) {
     table.make_room_for(test.name);
   }
   for (const auto& [scenario, program] : targets.scenarios) {
+    if (sim::is_interrupted(command.options)) return table.give_up(sim::why_time_is_up(command.options));
     std::optional<ProgressBar> progress(scenario->name);
     DiffOptions options = options_for(command, scenario->name, DiffOptions{}.runs);
     options.search = progress->attached_to(options.search);
@@ -204,6 +206,7 @@ void compare_each(const DiffCommand& command, Table& table) {
     table.add(scenario->name, !scenario->expected.empty(), row);
   }
   for (const LitmusTarget& test : targets.litmus_tests) {
+    if (sim::is_interrupted(command.options)) return table.give_up(sim::why_time_is_up(command.options));
     compare_litmus_test(command, test, table);
   }
 }
@@ -230,7 +233,10 @@ bool is_of_a_program(const Target& target) {
 }  // namespace
 
 ExitStatus execute(const DiffCommand& command) {
-  return compare(command, {.out = std::cerr, .colour = uses_colour()});
+  stop_at_first_interruption();
+  DiffCommand stoppable = command;
+  stoppable.options.should_stop = was_interrupted;
+  return compare(stoppable, {.out = std::cerr, .colour = uses_colour()});
 }
 
 ExitStatus compare(const DiffCommand& command, const TableStyle& style) {

@@ -1,22 +1,23 @@
 #include <fmt/core.h>
 
-#include <atomic>
 #include <chrono>
-#include <csignal>
 #include <filesystem>
 #include <iostream>
 #include <limits>
 
 #include "cli/commands.hpp"
 #include "cli/fuzz_report.hpp"
+#include "cli/interruption.hpp"
 #include "cli/output.hpp"
 #include "cli/shipped.hpp"
 #include "gpu/fuzz/campaign.hpp"
 #include "gpu/fuzz/program_text.hpp"
 #include "gpu/fuzz/recording.hpp"
-#include "sim/explore/jobs.hpp"
+#include "gpu/fuzz/spread.hpp"
+#include "sim/check/host_resources.hpp"
 #include "sim/report/files.hpp"
 #include "sim/report/sources.hpp"
+#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::cli {
 namespace {
@@ -24,25 +25,13 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uint64_t kBytesOfAFuzzJob = 100'000'000;
-
-std::atomic<bool> is_interrupted = false;
-
-/// A second one ends the process as usual.
-void stop_at_first_interruption() {
-  struct sigaction action{};
-  action.sa_handler = [](int /*signal*/) { is_interrupted = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction before{};
-    sigaction(signal, nullptr, &before);
-    if (before.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
-  }
-}
+constexpr const char* kFuzzTask = "fuzz " GRIDLOCK_VERSION;
 
 class FuzzRun {
  public:
-  explicit FuzzRun(const FuzzCommand& command)
+  FuzzRun(const FuzzCommand& command, sim::Ranks& ranks)
       : command_(command),
+        ranks_(ranks),
         recordings_(command.recordings.uses_shipped ? shipped_folder("recordings")
                                                     : fs::path(command.recordings.read_from)),
         generates_(recordings_.empty() && command.files.empty()),
@@ -55,8 +44,21 @@ class FuzzRun {
     std::vector<fuzz::Program> programs(command_.files.size());
     std::ranges::transform(command_.files, programs.begin(), fuzz::read_program);
     if (recordings_.empty() && !command_.without_card) find_card();
-    fuzz::Campaign campaign(settings(), starting_point());
+    fuzz::Campaign campaign(settings(), starting_point(), ranks_);
     stop_at_first_interruption();
+    try {
+      ranks_.call_roll(kFuzzTask, was_interrupted);
+      carry_out(campaign, programs);
+      ranks_.call_roll(kFuzzTask, was_interrupted);
+    } catch (const sim::Unsupported& lost) {
+      lost_rank_ = lost.what();
+    }
+    progress_.clear();
+    return conclude(campaign);
+  }
+
+ private:
+  void carry_out(fuzz::Campaign& campaign, const std::vector<fuzz::Program>& programs) const {
     if (generates_) {
       campaign.generate();
     } else if (recordings_.empty()) {
@@ -64,11 +66,8 @@ class FuzzRun {
     } else {
       campaign.compare_recordings(fuzz::recordings_in(recordings_));
     }
-    progress_.clear();
-    return conclude(campaign);
   }
 
- private:
   void find_card() {
     try {
       card_ = gpu::identify_card();
@@ -93,7 +92,7 @@ class FuzzRun {
     return {.seed = command_.seed,
             .programs = wanted_,
             .most_disagreements = command_.most_disagreements,
-            .jobs = sim::affordable_jobs(command_.jobs, kBytesOfAFuzzJob),
+            .jobs = sim::affordable_jobs(ranks_.jobs_for_each(command_.jobs), kBytesOfAFuzzJob),
             .schedules = command_.schedules,
             .runs = command_.runs,
             .shrinks = command_.shrinks,
@@ -101,7 +100,7 @@ class FuzzRun {
             .reproducers = folder(command_.reproducers_folder).value_or("."),
             .record = card_ ? folder(command_.recordings.record_to) : std::nullopt,
             .save_all = folder(command_.save_folder),
-            .should_stop = [this] { return is_interrupted || is_late(); },
+            .should_stop = [this] { return was_interrupted() || is_late(); },
             .on_progress = [this](std::uint64_t done) { show_progress(done); },
             .on_disagreement = [this](const fuzz::SavedDisagreement& saved) { show(saved); },
             .after_round = [this](const fuzz::Checkpoint& state) { keep(state); }};
@@ -151,8 +150,8 @@ class FuzzRun {
   /// Whether running the same command again would get further.
   [[nodiscard]] std::optional<std::string> why_cut_short(const fuzz::Campaign& campaign) const {
     if (campaign.card_failure()) return campaign.card_failure();
-    if (!campaign.was_stopped()) return std::nullopt;
-    return is_interrupted ? "it was interrupted" : "the timeout passed";
+    if (!campaign.was_stopped()) return lost_rank_;
+    return was_interrupted() ? "it was interrupted" : "the timeout passed";
   }
 
   ExitStatus conclude(const fuzz::Campaign& campaign) {
@@ -171,7 +170,8 @@ class FuzzRun {
     sim::Json json = sim::json_of(report);
     json.update(fuzz::json_of(tally));
     write_output(command_.json_file, sim::json_text(json));
-    if (std::error_code ignored; generates_ && tally.all.programs >= wanted_) fs::remove(checkpoint_, ignored);
+    if (std::error_code ignored; generates_ && tally.all.programs >= wanted_ && !lost_rank_)
+      fs::remove(checkpoint_, ignored);
     return exit_status_of(report.verdict);
   }
 
@@ -193,6 +193,7 @@ class FuzzRun {
   }
 
   const FuzzCommand& command_;
+  sim::Ranks& ranks_;
   const fs::path recordings_;
   const bool generates_;
   const fs::path checkpoint_;
@@ -200,6 +201,7 @@ class FuzzRun {
   ProgressBar progress_{"fuzz"};
   std::optional<gpu::CardIdentity> card_;
   std::optional<std::string> doubt_;
+  std::optional<std::string> lost_rank_;
   std::uint64_t disagreements_ = 0;
 };
 
@@ -207,7 +209,10 @@ class FuzzRun {
 
 ExitStatus execute(const FuzzCommand& command) {
   if (command.timeout && !(command.timeout->count() > 0)) throw InputError("the timeout must be above 0");
-  return FuzzRun(command).run();
+  sim::Ranks ranks(sim::transport_under_mpirun(mpi_module()));
+  if (ranks.leads()) return FuzzRun(command, ranks).run();
+  ranks.serve(kFuzzTask, fuzz::simulation_answerer());
+  return ExitStatus::clean;
 }
 
 }  // namespace gridlock::cli

@@ -4,9 +4,11 @@
 
 #include <iostream>
 
+#include "cli/interruption.hpp"
 #include "cli/output.hpp"
 #include "sim/litmus/decision_text.hpp"
 #include "sim/litmus/parser.hpp"
+#include "sim/ranks/ranks.hpp"
 
 namespace gridlock::cli {
 namespace {
@@ -26,13 +28,17 @@ axiomatic::Program read_litmus_test(const RunCommand& command) {
 
 litmus::Decision decide_with_progress(const axiomatic::Program& program, const RunCommand& command) {
   ProgressBar bar(command.target.names.front());
-  return litmus::decide(program, bar.attached_to(command.options),
-                        command.loop_bound.value_or(axiomatic::Settings{}.loop_bound));
+  Options options = bar.attached_to(command.options);
+  stop_at_first_interruption();
+  options.should_stop = was_interrupted;
+  return litmus::decide(program, options, command.loop_bound.value_or(axiomatic::Settings{}.loop_bound));
 }
 
 }  // namespace
 
 ExitStatus run_litmus_test(const RunCommand& command) {
+  // Its search is one piece, which the other ranks would only repeat.
+  if (!sim::is_first_process()) return ExitStatus::clean;
   refuse_for_litmus_test(command.options.schedule.has_value(), "--schedule");
   refuse_for_litmus_test(!command.trace_file.empty(), "--trace");
   refuse_for_litmus_test(!command.suppression_file.empty(), "--suppress");

@@ -1,27 +1,12 @@
-#include <exception>
-#include <iostream>
-#include <new>
+#include <csignal>
 
 #include "cli/commands.hpp"
-#include "sim/toolchain/unsupported.hpp"
+#include "cli/containment.hpp"
 
 int main(int count, char** words) {
-  using gridlock::cli::ExitStatus;
-  ExitStatus status = ExitStatus::internal_error;
-  try {
-    const auto execute = [](const auto& command) { return gridlock::cli::execute(command); };
-    status = std::visit(execute, gridlock::cli::parse_arguments(count, words));
-  } catch (const gridlock::InputError& error) {
-    std::cerr << "error: " << error.what() << '\n';
-    status = ExitStatus::bad_input;
-  } catch (const gridlock::sim::Unsupported& missing) {
-    std::cerr << "inconclusive: " << missing.what() << '\n';
-    status = ExitStatus::inconclusive;
-  } catch (const std::bad_alloc&) {
-    std::cerr << "inconclusive: gridlock ran out of memory\n";
-    status = ExitStatus::inconclusive;
-  } catch (const std::exception& error) {
-    std::cerr << "internal error: " << error.what() << '\n';
-  }
-  return static_cast<int>(status);
+  namespace cli = gridlock::cli;
+  // A write past `ulimit -f` must fail as on a full disk. Were it ignored, the checked program would inherit that.
+  std::signal(SIGXFSZ, [](int /*signal*/) {});
+  const auto execute = [](const auto& command) { return cli::execute(command); };
+  return static_cast<int>(cli::status_of([&] { return std::visit(execute, cli::parse_arguments(count, words)); }));
 }

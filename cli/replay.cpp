@@ -4,6 +4,8 @@
 
 #include "cli/checkable.hpp"
 #include "cli/commands.hpp"
+#include "cli/containment.hpp"
+#include "cli/interruption.hpp"
 #include "cli/output.hpp"
 #include "cli/trace.hpp"
 
@@ -24,7 +26,10 @@ Report replay(const Trace& trace, const ReplayCommand& command) {
   options.steps = command.options.steps;
   options.picture = !command.outputs.html_file.empty();
   options.timeout = command.options.timeout;
-  Report report = checkable.check(options, trace.place);
+  stop_at_first_interruption();
+  options.should_stop = was_interrupted;
+  sim::Ranks alone;
+  Report report = checkable.check(options, trace.place, alone);
   if (report.clean()) {
     report.verdict = Verdict::inconclusive;
     report.inconclusive_reason =
@@ -51,11 +56,7 @@ class WorkingFolder {
   std::filesystem::path before_ = std::filesystem::current_path();
 };
 
-}  // namespace
-
-ExitStatus execute(const ReplayCommand& command) {
-  require_no_overwrite(command.outputs, {command.trace_file});
-  const Trace trace = load_trace(command.trace_file);
+ExitStatus replay_and_report(const Trace& trace, const ReplayCommand& command) {
   Report report;
   try {
     const WorkingFolder folder(trace);
@@ -64,6 +65,16 @@ ExitStatus execute(const ReplayCommand& command) {
     throw InputError(fmt::format("{}: {}", command.trace_file, error.what()));
   }
   return deliver(report, replay_command(command.trace_file), command.outputs);
+}
+
+}  // namespace
+
+ExitStatus execute(const ReplayCommand& command) {
+  require_no_overwrite(command.outputs, {command.trace_file});
+  const Trace trace = load_trace(command.trace_file);
+  return reporting_unsupported(command.outputs, trace.options.seed, [&] {
+    return safe_from(trace.target, [&] { return replay_and_report(trace, command); });
+  });
 }
 
 }  // namespace gridlock::cli

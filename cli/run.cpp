@@ -1,14 +1,19 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
 
 #include "cli/checkable.hpp"
 #include "cli/commands.hpp"
+#include "cli/containment.hpp"
+#include "cli/interruption.hpp"
 #include "cli/litmus_run.hpp"
 #include "cli/output.hpp"
+#include "cli/shipped.hpp"
 #include "cli/trace.hpp"
+#include "sim/ranks/spread.hpp"
 #include "sim/report/suppression_file.hpp"
-#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::cli {
 namespace {
@@ -34,20 +39,27 @@ std::string default_trace_file(const Target& target) {
   return name + ".trace";
 }
 
-ExitStatus check_and_report(const RunCommand& command) {
-  const std::string trace_file = command.trace_file.empty() ? default_trace_file(command.target) : command.trace_file;
-  require_no_overwrite(command.outputs, {trace_file});
-  require_no_overwrite(command.outputs, command.target.names);
-  require_no_overwrite("the trace", trace_file, command.target.names);
-  Options options = command.options;
-  options.picture = !command.outputs.html_file.empty();
-  if (!command.suppression_file.empty()) options.suppressions = sim::read_suppressions(command.suppression_file);
-  const Checkable checkable = prepare(command.target, options.device, program_output(command.outputs));
-  const sim::ProgramReport report = checkable.check(options, std::nullopt);
-  if (report.findings.empty()) return deliver(report, "", command.outputs);
+std::string task_of(const Checkable& checkable, const Options& options) {
+  const gpu::ProgramIdentity& program = checkable.identity;
+  return sim::task_of(options,
+                      fmt::format("{} {} {} {} {} {}", GRIDLOCK_VERSION, checkable.compiler, checkable.target.as_ptx,
+                                  program.kernel, program.source_hash, program.inputs_hash));
+}
 
+sim::ProgramReport lead(const Checkable& checkable, Options options, sim::Ranks& ranks) {
+  const std::string task = task_of(checkable, options);
+  stop_at_first_interruption();
+  options.should_stop = was_interrupted;
+  ranks.call_roll(task, was_interrupted);
+  sim::ProgramReport report = checkable.check(options, std::nullopt, ranks);
+  if (report.clean()) ranks.call_roll(task, was_interrupted);
+  return report;
+}
+
+ExitStatus save_and_deliver(const RunCommand& command, const std::string& trace_file, const Trace& trace,
+                            const Report& report) {
   try {
-    save_trace(trace_file, trace_of(checkable, options, report));
+    save_trace(trace_file, trace);
   } catch (const InputError& error) {
     // The findings are worth more than the trace. Only a file that was asked for makes its loss an error.
     const ExitStatus status = deliver(report, "", command.outputs);
@@ -58,19 +70,37 @@ ExitStatus check_and_report(const RunCommand& command) {
   return deliver(report, replay_command(trace_file), command.outputs);
 }
 
+ExitStatus check_and_report(const RunCommand& command) {
+  const std::string trace_file = command.trace_file.empty() ? default_trace_file(command.target) : command.trace_file;
+  require_no_overwrite(command.outputs, {trace_file});
+  require_no_overwrite(command.outputs, command.target.names);
+  require_no_overwrite("the trace", trace_file, command.target.names);
+  Options options = command.options;
+  options.picture = !command.outputs.html_file.empty();
+  if (!command.suppression_file.empty()) options.suppressions = sim::read_suppressions(command.suppression_file);
+  const Checkable checkable = prepare(command.target, options.device, program_output(command.outputs));
+
+  sim::Ranks ranks(sim::transport_under_mpirun(mpi_module()));
+  options.jobs = ranks.jobs_for_each(options.jobs);
+  if (!ranks.leads()) {
+    checkable.help(options, [&](const auto& answer) { ranks.serve(task_of(checkable, options), answer); });
+    return ExitStatus::clean;
+  }
+  // Before the ranks are dismissed, since mpirun does not wait for that once one is lost.
+  return reporting_unsupported(command.outputs, options.seed, [&] {
+    const sim::ProgramReport report = lead(checkable, options, ranks);
+    if (report.findings.empty()) return deliver(report, "", command.outputs);
+    return save_and_deliver(command, trace_file, trace_of(checkable, options, report), report);
+  });
+}
+
 }  // namespace
 
 ExitStatus execute(const RunCommand& command) {
   if (kind_of(command.target) == TargetKind::litmus) return run_litmus_test(command);
   if (command.loop_bound) throw InputError("--loop-bound is only for litmus tests");
-  try {
-    return check_and_report(command);
-  } catch (const sim::Unsupported& missing) {
-    const Report report{
-        .verdict = Verdict::inconclusive, .seed = command.options.seed, .inconclusive_reason = missing.what()};
-    write_report_files(report, command.outputs);
-    throw;
-  }
+  return reporting_unsupported(command.outputs, command.options.seed,
+                               [&] { return safe_from(command.target, [&] { return check_and_report(command); }); });
 }
 
 }  // namespace gridlock::cli

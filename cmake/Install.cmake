@@ -1,5 +1,5 @@
 # What `cmake --install` installs, and the .deb. The program finds its files from its own place, so the folders of
-# `bin`, `include`, `lib/libgridlock_cudart.so` and `share/gridlock` are fixed, and the whole can be moved.
+# `bin`, `include`, `lib/libgridlock_*.so` and `share/gridlock` are fixed, and the whole can be moved.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -26,6 +26,9 @@ install(DIRECTORY include/gridlock DESTINATION include)
 install(TARGETS gridlock_cli EXPORT gridlock_program_targets DESTINATION bin)
 if(TARGET gridlock_cudart)
   install(TARGETS gridlock_cudart EXPORT gridlock_program_targets DESTINATION lib)
+endif()
+if(TARGET gridlock_mpi)
+  install(TARGETS gridlock_mpi DESTINATION lib)
 endif()
 install(EXPORT gridlock_program_targets
   NAMESPACE gridlock:: FILE gridlockProgramTargets.cmake DESTINATION ${package_folder})

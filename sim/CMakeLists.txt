@@ -1,6 +1,8 @@
 # What every front end needs. It holds no fibers, so that the runtime library can do without them.
 add_library(gridlock_core STATIC
   check/checker.cpp
+  check/deadline.cpp
+  check/host_resources.cpp
   check/launch_text.cpp
   check/line_check.cpp
   check/order.cpp
@@ -196,6 +198,7 @@ target_link_libraries(gridlock_runtime PUBLIC gridlock_report gridlock_ptx_arith
 add_subdirectory(toolchain)
 add_subdirectory(kernel_file)
 add_subdirectory(program)
+add_subdirectory(ranks)
 add_subdirectory(bare)
 add_subdirectory(litmus)
 add_subdirectory(runtime/cuda)

@@ -5,6 +5,7 @@ include(GoogleTest)
 
 add_executable(gridlock_tests
   cli/commands_test.cpp
+  cli/endings_test.cpp
   cli/files_test.cpp
   cli/fuzz_test.cpp
   cli/integration_test.cpp
@@ -50,6 +51,8 @@ add_executable(gridlock_tests
   sim/ptx/supported_test.cpp
   sim/ptx/syntax_test.cpp
   sim/races_test.cpp
+  sim/ranks_test.cpp
+  sim/readers_test.cpp
   sim/reductions_test.cpp
   sim/schedules_test.cpp
   sim/scripts_test.cpp
@@ -63,6 +66,10 @@ add_executable(gridlock_tests
 if(TARGET gridlock_cudart)
   target_sources(gridlock_tests PRIVATE cli/programs_test.cpp)
   target_compile_definitions(gridlock_tests PRIVATE GRIDLOCK_NVCC="${GRIDLOCK_NVCC}")
+endif()
+if(TARGET gridlock_mpi AND MPIEXEC_EXECUTABLE)
+  target_sources(gridlock_tests PRIVATE cli/ranks_test.cpp)
+  target_compile_definitions(gridlock_tests PRIVATE GRIDLOCK_MPIRUN="${MPIEXEC_EXECUTABLE}")
 endif()
 gridlock_expose_folder(gridlock_tests)
 gridlock_compile_by_folder(gridlock_tests)

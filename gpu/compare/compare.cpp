@@ -43,7 +43,7 @@ Judgement replay_order(sim::Simulator& simulator, const AtomicOrder& order, cons
 Judgement replay_orders(const sim::Subject& subject, const DiffOptions& options, const CardResults& results,
                         DiffReport& report) {
   Judgement judgement;
-  const sim::Deadline deadline(subject.options.timeout);
+  const sim::Deadline deadline(subject.options);
   sim::run_on_simulator_threads(subject, 1, deadline, [&](sim::Simulator& simulator, unsigned /*job*/) {
     for (const auto& [contents, runs] : results.outcomes) {
       const Outcome on_card(subject.call.buffers, contents);

@@ -6,6 +6,7 @@
 
 #include "gpu/compare/program_identity.hpp"
 #include "gpu/compare/program_outcomes.hpp"
+#include "sim/check/deadline.hpp"
 #include "sim/program/built_program.hpp"
 #include "sim/program/search.hpp"
 #include "sim/report/json.hpp"
@@ -51,6 +52,8 @@ class ProgramDiff {
     if (!options_.recorded) {
       recording_.program = identity;
       run_on_card(program.input());
+      if (sim::is_interrupted(options_.search))
+        return ended(Agreement::inconclusive, sim::why_time_is_up(options_.search));
       if (options_.record) save_program_recording(*options_.record, recording_);
     } else if (recording_.program != identity) {
       return ended(Agreement::inconclusive,
@@ -113,7 +116,7 @@ class ProgramDiff {
     request_.card = recording_.card.compute_capability;
     const sim::Build build = sim::build_program(request_);
     recording_.compiler = build.compiler;
-    while (recording_.runs.size() < options_.runs) {
+    while (recording_.runs.size() < options_.runs && !sim::is_interrupted(options_.search)) {
       const sim::ProcessResult run = sim::run_process({.command = sim::command_line(build, arguments_),
                                                        .time_limit = kTimeOnCard + simulated_for_,
                                                        .input = &input});

@@ -13,6 +13,7 @@
 #include "gpu/fuzz/recording.hpp"
 #include "gpu/fuzz/reproducer.hpp"
 #include "gpu/fuzz/shrink.hpp"
+#include "gpu/fuzz/spread.hpp"
 #include "sim/report/files.hpp"
 
 namespace gridlock::fuzz {
@@ -35,8 +36,9 @@ constexpr std::size_t kCandidatesForEachJob = 16;
 
 }  // namespace
 
-Campaign::Campaign(CampaignSettings settings, Checkpoint start)
+Campaign::Campaign(CampaignSettings settings, Checkpoint start, sim::Ranks& ranks)
     : settings_(std::move(settings)),
+      ranks_(ranks),
       state_(std::move(start)),
       checks_{.effort = {settings_.schedules.value_or(kUsualSchedules), kStatesOfAGivenProgram}},
       shown_by_(settings_.card) {
@@ -53,6 +55,10 @@ bool Campaign::is_over() {
 
 bool Campaign::card_lacks(const Program& program) const {
   return settings_.card && !runs_on(program.shape.target, settings_.card->compute_capability);
+}
+
+Case Campaign::case_of(Program program, const Checks& checks) const {
+  return simulate_among(ranks_, std::move(program), checks, settings_.should_stop);
 }
 
 void Campaign::generate() {
@@ -75,7 +81,7 @@ Campaign::Drawn Campaign::draw(std::uint64_t index) const {
       ++set_aside.beyond_card;
       continue;
     }
-    Case known(std::move(program), checks_);
+    Case known = case_of(std::move(program), checks_);
     if (known.disagreement || known.is_safe() || known.program.shape.is_exact) return {std::move(known), set_aside};
     ++(known.model.verdict == Verdict::findings ? set_aside.faulty : set_aside.too_large);
   }
@@ -87,7 +93,8 @@ void Campaign::compare(const std::vector<Program>& programs) {
                                   .searches_exact = true}};
   while (state_.next_index < programs.size() && !is_over()) {
     const std::span<const Program> rest = std::span(programs).subspan(state_.next_index);
-    std::vector<Drawn> round = simulate(rest.size(), [&](std::size_t index) { return Drawn{{rest[index], careful}}; });
+    std::vector<Drawn> round =
+        simulate(rest.size(), [&](std::size_t index) { return Drawn{case_of(rest[index], careful)}; });
     try_on_card(round);
     record(round, "given");
     count(round);
@@ -104,7 +111,7 @@ void Campaign::compare_recordings(const std::vector<std::filesystem::path>& file
     for (state_.next_index = 0; state_.next_index < recording.programs.size() && !is_over();) {
       const std::span<const RecordedProgram> rest = std::span(recording.programs).subspan(state_.next_index);
       count(simulate(rest.size(), [&](std::size_t index) {
-        Drawn drawn{{rest[index].program, checks_}};
+        Drawn drawn{case_of(rest[index].program, checks_)};
         drawn.known.compare_with(rest[index].showing);
         return drawn;
       }));
@@ -115,9 +122,9 @@ void Campaign::compare_recordings(const std::vector<std::filesystem::path>& file
 std::vector<Campaign::Drawn> Campaign::simulate(std::size_t available, const std::function<Drawn(std::size_t)>& make) {
   std::uint64_t done = state_.tally.all.programs;
   const auto size =
-      std::min<std::size_t>({available, kRoundForEachJob * settings_.jobs, kLargestRound, settings_.programs - done});
+      std::min<std::size_t>({available, kRoundForEachJob * workers(), kLargestRound, settings_.programs - done});
   std::mutex progress;
-  return make_in_parallel<Drawn>(size, settings_.jobs, settings_.should_stop, [&](std::size_t index) {
+  return make_in_parallel<Drawn>(size, workers(), settings_.should_stop, [&](std::size_t index) {
     Drawn drawn = make(index);
     const std::scoped_lock lock(progress);
     settings_.on_progress(++done);
@@ -203,7 +210,7 @@ void Campaign::report(const Case& failing, const Disagreement& disagreement) {
   const auto retry = [&](const std::vector<Program>& programs) {
     std::optional<Case> found;
     for (std::span<const Program> rest = programs; !rest.empty() && !found;) {
-      const std::size_t count = std::min(rest.size(), kCandidatesForEachJob * settings_.jobs);
+      const std::size_t count = std::min(rest.size(), kCandidatesForEachJob * workers());
       found = first_disagreeing(rest.first(count), between);
       rest = rest.subspan(count);
     }
@@ -227,8 +234,8 @@ std::optional<Case> Campaign::first_disagreeing(std::span<const Program> program
   if (card_failure_) return std::nullopt;
   const Checks checks{.effort = {kCareForAShrunkProgram * checks_.effort.schedules, checks_.effort.states},
                       .uses_fibers = between == Between::front_ends};
-  std::vector<Case> cases = make_in_parallel<Case>(programs.size(), settings_.jobs, settings_.should_stop,
-                                                   [&](std::size_t index) { return Case(programs[index], checks); });
+  std::vector<Case> cases = make_in_parallel<Case>(programs.size(), workers(), settings_.should_stop,
+                                                   [&](std::size_t index) { return case_of(programs[index], checks); });
   if (between == Between::card) {
     std::erase_if(cases, [](const Case& known) { return !known.is_safe(); });
     std::vector<const Case*> safe(cases.size());

@@ -11,6 +11,7 @@
 
 #include "gpu/card/card.hpp"
 #include "gpu/fuzz/checkpoint.hpp"
+#include "sim/ranks/ranks.hpp"
 
 namespace gridlock::fuzz {
 
@@ -20,7 +21,7 @@ struct CampaignSettings {
   std::uint64_t seed = 1;
   std::uint64_t programs = 0;  ///< It ends after this many distinct ones.
   std::uint64_t most_disagreements = 0;
-  unsigned jobs = 1;
+  unsigned jobs = 1;  ///< On each rank.
   std::optional<unsigned> schedules{};
   std::optional<unsigned> runs{};
   bool shrinks = true;
@@ -39,10 +40,10 @@ struct CampaignSettings {
   std::function<void(const Checkpoint&)> after_round{};
 };
 
-/// Its methods throw InputError.
+/// Its methods throw InputError, and sim::Unsupported if a rank is lost.
 class Campaign {
  public:
-  Campaign(CampaignSettings settings, Checkpoint start);
+  Campaign(CampaignSettings settings, Checkpoint start, sim::Ranks& ranks);
 
   void generate();
   void compare(const std::vector<Program>& programs);
@@ -67,6 +68,8 @@ class Campaign {
 
   bool is_over();
   [[nodiscard]] bool card_lacks(const Program& program) const;
+  [[nodiscard]] unsigned workers() const { return settings_.jobs * ranks_.count(); }
+  [[nodiscard]] Case case_of(Program program, const Checks& checks) const;
   [[nodiscard]] Drawn draw(std::uint64_t index) const;
   std::vector<Drawn> simulate(std::size_t available, const std::function<Drawn(std::size_t)>& make);
   void try_on_card(std::vector<Drawn>& round);
@@ -77,6 +80,7 @@ class Campaign {
   std::vector<Showing> showings_of(const std::vector<const Case*>& cases, std::size_t most_errors);
 
   CampaignSettings settings_;
+  sim::Ranks& ranks_;
   Checkpoint state_;
   Checks checks_;
   std::optional<gpu::CardIdentity> shown_by_;  ///< The card, or that of the recording in hand.

@@ -38,12 +38,12 @@ std::uint64_t Showing::runs() const {
   return total;
 }
 
-Case::Case(Program its_program, const Checks& checks)
-    : program(std::move(its_program)),
-      layout(program),
-      model(run_as_ptx(program, layout, checks.effort)),
-      allowed(outcomes_in(model)),
-      effort_(checks.effort) {
+Case::Case(Program its_program, const Checks& checks, Simulated elsewhere)
+    : Simulated(std::move(elsewhere)), program(std::move(its_program)), layout(program), effort_(checks.effort) {}
+
+Case::Case(Program its_program, const Checks& checks) : Case(std::move(its_program), checks, {}) {
+  model = run_as_ptx(program, layout, checks.effort);
+  allowed = outcomes_in(model);
   if (model.verdict == Verdict::inconclusive) return;
   program.shape.is_exact ? check_construction() : compare_with_axioms();
   if (checks.uses_fibers && !disagreement) compare_with_fibers();

@@ -36,10 +36,20 @@ struct Checks {
   bool uses_fibers = true;
 };
 
+/// What comes of running a program in every way that needs no card.
+struct Simulated {
+  Behaviour model{};
+  std::set<Outcome> allowed{};  ///< The model's outcomes, and those that need load buffering.
+  bool ran_on_fibers = false;
+  bool has_axioms = false;
+  std::optional<Disagreement> disagreement{};
+};
+
 /// A program, and all that is known of it.
-struct Case {
-  /// Runs it in every way that needs no card. Throws InputError for a statement that is not valid PTX.
+struct Case : Simulated {
+  /// Simulates it. Throws InputError for a statement that is not valid PTX.
   Case(Program its_program, const Checks& checks);
+  Case(Program its_program, const Checks& checks, Simulated elsewhere);
 
   /// Only such a program may go to a card.
   [[nodiscard]] bool is_safe() const { return model.verdict == Verdict::clean && !disagreement; }
@@ -51,12 +61,7 @@ struct Case {
 
   Program program;
   Layout layout;
-  Behaviour model;
-  std::set<Outcome> allowed;  ///< The model's outcomes, and those that need load buffering.
-  bool ran_on_fibers = false;
-  bool has_axioms = false;
   std::optional<Showing> showing;
-  std::optional<Disagreement> disagreement;
   std::string_view departure;  ///< The known one that explains what the card showed, if the model does not.
 
  private:

@@ -9,6 +9,7 @@
 #include "gpu/litmus/stress.hpp"
 #include "gpu/litmus/translate.hpp"
 #include "model/axiomatic/outcomes.hpp"
+#include "sim/check/deadline.hpp"
 #include "sim/litmus/outcome_text.hpp"
 
 namespace gridlock::gpu {
@@ -35,10 +36,8 @@ Standing standing_of(const axiomatic::Outcome& outcome, const Sightings& seen, c
 }
 
 /// Follows loops one turn further at a time, for as long as the card has shown something that may lie there.
-ModelsAnswer ask_model(const Program& program, const Observations& observations,
-                       std::chrono::duration<double> timeout) {
-  const auto start = std::chrono::steady_clock::now();
-  const auto is_late = [&] { return std::chrono::steady_clock::now() - start > timeout; };
+ModelsAnswer ask_model(const Program& program, const Observations& observations, const sim::Deadline& deadline) {
+  const auto is_late = [&] { return deadline.has_passed(); };
   const auto ask = [&](unsigned loop_bound) -> ModelsAnswer {
     axiomatic::Settings settings{.loop_bound = loop_bound, .should_stop = is_late};
     axiomatic::Allowed all = allowed_outcomes(program, settings);
@@ -137,7 +136,7 @@ LitmusDiff diff_litmus(const Program& program, const DiffOptions& options) {
         fmt::format("there is no recording of this very program (hash {}); record it on a card", hash_of(program)));
   }
   if (options.record) save_observations(*options.record, program, *observations);
-  const ModelsAnswer model = ask_model(program, *observations, options.search.timeout);
+  const ModelsAnswer model = ask_model(program, *observations, sim::Deadline(options.search));
   if (const auto& reason = model.unfinished()) {
     return not_compared(Agreement::inconclusive, "the model did not decide it: " + *reason);
   }

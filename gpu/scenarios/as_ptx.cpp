@@ -65,21 +65,15 @@ bool has_ptx() {
   return !scenarios_ptx_90.empty();
 }
 
-sim::ProgramReport check_as_ptx(const Program& program, const Options& options,
-                                const std::optional<sim::SchedulePlace>& place) {
+sim::Execution execution_as_ptx(const Program& program, const Options& options) {
   if (!has_ptx()) throw InputError("--as-ptx needs a gridlock that was built with nvcc, and this one was not");
   const sim::Subject subject(program.call, program.launch, options);
   // The launch states its registers, so the device holds as many blocks as it does on fibers.
-  const sim::HostServices services{.count_registers = [&](auto&&...) { return program.launch.registers; }};
-  const sim::Execution execute = [&](const sim::Job& job) {
+  const sim::HostServices services{.count_registers = [&program](auto&&...) { return program.launch.registers; }};
+  return [&program, subject, services](const sim::Job& job) {
     return sim::run_in_process(job, services,
                                [&](sim::VirtualDevice& device) { run_as_ptx(program, subject, device); });
   };
-  sim::ProgramReport report =
-      place ? sim::replay_program(execute, options, *place) : sim::search_program(execute, options);
-  report.launch = program.launch;
-  quote_built_in_sources(program, report);
-  return report;
 }
 
 }  // namespace gridlock::scenarios

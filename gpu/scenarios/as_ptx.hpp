@@ -1,8 +1,6 @@
 // The third way to run a scenario: nvcc's build of its kernel, as PTX on the simulator.
 #pragma once
 
-#include <optional>
-
 #include "gpu/scenarios/scenario.hpp"
 #include "sim/program/search.hpp"
 
@@ -11,8 +9,7 @@ namespace gridlock::scenarios {
 /// Whether there was an nvcc when this program was built.
 bool has_ptx();
 
-/// Searches, or else repeats the schedule at `place`. Throws InputError, as it does if there is no PTX.
-sim::ProgramReport check_as_ptx(const Program& program, const Options& options,
-                                const std::optional<sim::SchedulePlace>& place = std::nullopt);
+/// Both must outlive it. Throws InputError, as it does if there is no PTX.
+sim::Execution execution_as_ptx(const Program& program, const Options& options);
 
 }  // namespace gridlock::scenarios

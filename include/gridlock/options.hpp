@@ -65,6 +65,9 @@ struct Options {
   std::function<void(const Coverage&)> on_coverage{};  ///< Called during it, as `on_progress` is during sampling.
 
   bool picture = false;  ///< Fill `Report::picture`, so that `to_html` can draw the run.
+
+  /// Asked often, from several threads. Once it is true, the check ends as it would at its timeout.
+  std::function<bool()> should_stop{};
 };
 
 }  // namespace gridlock

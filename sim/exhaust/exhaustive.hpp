@@ -9,6 +9,7 @@
 
 #include "gridlock/schedule.hpp"
 #include "sim/check/checker.hpp"
+#include "sim/check/host_resources.hpp"
 #include "sim/engine/choice.hpp"
 #include "sim/engine/state.hpp"
 #include "sim/exhaust/thread_automata.hpp"
@@ -17,9 +18,6 @@ namespace gridlock::sim {
 
 /// When a sampled schedule has failed already, the search for a shorter one gives up after so many states.
 constexpr std::uint64_t kStatesToShorten = 50'000;
-
-/// The memory that this process holds.
-std::uint64_t resident_bytes();
 
 struct ExhaustiveSettings {
   bool symmetry = true;
@@ -67,9 +65,6 @@ struct ExhaustiveResult {
 /// run alone. Memory that it shares with a host is left as it is. `checker` has seen nothing yet.
 ExhaustiveResult search_exhaustively(const State& start, const Checker& checker, ThreadAutomata& automata,
                                      const ExhaustiveSettings& settings);
-
-/// What a search may take if `asked` is its `max_memory_bytes`. It is less where the machine has less.
-std::uint64_t memory_for_a_search(std::optional<std::uint64_t> asked);
 
 /// Why a result that has not failed is no proof, with what it covered. Empty if it is one.
 std::optional<std::string> why_unproved(const ExhaustiveResult& result);

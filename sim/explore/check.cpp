@@ -1,4 +1,6 @@
 // `check`: search, then shrink and explain the schedule that failed.
+#include "sim/explore/check.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -41,10 +43,11 @@ bool is_safe_to_repeat(const Run& run) {
 /// `failure` was run with its choices logged.
 Schedule shrink_on(Simulator& simulator, const Run& failure, const StopCondition& should_stop,
                    const ShrinkSettings& settings) {
-  const bool with_warnings = simulator.subject().options.deny_warnings;
+  const Options& options = simulator.subject().options;
+  const bool with_warnings = options.deny_warnings;
   const auto try_schedule = [&](const Schedule& candidate) {
     Replay replay(candidate);
-    const Run run = simulator.run(replay, Logging::choices, should_stop);
+    const Run run = simulator.run(replay, Logging::choices, [&] { return is_interrupted(options) || should_stop(); });
     return trial_of(run, replay.followed(), with_warnings);
   };
   return shrink(trial_of(failure, failure.history.schedule, with_warnings), try_schedule, settings);
@@ -106,10 +109,10 @@ bool describe_searched(Simulator& simulator, const KernelSearch& searched, const
   return true;
 }
 
-void describe(const Subject& subject, const SearchResult& sampled, const KernelSearch& searched, Report& report) {
+void describe(const Subject& subject, const SearchResult& sampled, const KernelSearch& searched,
+              const Deadline& deadline, Report& report) {
   const bool wants_sampled = sampled.failing_schedule || subject.options.steps || subject.options.picture;
   if (!searched.failure && !wants_sampled) return;
-  const Deadline deadline(subject.options.timeout);
   const StopCondition should_stop = [&] { return deadline.has_passed(); };
   run_on_simulator_threads(subject, 1, deadline, [&](Simulator& simulator, unsigned /*job*/) {
     if (describe_searched(simulator, searched, should_stop, report)) return;
@@ -117,10 +120,12 @@ void describe(const Subject& subject, const SearchResult& sampled, const KernelS
   });
 }
 
-Report check_subject(const Subject& subject) {
+}  // namespace
+
+Report check_subject(const Subject& subject, const Helpers& helpers) {
   const Options& options = subject.options;
-  const Deadline deadline(options.timeout);
-  SearchResult sampled = search(subject, deadline);
+  const Deadline deadline(options);
+  SearchResult sampled = search(subject, deadline, helpers);
   const bool searches = options.exhaustive && !options.schedule;
   const KernelSearch searched = searches ? search_every_schedule(subject, sampled, deadline) : KernelSearch{};
   Report report{
@@ -135,7 +140,7 @@ Report check_subject(const Subject& subject) {
       .coverage = searches ? std::optional(searched.coverage) : std::nullopt,
       .machine = machine_options_of(options)};
   add_new(report.warnings, searched.warnings);
-  describe(subject, sampled, searched, report);
+  describe(subject, sampled, searched, deadline.for_a_repeat(), report);
   if (searched.refusal) add_new(report.findings, {*searched.refusal});
   if (options.deny_warnings) add_new(report.findings, std::exchange(report.warnings, {}));
   if (!report.findings.empty()) {
@@ -150,11 +155,10 @@ Report check_subject(const Subject& subject) {
   return report;
 }
 
-}  // namespace
 }  // namespace sim
 
 Report detail::check_call(const KernelCall& call, const Launch& launch, const Options& options) {
-  return sim::check_subject(sim::Subject(call, launch, options));
+  return sim::check_subject(sim::Subject(call, launch, options), {});
 }
 
 const std::vector<std::byte>& Outcome::bytes_of(const detail::BufferHandle& buffer) const {

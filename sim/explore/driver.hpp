@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/check/deadline.hpp"
 #include "sim/check/run.hpp"
 #include "sim/engine/engine.hpp"
 #include "sim/explore/covered_actors.hpp"
@@ -17,9 +18,6 @@
 namespace gridlock::sim {
 
 enum class Logging : std::uint8_t { nothing, choices, events };
-
-/// Asked every few hundred steps. True ends the run as out of time.
-using StopCondition = std::function<bool()>;
 
 /// Keeps a run's events, and passes everything else on to its checker.
 class EventLog final : public Observer {

@@ -118,7 +118,7 @@ class ExhaustiveCheck final : private ThreadAutomata {
   }
 
   bool explain_warnings(const Schedule& schedule) {
-    const Deadline deadline(subject_.options.timeout);
+    const Deadline deadline = deadline_.for_a_repeat();
     try {
       Replay replay(schedule);
       const Run run = simulator_.run(replay, Logging::nothing, [&] { return deadline.has_passed(); });

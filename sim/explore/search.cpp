@@ -7,13 +7,12 @@
 #include <exception>
 #include <latch>
 #include <limits>
-#include <map>
 #include <mutex>
 #include <new>
 #include <thread>
 #include <utility>
 
-#include "sim/explore/jobs.hpp"
+#include "sim/check/host_resources.hpp"
 #include "sim/explore/replay.hpp"
 #include "sim/explore/simulator_threads.hpp"
 #include "sim/report/findings.hpp"
@@ -54,49 +53,66 @@ class SeededSearch {
  public:
   SeededSearch(const Subject& subject, const Deadline& deadline) : subject_(subject), deadline_(deadline) {}
 
-  SearchResult run() {
-    const auto show_progress = [&] {
-      if (subject_.options.on_progress) subject_.options.on_progress(done_, planned_);
-    };
-    const auto job = [this](Simulator& simulator, unsigned number) { work(simulator, number); };
-    run_on_simulator_threads(subject_, affordable_jobs(subject_.options.jobs, bytes_of_a_job(subject_)), deadline_, job,
-                             show_progress);
+  SearchResult run(const Helpers& helpers) {
+    std::vector<std::jthread> delegates(helpers.count);
+    // Schedule 0 runs alone: its length sets how many more there are, and where PCT preempts.
+    std::latch first_is_over(1);
+    run_jobs([&](Simulator& simulator, unsigned job) {
+      std::vector<Finding> known_warnings;
+      if (job == 0) {
+        try_schedule(simulator, 0, known_warnings);
+        first_is_over.count_down();
+        for (unsigned helper = 0; helper < helpers.count; ++helper) {
+          delegates[helper] = std::jthread([this, &helpers, helper] { delegate(helpers, helper); });
+        }
+      }
+      first_is_over.wait();
+      try_the_rest(simulator, known_warnings);
+    });
+    delegates.clear();
     return conclude();
   }
 
- private:
-  struct Remarks {
-    std::vector<Finding> warnings{};
-    std::optional<std::string> inconclusive_reason{};
-    std::exception_ptr exception{};
-  };
+  StretchResult run(const Stretch& stretch) {
+    next_ = stretch.first;
+    planned_ = stretch.end;
+    result_.first_steps = stretch.first_steps;
+    run_jobs([this](Simulator& simulator, unsigned /*job*/) {
+      std::vector<Finding> known_warnings;
+      try_the_rest(simulator, known_warnings);
+    });
+    return {.done = done_, .gave_up = gave_up_, .remarks = std::move(remarks_)};
+  }
 
-  // Schedule 0 runs alone: its length sets how many more there are, and where PCT preempts.
-  void work(Simulator& simulator, unsigned job) {
-    std::vector<Finding> known_warnings;
-    if (job == 0) {
-      try_schedule(simulator, 0, known_warnings);
-      first_is_over_.count_down();
-    }
-    first_is_over_.wait();
-    for (std::uint64_t index = next_++; index < planned_ && index < failing_ && !gave_up_; index = next_++) {
+ private:
+  void run_jobs(const SimulatorWork& work) {
+    const auto show_progress = [&] {
+      if (subject_.options.on_progress) subject_.options.on_progress(done_, planned_);
+    };
+    const unsigned jobs = affordable_jobs(subject_.options.jobs, bytes_of_a_job(subject_));
+    run_on_simulator_threads(subject_, jobs, deadline_, work, show_progress);
+  }
+
+  [[nodiscard]] bool wants(std::uint64_t index) const { return index < planned_ && index < failing_ && !gave_up_; }
+
+  void try_the_rest(Simulator& simulator, std::vector<Finding>& known_warnings) {
+    for (std::uint64_t index = next_++; wants(index); index = next_++) {
       try_schedule(simulator, index, known_warnings);
     }
   }
 
   void try_schedule(Simulator& simulator, std::uint64_t index, std::vector<Finding>& known_warnings) {
-    Remarks remarks;
-    bool fails = false;
+    Remarks remarks{.index = index};
     try {
       const StopCondition should_stop = [&] { return failing_ < index || deadline_.has_passed(); };
       const Run run =
           simulator.run(*scheduler_for(subject_, index, result_.first_steps), Logging::nothing, should_stop);
       if (index == 0) plan_from(run);
-      fails = sim::fails(run, subject_.options);
+      remarks.fails = fails(run, subject_.options);
       const Context context{simulator.legend(), run};
       remarks.inconclusive_reason = inconclusive_reason(context, subject_.options);
       if (hangs_for_want_of_room(subject_, run)) {
-        fails = false;
+        remarks.fails = false;
         gave_up_ = true;
         remarks.inconclusive_reason = too_few_resident_reason(run);
       }
@@ -107,13 +123,58 @@ class SeededSearch {
       remarks.inconclusive_reason = "the simulator ran out of memory";
       gave_up_ = true;
     } catch (...) {
-      remarks.exception = std::current_exception();
-      fails = true;
+      return keep({.index = index, .fails = true}, std::current_exception());
     }
-    if (!fails && remarks.warnings.empty() && !remarks.inconclusive_reason) return;
+    if (remarks.fails || !remarks.warnings.empty() || remarks.inconclusive_reason) keep(std::move(remarks));
+  }
+
+  /// A stretch grows until asking costs little beside it, and shrinks towards the end, so that all finish together.
+  void delegate(const Helpers& helpers, unsigned helper) {
+    constexpr std::chrono::milliseconds kWorthAsking{250};
+    const std::uint64_t least = std::max(subject_.options.jobs, 1U);
+    for (std::uint64_t length = least;;) {
+      const std::uint64_t unclaimed = planned_ - std::min(planned_.load(), next_.load());
+      length = std::max(least, std::min(length, unclaimed / 2 / (helpers.count + 1)));
+      const std::uint64_t first = next_.fetch_add(length);
+      if (!wants(first)) return;
+      const Deadline quick(kWorthAsking);
+      ask(helpers, helper,
+          {.first = first,
+           .end = std::min(first + length, planned_.load()),
+           .first_steps = result_.first_steps,
+           .time_left = deadline_.left()});
+      if (!quick.has_passed()) length *= 2;
+    }
+  }
+
+  void ask(const Helpers& helpers, unsigned helper, const Stretch& stretch) {
+    const Deadline overdue(stretch.time_left + kTimeToAnswer, subject_.options.should_stop);
+    const StopCondition should_stop = [&] { return failing_ < stretch.first || overdue.has_passed(); };
+    std::optional<StretchResult> answer;
+    try {
+      answer = helpers.ask(helper, stretch, should_stop);
+    } catch (...) {
+      return keep({.index = stretch.first, .fails = true}, std::current_exception());
+    }
+    if (failing_ < stretch.first) return;
+    if (!answer) {
+      answer = {.gave_up = true,
+                .remarks = {{.index = stretch.first, .inconclusive_reason = why_time_is_up(subject_.options)}}};
+    }
+    done_ += answer->done;
+    if (answer->gave_up) gave_up_ = true;
+    for (Remarks& remarks : answer->remarks) {
+      keep(std::move(remarks));
+    }
+  }
+
+  void keep(Remarks remarks, std::exception_ptr exception = nullptr) {
     const std::scoped_lock lock(mutex_);
-    remarks_[index] = std::move(remarks);
-    if (fails) failing_ = std::min(failing_.load(), index);
+    if (remarks.fails && remarks.index < failing_) {
+      failing_ = remarks.index;
+      exception_ = std::move(exception);
+    }
+    remarks_.push_back(std::move(remarks));
   }
 
   void plan_from(const Run& first) {
@@ -124,9 +185,10 @@ class SeededSearch {
   }
 
   SearchResult conclude() {
-    for (auto& [index, remarks] : remarks_) {
-      if (index > failing_) break;
-      if (remarks.exception) std::rethrow_exception(remarks.exception);
+    if (exception_) std::rethrow_exception(exception_);
+    std::ranges::sort(remarks_, {}, &Remarks::index);
+    for (const Remarks& remarks : remarks_) {
+      if (remarks.index > failing_) break;
       add_new(result_.warnings, remarks.warnings);
       if (!result_.inconclusive_reason) result_.inconclusive_reason = remarks.inconclusive_reason;
     }
@@ -138,14 +200,14 @@ class SeededSearch {
   const Subject& subject_;
   const Deadline& deadline_;
   SearchResult result_;
-  std::latch first_is_over_{1};
   std::atomic<std::uint64_t> planned_ = 0;
   std::atomic<std::uint64_t> next_ = 1;
   std::atomic<std::uint64_t> done_ = 0;
   std::atomic<std::uint64_t> failing_ = kNone;
   std::atomic<bool> gave_up_ = false;
   std::mutex mutex_;
-  std::map<std::uint64_t, Remarks> remarks_;
+  std::vector<Remarks> remarks_;
+  std::exception_ptr exception_;  ///< Of the lowest schedule that failed.
 };
 
 }  // namespace
@@ -158,8 +220,13 @@ std::unique_ptr<Scheduler> scheduler_for(const Subject& subject, std::uint64_t i
   return make_scheduler(options.strategy, options.seed, index, expected_steps);
 }
 
-SearchResult search(const Subject& subject, const Deadline& deadline) {
-  return SeededSearch(subject, deadline).run();
+SearchResult search(const Subject& subject, const Deadline& deadline, const Helpers& helpers) {
+  return SeededSearch(subject, deadline).run(helpers);
+}
+
+StretchResult search_stretch(const Subject& subject, const Stretch& stretch, const StopCondition& should_stop) {
+  const Deadline deadline(stretch.time_left, should_stop);
+  return SeededSearch(subject, deadline).run(stretch);
 }
 
 bool fails(const Run& run, const Options& options) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,13 +10,12 @@
 #include <vector>
 
 #include "gridlock/report.hpp"
+#include "sim/check/deadline.hpp"
 #include "sim/check/run.hpp"
 #include "sim/check/subject.hpp"
 #include "sim/explore/scheduler.hpp"
 
 namespace gridlock::sim {
-
-class Deadline;
 
 constexpr std::string_view kDidNotRepeat =
     "a schedule failed, but not when it was run again: does the kernel or the invariant change anything on the host?";
@@ -31,8 +31,39 @@ struct SearchResult {
   std::optional<std::string> inconclusive_reason;
 };
 
-/// Rethrows what the kernel or the invariant throws, if no earlier schedule failed.
-SearchResult search(const Subject& subject, const Deadline& deadline);
+/// Some schedules after the first, for another process to run.
+struct Stretch {
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+  std::uint64_t first_steps = 0;
+  Deadline::Seconds time_left{};
+};
+
+/// Of a schedule about which there is anything to say.
+struct Remarks {
+  std::uint64_t index = 0;
+  bool fails = false;
+  std::vector<Finding> warnings{};
+  std::optional<std::string> inconclusive_reason{};
+};
+
+struct StretchResult {
+  std::uint64_t done = 0;
+  bool gave_up = false;
+  std::vector<Remarks> remarks{};
+};
+
+/// Other processes, each of which answers with `search_stretch`. No answer comes once `should_stop` is true.
+struct Helpers {
+  unsigned count = 0;
+  std::function<std::optional<StretchResult>(unsigned helper, const Stretch&, const StopCondition& should_stop)> ask{};
+};
+
+/// Rethrows what the kernel, the invariant or a helper throws, if no earlier schedule failed.
+SearchResult search(const Subject& subject, const Deadline& deadline, const Helpers& helpers = {});
+
+/// A schedule that throws has failed: it throws again when it is explained.
+StretchResult search_stretch(const Subject& subject, const Stretch& stretch, const StopCondition& should_stop);
 
 /// Whether the run ends a search.
 bool fails(const Run& run, const Options& options);

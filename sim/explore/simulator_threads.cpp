@@ -13,6 +13,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr unsigned kTicksToComeBack = 2;
+
 struct Ended {
   bool wrecked = false;
   std::exception_ptr exception;
@@ -48,9 +50,12 @@ void run_on_simulator_threads(const Subject& subject, unsigned jobs, const Deadl
                          std::move(future));
   }
   std::exception_ptr first_exception;
+  unsigned ticks_late = 0;
   for (auto& [thread, future] : threads) {
     while (future.wait_for(100ms) != std::future_status::ready) {
-      if (deadline.has_passed(200ms)) pthread_kill(thread.native_handle(), kInterruptSignal);
+      if (deadline.has_passed() && ++ticks_late > kTicksToComeBack) {
+        pthread_kill(thread.native_handle(), kInterruptSignal);
+      }
       if (while_waiting) while_waiting();
     }
     const Ended ended = future.get();

@@ -1,25 +1,11 @@
 // Gives each Simulator the private OS thread that its fibers need, and watches over them.
 #pragma once
 
-#include <chrono>
 #include <functional>
 
 #include "sim/explore/simulator.hpp"
 
 namespace gridlock::sim {
-
-class Deadline {
- public:
-  explicit Deadline(std::chrono::duration<double> allowed) : allowed_(allowed) {}
-
-  [[nodiscard]] bool has_passed(std::chrono::duration<double> by = {}) const {
-    return std::chrono::steady_clock::now() - start_ > allowed_ + by;
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::chrono::duration<double> allowed_;
-};
 
 using SimulatorWork = std::function<void(Simulator& simulator, unsigned job)>;
 

@@ -6,10 +6,12 @@
 #include <iterator>
 #include <sstream>
 
+#include "sim/explore/check.hpp"
 #include "sim/report/files.hpp"
 #include "sim/toolchain/build.hpp"
 #include "sim/toolchain/environment.hpp"
 #include "sim/toolchain/process.hpp"
+#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -32,6 +34,23 @@ std::vector<std::string> compiler_command(const KernelFileRequest& request, cons
   return words;
 }
 
+template <class Call>
+auto with_own_exceptions_as_bad_input(const Call& call) {
+  try {
+    return call();
+  } catch (const InputError&) {
+    throw;
+  } catch (const Unsupported&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("the kernel file threw an exception: {}", error.what()));
+  } catch (...) {
+    throw InputError("the kernel file threw something that is not a std::exception");
+  }
+}
+
 }  // namespace
 
 Options KernelFile::completed(Options options) const {
@@ -46,14 +65,20 @@ Options KernelFile::completed(Options options) const {
   return options;
 }
 
-Report KernelFile::check(const Options& options) const {
-  Report report = detail::check_call(experiment.call(), experiment.setup().launch, completed(options));
+void KernelFile::require_unchanged_host() const {
   if (const std::optional<std::string> name = variables.one_that_changed()) {
     throw InputError(fmt::format(
         "the kernel changes `{}`, a global or static variable, whose accesses gridlock cannot check. Keep what threads "
         "share in a buffer that is an argument, or in a GL_SHARED array",
         *name));
   }
+}
+
+Report KernelFile::check(const Options& options, const Helpers& helpers) const {
+  const Options all = completed(options);
+  Report report = with_own_exceptions_as_bad_input(
+      [&] { return check_subject(Subject(experiment.call(), experiment.setup().launch, all), helpers); });
+  require_unchanged_host();
   return report;
 }
 
@@ -78,7 +103,7 @@ KernelFile load_kernel_file(const KernelFileRequest& request) {
   if (entry == nullptr) {
     throw InputError(fmt::format("{} must define `gridlock::Experiment experiment()`", request.file.string()));
   }
-  return {.experiment = reinterpret_cast<decltype(&::experiment)>(entry)(),
+  return {.experiment = with_own_exceptions_as_bad_input(reinterpret_cast<decltype(&::experiment)>(entry)),
           .hash = checksum(read_text_file(library, kMaxFileBytes)),
           .variables = {library, entry}};
 }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "gridlock/experiment.hpp"
+#include "sim/explore/search.hpp"
 #include "sim/kernel_file/host_variables.hpp"
 
 namespace gridlock::sim {
@@ -24,7 +25,10 @@ struct KernelFile {
   [[nodiscard]] Options completed(Options options) const;
 
   /// Throws InputError if the kernel has changed a variable of the host.
-  [[nodiscard]] Report check(const Options& options) const;
+  void require_unchanged_host() const;
+
+  /// Throws InputError for that, and for an exception in the file's own code.
+  [[nodiscard]] Report check(const Options& options, const Helpers& helpers = {}) const;
 };
 
 bool is_kernel_file(const std::filesystem::path& file);

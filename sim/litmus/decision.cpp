@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "model/axiomatic/steering.hpp"
+#include "sim/check/deadline.hpp"
 #include "sim/report/assumptions.hpp"
 #include "sim/report/context.hpp"
 
@@ -78,17 +78,18 @@ void answer_can_hang(const axiomatic::Program& program, const Options& options, 
 }  // namespace
 
 Decision decide(const axiomatic::Program& program, const Options& options, unsigned loop_bound) {
-  const auto start = std::chrono::steady_clock::now();
-  const auto elapsed = [&] { return std::chrono::steady_clock::now() - start; };
+  const sim::Deadline deadline(options);
   // Either search may be endless, and must leave the other some time.
-  const auto is_half_time = [&] { return elapsed() > options.timeout / 2; };
+  const auto is_half_time = [half = sim::Deadline(options.timeout / 2, options.should_stop)] {
+    return half.has_passed();
+  };
   const HangSearch search = has_loop(program) ? search_for_hang(program, options, is_half_time) : HangSearch{};
 
   const bool is_weak = options.memory != MemoryModel::sc;
   axiomatic::Settings settings{
       .executions = is_weak ? axiomatic::Executions::all : axiomatic::Executions::sequentially_consistent,
       .loop_bound = loop_bound,
-      .should_stop = [&] { return elapsed() > options.timeout; }};
+      .should_stop = [&] { return deadline.has_passed(); }};
   Decision decision{.report = {.seed = options.seed, .machine = sim::machine_options_of(options)},
                     .allowed = allowed_outcomes(program, settings)};
   const axiomatic::Allowed& allowed = decision.allowed;

@@ -1,6 +1,5 @@
 #include "sim/program/attempts.hpp"
 
-#include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -10,12 +9,13 @@
 #include <new>
 #include <thread>
 
-#include "sim/explore/jobs.hpp"
+#include "sim/check/host_resources.hpp"
 #include "sim/report/findings.hpp"
 
 namespace gridlock::sim {
 
-Attempts::Attempts(const Execution& execute, const Options& its_options) : options(its_options), execute_(execute) {
+Attempts::Attempts(const Execution& execute, const Options& its_options, unsigned ranks)
+    : options(its_options), execute_(execute), deadline_(options), ranks_(ranks) {
   if (!(options.timeout.count() > 0)) throw InputError("the timeout must be above 0");
 }
 
@@ -23,7 +23,14 @@ Job Attempts::job_at(SchedulePlace place) const {
   Job job{.options = options, .index = place.index, .expected_steps = place.expected_steps};
   job.options.steps = false;
   job.options.picture = false;
-  job.options.timeout = options.timeout - (std::chrono::steady_clock::now() - start_);
+  job.options.timeout = deadline_.left();
+  return job;
+}
+
+Job Attempts::job_to_repeat(SchedulePlace place) const {
+  Job job = job_at(place);
+  job.options.timeout = options.timeout;
+  job.options.should_stop = [anew = deadline_.for_a_repeat()] { return anew.has_passed(); };
   return job;
 }
 
@@ -31,7 +38,7 @@ Attempt Attempts::run(const Job& job) const {
   Attempt attempt{.place = {.index = job.index, .expected_steps = job.expected_steps}};
   JobResult& result = attempt.result;
   try {
-    result = job.options.timeout.count() > 0 ? execute_(job) : JobResult{.out_of_time = true};
+    result = Deadline(job.options).has_passed() ? JobResult{.out_of_time = true} : execute_(job);
     if (result.bad_input) throw InputError(*result.bad_input);
   } catch (const std::bad_alloc&) {
     result = {.inconclusive_reason = "the simulator ran out of memory", .is_unsupported = true};
@@ -39,7 +46,7 @@ Attempt Attempts::run(const Job& job) const {
     attempt.exception = std::current_exception();
   }
   if (result.out_of_time) {
-    result.inconclusive_reason = fmt::format("the timeout of {} s passed", options.timeout.count());
+    result.inconclusive_reason = why_time_is_up(options);
   } else if (result.launches == 0 && !result.inconclusive_reason && !fails(result)) {
     result.inconclusive_reason = "no kernel ran, so nothing was checked";
     result.is_unsupported = true;
@@ -61,7 +68,8 @@ unsigned Attempts::workers() const {
   rusage children{};
   getrusage(RUSAGE_SELF, &own);
   getrusage(RUSAGE_CHILDREN, &children);
-  return affordable_jobs(options.jobs, std::uint64_t{1024} * std::max({own.ru_maxrss, children.ru_maxrss, 1L}));
+  return ranks_ *
+         affordable_jobs(options.jobs, std::uint64_t{1024} * std::max({own.ru_maxrss, children.ru_maxrss, 1L}));
 }
 
 void OrderedRuns::run(unsigned workers) const {

@@ -1,12 +1,12 @@
 // The runs of one program under one set of options and one timeout.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <functional>
 #include <optional>
 
+#include "sim/check/deadline.hpp"
 #include "sim/program/search.hpp"
 
 namespace gridlock::sim {
@@ -20,10 +20,13 @@ struct Attempt {
 class Attempts {
  public:
   /// Throws InputError for a timeout that is not above 0.
-  Attempts(const Execution& execute, const Options& its_options);
+  Attempts(const Execution& execute, const Options& its_options, unsigned ranks);
 
   /// With the time that is left.
   [[nodiscard]] Job job_at(SchedulePlace place) const;
+
+  /// With time of its own, since a failure that cannot be explained is of little use.
+  [[nodiscard]] Job job_to_repeat(SchedulePlace place) const;
 
   /// Any thread may call it. It throws nothing.
   [[nodiscard]] Attempt run(const Job& job) const;
@@ -31,14 +34,15 @@ class Attempts {
   [[nodiscard]] bool fails(const JobResult& result) const;
   [[nodiscard]] bool ends_search(const Attempt& attempt) const;
 
-  /// As many as were asked for, if runs as large as the largest so far leave room.
+  /// As many on each rank as were asked for, if runs as large as the largest so far leave room.
   [[nodiscard]] unsigned workers() const;
 
   const Options& options;
 
  private:
   const Execution& execute_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Deadline deadline_;
+  unsigned ranks_;
 };
 
 /// Runs that go side by side, and count in the order in which they were made, however they arrive.

@@ -6,15 +6,15 @@
 #include <deque>
 #include <sstream>
 
+#include "sim/check/deadline.hpp"
+#include "sim/toolchain/codec.hpp"
 #include "sim/toolchain/job_channel.hpp"
 
 namespace gridlock::sim {
 namespace {
 
 using ProcessEnding = ProcessResult::Ending;
-
-/// The runtime watches the timeout itself, and needs a moment to send what it has found.
-constexpr std::chrono::seconds kTimeToStop{1};
+using Briefing = std::tuple<std::uint64_t, std::string, std::string, std::string, bool>;
 
 Finding ending_finding(const Job& job, const ProcessResult& process) {
   const bool has_crashed = process.ending == ProcessEnding::signalled;
@@ -55,11 +55,18 @@ JobResult BuiltProgram::run(const Job& job) {
   const JobChannel channel(job);
   Process process{.command = settings_.command,
                   .environment = settings_.environment,
-                  .time_limit = job.options.timeout + kTimeToStop,
+                  .time_limit = job.options.timeout + kTimeToAnswer,
                   .input = &input_,
                   .inherited = {{.ours = channel.descriptor(), .theirs = JobChannel::kChildDescriptor}}};
   process.environment.push_back(JobChannel::environment_entry());
-  if (job.watch) process.should_stop = [&] { return job.watch(channel.coverage()); };
+  std::optional<Deadline> to_answer;
+  process.should_stop = [&] {
+    if (!to_answer && is_interrupted(job.options)) {
+      channel.ask_to_stop();
+      to_answer.emplace(kTimeToAnswer);
+    }
+    return (to_answer && to_answer->has_passed()) || (job.watch && job.watch(channel.coverage()));
+  };
   if (!first_) {
     process.echo_output = settings_.output;
     process.echo_errors = settings_.errors;
@@ -79,6 +86,18 @@ JobResult BuiltProgram::run(const Job& job) {
     attach_if_new(result.findings.front(), "standard error", ended.errors.text, first_->errors);
   }
   return result;
+}
+
+std::string BuiltProgram::briefing() {
+  const FirstRun first = first_.value_or(FirstRun{});
+  const InputSpool::Spooled input = input_.spooled();
+  return encoded(Briefing{first.index, first.output, first.errors, input.bytes, input.has_ended});
+}
+
+void BuiltProgram::follow(const std::string& briefing) {
+  auto [index, output, errors, input, input_has_ended] = decoded<Briefing>(briefing);
+  first_ = {.index = index, .output = std::move(output), .errors = std::move(errors)};
+  input_.replace({.bytes = std::move(input), .has_ended = input_has_ended});
 }
 
 void BuiltProgram::judge_ending(const Job& job, const ProcessResult& process, bool has_result,

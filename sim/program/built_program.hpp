@@ -37,6 +37,10 @@ class BuiltProgram {
   /// Every run gets the same from it.
   InputSpool& input() { return input_; }
 
+  /// What the first run read and printed. With it, another process can make the later runs as this one would.
+  std::string briefing();
+  void follow(const std::string& briefing);
+
  private:
   struct FirstRun {
     std::uint64_t index = 0;

@@ -49,8 +49,7 @@ Trial trial_of_attempt(const Attempt& attempt, bool with_warnings) {
   return trial;
 }
 
-Job logging_job(const Attempts& attempts, SchedulePlace place, const std::optional<Schedule>& schedule) {
-  Job job = attempts.job_at(place);
+Job logging(Job job, const std::optional<Schedule>& schedule) {
   job.options.schedule = schedule;
   job.logs_schedule = true;
   return job;
@@ -63,7 +62,7 @@ void shrink_failure(const Attempts& attempts, Failure& failure, bool keeps_lengt
   const JobResult& failed = failure.attempt.result;
   if (failed.is_deterministic || failed.steps == 0 || failed.work > kWorkToShrink / kFewestCandidates) return;
   const auto run = [&](const std::optional<Schedule>& schedule) {
-    return attempts.run(logging_job(attempts, failure.attempt.place, schedule));
+    return attempts.run(logging(attempts.job_at(failure.attempt.place), schedule));
   };
   const auto judge = [&](const Attempt& attempt) { return trial_of_attempt(attempt, attempts.options.deny_warnings); };
   const Trial original = judge(run(failure.schedule));
@@ -78,10 +77,9 @@ void shrink_failure(const Attempts& attempts, Failure& failure, bool keeps_lengt
 void explain_failure(const Attempts& attempts, Failure failure, ProgramReport& report) {
   const Options& options = attempts.options;
   report.place = failure.attempt.place;
-  Job job = logging_job(attempts, report.place, failure.schedule);
+  Job job = logging(attempts.job_to_repeat(report.place), failure.schedule);
   job.options.steps = options.steps;
   job.options.picture = options.picture;
-  job.options.timeout = options.timeout;
   job.focus = failure.attempt.result.focus;
   job.explains_staleness = failure.attempt.result.stale_accesses != 0;
   Attempt again = attempts.run(job);

@@ -29,7 +29,8 @@ std::uint64_t planned_schedules(const Options& options, const JobResult& first) 
 
 class ProgramSearch {
  public:
-  ProgramSearch(const Execution& execute, const Options& options) : attempts_(execute, options), options_(options) {
+  ProgramSearch(const Execution& execute, const Options& options, unsigned ranks)
+      : attempts_(execute, options, ranks), options_(options) {
     report_.seed = options.seed;
     report_.machine = machine_options_of(options);
   }
@@ -125,9 +126,8 @@ class ProgramSearch {
     if (!result.failure) return;
     report_.is_shortest = result.failure->result.is_shortest;
     // The search has numbered sites in its own order, so its focus fits no other run.
-    Job job = attempts_.job_at(result.failure->place);
+    Job job = attempts_.job_to_repeat(result.failure->place);
     job.options.schedule = result.failing_schedule;
-    job.options.timeout = options_.timeout;
     result.failure->result.focus = attempts_.run(job).result.focus;
     failure_ = {.attempt = *std::move(result.failure), .schedule = std::move(result.failing_schedule)};
   }
@@ -160,14 +160,14 @@ class ProgramSearch {
 
 }  // namespace
 
-ProgramReport search_program(const Execution& execute, const Options& options) {
+ProgramReport search_program(const Execution& execute, const Options& options, unsigned ranks) {
   // A schedule that is spelled out may name any block that fits, and schedule 0 would not have started it yet.
   if (options.schedule) return replay_program(execute, options, {.index = 1});
-  return ProgramSearch(execute, options).search();
+  return ProgramSearch(execute, options, ranks).search();
 }
 
 ProgramReport replay_program(const Execution& execute, const Options& options, SchedulePlace place) {
-  return ProgramSearch(execute, options).replay(place);
+  return ProgramSearch(execute, options, 1).replay(place);
 }
 
 }  // namespace gridlock::sim

@@ -23,9 +23,9 @@ struct ProgramReport : Report {
   SchedulePlace place{};  ///< Of the schedule that failed.
 };
 
-/// The same for any number of jobs, unless time ran out.
+/// The same for any number of jobs, unless time ran out. `execute` spreads its runs over so many `ranks`.
 /// Throws InputError for a result with `bad_input`, and rethrows what `execute` throws.
-ProgramReport search_program(const Execution& execute, const Options& options);
+ProgramReport search_program(const Execution& execute, const Options& options, unsigned ranks = 1);
 
 /// Runs only the schedule at `place`. It follows `options.schedule`, if that is set.
 ProgramReport replay_program(const Execution& execute, const Options& options, SchedulePlace place);

@@ -154,6 +154,7 @@ class Interpreter final : public sim::FrontEnd {
   Values read_all(unsigned lane, const Step& step, const std::vector<Passed>& passed);
   void write_passed(unsigned lane, const Step& step, const Passed& passed, const std::vector<Value>& values);
   std::optional<std::uint32_t> callee_of(unsigned lane, const Step& step);
+  void require_room_for_a_call(const Step& step);
   void call(unsigned lane, const Step& step);
   void return_from_call(unsigned lane, const Step& step);
   void system_call(unsigned lane, const Step& step);
@@ -166,6 +167,8 @@ class Interpreter final : public sim::FrontEnd {
   std::map<unsigned, GridContext> grids_;
   std::vector<std::unique_ptr<WarpContext>> warps_;  ///< By the slot of lane 0, over 32.
   MatteringRows mattering_;
+  std::uint64_t too_deep_ = 0;
+  std::uint64_t calls_made_ = 0;
   std::set<std::string> texts_;  ///< What faults point to.
 
   // For one resume.

@@ -68,9 +68,25 @@ std::optional<std::uint32_t> Interpreter::callee_of(unsigned lane, const Step& s
   return callee;
 }
 
+// A thread's stack is bounded, but many threads that recurse without end would fill the memory before one overflows.
+void Interpreter::require_room_for_a_call(const Step& step) {
+  constexpr std::uint64_t kMostDeepCalls = 1'000'000;
+  constexpr std::size_t kUsualDepth = 32;
+  if (++calls_made_ % kMostDeepCalls != 0) return;
+  std::uint64_t deep_calls = 0;
+  for (const auto& warp : warps_) {
+    if (!warp) continue;
+    for (const LaneStack& stack : warp->stacks) {
+      deep_calls += std::max(stack.frames.size(), kUsualDepth) - kUsualDepth;
+    }
+  }
+  if (deep_calls > kMostDeepCalls) refuse(step, "a recursion with over a million calls in progress, over all threads");
+}
+
 void Interpreter::call(unsigned lane, const Step& step) {
   const std::optional<std::uint32_t> index = callee_of(lane, step);
   if (!index) return;
+  require_room_for_a_call(step);
   const Program& program = *warp_->grid->program;
   const Routine& callee = program.routines[*index];
   const Values arguments = read_all(lane, step, program.routines[at_.routine].calls[step.call].arguments);

@@ -6,6 +6,7 @@
 #include <boost/crc.hpp>
 #include <cerrno>
 #include <fstream>
+#include <random>
 #include <system_error>
 
 #include "sim/report/sources.hpp"
@@ -48,6 +49,11 @@ Json parse(const fs::path& path) {
 
 }  // namespace
 
+fs::path partial_beside(const fs::path& target) {
+  // Containers and machines that share a folder can have the same process numbers.
+  return target.parent_path() / fmt::format(".gridlock-{}-{}.partial", gettid(), std::random_device{}());
+}
+
 void write_file(const fs::path& path, std::string_view text) {
   const auto failure = [&](const std::string& reason) {
     return InputError(fmt::format("cannot write {}: {}", path.string(), reason));
@@ -60,7 +66,7 @@ void write_file(const fs::path& path, std::string_view text) {
   }
   const fs::path target = fs::weakly_canonical(path, error);
   if (error) throw failure(error.message());
-  const fs::path partial = target.parent_path() / fmt::format(".gridlock-{}.partial", gettid());
+  const fs::path partial = partial_beside(target);
   if (write_directly(partial, text)) {
     fs::rename(partial, target, error);
   } else {

@@ -14,6 +14,9 @@ namespace gridlock::sim {
 constexpr std::uintmax_t kMaxFileBytes = std::uintmax_t{256} << 20;
 constexpr int kMaxNesting = 32;
 
+/// A hidden name that no other writer has, from which a whole file is renamed to `target`.
+std::filesystem::path partial_beside(const std::filesystem::path& target);
+
 /// Writes beside the file and then renames, so that a failure leaves the old file whole. Throws InputError.
 void write_file(const std::filesystem::path& path, std::string_view text);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/check/deadline.hpp"
 #include "sim/report/faults.hpp"
 #include "sim/report/hang.hpp"
 #include "sim/report/races.hpp"
@@ -102,15 +103,13 @@ std::vector<Finding> warnings_of(const Context& context) {
 
 std::optional<std::string> inconclusive_reason(const Context& context, const Options& options) {
   const Run& run = context.run;
-  const double seconds = options.timeout.count();
   if (run.runaway) {
     const std::string where =
         run.runaway->line != 0 ? fmt::format("{}:{}", run.runaway->file, run.runaway->line) : "its start";
-    return fmt::format(
-        "the timeout of {} s passed while a thread ran on from {} without touching memory or synchronizing", seconds,
-        where);
+    return fmt::format("{} while a thread ran on from {} without touching memory or synchronizing",
+                       why_time_is_up(options), where);
   }
-  if (run.ending == Ending::out_of_time) return fmt::format("the timeout of {} s passed", seconds);
+  if (run.ending == Ending::out_of_time) return why_time_is_up(options);
   if (run.ending != Ending::out_of_steps) return std::nullopt;
   const Slot slot = run.state.runnable.next_from(0);
   std::string reason = fmt::format("a schedule used up its budget of {}", counted(run.state.steps, "step"));

@@ -4,7 +4,6 @@
 // fresh State and Checker, and only memory carries over. So a long program costs no more than its launches do.
 #pragma once
 
-#include <chrono>
 #include <map>
 #include <memory>
 #include <optional>
@@ -132,8 +131,7 @@ class VirtualDevice::Execution {
   Schedule found_schedule_;  ///< What the last search left to follow.
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<Scheduler> plain_scheduler_;  ///< For the epochs in which a literal schedule has no turns.
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  StopCondition is_late_ = [this] { return std::chrono::steady_clock::now() - start_ > job.options.timeout; };
+  StopCondition is_late_ = [deadline = Deadline(job.options)] { return deadline.has_passed(); };
   JobResult so_far_;  ///< Of the epochs before this one.
   std::uint64_t largest_cluster_ = 1;
   bool is_over_ = false;

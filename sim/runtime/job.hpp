@@ -30,7 +30,7 @@ struct SearchedLaunch {
 };
 
 struct Job {
-  /// Not used: schedules, invariant, jobs, stack_bytes, shrink and the callbacks.
+  /// Not used: schedules, invariant, jobs, stack_bytes, shrink and the callbacks that show progress.
   /// The timeout is the time that this one schedule may take.
   Options options{};
   std::uint64_t index = 0;           ///< Of the schedule. It also decides when blocks start, so a replay keeps it.

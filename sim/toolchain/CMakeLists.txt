@@ -7,6 +7,7 @@ add_library(gridlock_toolchain STATIC
   libraries.cpp
   nvcc.cpp
   nvcc_flags.cpp
+  orphans.cpp
   process.cpp
   registers.cpp
   temporary_folder.cpp

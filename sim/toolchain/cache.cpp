@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include <map>
-#include <random>
 
+#include "sim/report/files.hpp"
 #include "sim/report/sources.hpp"
 #include "sim/toolchain/environment.hpp"
 
@@ -75,9 +75,7 @@ void Cache::trim() const {
 }
 
 std::error_code copy_whole(const fs::path& source, const fs::path& target) {
-  // Containers that share a folder can have the same process numbers.
-  const fs::path partial =
-      target.parent_path() / fmt::format(".gridlock-{}-{}.partial", gettid(), std::random_device{}());
+  const fs::path partial = partial_beside(target);
   std::error_code error;
   if (fs::copy_file(source, partial, error)) fs::rename(partial, target, error);
   std::error_code ignored;

@@ -23,7 +23,7 @@ bool has_input_waiting() {
 
 InputSpool::InputSpool() {
   struct stat status{};
-  has_ended_ = fstat(STDIN_FILENO, &status) != 0;
+  spooled_.has_ended = fstat(STDIN_FILENO, &status) != 0;
   if (S_ISREG(status.st_mode)) file_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
 }
 
@@ -34,17 +34,28 @@ std::optional<std::string> InputSpool::read_from(std::size_t offset) {
     return count > 0 ? std::optional(chunk.erase(count)) : std::nullopt;
   }
   const std::scoped_lock lock(mutex_);
-  if (offset == spooled_.size() && !has_ended_ && has_input_waiting()) {
+  if (offset == spooled_.bytes.size() && !spooled_.has_ended && !is_replaced_ && has_input_waiting()) {
     if (offset >= kMostBytes) {
       throw InputError(
           fmt::format("standard input is over the limit of {} MiB for a pipe; redirect a file", kMostBytes >> 20));
     }
     const ssize_t count = read(STDIN_FILENO, chunk.data(), chunk.size());
-    has_ended_ = count <= 0;
-    if (count > 0) spooled_.append(chunk, 0, count);
+    spooled_.has_ended = count <= 0;
+    if (count > 0) spooled_.bytes.append(chunk, 0, count);
   }
-  if (offset == spooled_.size() && has_ended_) return std::nullopt;
-  return spooled_.substr(offset, kInputChunk);
+  if (offset == spooled_.bytes.size() && spooled_.has_ended) return std::nullopt;
+  return spooled_.bytes.substr(offset, kInputChunk);
+}
+
+InputSpool::Spooled InputSpool::spooled() {
+  const std::scoped_lock lock(mutex_);
+  return spooled_;
+}
+
+void InputSpool::replace(Spooled others) {
+  const std::scoped_lock lock(mutex_);
+  spooled_ = std::move(others);
+  is_replaced_ = true;
 }
 
 }  // namespace gridlock::sim

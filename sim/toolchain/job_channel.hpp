@@ -1,8 +1,6 @@
 // Takes a Job to a child process, and its JobResult back, on a descriptor of their own.
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
 #include <string>
 
@@ -20,6 +18,8 @@ std::optional<Job> job_from_environment();
 /// It may be called at exit, after static objects are gone.
 void send_result(const JobResult& result);
 
+struct LiveState;
+
 /// The parent's end.
 class JobChannel {
  public:
@@ -27,6 +27,9 @@ class JobChannel {
   static constexpr int kChildDescriptor = 198;
 
   explicit JobChannel(const Job& job);
+  JobChannel(const JobChannel&) = delete;
+  JobChannel& operator=(const JobChannel&) = delete;
+  ~JobChannel();
 
   [[nodiscard]] int descriptor() const { return file_.get(); }
 
@@ -36,12 +39,15 @@ class JobChannel {
   /// How far the child's search has come.
   [[nodiscard]] Coverage coverage() const;
 
+  /// The child's run ends as at its timeout, if it is in the simulator.
+  void ask_to_stop() const;
+
   /// Once the child has ended. Empty if it sent none.
   [[nodiscard]] std::optional<JobResult> result() const;
 
  private:
   Descriptor file_;
-  off_t coverage_at_ = 0;
+  LiveState* live_ = nullptr;
 };
 
 }  // namespace gridlock::sim

@@ -144,7 +144,7 @@ class Child {
   ~Child() {
     close(handle_);
     kill_group();
-    while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+    while (waitpid(-id_, nullptr, 0) > 0 || errno == EINTR) {
     }
   }
 

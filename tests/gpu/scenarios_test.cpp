@@ -5,6 +5,12 @@
 namespace gridlock::scenarios {
 namespace {
 
+sim::ProgramReport check_as_ptx(const Program& program, const Options& options,
+                                const std::optional<sim::SchedulePlace>& place = std::nullopt) {
+  const sim::Execution execute = execution_as_ptx(program, options);
+  return place ? sim::replay_program(execute, options, *place) : sim::search_program(execute, options);
+}
+
 using namespace testing_support;
 
 constexpr std::uint64_t kSeeds = 20;

@@ -1,0 +1,18 @@
+add_library(gridlock_ranks STATIC ranks.cpp spread.cpp)
+gridlock_compile_by_folder(gridlock_ranks)
+target_compile_options(gridlock_ranks PRIVATE -Og)
+target_link_libraries(gridlock_ranks PUBLIC gridlock_program)
+
+option(GRIDLOCK_USE_MPI "Let mpirun spread a command, if Open MPI is found" ON)
+if(GRIDLOCK_USE_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+if(GRIDLOCK_USE_MPI AND MPI_CXX_FOUND)
+  add_library(gridlock_mpi MODULE open_mpi.cpp)
+  target_include_directories(gridlock_mpi PRIVATE ${PROJECT_BINARY_DIR}/layers/sim)
+  target_link_libraries(gridlock_mpi PRIVATE MPI::MPI_CXX)
+  set_target_properties(gridlock_mpi PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH_USE_LINK_PATH ON)
+  add_dependencies(gridlock_ranks gridlock_mpi)
+endif()
