@@ -66,7 +66,7 @@ void add_search_options(CLI::App& command, Options& options) {
                        "How schedules are chosen (default: mixed)");
   add_number<unsigned>(command, "--jobs", options.jobs, 1, "Schedules to run at once (default: one for each core)");
   add_number<std::uint64_t>(command, "--max-steps", options.max_steps, 1,
-                            "A schedule's budget (default: a million, and 1,000 a thread)");
+                            "A schedule's budget (default: a million, or five for PTX, and 1,000 a thread)");
   add_timeout(command, options);
 }
 

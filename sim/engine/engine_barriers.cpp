@@ -40,7 +40,9 @@ void Engine::warp_arrives(const Lane& member, LaneMask lanes) {
     return;
   }
   if (barrier.counts.arrived == 0) barrier.first_arrival = {leader.thread.id, request.site};
-  barrier.counts = counts.value();
+  // Field by field, since a wide load of what was just stored in parts stalls the processor.
+  const auto& [arrived, expected_threads, reduces, voters, true_votes] = counts.value();
+  barrier.counts = {arrived, expected_threads, reduces, voters, true_votes};
   if (warp.shares_clock) {
     barrier.clock.join(leader.thread.knowledge.clock);
   } else {

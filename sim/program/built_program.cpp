@@ -8,6 +8,7 @@
 
 #include "sim/check/deadline.hpp"
 #include "sim/toolchain/codec.hpp"
+#include "sim/toolchain/environment.hpp"
 #include "sim/toolchain/job_channel.hpp"
 
 namespace gridlock::sim {
@@ -15,6 +16,11 @@ namespace {
 
 using ProcessEnding = ProcessResult::Ending;
 using Briefing = std::tuple<std::uint64_t, std::string, std::string, std::string, bool>;
+
+/// Page faults would take up to half of a large launch's time.
+constexpr const char* kHeapInHugePages =
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4000000:glibc.malloc.mmap_threshold=30000000:"
+    "glibc.malloc.trim_threshold=60000000";
 
 Finding ending_finding(const Job& job, const ProcessResult& process) {
   const bool has_crashed = process.ending == ProcessEnding::signalled;
@@ -59,6 +65,7 @@ JobResult BuiltProgram::run(const Job& job) {
                   .input = &input_,
                   .inherited = {{.ours = channel.descriptor(), .theirs = JobChannel::kChildDescriptor}}};
   process.environment.push_back(JobChannel::environment_entry());
+  process.environment.push_back(with_item_first("GLIBC_TUNABLES", kHeapInHugePages));
   std::optional<Deadline> to_answer;
   process.should_stop = [&] {
     if (!to_answer && is_interrupted(job.options)) {

@@ -258,7 +258,7 @@ std::uint64_t Interpreter::fingerprint(sim::Slot slot) {
   const WarpContext& warp = *warps_[index];
   sim::Hasher hasher;
   // Hashing every frame at each poll would make an endless recursion quadratic. So no such state ever recurs.
-  constexpr std::size_t kDeepestSpin = 256;
+  constexpr std::size_t kDeepestSpin = 64;
   if (!warp.stacks.empty() && warp.stacks[lane].frames.size() > kDeepestSpin) return hasher.add(++too_deep_).value();
   hasher.add(warp.positions.of(lane).routine, warp.positions.of(lane).pc, warp.novelties[lane]);
   mattering_.for_each(warp, lane, [&](Reg reg) { hasher.add(warp.rows[reg][lane]); });

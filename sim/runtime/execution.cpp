@@ -159,7 +159,9 @@ std::optional<Ending> VirtualDevice::Execution::step() {
 }
 
 std::uint64_t VirtualDevice::Execution::max_steps() const {
-  return job.options.max_steps.value_or(default_max_steps(threads_in_epoch_));
+  // A whole program loops for longer than a kernel that was written to be tested.
+  constexpr std::uint64_t kFurtherSteps = 4'000'000;
+  return job.options.max_steps.value_or(std::min(default_max_steps(threads_in_epoch_) + kFurtherSteps, kMaxSteps));
 }
 
 void VirtualDevice::Execution::finish_markers() {

@@ -14,6 +14,7 @@
 #include "sim/report/files.hpp"
 #include "sim/report/suppression_file.hpp"
 #include "sim/toolchain/descriptor.hpp"
+#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::testing_support {
 namespace {
@@ -32,6 +33,8 @@ bool is_accepted(const std::function<void()>& read) {
   } catch (const InputError&) {
     return false;
   } catch (const ptx::Unsupported&) {
+    return false;
+  } catch (const sim::Unsupported&) {
     return false;
   }
 }

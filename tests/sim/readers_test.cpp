@@ -35,6 +35,14 @@ TEST(Readers, ReadTheirSamplesHoweverTheyWereSaved) {
   }
 }
 
+TEST(Readers, SurviveWhatLibFuzzerFound) {
+  for (const std::filesystem::path& folder : std::filesystem::directory_iterator(kTests / "fuzzing/finds")) {
+    for (const std::filesystem::path& find : std::filesystem::directory_iterator(folder)) {
+      EXPECT_NO_THROW(reads(folder.filename().string(), read_file(find))) << find;
+    }
+  }
+}
+
 TEST(Readers, RefuseEndlessNesting) {
   constexpr std::size_t kDepth = 200'000;
   const std::string kernel = ".version 8.0\n.target sm_80\n.address_size 64\n.entry k()\n";
