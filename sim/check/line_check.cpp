@@ -182,6 +182,14 @@ GRIDLOCK_VECTOR_LOOPS LineRecord record_for_line_of(const WarpAccess& access, un
     record.is_disjoint = true;
     return record;
   }
+  if (access.is_dense && access.lanes == model::kAllLanes && access.size == kWordBytes && access.lowest == start) {
+    std::ranges::transform(access.offsets, record.offsets.begin(),
+                           [&](std::uint32_t offset) { return static_cast<std::uint8_t>(offset - start); });
+    record.bytes = ~ByteMask{0};
+    record.lanes = access.lanes;
+    record.is_disjoint = true;
+    return record;
+  }
   // A lane's access is aligned and at most 32 bytes, so it lies within one line.
   const std::uint32_t own_words = (1U << (access.size + kWordBytes - 1) / kWordBytes) - 1;
   std::uint32_t words = 0;

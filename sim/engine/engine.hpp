@@ -94,6 +94,7 @@ class Engine {
     unsigned stores_to_keep = 0;
     bool is_news = false;  ///< The thread did not know of that store.
     bool keeps_older = true;
+    bool may_merge = false;   ///< An update that changes nothing need not be a new store.
     bool only_reads = false;  ///< There is no room for a store after that one.
     std::optional<Access::Source> source{};
   };

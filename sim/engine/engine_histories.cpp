@@ -1,6 +1,7 @@
 // Weak memory. A strong access first picks the store that it meets. If that is an older one, its value takes the
 // newest's place in memory for the length of the access, so the access itself is the same code either way.
 #include <functional>
+
 #include "sim/engine/engine.hpp"
 
 namespace gridlock::sim {
@@ -19,6 +20,12 @@ bool is_too_large(const StoredValue& value, unsigned stores_to_keep) {
   return std::ranges::any_of(value.publications, [&](const auto& element) {
     return element.second.channels.size() > most_parties(stores_to_keep);
   });
+}
+
+/// A counter that a whole grid adds to has a channel for each block, and its older values would be dropped anyway.
+bool is_too_costly_to_copy(const Publications* publications, unsigned stores_to_keep) {
+  return publications != nullptr &&
+         publications->channels.size() > most_parties(std::max(stores_to_keep, kSampledStores));
 }
 
 bool release_the_same(const Publications& first, const Publications& second) {
@@ -123,6 +130,7 @@ void Engine::begin_visit(const Lane& lane, const Bytes& bytes, const Intent& int
   const bool is_partly_undefined = (bytes.any_flags() & flag::detailed) != 0 || (lane.warp().tainted & lane.group) != 0;
   if (is_partly_undefined) history.forget_before(history.newest());
   visit_.keeps_older = !is_partly_undefined;
+  visit_.may_merge = visit_.stores_to_keep > 1;
   pick_store(lane, intent);
 
   const Store& store = history.stores[visit_.index];
@@ -131,7 +139,11 @@ void Engine::begin_visit(const Lane& lane, const Bytes& bytes, const Intent& int
   visit_.source = Access::Source{.chain = observes ? store.chain : 0, .tick = store.written.tick};
   AddressSpace& space = space_of(bytes);
   const bool is_stale = visit_.index != history.newest();
-  if (is_stale || intent.kind != AccessKind::read) {
+  if (!is_stale && intent.kind != AccessKind::read &&
+      is_too_costly_to_copy(space.find_publications(bytes), visit_.stores_to_keep)) {
+    visit_.keeps_older = false;
+    visit_.may_merge = false;
+  } else if (is_stale || intent.kind != AccessKind::read) {
     history.stores.back().value = space.stored_value(bytes, history.element_size);
   }
   if (is_stale) space.restore_value(bytes, store.value);
@@ -155,7 +167,7 @@ std::optional<Event::Stale> Engine::end_visit(const Lane& lane, const Bytes& byt
 
   // Otherwise a lock that is tried again and again would push every other store out.
   Store& met = history.stores[visit_.index];
-  const bool merges = done == AccessKind::update && visit_.stores_to_keep > 1 && chain != 0 && met.scope == scope &&
+  const bool merges = done == AccessKind::update && visit_.may_merge && chain != 0 && met.scope == scope &&
                       is_unchanged(met.value, bytes, space.find_publications(bytes));
   const Moment now{.actor = lane.thread.id, .tick = state_.now};
   std::size_t oldest_to_keep = 0;

@@ -8,7 +8,6 @@
 
 #include "sim/check/deadline.hpp"
 #include "sim/toolchain/codec.hpp"
-#include "sim/toolchain/environment.hpp"
 #include "sim/toolchain/job_channel.hpp"
 
 namespace gridlock::sim {
@@ -16,11 +15,6 @@ namespace {
 
 using ProcessEnding = ProcessResult::Ending;
 using Briefing = std::tuple<std::uint64_t, std::string, std::string, std::string, bool>;
-
-/// Page faults would take up to half of a large launch's time.
-constexpr const char* kHeapInHugePages =
-    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4000000:glibc.malloc.mmap_threshold=30000000:"
-    "glibc.malloc.trim_threshold=60000000";
 
 Finding ending_finding(const Job& job, const ProcessResult& process) {
   const bool has_crashed = process.ending == ProcessEnding::signalled;
@@ -65,7 +59,6 @@ JobResult BuiltProgram::run(const Job& job) {
                   .input = &input_,
                   .inherited = {{.ours = channel.descriptor(), .theirs = JobChannel::kChildDescriptor}}};
   process.environment.push_back(JobChannel::environment_entry());
-  process.environment.push_back(with_item_first("GLIBC_TUNABLES", kHeapInHugePages));
   std::optional<Deadline> to_answer;
   process.should_stop = [&] {
     if (!to_answer && is_interrupted(job.options)) {

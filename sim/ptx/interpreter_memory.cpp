@@ -29,6 +29,24 @@ GRIDLOCK_VECTOR_LOOPS void add_offset(Row& addresses, const Row& bases, AddressF
   }
 }
 
+/// The common case, in which a whole warp accesses one element after another, needs one reduction and not five.
+GRIDLOCK_VECTOR_LOOPS bool fill_in_if_dense(sim::WarpAccess& access, const Row& bases, std::uint32_t first,
+                                            std::uint32_t bytes) {
+  const std::uint32_t size = access.size;
+  const std::uint64_t last = first + (std::uint64_t{size} * (model::kWarpSize - 1));
+  if (access.lanes != model::kAllLanes || last >= bytes || bases.back() - bases.front() != last - first) return false;
+  std::uint64_t gaps = 0;
+  for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
+    gaps |= (bases[lane] - bases.front()) ^ (lane * size);
+    access.offsets[lane] = first + (lane * size);
+  }
+  access.lowest = first;
+  access.highest = static_cast<std::uint32_t>(last);
+  access.any_bits = first | size;
+  access.is_dense = true;
+  return gaps == 0;
+}
+
 /// Fills in the offsets from `start`, and keeps of the lanes those that are within `bytes`. The first is one.
 GRIDLOCK_VECTOR_LOOPS void keep_lanes_within(sim::WarpAccess& access, const Row& bases, AddressForm form,
                                              std::uint64_t start, std::uint32_t bytes) {
@@ -38,8 +56,6 @@ GRIDLOCK_VECTOR_LOOPS void keep_lanes_within(sim::WarpAccess& access, const Row&
   std::uint32_t lowest = first;
   std::uint32_t highest = first;
   std::uint32_t any_bits = 0;
-  std::uint32_t gaps = 0;
-  const std::uint32_t size = access.size;
   for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
     const std::uint64_t offset = address_from(bases[lane], form) - start;
     const auto low = static_cast<std::uint32_t>(offset);
@@ -52,13 +68,12 @@ GRIDLOCK_VECTOR_LOOPS void keep_lanes_within(sim::WarpAccess& access, const Row&
     lowest = std::min(lowest, kept);
     highest = std::max(highest, kept);
     any_bits |= kept;
-    gaps |= kept ^ (first + (lane * size));
   }
   access.lanes = inside;
   access.lowest = lowest;
   access.highest = highest;
   access.any_bits = any_bits;
-  access.is_dense = gaps == 0;
+  access.is_dense = false;
 }
 
 /// The engine has a rule of its own for what can never be done to another block's mbarrier.
@@ -316,8 +331,10 @@ model::LaneMask Interpreter::access_together(const Step& step, LaneMask lanes) {
     }
     together.region = window->region;
     together.lanes = waiting;
-    keep_lanes_within(together, bases, step.address, first - (target.address - window->base),
-                      static_cast<std::uint32_t>(window->bytes));
+    const auto offset = static_cast<std::uint32_t>(target.address - window->base);
+    const auto bytes = static_cast<std::uint32_t>(window->bytes);
+    if (!fill_in_if_dense(together, bases, offset, bytes))
+      keep_lanes_within(together, bases, step.address, first - offset, bytes);
     left |= loads ? engine_->load_together(warp_->first_slot, together, std::span(loaded_rows_).first(regs.size()))
                   : engine_->store_together(warp_->first_slot, together, std::span(stored_rows_).first(regs.size()));
   }

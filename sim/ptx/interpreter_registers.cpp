@@ -17,9 +17,16 @@ unsigned component(Dim3 shape, Special which, Special first) {
 }
 
 /// Counts through the block as its ranks do, which saves 64 divisions.
-Row thread_indices(Dim3 shape, unsigned first_rank, Special which) {
-  Row row{};
+GRIDLOCK_VECTOR_LOOPS void fill_with_thread_indices(Row& row, Dim3 shape, unsigned first_rank, Special which) {
   Dim3 index = model::index_of_rank(shape, first_rank);
+  if (index.x + model::kWarpSize <= shape.x) {
+    const std::uint64_t first = component(index, which, Special::tid_x);
+    const std::uint64_t counts = which == Special::tid_x ? ~std::uint64_t{0} : 0;
+    for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
+      row[lane] = first + (lane & counts);
+    }
+    return;
+  }
   for (std::uint64_t& value : row) {
     value = component(index, which, Special::tid_x);
     if (++index.x < shape.x) continue;
@@ -28,7 +35,6 @@ Row thread_indices(Dim3 shape, unsigned first_rank, Special which) {
     index.y = 0;
     ++index.z;
   }
-  return row;
 }
 
 std::uint64_t special_of_cluster(const GridContext& grid, unsigned block, Special which) {
@@ -129,7 +135,7 @@ void Interpreter::read_special(const Step& step, LaneMask lanes) {
   if (step.matters) note_identity(step);
   Row& values = scratch_.front();
   if (step.special <= Special::tid_z) {
-    values = thread_indices(warp_->grid->launch.block, sim::rank_of(warp_->first_thread), step.special);
+    fill_with_thread_indices(values, warp_->grid->launch.block, sim::rank_of(warp_->first_thread), step.special);
   } else if ((step.special >= Special::laneid && step.special <= Special::lanemask_ge) ||
              step.special == Special::frame) {
     model::for_each_lane(lanes, [&](unsigned lane) { values[lane] = special_of_lane(step.special, lane); });
