@@ -59,7 +59,7 @@ void Engine::resume_warp(const Lane& lane) {
   const bool may_part = !is_alone && warp.live != lane.group && !state_.grids[lane.block.grid].stays_converged;
   if (may_part && chooser_.choose(Choice::run_apart, 2) == 1) turn_.pace = WarpTurn::Pace::apart;
 
-  const Operation operation = front_end_.resume(*this, lane.slot, lane.thread.id, lane.thread.result);
+  const Operation& operation = front_end_.resume(*this, lane.slot, lane.thread.id, lane.thread.result);
   warp.ready &= ~operation.lanes;
   warp.impatient &= warp.ready & ~lane.group;
   warp.left_behind = operation.lanes != 0 ? warp.ready : warp.left_behind & warp.ready;

@@ -46,8 +46,8 @@ class FrontEnd {
   virtual void prepare(Slot /*slot*/) {}
 
   /// Gives a thread the result of its last operation, and runs it to its next. Its plain accesses go straight to
-  /// `engine`. The first call for a thread starts it.
-  virtual Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) = 0;
+  /// `engine`. The first call for a thread starts it. The operation is valid until the next call.
+  virtual const Operation& resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) = 0;
 
   /// Equal for two moments only if the thread would go on in the same way from both.
   [[nodiscard]] virtual std::uint64_t fingerprint(Slot slot) = 0;

@@ -5,6 +5,8 @@
 #include <ranges>
 #include <utility>
 
+#include "sim/engine/large_buffers.hpp"
+
 namespace gridlock::sim {
 namespace {
 
@@ -64,7 +66,7 @@ std::uint64_t Region::hash() const {
 }
 
 Region& AddressSpace::add(RegionId id, std::vector<std::byte> bytes, bool defined) {
-  std::vector<std::uint8_t> flags(bytes.size(), defined ? 0 : flag::undefined);
+  std::vector<std::uint8_t> flags = filled_vector<std::uint8_t>(bytes.size(), defined ? 0 : flag::undefined);
   return regions_.emplace_back(Region{.id = id, .bytes = std::move(bytes), .flags = std::move(flags)});
 }
 

@@ -13,11 +13,11 @@ class AutomataFrontEnd final : public FrontEnd {
 
   void begin_run() override { locals_.clear(); }
 
-  Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override {
+  const Operation& resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override {
     if (slot >= locals_.size()) locals_.resize(slot + 1);
     const Advance advance = automata_.advance(engine, slot, thread, locals_[slot], result);
     locals_[slot] = advance.state_of_slot();
-    return advance.operation;
+    return operation_ = advance.operation;
   }
 
   [[nodiscard]] std::uint64_t fingerprint(Slot slot) override { return slot < locals_.size() ? locals_[slot] : 0; }
@@ -29,6 +29,7 @@ class AutomataFrontEnd final : public FrontEnd {
  private:
   ThreadAutomata& automata_;
   std::vector<LocalState> locals_;
+  Operation operation_;
 };
 
 }  // namespace gridlock::sim

@@ -181,10 +181,10 @@ bool Mover::is_named(unsigned place) const {
   return place < begins_here_.size() && begins_here_[place];
 }
 
-Operation Mover::resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) {
+const Operation& Mover::resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) {
   const State& state = world_->state;
   const Advance advance = automata_.advance(engine, slot, thread, world_->locals[slot], result);
-  const Operation& operation = advance.operation;
+  const Operation& operation = resumed_ = advance.operation;
   world_->locals[slot] = advance.state_of_slot();
   if (advance.exits()) effects_.can_repeat = false;
   if (operation.lanes != 0) lessons_.learn(operation, thread);

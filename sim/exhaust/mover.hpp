@@ -53,7 +53,7 @@ class Mover final : FrontEnd, Observer, Chooser {  // NOLINT(misc-multiple-inher
   unsigned next_choice(unsigned alternatives);
 
   void begin_run() override {}
-  Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override;
+  const Operation& resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override;
   [[nodiscard]] std::uint64_t fingerprint(Slot slot) override { return world_->locals[slot]; }
   [[nodiscard]] std::optional<Variable> shared_variable(RegionId region) const override {
     return automata_.shared_variable(region);
@@ -76,6 +76,7 @@ class Mover final : FrontEnd, Observer, Chooser {  // NOLINT(misc-multiple-inher
   [[nodiscard]] unsigned stores_to_keep(Address location) const override { return lessons_.stores_to_keep(location); }
 
   ThreadAutomata& automata_;
+  Operation resumed_;
   Lessons& lessons_;
   SearchBudget& budget_;
   const ExhaustiveSettings& settings_;

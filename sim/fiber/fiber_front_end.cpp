@@ -153,7 +153,7 @@ void FiberFrontEnd::prepare(Slot slot) {
   }
 }
 
-Operation FiberFrontEnd::resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) {
+const Operation& FiberFrontEnd::resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) {
   operation_.lanes = model::lane_bit(lane_of(thread));
   operation_.operands = {&operands_, 1};
   if (wrecked_) {

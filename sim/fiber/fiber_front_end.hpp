@@ -59,7 +59,7 @@ class FiberFrontEnd final : public FrontEnd {
 
   void begin_run() override;
   void prepare(Slot slot) override;
-  Operation resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override;
+  const Operation& resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) override;
   [[nodiscard]] std::uint64_t fingerprint(Slot slot) override;
   [[nodiscard]] std::optional<Variable> shared_variable(RegionId region) const override;
   [[nodiscard]] Location location_of(SiteId site) const { return sites_.location_of(site); }

@@ -66,14 +66,14 @@ class HangReplay final : sim::FrontEnd {
     }
   }
 
-  sim::Operation resume(sim::Engine& engine, sim::Slot slot, sim::ActorId actor, std::uint64_t result) override {
+  const sim::Operation& resume(sim::Engine& engine, sim::Slot slot, sim::ActorId actor, std::uint64_t result) override {
     const sim::Advance advance = automata_.advance(engine, slot, actor, points_[actor], result);
     points_[actor] = advance.next;
     if (const std::optional<std::size_t> thread = automata_.layout().thread_at(sim::thread_of(actor))) {
       const auto& [instruction, read] = automata_.last_performed();
       (is_in_loop_ ? hang_.loop : hang_.lead_in).push_back({*thread, instruction, read, choices_.stale != 0});
     }
-    return advance.operation;
+    return operation_ = advance.operation;
   }
 
   void begin_run() override {}
@@ -87,6 +87,7 @@ class HangReplay final : sim::FrontEnd {
   ScriptedChoices choices_;
   sim::Engine engine_;
   std::map<sim::ActorId, sim::LocalState> points_;
+  sim::Operation operation_;
   bool is_in_loop_ = false;
   Hang hang_;
 };

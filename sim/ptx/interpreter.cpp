@@ -54,11 +54,12 @@ WarpContext& Interpreter::context_of(const sim::State& state, sim::Slot slot, si
   return warp;
 }
 
-sim::Operation Interpreter::resume(sim::Engine& engine, sim::Slot slot, sim::ActorId thread, std::uint64_t /*result*/) {
+const sim::Operation& Interpreter::resume(sim::Engine& engine, sim::Slot slot, sim::ActorId thread,
+                                          std::uint64_t /*result*/) {
   return resume_warp(engine, context_of(engine.state(), slot, thread), sim::lane_of(thread));
 }
 
-sim::Operation Interpreter::resume_warp(sim::Engine& engine, WarpContext& warp, unsigned lane) {
+const sim::Operation& Interpreter::resume_warp(sim::Engine& engine, WarpContext& warp, unsigned lane) {
   engine_ = &engine;
   warp_ = &warp;
   halted_ = 0;

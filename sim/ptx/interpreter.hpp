@@ -61,10 +61,10 @@ class Interpreter final : public sim::FrontEnd {
   [[nodiscard]] const Tally& tally() const { return tally_; }
 
   /// As `resume`, for a warp that the caller keeps.
-  sim::Operation resume_warp(sim::Engine& engine, WarpContext& warp, unsigned lane);
+  const sim::Operation& resume_warp(sim::Engine& engine, WarpContext& warp, unsigned lane);
 
   void begin_run() override;
-  sim::Operation resume(sim::Engine& engine, sim::Slot slot, sim::ActorId thread, std::uint64_t result) override;
+  const sim::Operation& resume(sim::Engine& engine, sim::Slot slot, sim::ActorId thread, std::uint64_t result) override;
   [[nodiscard]] std::uint64_t fingerprint(sim::Slot slot) override;
   [[nodiscard]] std::optional<sim::Variable> shared_variable(sim::RegionId region) const override;
 

@@ -5,6 +5,7 @@
 
 #include <bit>
 
+#include "sim/engine/large_buffers.hpp"
 #include "sim/ptx/interpreter.hpp"
 
 namespace gridlock::sim {
@@ -49,7 +50,7 @@ Pointer DeviceMemory::allocate(Allocation allocation, AddressSpace& space) {
     space.add_host_memory(region, {std::bit_cast<std::byte*>(allocation.base), allocation.bytes});
     is_shared_with_host_ = true;
   } else {
-    space.add(region, std::vector<std::byte>(allocation.bytes), allocation.kind != MemoryKind::device);
+    space.add(region, filled_vector(allocation.bytes, std::byte{}), allocation.kind != MemoryKind::device);
   }
   windows_.add({.base = allocation.base,
                 .bytes = allocation.bytes,

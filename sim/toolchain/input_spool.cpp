@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+
 #include "gridlock/vocabulary.hpp"
 
 namespace gridlock::sim {
@@ -28,8 +30,8 @@ InputSpool::InputSpool() {
 }
 
 std::optional<std::string> InputSpool::read_from(std::size_t offset) {
-  std::string chunk(kInputChunk, '\0');
   if (file_start_) {
+    std::string chunk(kInputChunk, '\0');
     const ssize_t count = pread(STDIN_FILENO, chunk.data(), chunk.size(), *file_start_ + static_cast<off_t>(offset));
     return count > 0 ? std::optional(chunk.erase(count)) : std::nullopt;
   }
@@ -39,9 +41,10 @@ std::optional<std::string> InputSpool::read_from(std::size_t offset) {
       throw InputError(
           fmt::format("standard input is over the limit of {} MiB for a pipe; redirect a file", kMostBytes >> 20));
     }
+    std::array<char, kInputChunk> chunk;
     const ssize_t count = read(STDIN_FILENO, chunk.data(), chunk.size());
     spooled_.has_ended = count <= 0;
-    if (count > 0) spooled_.bytes.append(chunk, 0, count);
+    if (count > 0) spooled_.bytes.append(chunk.data(), count);
   }
   if (offset == spooled_.bytes.size() && spooled_.has_ended) return std::nullopt;
   return spooled_.bytes.substr(offset, kInputChunk);

@@ -37,8 +37,7 @@ std::vector<LoadedLibrary> libraries_loaded_by(const fs::path& executable) {
   constexpr std::string_view kArrow = " => ";
   const ProcessResult listed = run_process({.command = {dynamic_loader(), fs::absolute(executable)},
                                             .environment = {runtime_environment_entry(), "LD_TRACE_LOADED_OBJECTS=1"},
-                                            .time_limit = std::chrono::minutes(1),
-                                            .is_brief = true});
+                                            .time_limit = std::chrono::minutes(1)});
   std::vector<LoadedLibrary> libraries;
   std::istringstream lines(listed.output.text);
   for (std::string line; std::getline(lines >> std::ws, line);) {

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -14,7 +16,6 @@
 
 #include "gridlock/vocabulary.hpp"
 #include "sim/toolchain/descriptor.hpp"
-#include "sim/toolchain/watchdog.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -70,10 +71,13 @@ class Collector {
   [[nodiscard]] bool has_ended() const { return !pipe_.reader.is_open(); }
   [[nodiscard]] pollfd awaited() const { return {.fd = pipe_.reader.get(), .events = POLLIN, .revents = 0}; }
 
-  /// Reads once, as much as a pipe can hold.
+  /// Reads once, all that there is.
   void collect() {
     if (has_ended()) return;
-    chunk_.resize(static_cast<std::size_t>(fcntl(pipe_.reader.get(), F_GETPIPE_SZ)));
+    int waiting = 0;
+    ioctl(pipe_.reader.get(), FIONREAD, &waiting);
+    // Only a read shows the end.
+    chunk_.resize(std::max(waiting, 1));
     const ssize_t count = read(pipe_.reader.get(), chunk_.data(), chunk_.size());
     if (count == 0) pipe_.reader.close();
     if (count <= 0) return;
@@ -112,6 +116,25 @@ std::vector<char*> environment_with(const std::vector<std::string>& entries) {
   return pointers;
 }
 
+/// Has the kernel kill a process group when this process ends, however it does: whichever of two connected sockets is
+/// closed first, the other sends its owner a signal.
+class Tether {
+ public:
+  explicit Tether(pid_t group) {
+    std::array<int, 2> numbers{-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, numbers.data());
+    ends_ = {Descriptor(numbers[0], "socketpair"), Descriptor(numbers[1], "socketpair")};
+    for (const int end : numbers) {
+      fcntl(end, F_SETOWN, -group);
+      fcntl(end, F_SETSIG, SIGKILL);
+      fcntl(end, F_SETFL, O_ASYNC);
+    }
+  }
+
+ private:
+  std::array<Descriptor, 2> ends_;
+};
+
 /// A child that leads a process group of its own.
 class Child {
  public:
@@ -143,12 +166,12 @@ class Child {
   // It is reaped last, so that its number is never another process's while we use it.
   ~Child() {
     close(handle_);
-    kill_group();
+    kill(-id_, SIGKILL);
     while (waitpid(-id_, nullptr, 0) > 0 || errno == EINTR) {
     }
   }
 
-  void kill_group() const { kill(-id_, SIGKILL); }
+  [[nodiscard]] pid_t group() const { return id_; }
 
   /// Readable once it has ended. Where the kernel has no such thing, `poll` ignores it.
   [[nodiscard]] pollfd awaited() const { return {.fd = handle_, .events = POLLIN, .revents = 0}; }
@@ -181,8 +204,7 @@ ProcessResult run_process(const Process& process) {
   const Child child(process, {input.childs_end(), output.childs_end(), errors.childs_end()});
   output.close_childs_end();
   errors.close_childs_end();
-  std::optional<Watchdog> watchdog;
-  if (!process.is_brief) watchdog.emplace([&child] { child.kill_group(); });
+  const Tether tether(child.group());
 
   std::optional<ProcessResult> result;
   while (!result) {

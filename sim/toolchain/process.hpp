@@ -29,7 +29,6 @@ struct Process {
   std::optional<int> echo_errors{};
 
   std::optional<Inherited> inherited{};
-  bool is_brief = false;                ///< It ends by itself at once, so nothing need watch for our own death.
   std::function<bool()> should_stop{};  ///< Asked often. True ends it as out of time.
 };
 

@@ -17,15 +17,16 @@ class ConvergedWarp final : public FrontEnd {
  public:
   void begin_run() override {}
 
-  Operation resume(Engine& /*engine*/, Slot /*slot*/, ActorId thread, std::uint64_t result) override {
+  const Operation& resume(Engine& /*engine*/, Slot /*slot*/, ActorId thread, std::uint64_t result) override {
     if (position_ == 1) tickets[lane_of(thread)] = result;
-    if (++lanes_back_ < model::kWarpSize) return {};
+    if (++lanes_back_ < model::kWarpSize) return operation_ = {};
     lanes_back_ = 0;
     const std::array<Instruction, 3> program{
         op::Atomic{model::AtomicOp::add, model::ValueType::u32, model::Order::acq_rel, model::Scope::device},
         op::Barrier{model::BarrierOp::sync, true, false}, op::Exit{}};
     operands_.fill(position_ == 0 ? Operands{.address = {kFirstBuffer, 0}, .value = 1} : Operands{});
-    return {.instruction = program.at(position_++), .site = 1, .lanes = model::kAllLanes, .operands = operands_};
+    return operation_ = {
+               .instruction = program.at(position_++), .site = 1, .lanes = model::kAllLanes, .operands = operands_};
   }
 
   std::uint64_t fingerprint(Slot /*slot*/) override { return position_; }
@@ -34,6 +35,7 @@ class ConvergedWarp final : public FrontEnd {
   std::array<std::uint64_t, model::kWarpSize> tickets{};
 
  private:
+  Operation operation_;
   std::size_t position_ = 0;
   unsigned lanes_back_ = 0;
   std::array<Operands, model::kWarpSize> operands_{};

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "sim/engine/large_buffers.hpp"
 #include "sim/runtime/cuda/call_site.hpp"
 #include "sim/runtime/cuda/host_findings.hpp"
 #include "sim/runtime/cuda/memory.hpp"
@@ -87,7 +88,7 @@ Wait wait_of(Residence target, Residence source, bool is_async) {
 
 /// Takes the bytes now, so that the program may reuse its buffer while the copy is still queued.
 void stage(work::Copy& slice) {
-  slice.staged.reserve(slice.rows * slice.bytes);
+  reserve_in_memory(slice.staged, slice.rows * slice.bytes);
   for (std::uint64_t row = 0; row < slice.rows; ++row) {
     const auto* const first = static_cast<const std::byte*>(address_of(slice.source + (row * slice.source_pitch)));
     slice.staged.insert(slice.staged.end(), first, first + slice.bytes);
