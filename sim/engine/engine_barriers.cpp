@@ -83,6 +83,11 @@ void Engine::complete_barrier(const Lane& member, BarrierState& barrier) {
   const ActorId first_thread = actor_of({.block = member.block.index});
   const bool is_of_whole_block = barrier.publishes_whole_block && std::popcount(barrier.waiting) == std::ssize(warps);
   if (is_of_whole_block) {
+    // These are about to be replaced. Without them the barrier's tree is often its own, and is raised in place.
+    for (std::size_t index = 0; index < warps.size() && warps[index].leader_stands_in; ++index) {
+      warps[index].common = {};
+      state_.threads[member.block.first_slot + (index * model::kWarpSize)].knowledge.clock.seen = {};
+    }
     barrier.clock.seen.raise_block(first_thread, state_.now, {});
   } else {
     model::for_each_lane(barrier.waiting, [&](unsigned warp) {
