@@ -28,6 +28,7 @@ add_executable(gridlock_tests
   sim/engine_test.cpp
   sim/exhaustive_test.cpp
   sim/hangs_test.cpp
+  sim/host_resources_test.cpp
   sim/kernel_words_test.cpp
   sim/line_check_test.cpp
   sim/litmus_agreement_test.cpp

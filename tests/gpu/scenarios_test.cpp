@@ -97,8 +97,27 @@ TEST_P(FaultyScenario, HasTheSameClassAsPtxAndItsScheduleReplays) {
   EXPECT_EQ(check_as_ptx(program_, {.schedule = report.full_schedule}, report.place).findings, report.findings);
 }
 
+using AnyScenario = ByName;
+
+// A run that logs its events keeps every lane up to date. One that does not lets a warp's first lane stand in for it.
+TEST_P(AnyScenario, RunsAlikeAsPtxWithAndWithoutALog) {
+  if (!has_ptx()) GTEST_SKIP() << "built without nvcc";
+  const Options options;
+  const sim::Execution execute = execution_as_ptx(program_, options);
+  for (std::uint64_t index = 0; index < 4; ++index) {
+    sim::Job job{.index = index, .expected_steps = 1000, .logs_schedule = true};
+    const sim::JobResult quick = execute(job);
+    job.options.picture = true;
+    const sim::JobResult logged = execute(job);
+    EXPECT_EQ(quick.schedule, logged.schedule);
+    EXPECT_EQ(classes_of({.findings = quick.findings}), classes_of({.findings = logged.findings}));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(All, CorrectScenario, testing::ValuesIn(names(false)), test_name);
 INSTANTIATE_TEST_SUITE_P(All, FaultyScenario, testing::ValuesIn(names(true)), test_name);
+INSTANTIATE_TEST_SUITE_P(Correct, AnyScenario, testing::ValuesIn(names(false)), test_name);
+INSTANTIATE_TEST_SUITE_P(Faulty, AnyScenario, testing::ValuesIn(names(true)), test_name);
 
 }  // namespace
 }  // namespace gridlock::scenarios

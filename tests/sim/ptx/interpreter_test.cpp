@@ -59,6 +59,14 @@ TEST(Interpreter, PacksUnpacksAndExtendsAsTheTypesSay) {
   EXPECT_TRUE(ran.proved);
 }
 
+TEST(Interpreter, AWarpsAccessThatIsDenseOnlyAtItsEndsIsCheckedByLane) {
+  const std::string store = "selp.b64 %own, %out, %own, %p0; st.global.u32 [%own], %t;";
+  EXPECT_THAT(run("setp.eq.u32 %p0, %t, 99;" + store, {.block = 32}), IsSpotless());
+  EXPECT_EQ(run("setp.eq.u32 %p0, %t, 7;" + store, {.block = 32}).findings.at(0).kind, FindingClass::race);
+  EXPECT_THAT(run("st.global.u32 [%own+132], %t;", {.block = 32}), FindsOnly("out-of-bounds"));
+  EXPECT_THAT(run("st.global.u32 [%own+2], %t;", {.block = 32}), FindsOnly("misaligned"));
+}
+
 TEST(Interpreter, TellsTheStateSpaceOfAGenericAddress) {
   const Ran ran = run(R"(.shared .u32 near; .local .u32 own;
     cvta.shared.u64 %d0, near; cvta.local.u64 %d1, own; st.u32 [%d0], 5; st.volatile.u32 [%d1], 6;
