@@ -64,6 +64,6 @@ Checking .cu files needs nvcc from CUDA 13.")
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # Lessons are built by the system's compiler, and the library links the other two.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, libboost-fiber-dev, libfmt-dev")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, libgtest-dev, libgmock-dev, librapidcheck-dev")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openmpi-bin, cmake, libgtest-dev, libgmock-dev, librapidcheck-dev")
   include(CPack)
 endif()

@@ -114,7 +114,7 @@ class Manual(unittest.TestCase):
 
     def test_commands_that_cannot_run_here_name_real_options_and_tasks(self):
         tasks = subprocess.check_output([ROOT / "dev", "help"], text=True)
-        for block in blocks_marked("sh card", "sh checkout"):
+        for block in blocks_marked("sh card", "sh cluster", "sh checkout"):
             for program, *words in commands_of(block):
                 with self.subTest(block.place):
                     if program == "./dev":
@@ -126,7 +126,7 @@ class Manual(unittest.TestCase):
                         self.assertLessEqual({word for word in words if re.match(r"--\w", word)}, set(known.split()))
 
     def test_no_block_escapes_these_tests(self):
-        kinds = {"sh", "console", "sh card", "sh checkout", "text", "json", *FILES_OF}
+        kinds = {"sh", "console", "sh card", "sh cluster", "sh checkout", "text", "json", *FILES_OF}
         self.assertEqual([block for page in PAGES for block in blocks_of(page) if block.kind not in kinds], [])
 
     def test_links_lead_to_files_and_headings(self):
