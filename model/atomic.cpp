@@ -14,8 +14,7 @@ std::uint64_t add_pairs(HalfAdd add_half, std::uint64_t left, std::uint64_t righ
   return high << 16 | low;
 }
 
-/// A card's memory passes a NaN on as it is, even one that signals. Its cores, which serve shared memory, make it
-/// quiet.
+/// A card's memory passes a NaN on as it is, even one that signals. Its cores, which serve shared memory, quiet it.
 std::uint64_t add_f64_keeping_nans(std::uint64_t old, std::uint64_t operand) {
   if (kF64.is_nan(operand)) return operand;
   return kF64.is_nan(old) ? old : add_f64(old, operand);
@@ -43,6 +42,12 @@ std::uint64_t extreme_half(const FloatFormat& format, bool wants_least, std::uin
   return left_is_less == wants_least ? left : right;
 }
 
+bool is_less(ValueType type, std::uint64_t left, std::uint64_t right) {
+  if (type == ValueType::s32) return static_cast<std::int32_t>(left) < static_cast<std::int32_t>(right);
+  if (type == ValueType::s64) return static_cast<std::int64_t>(left) < static_cast<std::int64_t>(right);
+  return left < right;
+}
+
 std::uint64_t extreme(ValueType type, bool wants_least, std::uint64_t left, std::uint64_t right) {
   if (type < ValueType::f16) return is_less(type, left, right) == wants_least ? left : right;
   const FloatFormat& format = type <= ValueType::f16x2 ? kF16 : kBf16;
@@ -51,12 +56,6 @@ std::uint64_t extreme(ValueType type, bool wants_least, std::uint64_t left, std:
 }
 
 }  // namespace
-
-bool is_less(ValueType type, std::uint64_t left, std::uint64_t right) {
-  if (type == ValueType::s32) return static_cast<std::int32_t>(left) < static_cast<std::int32_t>(right);
-  if (type == ValueType::s64) return static_cast<std::int64_t>(left) < static_cast<std::int64_t>(right);
-  return left < right;
-}
 
 std::optional<std::uint64_t> updated_value(const AtomicUpdate& update, std::uint64_t old) {
   const std::uint64_t operand = update.operand;

@@ -22,8 +22,6 @@ constexpr unsigned size_of(ValueType type) {
   }
 }
 
-[[nodiscard]] bool is_less(ValueType type, std::uint64_t left, std::uint64_t right);
-
 struct AtomicUpdate {
   AtomicOp op = AtomicOp::add;
   ValueType type = ValueType::u32;

@@ -1,7 +1,5 @@
 #include "model/barrier.hpp"
 
-#include "model/geometry.hpp"
-
 namespace gridlock::model {
 
 std::optional<Violation> barrier_operand_violation(BarrierOp op, std::uint64_t id, std::uint64_t expected_threads) {

@@ -103,8 +103,9 @@ Real sum(const Real& left, const Real& right, Rounding rounding) {
   // A product has 106 bits at most, so bits are lost only when the two are too far apart to cancel.
   Real large = widened(left, 126);
   Real small = widened(right, 126);
-  if (std::pair(large.exponent, large.significand) < std::pair(small.exponent, small.significand))
+  if (std::pair(large.exponent, large.significand) < std::pair(small.exponent, small.significand)) {
     std::swap(large, small);
+  }
   const Uint128 aligned = shift_right_sticky(small.significand, large.exponent - small.exponent);
   large.significand = opposed ? large.significand - aligned : large.significand + aligned;
   return is_zero(large) ? cancelled : large;
@@ -113,8 +114,9 @@ Real sum(const Real& left, const Real& right, Rounding rounding) {
 Real product(const Real& left, const Real& right) {
   const bool negative = left.negative != right.negative;
   if (is_nan(left) || is_nan(right)) return kNotANumber;
-  if (is_infinite(left) || is_infinite(right))
+  if (is_infinite(left) || is_infinite(right)) {
     return is_zero(left) || is_zero(right) ? kNotANumber : Real{.kind = Real::Kind::infinite, .negative = negative};
+  }
   return {.negative = negative,
           .exponent = left.exponent + right.exponent,
           .significand = left.significand * right.significand};
@@ -143,8 +145,9 @@ Real square_root(const Real& value) {
   Real square = widened(value, 119);
   if (square.exponent % 2 != 0) square = widened(value, 120);
   std::uint64_t root = 0;
-  for (std::uint64_t bit = std::uint64_t{1} << 59; bit != 0; bit >>= 1)
+  for (std::uint64_t bit = std::uint64_t{1} << 59; bit != 0; bit >>= 1) {
     root |= Uint128{root | bit} * (root | bit) <= square.significand ? bit : 0;
+  }
   return {.exponent = square.exponent / 2, .significand = root | (Uint128{root} * root != square.significand ? 1 : 0)};
 }
 

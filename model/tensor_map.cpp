@@ -66,8 +66,9 @@ BrokenRule broken_rule_of_axis(const TensorMap& map, unsigned axis) {
     return must_be(entry("globalStrides", axis - 1), stride,
                    "a multiple of " + std::to_string(global_alignment(map)) + " bytes, and less than 2^40");
   }
-  if (map.box[axis] < 1 || map.box[axis] > kMaxBox)
+  if (map.box[axis] < 1 || map.box[axis] > kMaxBox) {
     return must_be(entry("boxDim", axis), map.box[axis], "from 1 to 256");
+  }
   if (map.steps[axis] < 1 || map.steps[axis] > kMaxStep) {
     return must_be(entry("elementStrides", axis), map.steps[axis], "from 1 to 8");
   }

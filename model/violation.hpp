@@ -57,7 +57,6 @@ enum class Violation : std::uint8_t {
   mbarrier_reinitialised,
   mbarrier_phase_never_tested,
   mbarrier_token_too_old,
-
   mbarrier_in_another_block,  ///< Only arrivals and byte counts may go there.
 
   copy_operands_invalid,

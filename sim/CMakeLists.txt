@@ -34,6 +34,7 @@ add_library(gridlock_core STATIC
   engine/progress.cpp
   engine/runnable_set.cpp
   engine/state.cpp
+  engine/state_hashes.cpp
   engine/undefined.cpp
   exhaust/budget.cpp
   exhaust/confirmation.cpp
@@ -52,6 +53,7 @@ add_library(gridlock_core STATIC
   explore/covered_actors.cpp
   explore/cycle_search.cpp
   explore/driver.cpp
+  explore/event_log.cpp
   explore/loop_check.cpp
   explore/pct.cpp
   explore/pct_policies.cpp

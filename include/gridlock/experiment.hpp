@@ -41,8 +41,9 @@ template <class T>
 std::string difference(const Outcome& results, const Buffer<T>& buffer,
                        const std::type_identity_t<std::vector<T>>& expected) {
   const std::vector<T> values = results[buffer];
-  if (values.size() != expected.size())
+  if (values.size() != expected.size()) {
     throw InputError("`" + buffer.name() + "` has another size than what is expected of it");
+  }
   const auto [value, wanted] = std::mismatch(values.begin(), values.end(), expected.begin());
   if (value == values.end()) return {};
   const std::string index = values.size() == 1 ? "" : "[" + std::to_string(value - values.begin()) + "]";

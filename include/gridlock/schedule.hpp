@@ -13,7 +13,7 @@
 
 namespace gridlock {
 
-/// One thread runs for a while, or one bulk copy lands. A thread's first step takes it to its first synchronizing
+/// One thread runs for a while, or one copy lands. A thread's first step takes it to its first synchronizing
 /// operation; each later step performs one and runs on to the next.
 struct Turn {
   ThreadId thread{};

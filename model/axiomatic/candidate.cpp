@@ -1,6 +1,7 @@
 #include "model/axiomatic/candidate.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace gridlock::axiomatic {
 

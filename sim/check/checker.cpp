@@ -134,8 +134,9 @@ Idiom Checker::idiom_by_source(const Race& race) const {
   const SiteTraits earlier = advice_.traits(race.earlier.site);
   const SiteTraits later = advice_.traits(race.later.site);
   // A load whose value is not used yet may still be under way, so the barrier would not hold it back.
-  if (race.idiom != Idiom::none && (race.idiom != Idiom::relaxed_handoff || earlier.is_used_before_barrier))
+  if (race.idiom != Idiom::none && (race.idiom != Idiom::relaxed_handoff || earlier.is_used_before_barrier)) {
     return race.idiom;
+  }
   if ((earlier.seeds_compare_and_swap && race.later.scope) ||
       (later.seeds_compare_and_swap && race.earlier.is_strong())) {
     return Idiom::cas_seed;
@@ -208,8 +209,9 @@ bool Checker::may_follow_from_race(const Fault& fault) const {
   const bool saw_wrong_value = fault.violation == Violation::failed_assertion || fault.violation == Violation::trap;
   return std::ranges::any_of(races_, [&](const Race& race) {
     if (race.is_warning()) return false;
-    if (saw_nothing || fault.violation == Violation::copy_outlives_block)
+    if (saw_nothing || fault.violation == Violation::copy_outlives_block) {
       return race.earlier.site == read || race.later.site == read;
+    }
     return saw_wrong_value && std::min(race.earlier.tick, race.later.tick) <= fault.tick;
   });
 }

@@ -28,7 +28,8 @@ struct Race {
 
 class Checker : public Observer {
  public:
-  /// What only the source or the user can say. Each pair may be empty. They are asked only when something is wrong.
+  /// What only the source or the user can say. Any may be empty, but `traits` needs `is_reserved`.
+  /// They are asked only when something is wrong.
   struct Advice {
     std::function<SiteTraits(SiteId)> traits{};
     std::function<bool(Address)> is_reserved{};

@@ -4,7 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "sim/check/word_check.hpp"
 #include "sim/engine/vector_loops.hpp"
 
 namespace gridlock::sim {

@@ -1,5 +1,5 @@
-// Judges a whole warp's weak access against the history of one line. It only ever proves that there is no race; what it
-// cannot prove goes to WordCheck, lane by lane.
+// Judges a whole warp's weak access against the history of one line. It only proves that there is no race, or no
+// more than a warning for a copy. What it cannot prove goes to WordCheck, lane by lane.
 #pragma once
 
 #include <vector>

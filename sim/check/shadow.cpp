@@ -11,8 +11,9 @@ constexpr std::size_t kLinesPerPage = 8;
 
 ShadowLine& ShadowSpace::line_at(RegionId region, std::uint32_t offset) {
   auto found = std::ranges::lower_bound(regions_, region, {}, &Pages::region);
-  if (found == regions_.end() || found->region != region)
+  if (found == regions_.end() || found->region != region) {
     found = regions_.insert(found, {.region = region, .pages = {}});
+  }
   const std::size_t index = offset / kLineBytes;
   if (index / kLinesPerPage >= found->pages.size()) found->pages.resize((index / kLinesPerPage) + 1);
   std::vector<ShadowLine>& page = found->pages[index / kLinesPerPage];

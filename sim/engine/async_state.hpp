@@ -91,8 +91,8 @@ struct AcquiredMap {
 };
 
 struct BlockAsync {
-  /// By Agent and by a thread's rank. They count in ticks. Each stays empty until it is needed.
-  std::array<std::vector<model::Groups>, kQueueCount - 1> groups{};
+  /// By Agent, for the queues of copies, and by a thread's rank. They count in ticks. Each is empty until needed.
+  std::array<std::vector<model::Groups>, static_cast<std::size_t>(Agent::wgmma)> groups{};
   std::vector<Warpgroup> warpgroups{};
   std::uint64_t spare_registers = 0;  ///< Counted for one lane of a warp.
 

@@ -5,7 +5,6 @@
 #include <cstdint>
 
 #include "model/geometry.hpp"
-
 #include "sim/engine/ids.hpp"
 
 namespace gridlock::sim {

@@ -1,12 +1,15 @@
 #include "sim/engine/engine.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 namespace gridlock::sim {
 namespace {
 
 /// Operations that are immediate as a rule, but here decide an order that a run with no race could tell.
-bool decides_an_order(const State& state, const Thread& thread, const Request& request) {
+bool decides_an_order(const State& state, const Thread& thread) {
+  const Request& request = thread.request;
   const Block& block = state.blocks[thread.place];
   if (const auto* wait = request.as<op::WaitGroup>()) {
     const auto reduces = [&](Slot slot) {
@@ -72,9 +75,10 @@ void Engine::submit(const Lane& resumed, const Operation& operation) {
     own.operands = *operands;
     if (operation.operands.size() > 1) ++operands;
   });
-  const Request& request = threads[std::countr_zero(lanes)].request;
+  const Thread& first = threads[std::countr_zero(lanes)];
+  const Request& request = first.request;
   tile_ = operation.tile;
-  if (is_immediate(request) && !decides_an_order(state_, threads[std::countr_zero(lanes)], request)) {
+  if (is_immediate(request) && !decides_an_order(state_, first)) {
     return perform_request(lanes_of(resumed, lanes));
   }
   set_status(resumed.slot_of_lane(0), lanes, Status::runnable);
@@ -90,6 +94,10 @@ void Engine::go_on(Warp& warp, Slot first_lane, model::LaneMask lanes) {
   model::for_most_lanes(lanes, [&](unsigned lane) { threads[lane].request.instruction.emplace<op::Continue>(); });
   if (state_.machine.holds_lanes()) warp.ready |= lanes;
   set_status(first_lane, lanes, state_.machine.holds_lanes() ? Status::held : Status::runnable);
+}
+
+void Engine::log_and_go_on(const Lane& lanes) {
+  go_on_after(lanes, [](const Lane& /*each*/) {});
 }
 
 void Engine::begin_waiting(const Lane& lanes) {
@@ -111,8 +119,11 @@ void Engine::retry_waiting_warps(Block& block) {
       });
       left &= ~alike;
       const Lane lanes = lanes_of(first, alike);
-      first.thread.request.as<op::ClusterBarrier>() != nullptr ? wait_at_cluster_barrier(lanes)
-                                                               : perform_request(lanes);
+      if (first.thread.request.as<op::ClusterBarrier>() != nullptr) {
+        wait_at_cluster_barrier(lanes);
+      } else {
+        perform_request(lanes);
+      }
       if (state_.machine.runs_warps) wake_if_idle(first_lane, warp);
     }
   }
@@ -177,6 +188,17 @@ void Engine::halt(const Lane& lane, const Fault& fault) {
   set_status(lane.slot_of_lane(0), lane.group, Status::halted);
 }
 
+void Engine::fail(Slot slot, const Fault& fault) {
+  const Lane lane = caught_up_lane_at(slot);
+  fault.goes_on() ? report(lane, fault) : halt(lane, fault);
+}
+
+bool Engine::require_sm90(const Lane& lane) {
+  if (state_.machine.compute_capability >= 90) return true;
+  halt(lane, {.violation = model::Violation::needs_sm90, .value = state_.machine.compute_capability});
+  return false;
+}
+
 void Engine::log(const Lane& lane, Event event) {
   event.thread = lane.thread.id;
   event.tick = state_.now;
@@ -231,7 +253,6 @@ void Engine::perform(const Lane& lane, op::Fail instruction) {
 
 void Engine::end_thread(const Lane& lane) {
   if (logs_) log(lane, {});
-
   lane.thread.spin.reset();
   Knowledge& knowledge = lane.thread.knowledge;
   if (!lane.block.synchronizes) {
@@ -270,7 +291,6 @@ void Engine::end_warp(const Lane& member) {
     complete_barrier_if_due(member, barrier);
   }
   member.warp().cluster_stage = ClusterStage::idle;
-
   if (!state_.cluster_barriers.empty()) complete_cluster_barrier_if_due(member.block);
   retry_waiting_warps(member.block);
 }

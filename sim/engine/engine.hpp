@@ -1,11 +1,12 @@
 // Moves a State on by one step, by the rules in model/. It holds nothing between steps.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "model/collective.hpp"
@@ -129,11 +130,13 @@ class Engine {
     go_on(lanes.warp(), lanes.slot_of_lane(0), lanes.group);
   }
 
+  void log_and_go_on(const Lane& lanes);
   void begin_waiting(const Lane& lanes);
   void retry_waiting_warps(Block& block);
   void learn_together(const Lane& lanes, const Clock& learned);
   void report(const Lane& lane, Fault fault);
   void halt(const Lane& lane, const Fault& fault);
+  bool require_sm90(const Lane& lane);
   void log(const Lane& lane, Event event);
   void end_thread(const Lane& lane);
   void end_warp(const Lane& member);
@@ -144,7 +147,7 @@ class Engine {
   void perform(const Lane& lane, op::Exit instruction);
   void perform(const Lane& lane, op::Fail instruction);
 
-  // engine_warps.cpp: lanes that run together.
+  // engine_warps.cpp: lanes that run together, and their undefined bits.
   [[nodiscard]] model::LaneMask runnable_lanes(const Lane& member) const;
   [[nodiscard]] bool leader_can_stand_in(const Lane& resumed, const Operation& operation) const;
   void submit_for_whole_warp(const Lane& leader, const Operation& operation);
@@ -239,7 +242,6 @@ class Engine {
   void perform(const Lane& lane, op::Barrier instruction);
 
   // engine_mbarriers.cpp
-  bool require_sm90(const Lane& lane);
   std::optional<Bytes> locate_mbarrier(const Lane& lane, Address address);
   MbarrierState* live_mbarrier(const Lane& lane, const Bytes& word, AccessKind kind);
   bool require_own_mbarrier(const Lane& lane, const Bytes& word);
@@ -277,7 +279,6 @@ class Engine {
   std::optional<Bytes> bytes_of_piece(unsigned place, Address address, std::uint32_t size);
   void read_source(Copy& copy);
   void write_target(Copy& copy);
-
   void step_copy(Slot slot);
   void land_copy(Slot slot);
   bool complete_on_mbarrier(const Copy& copy, Address barrier, Event& event);

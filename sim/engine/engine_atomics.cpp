@@ -1,6 +1,4 @@
 // Strong loads and stores, atomics and fences.
-#include <cstring>
-
 #include "model/atomic.hpp"
 #include "sim/engine/engine.hpp"
 
@@ -67,8 +65,9 @@ inline void Engine::conclude_access(const Lane& lane, const Bytes& bytes, Access
     if (!lane.block.async.visitors.empty()) note_signals_seen(lane, bytes);
     polled(lane, bytes.eight_bytes(0));
   }
-  if (logs_)
+  if (logs_) {
     log(lane, {.result = done == AccessKind::write ? 0 : lane.thread.result, .stored = stored, .stale = stale});
+  }
 }
 
 // A vector is one access for each element, but all in one step: a card never tears an aligned one.
@@ -106,9 +105,10 @@ void Engine::perform(const Lane& lane, op::Load instruction) {
   const unsigned size = instruction.size * instruction.count;
   const std::optional<Bytes> source = locate_data(lane, lane.thread.request.site, lane.operands().address, size, size);
   if (!source) return;
-  if (keeps_histories_)
+  if (keeps_histories_) {
     begin_visit(lane, *source,
                 {.element_size = instruction.size, .order = instruction.order, .scope = instruction.scope});
+  }
   read_strongly(lane, instruction, *source);
   conclude_access(lane, *source, AccessKind::read, instruction.scope, false, std::nullopt);
 }

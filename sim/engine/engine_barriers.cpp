@@ -55,8 +55,11 @@ void Engine::warp_arrives(const Lane& member, LaneMask lanes) {
     release(warp, member.slot_of_lane(0), lanes, 0);
   } else {
     barrier.waiting |= model::WarpMask{1} << arrival.warp;
-    warp.leader_stands_in ? set_status(leader.slot, Status::at_barrier)
-                          : set_status(member.slot_of_lane(0), lanes, Status::at_barrier);
+    if (warp.leader_stands_in) {
+      set_status(leader.slot, Status::at_barrier);
+    } else {
+      set_status(member.slot_of_lane(0), lanes, Status::at_barrier);
+    }
   }
   complete_barrier_if_due(member, barrier);
 }

@@ -1,5 +1,6 @@
 // Weak memory. A strong access first picks the store that it meets. If that is an older one, its value takes the
 // newest's place in memory for the length of the access, so the access itself is the same code either way.
+#include <algorithm>
 #include <functional>
 
 #include "sim/engine/engine.hpp"

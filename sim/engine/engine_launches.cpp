@@ -35,7 +35,7 @@ void Engine::perform(const Lane& lane, op::LaunchDependents /*instruction*/) {
   // In another schedule, this signal would have been its block's first.
   if (!follows_wait && lane.block.has_waited) state_.is_deterministic = false;
   signal_dependents(lane.block, follows_wait);
-  go_on_after(lane, [](const Lane& /*each*/) {});
+  log_and_go_on(lane);
 }
 
 void Engine::perform(const Lane& lane, op::WaitForGrids /*instruction*/) {
@@ -47,7 +47,7 @@ void Engine::perform(const Lane& lane, op::WaitForGrids /*instruction*/) {
     learned.views.edit(View::dependency) = learned.seen;
     learn_together(lane, learned);
   }
-  go_on_after(lane, [](const Lane& /*each*/) {});
+  log_and_go_on(lane);
 }
 
 }  // namespace gridlock::sim

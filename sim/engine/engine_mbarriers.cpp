@@ -1,6 +1,5 @@
 // mbarrier objects. To the race check, `init` and `inval` are weak writes of the word and the rest are strong accesses,
-// so an operation that is not ordered after `init` is a race. The word holds the parity, so that waiters can park on
-// it.
+// so an operation that is not ordered after `init` is a race. The word holds the parity, so waiters can park on it.
 #include <algorithm>
 
 #include "sim/engine/engine.hpp"
@@ -39,12 +38,6 @@ const Visitor* unheard_copy_on(const State& state, const Block& block, Address b
 }
 
 }  // namespace
-
-bool Engine::require_sm90(const Lane& lane) {
-  if (state_.machine.compute_capability >= 90) return true;
-  halt(lane, {.violation = Violation::needs_sm90, .value = state_.machine.compute_capability});
-  return false;
-}
 
 std::optional<Bytes> Engine::locate_mbarrier(const Lane& lane, Address address) {
   const std::optional<Bytes> word = locate(lane, 0, address, model::kMbarrierBytes, model::kMbarrierBytes);

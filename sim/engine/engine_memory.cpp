@@ -54,8 +54,9 @@ std::optional<Bytes> Engine::locate(const Lane& lane, SiteId site, Address addre
 std::optional<Bytes> Engine::locate_data(const Lane& lane, SiteId site, Address address, std::size_t size,
                                          std::size_t alignment) {
   const std::optional<Bytes> bytes = locate(lane, site, address, size, alignment);
-  if (!bytes || (lane.block.mbarriers.empty() && !address.names_peer()) || (bytes->any_flags() & flag::mbarrier) == 0)
+  if (!bytes || (lane.block.mbarriers.empty() && !address.names_peer()) || (bytes->any_flags() & flag::mbarrier) == 0) {
     return bytes;
+  }
   halt(lane, {.violation = Violation::mbarrier_ordinary_access, .site = site, .address = address});
   return std::nullopt;
 }

@@ -94,8 +94,7 @@ LaneMask scatter(Region& region, unsigned start, const WarpAccess& access, unsig
   return changed;
 }
 
-/// True only if there is no other flag in the aligned groups round these bytes, which is quicker to see than each
-/// lane's.
+/// True only if the aligned groups round these bytes have no other flag. That is quicker to see than each lane's.
 bool has_only_nearby(const Region& region, std::size_t start, std::size_t end, std::uint8_t allowed) {
   constexpr std::size_t kGroup = 32;
   constexpr std::size_t kWidestExtent = 512;
@@ -118,11 +117,11 @@ Bytes bytes_of_lane(Region& region, const WarpAccess& access, unsigned lane) {
 Region* Engine::region_for_whole_warp(const Lane& member, WarpAccess& access, std::uint8_t allowed) {
   access.clocks = {};
   Region* region = find_region(member.block, {.region = access.region});
-
   const std::size_t end = std::size_t{access.highest} + access.size;
   if (region == nullptr || end > region->flags.size() || (access.any_bits & (access.size - 1)) != 0) return nullptr;
-  if (!has_only_nearby(*region, access.lowest, end, allowed) && (flags_under(*region, access) & ~allowed) != 0)
+  if (!has_only_nearby(*region, access.lowest, end, allowed) && (flags_under(*region, access) & ~allowed) != 0) {
     return nullptr;
+  }
   access.block_floor = member.warp().block_floor;
   access.warp = member.thread.id - lane_of(member.thread.id);
   access.tick = state_.now;

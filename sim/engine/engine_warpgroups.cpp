@@ -87,7 +87,7 @@ void Engine::wait_for_wgmma(const Lane& warp) {
   Warpgroup& group = warpgroup_of(warp.block, warp.thread.id);
   model::Groups& own = wgmma_groups_of(warp);
   const std::uint32_t covered = own.covered_by_wait(warp.operands().value);
-  if (covered == own.awaited) return go_on_after(warp, [](const Lane& /*each*/) {});
+  if (covered == own.awaited) return log_and_go_on(warp);
   const unsigned first = first_warp_of_group(warp.thread.id);
   for (unsigned index = 0; index < kWarpsPerWarpgroup; ++index) {
     if (group.groups[index].issued >= covered) continue;
@@ -106,7 +106,7 @@ void Engine::wait_for_wgmma(const Lane& warp) {
   own.wait(warp.operands().value);
   forget_awaited(group);
   learn_together(warp, learned);
-  go_on_after(warp, [](const Lane& /*each*/) {});
+  log_and_go_on(warp);
 }
 
 void Engine::perform(const Lane& lane, op::SetRegisters instruction) {
@@ -123,7 +123,7 @@ void Engine::perform(const Lane& lane, op::SetRegisters instruction) {
   if (wanted > spare + registers) return begin_waiting(lane);
   spare = spare + registers - wanted;
   registers = static_cast<unsigned>(wanted);
-  go_on_after(lane, [](const Lane& /*each*/) {});
+  log_and_go_on(lane);
   if (!instruction.increases) retry_waiting_warps(lane.block);
 }
 

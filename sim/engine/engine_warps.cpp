@@ -64,12 +64,9 @@ void Engine::resume_warp(const Lane& lane) {
   warp.impatient &= warp.ready & ~lane.group;
   warp.left_behind = operation.lanes != 0 ? warp.ready : warp.left_behind & warp.ready;
   warp.tainted &= ~turn_.ready;
-  if (leader_can_stand_in(lane, operation)) {
-    return submit_for_whole_warp(lane, operation);
-  }
+  if (leader_can_stand_in(lane, operation)) return submit_for_whole_warp(lane, operation);
   if (warp.leader_stands_in) state_.catch_up(warp, lane.slot_of_lane(0));
   if (!operation.taints.empty()) hand_over_taints(lane, operation);
-
   submit(lane, operation);
   if (turn_.pace == WarpTurn::Pace::apart) wake_left_behind(lane);
 }
@@ -115,11 +112,6 @@ void Engine::keep_warp_moving(const Lane& member) {
 void Engine::wake_if_idle(Slot first_lane, const Warp& warp) {
   if (warp.ready == 0 || state_.runnable.aligned_group(first_lane) != 0) return;
   set_status(first_lane + std::countr_zero(warp.ready), Status::runnable);
-}
-
-void Engine::fail(Slot slot, const Fault& fault) {
-  const Lane lane = caught_up_lane_at(slot);
-  fault.goes_on() ? report(lane, fault) : halt(lane, fault);
 }
 
 }  // namespace gridlock::sim

@@ -83,7 +83,6 @@ void HappensBefore::publish(Knowledge& writer, const StrongAccess& access, Publi
     } else if (const auto here = writer.last_release_on.find(key); here != writer.last_release_on.end()) {
       if (here->second.tick > release->tick) release = &here->second;
     }
-
     if (release->tick != 0) channel(target, scope, access.thread).add(access.thread, *release);
   });
 }

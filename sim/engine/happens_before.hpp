@@ -100,7 +100,6 @@ class HappensBefore {
 
  private:
   [[nodiscard]] bool observes(const StrongAccess& access, const Publications& source) const;
-
   Channel& channel(Publications& publications, model::Scope scope, ActorId thread);
   void acquire(Knowledge& reader, const StrongAccess& access, const Publications* source) const;
   void publish(Knowledge& writer, const StrongAccess& access, Publications& target);

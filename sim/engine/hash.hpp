@@ -1,4 +1,4 @@
-// The 64-bit hash behind fingerprints. It decides only whether two states are the same, and is never stored.
+// The 64-bit hash behind fingerprints, and behind a schedule's random numbers. Changing it changes what a seed means.
 #pragma once
 
 #include <cstddef>

@@ -221,8 +221,8 @@ constexpr bool is_any_of(const Instruction& instruction) {
 }
 
 /// Nothing that another thread does can change the outcome of these, so they need no step of their own. A counted
-/// barrier does: which warps make up its count depends on the order of arrival. A bulk copy has one, which stored
-/// schedules count.
+/// barrier does: which warps make up its count depends on the order of arrival. A bulk copy has one too, which the
+/// turns of a schedule count.
 inline bool is_immediate(const Request& request) {
   if (request.as<op::Barrier>() != nullptr) return request.operands.extra == 0;
   if (const auto* copy = request.as<op::Copy>()) return copy->kind != model::CopyKind::bulk;

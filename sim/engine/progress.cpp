@@ -12,8 +12,9 @@ Guarantees::Guarantees(const State& state) : state_(state), lowest_unfinished_(s
   }
   for (const ActorId thread : state.machine.numbered_threads | std::views::reverse) {
     const std::optional<Slot> slot = state.slot_of(thread_of(thread));
-    if (slot && state.threads[*slot].status != Status::exited)
+    if (slot && state.threads[*slot].status != Status::exited) {
       lowest_unfinished_.front() = state.machine.unit_of(thread);
+    }
   }
 }
 

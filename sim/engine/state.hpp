@@ -22,7 +22,7 @@
 
 namespace gridlock::sim {
 
-/// It does not change during a run.
+/// Only a new launch changes it: see `State::add_grid`.
 struct Machine {
   Topology topology{};
   unsigned compute_capability = 90;

@@ -4,14 +4,15 @@
 // or a read of it.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bitset>
 #include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
-#include <bitset>
 #include "sim/engine/happens_before.hpp"
 
 namespace gridlock::sim {

@@ -26,8 +26,6 @@ enum class Agent : std::uint8_t {
   thread,
 };
 
-constexpr unsigned kQueueCount = 4;
-
 constexpr bool uses_async_proxy(Agent agent) {
   return agent != Agent::thread && agent != Agent::cp_async && agent != Agent::async_store;
 }

@@ -40,8 +40,9 @@ void UndefinedBytes::copy(const Bytes& source, const Bytes& target) {
                          [](std::uint8_t flags) { return flags & (flag::undefined | flag::detailed); });
   if ((target.any_flags() & flag::detailed) == 0) return;
   for (std::size_t index = 0; index < target.flags.size(); ++index) {
-    if ((target.flags[index] & flag::detailed) != 0)
+    if ((target.flags[index] & flag::detailed) != 0) {
       details_[target.address.key() + index] = details_[source.address.key() + index];
+    }
   }
 }
 

@@ -17,7 +17,8 @@ class AutomataFrontEnd final : public FrontEnd {
     if (slot >= locals_.size()) locals_.resize(slot + 1);
     const Advance advance = automata_.advance(engine, slot, thread, locals_[slot], result);
     locals_[slot] = advance.state_of_slot();
-    return operation_ = advance.operation;
+    operation_ = advance.operation;
+    return operation_;
   }
 
   [[nodiscard]] std::uint64_t fingerprint(Slot slot) override { return slot < locals_.size() ? locals_[slot] : 0; }

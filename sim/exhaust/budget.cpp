@@ -9,7 +9,6 @@ SearchBudget::SearchBudget(const ExhaustiveSettings& settings, const Coverage& c
 
 void SearchBudget::check() {
   constexpr std::chrono::milliseconds kBetweenLooks{10};
-
   const auto now = std::chrono::steady_clock::now();
   if (now < next_look_) return;
   next_look_ = now + kBetweenLooks;

@@ -30,7 +30,6 @@ class SearchBudget {
  private:
   const ExhaustiveSettings& settings_;
   const Coverage& coverage_;
-
   std::uint64_t allowed_bytes_;
   std::chrono::steady_clock::time_point next_look_{};
   unsigned steps_ = 0;

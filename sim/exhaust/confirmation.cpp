@@ -1,6 +1,7 @@
 #include "sim/exhaust/confirmation.hpp"
 
 #include <algorithm>
+
 #include "sim/exhaust/automata_front_end.hpp"
 #include "sim/explore/driver.hpp"
 #include "sim/explore/replay.hpp"

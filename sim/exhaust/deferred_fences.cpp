@@ -8,9 +8,8 @@ void DeferredFences::pass(State& state, Slot slot) {
   state.happens_before.follow_sc_fences(thread.knowledge, thread.id, fence.scope);
   state.happens_before.fence(thread.knowledge, thread.id, state.now + 1, model::Order::acq_rel, fence.scope);
   fence.order = model::Order::relaxed;
-  Passed& passed =
-      passed_.emplace_back(Passed{.fence = {thread.id, state.now + 1}, .known = thread.knowledge.clock.seen});
-  passed.known.raise_lanes(thread.id, model::lane_bit(lane_of(thread.id)), passed.fence.tick, {});
+  passed_.push_back({.fence = {thread.id, state.now + 1},
+                     .known = with_own_past(thread.knowledge.clock.seen, thread.id, state.now + 1)});
 }
 
 void DeferredFences::hand_on(World& world) {

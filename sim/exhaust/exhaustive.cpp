@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <new>
-
 #include <unordered_map>
+
 #include "sim/exhaust/confirmation.hpp"
 #include "sim/exhaust/pass.hpp"
 
@@ -33,7 +33,10 @@ void learn_from_walks(SearchContext& search, const World& start, std::uint64_t& 
       search.mover.list_actors(world, actors);
       if (actors.empty() || search.mover.has_finding(world)) break;
       search.mover.make(world, {.actor = actors[draw() % actors.size()], .choices = {draw() % 2 * draw()}});
-      if (std::exchange(known, search.lessons.count()) != search.lessons.count()) quiet = quiet_walks = 0;
+      if (search.lessons.count() == known) continue;
+      known = search.lessons.count();
+      quiet = 0;
+      quiet_walks = 0;
     }
   }
 }
@@ -137,10 +140,11 @@ std::optional<std::string> why_unproved(const ExhaustiveResult& result) {
   if (result.end == out_of_memory) return unfinished("memory");
   if (result.end == out_of_states) return unfinished("room for states");
   if (result.end == out_of_steps) return unfinished("steps");
-  if (result.forgot_stores)
+  if (result.forgot_stores) {
     return incomplete(
         "some load could have returned an older store than it was offered: one far behind the newest, one of a vector "
         "where it loads an element or the reverse, or one that only a shuffle told it of");
+  }
   if (result.met_racy_idiom) return incomplete("it does not try every order of the accesses that race by an idiom");
   if (result.suppressed) return incomplete("something was suppressed");
   return std::nullopt;

@@ -47,7 +47,7 @@ Mover::Mover(ThreadAutomata& automata, Lessons& lessons, SearchBudget& budget, c
 
 // Such a step makes only plain accesses and arrivals. If none of them races, it commutes with every other thread's.
 bool Mover::is_private(const Request& request) const {
-  if (request.as<op::Start>() != nullptr || request.as<op::Continue>() != nullptr) return true;
+  if (is_any_of<op::Start, op::Continue>(request.instruction)) return true;
   if (request.as<op::Pause>() != nullptr) return !settings_.ignores_races;
   if (deferred_ && lessons_.is_whole_sc_fence(request.instruction)) return true;
   const auto* fence = request.as<op::Fence>();
@@ -184,14 +184,16 @@ bool Mover::is_named(unsigned place) const {
 const Operation& Mover::resume(Engine& engine, Slot slot, ActorId thread, std::uint64_t result) {
   const State& state = world_->state;
   const Advance advance = automata_.advance(engine, slot, thread, world_->locals[slot], result);
-  const Operation& operation = resumed_ = advance.operation;
+  resumed_ = advance.operation;
+  const Operation& operation = resumed_;
   world_->locals[slot] = advance.state_of_slot();
   if (advance.exits()) effects_.can_repeat = false;
   if (operation.lanes != 0) lessons_.learn(operation, thread);
   if (is_named(state.threads[slot].place)) return operation;
   const Warp& warp = state.block_at(slot).warps[warp_of(thread)];
-  if (advance.asked_thread_index || tells_lanes_apart(operation.instruction, warp))
+  if (advance.asked_thread_index || tells_lanes_apart(operation.instruction, warp)) {
     lessons_.learn_that_threads_differ();
+  }
   if (advance.asked_block_index) lessons_.learn_that_blocks_differ();
   return operation;
 }
@@ -200,10 +202,11 @@ void Mover::on_access(const Access& access, const Clock& clock) {
   has_weak_access_ |= !access.scope;
   const Slot slot = effects_.stepped.back();
   const Request& request = world_->state.threads[slot].request;
-  const bool may_be_vector = request.as<op::Load>() != nullptr || request.as<op::Store>() != nullptr;
+  const bool may_be_vector = is_any_of<op::Load, op::Store>(request.instruction);
   const Address start = may_be_vector ? request.operands.address : access.address;
-  if (lessons_.learn(access, start, is_named(world_->state.threads[slot].place), world_->checker))
+  if (lessons_.learn(access, start, is_named(world_->state.threads[slot].place), world_->checker)) {
     world_->checker.on_access(access, clock);
+  }
 }
 
 unsigned Mover::next_choice(unsigned alternatives) {

@@ -1,9 +1,9 @@
 // Makes one Move in a World, through the engine. It stands in for the front end, the observer and the strategy.
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include <optional>
 #include "sim/engine/engine.hpp"
 #include "sim/exhaust/budget.hpp"
 #include "sim/exhaust/deferred_fences.hpp"

@@ -188,8 +188,9 @@ void Pass::fail_with(const FairCycle& cycle) {
       const EdgeLabel& label = graph_.label_of(edge);
       Move move = label.move;
       if (!label.lands_copy) move.actor = order[move.actor];
-      if (label.lands_copy && !world.state.runnable.contains(move.actor))
+      if (label.lands_copy && !world.state.runnable.contains(move.actor)) {
         move.actor = world.state.runnable.next_from(static_cast<Slot>(world.state.threads.size()));
+      }
       search_.mover.make(world, move, &result.failure);
       const std::vector<Slot> before = order;
       for (Position position = 0; position < before.size(); ++position) {

@@ -17,8 +17,7 @@ struct SearchContext {
   SearchBudget& budget;
   Mover& mover;
   ExhaustiveResult& result;
-
-  std::set<std::tuple<int, SiteId, SiteId>> warnings{};
+  std::set<std::tuple<int, SiteId, SiteId>> warnings{};  ///< Those that `result.warned` has a schedule for.
 };
 
 class Pass {

@@ -19,9 +19,6 @@ class StateKeys {
   /// Fills in `world.order`.
   std::uint64_t key_of(World& world);
 
-  /// Of the global memory that the kernel writes.
-  [[nodiscard]] std::uint64_t key_of_memory(const State& state) const;
-
  private:
   struct SortedBlock {
     unsigned grid = 0;
@@ -33,6 +30,8 @@ class StateKeys {
     auto operator<=>(const SortedBlock&) const = default;
   };
 
+  /// Of the global memory that the kernel writes.
+  [[nodiscard]] std::uint64_t key_of_memory(const State& state) const;
   void sort_blocks(const State& state);
   void add_threads(const State& state, const Block& block, std::vector<Slot>& order) const;
 

@@ -121,7 +121,8 @@ void WhoKnows::hold(Holder holder, Row row) {
   const bool adds_to_fenced = holder.is_pending && lessons_.only_whole_sc_fences_acquire();
   std::uint64_t any = 0;
   for (std::size_t word = 0; word < row_words_; ++word) {
-    any |= bits_[row + word] &= bits_[live_ + word] & (adds_to_fenced ? ~bits_[fenced_ + word] : ~std::uint64_t{0});
+    bits_[row + word] &= bits_[live_ + word] & (adds_to_fenced ? ~bits_[fenced_ + word] : ~std::uint64_t{0});
+    any |= bits_[row + word];
   }
   if (any != 0) holders_.emplace_back(holder, row);
 }
@@ -281,8 +282,11 @@ void WhoKnows::survey(World& world) {
   for_each_resident_block([&](unsigned place) { list_lifetime_facts(place); });
   first_record_ = facts_.size();
   for (const Lessons::Word* word : lessons_.racing_words()) {
-    if (!word->address.is_shared()) list_records(*word, kNowhere);
-    if (word->address.is_shared()) for_each_resident_block([&](unsigned place) { list_records(*word, place); });
+    if (word->address.is_shared()) {
+      for_each_resident_block([&](unsigned place) { list_records(*word, place); });
+    } else {
+      list_records(*word, kNowhere);
+    }
   }
   row_words_ = (facts_.size() + 63) / 64;
   if (facts_.empty()) return;

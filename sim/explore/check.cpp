@@ -9,7 +9,6 @@
 #include "gridlock/detail/kernel_call.hpp"
 #include "sim/explore/exhaustive_check.hpp"
 #include "sim/explore/replay.hpp"
-#include "sim/explore/search.hpp"
 #include "sim/explore/shrink.hpp"
 #include "sim/explore/simulator_threads.hpp"
 #include "sim/picture/picture.hpp"
@@ -163,8 +162,9 @@ Report detail::check_call(const KernelCall& call, const Launch& launch, const Op
 
 const std::vector<std::byte>& Outcome::bytes_of(const detail::BufferHandle& buffer) const {
   const auto found = std::ranges::find(buffers_, buffer);
-  if (found == buffers_.end())
+  if (found == buffers_.end()) {
     throw InputError(fmt::format("buffer `{}` was not an argument of this run", buffer->name));
+  }
   return contents_[static_cast<std::size_t>(found - buffers_.begin())];
 }
 

@@ -8,7 +8,7 @@ namespace gridlock::sim {
 bool SiteDelays::holds_back(const Request& next, Random& random) {
   constexpr unsigned kOddsOfALine = 3;
   constexpr std::array kOddsOfAVisit{1U, 1U, 4U, 32U};
-  if (next.as<op::Continue>() != nullptr || next.as<op::Start>() != nullptr) return false;
+  if (is_any_of<op::Start, op::Continue>(next.instruction)) return false;
   // Drawn on first sight, because the numbers of sites differ between jobs.
   if (next.site >= odds_.size()) odds_.resize(next.site + 1);
   std::optional<unsigned>& odds = odds_[next.site];
@@ -24,9 +24,7 @@ bool LoadDelays::holds_back(Slot slot, const Request& next) {
 }
 
 void Bystanders::note(Slot slot, const Request& next) {
-  const auto* mbarrier = next.as<op::Mbarrier>();
-  const bool signals = mbarrier != nullptr ? model::is_arrival(mbarrier->op)
-                                           : next.as<op::Atomic>() != nullptr || next.as<op::Store>() != nullptr;
+  const bool signals = next.is_mbarrier(model::is_arrival) || is_any_of<op::Atomic, op::Store>(next.instruction);
   if (slot >= lasts_.size()) lasts_.resize(slot + 1);
   lasts_[slot].touched = next.operands.address;
   if (signals) lasts_[slot].signalled = next.operands.address;

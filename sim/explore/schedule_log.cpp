@@ -6,10 +6,7 @@ namespace gridlock::sim {
 namespace {
 
 bool step_synchronizes(const State& state, Slot slot) {
-  if (state.is_copy(slot)) return true;
-  const Request& request = state.threads[slot].request;
-  return request.as<op::Start>() == nullptr && request.as<op::Continue>() == nullptr &&
-         request.as<op::Pause>() == nullptr;
+  return state.is_copy(slot) || !is_any_of<op::Start, op::Continue, op::Pause>(state.threads[slot].request.instruction);
 }
 
 bool goes_on_with(const std::vector<Turn>& turns, const Turn& step) {

@@ -74,9 +74,8 @@ class ScheduleReader {
       schedule_.turns.push_back(*turn);
     } else {
       refuse(
-          "is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE][~STALE] or copyN[?1], nor literal, fill, loop, epochN "
-          "or "
-          "starts=BLOCKS");
+          "is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE][~STALE] or copyN[?1], "
+          "nor literal, fill, loop, epochN or starts=BLOCKS");
     }
   }
 

@@ -48,8 +48,9 @@ class RandomWalk final : public Seeded {
     if (!last && temper().withholding == Withholding::at_once && may_starve_blocks(state.machine)) {
       return state.runnable.next_from(std::ranges::max_element(state.blocks, {}, &Block::index)->first_slot);
     }
-    if (last && state.runnable.contains(*last) && !state.last_actor_spins && !random().one_in(mean_burst_))
+    if (last && state.runnable.contains(*last) && !state.last_actor_spins && !random().one_in(mean_burst_)) {
       return *last;
+    }
     return any_runnable(state);
   }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -30,7 +29,7 @@ class KernelLegend final : public Legend {
 /// What a block of each kernel is taken to have.
 using StaticSharedBytes = std::vector<std::uint64_t>;
 
-/// It needs an OS thread of its own: see SimulatorThreads.
+/// It needs an OS thread of its own: see `run_on_simulator_threads`.
 class Simulator {
  public:
   explicit Simulator(const Subject& subject);

@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <chrono>
 #include <exception>
 #include <future>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>

@@ -9,6 +9,7 @@
 #include "sim/check/run.hpp"
 
 namespace gridlock::sim {
+namespace {
 
 Symptoms symptoms_of(const Run& run, bool with_warnings) {
   Symptoms symptoms;
@@ -24,6 +25,8 @@ Symptoms symptoms_of(const Run& run, bool with_warnings) {
   if (!run.broken_invariant.empty()) symptoms.insert("broken invariant");
   return symptoms;
 }
+
+}  // namespace
 
 Trial trial_of(const Run& run, Schedule followed, bool with_warnings) {
   constexpr std::uint64_t kLeastWork = 1000;

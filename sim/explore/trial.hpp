@@ -26,8 +26,6 @@ struct Trial {
   std::uint64_t work = 0;  ///< In the units of the budget. It must be the same each time.
 };
 
-Symptoms symptoms_of(const Run& run, bool with_warnings);
-
 /// `run` had its choices logged. Its work is counted in steps and plain accesses, and is endless if time ran out.
 Trial trial_of(const Run& run, Schedule followed, bool with_warnings);
 

@@ -31,9 +31,7 @@ class CallGraph {
     Request request{};       ///< A plain store's `value` is its bytes, packed.
 
     /// The thread never goes on from it.
-    [[nodiscard]] bool is_last() const {
-      return request.as<op::Exit>() != nullptr || request.as<op::Fail>() != nullptr;
-    }
+    [[nodiscard]] bool is_last() const { return is_any_of<op::Exit, op::Fail>(request.instruction); }
   };
 
   using Edges = boost::container::flat_map<std::uint64_t, CallId>;  ///< By answer.

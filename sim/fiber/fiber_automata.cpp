@@ -14,9 +14,8 @@ constexpr LocalState kEnded = std::numeric_limits<LocalState>::max();
 
 /// The others leave a thread with the result of an earlier operation, which it never sees.
 bool has_result(const Request& request) {
-  return request.as<op::Load>() != nullptr || request.as<op::Atomic>() != nullptr ||
-         request.as<op::Barrier>() != nullptr || request.as<op::Collective>() != nullptr ||
-         request.as<op::ActiveMask>() != nullptr || request.as<op::Mbarrier>() != nullptr;
+  return is_any_of<op::Load, op::Atomic, op::Barrier, op::Collective, op::ActiveMask, op::Mbarrier>(
+      request.instruction);
 }
 
 }  // namespace

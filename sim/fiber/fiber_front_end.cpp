@@ -168,8 +168,9 @@ const Operation& FiberFrontEnd::resume(Engine& engine, Slot slot, ActorId thread
   result_ = result;
   running_->accesses_since_switch = 0;
   run_fiber();
-  if (std::holds_alternative<op::Exit>(operation_.instruction))
+  if (std::holds_alternative<op::Exit>(operation_.instruction)) {
     pool_->release(*std::exchange(running_->fiber, nullptr));
+  }
   return operation_;
 }
 
@@ -213,8 +214,9 @@ std::uint64_t FiberFrontEnd::fingerprint(Slot slot) {
   if (slot >= threads_.size() || threads_[slot].fiber == nullptr) return 0;
   KernelThread& thread = threads_[slot];
   // Until it has been round its loop with scrubbing on, a thread's stack is equal to no other.
-  if (std::exchange(thread.scrubs_left, kScrubsAfterFingerprint) == 0)
+  if (std::exchange(thread.scrubs_left, kScrubsAfterFingerprint) == 0) {
     return Hasher().add(++unscrubbed_fingerprints_).value();
+  }
   return hash_stack(thread.stack_bottom, thread.stack_top);
 }
 
@@ -246,8 +248,9 @@ void FiberFrontEnd::on_signal(int signal, const void* address) {
   running_->stack_top = static_cast<const std::byte*>(__builtin_frame_address(0));
   if (const int signal = caught_signal_; signal != 0) {
     caught_signal_ = 0;
-    if (signal == kInterruptSignal)
+    if (signal == kInterruptSignal) {
       exception_ = std::make_exception_ptr(Interrupted{{}, location_of(sites_.id_of(running_->position))});
+    }
     const auto depth = reinterpret_cast<std::intptr_t>(running_->fiber->stack.memory.data()) -
                        reinterpret_cast<std::intptr_t>(signal_address_);
     const bool overflowed = signal == SIGSEGV && depth > 0 && depth < kOverflowReach;

@@ -3,10 +3,7 @@
 #include <boost/fiber/operations.hpp>
 #include <utility>
 
-#include "sim/fiber/sanitizer.hpp"
-
 namespace gridlock::sim {
-
 namespace {
 
 struct PooledStack {

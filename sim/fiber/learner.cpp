@@ -8,7 +8,10 @@ CallId Learner::next(CallId from, std::uint64_t answer) {
   answer_call(from, answer);
   const std::size_t known_calls = graph_.size();
   const CallId reached = graph_.add(from, answer, fiber_call_, front_end_.lone_stack());
-  if (reached >= known_calls && !graph_.call(reached).is_last()) return fiber_at_ = reached;
+  if (reached >= known_calls && !graph_.call(reached).is_last()) {
+    fiber_at_ = reached;
+    return reached;
+  }
   // No later replay passes this way. Taking it again means that every edge is run twice, which a kernel that depends on
   // the host is unlikely to survive.
   replay_to(from);

@@ -28,8 +28,9 @@ RegionId register_shared_variable(Variable variable) {
 
 std::optional<Variable> find_shared_variable(RegionId region) {
   const std::scoped_lock lock(registry().mutex);
-  if (region < kFirstSharedVariable || region - kFirstSharedVariable >= registry().variables.size())
+  if (region < kFirstSharedVariable || region - kFirstSharedVariable >= registry().variables.size()) {
     return std::nullopt;
+  }
   return registry().variables[region - kFirstSharedVariable];
 }
 
