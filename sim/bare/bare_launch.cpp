@@ -48,8 +48,9 @@ Dim3 shape_for(std::string_view option, const std::string& word, std::optional<D
                const std::string& place) {
   if (word.empty()) return required.value_or(Dim3{});
   const Dim3 shape = read_shape(option, word);
-  if (required && shape != *required)
+  if (required && shape != *required) {
     throw InputError(fmt::format("{} requires {} {}, not {}", place, option, shape_text(*required), word));
+  }
   return shape;
 }
 
@@ -67,8 +68,9 @@ Dim3 cluster_for(const BareLaunch& words, const ptx::ClusterDirectives& directiv
 
 Launch launch_for(const BareLaunch& words, const ptx::Function& kernel, const std::string& place) {
   const std::uint64_t shared_bytes = words.shared_bytes.value_or(0);
-  if (shared_bytes > std::numeric_limits<unsigned>::max())
+  if (shared_bytes > std::numeric_limits<unsigned>::max()) {
     throw InputError(fmt::format("--shared {}: no device has so much shared memory", shared_bytes));
+  }
   const Launch launch{.grid = kernel.cluster.in_blocks(shape_for("--grid", words.grid, std::nullopt, place)),
                       .block = shape_for("--block", words.block, kernel.required_threads, place),
                       .shared_bytes = static_cast<unsigned>(shared_bytes),
@@ -85,8 +87,9 @@ Launch launch_for(const BareLaunch& words, const ptx::Function& kernel, const st
 KernelArguments arguments_for(const BareLaunch& words, const ptx::Function& kernel, const std::string& place) {
   std::vector<std::uint64_t> sizes;
   sizes.reserve(kernel.parameters.size());
-  for (const ptx::Operand& parameter : kernel.parameters)
+  for (const ptx::Operand& parameter : kernel.parameters) {
     sizes.push_back(kernel.variables[parameter.symbol.index].bytes);
+  }
   if (sizes.size() == words.arguments.size()) return read_arguments(words.arguments, sizes);
   if (sizes.empty()) throw InputError(fmt::format("{} has no parameters, so it takes no --arg", place));
   throw InputError(fmt::format("{} takes {} --arg, not {}: one for each parameter, of {} bytes", place, sizes.size(),
@@ -136,8 +139,9 @@ BareProgram::BareProgram(std::string ptx, std::string name, const BareLaunch& la
   parts_->launch = launch_for(launch, kernel, place);
   parts_->is_explicit_cluster = !launch.cluster.empty() || kernel.cluster.required;
   parts_->arguments = arguments_for(launch, kernel, place);
-  for (const std::string& word : launch.dumps)
+  for (const std::string& word : launch.dumps) {
     parts_->dumps.push_back(read_dump(word, parts_->arguments));
+  }
 }
 
 JobResult BareProgram::run(const Job& job, const HostServices& services) const {
@@ -152,8 +156,9 @@ JobResult BareProgram::run(const Job& job, const HostServices& services) const {
 
     std::vector<std::vector<std::byte>> contents;
     contents.reserve(parts.dumps.size());
-    for (const Dump& dump : parts.dumps)
+    for (const Dump& dump : parts.dumps) {
       contents.push_back(read_back(device, buffers[dump.buffer]));
+    }
     const std::scoped_lock lock(parts.dumped_mutex);
     parts.dumped = std::move(contents);
   });
@@ -161,8 +166,9 @@ JobResult BareProgram::run(const Job& job, const HostServices& services) const {
 
 void BareProgram::write_dumps() const {
   const std::scoped_lock lock(parts_->dumped_mutex);
-  for (std::size_t index = 0; index < parts_->dumped.size(); ++index)
+  for (std::size_t index = 0; index < parts_->dumped.size(); ++index) {
     write_file(parts_->dumps[index].file, as_text(parts_->dumped[index]));
+  }
 }
 
 std::string BareProgram::checksum() const {

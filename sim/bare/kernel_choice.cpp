@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <boost/core/demangle.hpp>
 #include <ranges>
 #include <string>
@@ -69,8 +68,9 @@ const ptx::Function& choose_kernel(const ptx::Module& module, std::string_view w
   }
   if (matches.size() == 1) return *matches.front();
   if (kernels.empty()) throw InputError(fmt::format("{}: it has no kernel (`.entry`); is it cut short?", module.name));
-  if (matches.empty())
+  if (matches.empty()) {
     throw InputError(fmt::format("{}: it has no kernel `{}`; it has:{}", module.name, wanted, list_of(kernels)));
+  }
   throw InputError(fmt::format("{}: choose one of these kernels with --kernel:{}", module.name, list_of(matches)));
 }
 

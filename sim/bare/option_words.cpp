@@ -11,6 +11,7 @@
 
 #include "sim/bare/tensor_map_words.hpp"
 #include "sim/bare/word_parts.hpp"
+#include "sim/ptx/syntax/number_text.hpp"
 #include "sim/ptx/types.hpp"
 
 namespace gridlock::sim {
@@ -21,7 +22,7 @@ using ElementKind = detail::Element::Kind;
 
 std::optional<std::uint64_t> decimal_or_hex(std::string_view text) {
   const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
-  return is_hex ? number_in<std::uint64_t>(text.substr(2), 16) : number_in<std::uint64_t>(text, 10);
+  return is_hex ? ptx::number_in<std::uint64_t>(text.substr(2), 16) : ptx::number_in<std::uint64_t>(text, 10);
 }
 
 template <class Number>
@@ -41,16 +42,17 @@ PlainValue integer_value(ptx::Type type, std::string_view text) {
   const std::uint64_t most_below_zero = is_signed ? most + 1 : 0;
   const bool is_negative = text.starts_with('-');
   const std::optional<std::uint64_t> size = decimal_or_hex(text.substr(is_negative ? 1 : 0));
-  if (!size || *size > (is_negative ? most_below_zero : most))
+  if (!size || *size > (is_negative ? most_below_zero : most)) {
     throw InputError(
         fmt::format("expected a whole number from {}{} to {}", is_signed ? "-" : "", most_below_zero, most));
+  }
   return {first_bytes_of(is_negative ? -*size : *size, ptx::bytes_of(type)),
           is_signed ? ElementKind::signed_integer : ElementKind::unsigned_integer};
 }
 
 template <class Float>
 PlainValue float_value(std::string_view text) {
-  const std::optional<Float> value = number_in<Float>(text);
+  const std::optional<Float> value = ptx::number_in<Float>(text);
   if (!value) throw InputError("expected a number that the type can hold, such as 1.5, -2e-3, inf or nan");
   return {first_bytes_of(*value, sizeof(Float)), ElementKind::floating};
 }
@@ -58,7 +60,7 @@ PlainValue float_value(std::string_view text) {
 PlainValue hex_value(std::string_view text) {
   Bytes bytes;
   for (std::size_t at = 0; at == 0 || at < text.size(); at += 2) {
-    const auto byte = number_in<std::uint8_t>(text.substr(at, 2), 16);
+    const auto byte = ptx::number_in<std::uint8_t>(text.substr(at, 2), 16);
     if (!byte || text.size() % 2 != 0) throw InputError("expected two hex digits for each byte, lowest address first");
     bytes.push_back(std::byte{*byte});
   }
@@ -72,8 +74,9 @@ PlainValue plain_value(std::string_view word) {
     if (name == "bytes") return hex_value(*text);
     if (type == ptx::Type::f32) return float_value<float>(*text);
     if (type == ptx::Type::f64) return float_value<double>(*text);
-    if (type && *type >= ptx::Type::b8 && *type <= ptx::Type::s64 && *type != ptx::Type::b128)
+    if (type && *type >= ptx::Type::b8 && *type <= ptx::Type::s64 && *type != ptx::Type::b128) {
       return integer_value(*type, *text);
+    }
   }
   throw InputError(
       "expected TYPE:VALUE, where TYPE is u8 to u64, s8 to s64, b8 to b64, f32 or f64; or bytes:HEX; or buf:BYTES");
@@ -81,12 +84,14 @@ PlainValue plain_value(std::string_view word) {
 
 void fill_with_value(std::string_view word, std::uint64_t size, detail::BufferData& buffer) {
   const PlainValue value = plain_value(word);
-  if (size % value.bytes.size() != 0)
+  if (size % value.bytes.size() != 0) {
     throw InputError(fmt::format("{} bytes are no whole number of {}-byte values", size, value.bytes.size()));
+  }
   buffer.element = {value.bytes.size(), value.kind};
   buffer.bytes.resize(size);
-  for (auto next = buffer.bytes.begin(); next != buffer.bytes.end();)
+  for (auto next = buffer.bytes.begin(); next != buffer.bytes.end();) {
     next = std::ranges::copy(value.bytes, next).out;
+  }
 }
 
 void fill_from_file(const std::filesystem::path& path, std::uint64_t size, detail::BufferData& buffer) {
@@ -96,15 +101,17 @@ void fill_from_file(const std::filesystem::path& path, std::uint64_t size, detai
   if (file_size != size) throw InputError(fmt::format("{} has {} bytes, not {}", path.string(), file_size, size));
   buffer.bytes.resize(size);
   std::ifstream in(path, std::ios::binary);
-  if (!in.read(reinterpret_cast<char*>(buffer.bytes.data()), static_cast<std::streamsize>(size)))
+  if (!in.read(reinterpret_cast<char*>(buffer.bytes.data()), static_cast<std::streamsize>(size))) {
     throw InputError(fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
+  }
 }
 
 detail::BufferData buffer_from(std::optional<std::uint64_t> size, std::optional<std::string_view> content,
                                std::uint64_t& bytes_left) {
   if (!size || *size == 0) throw InputError("expected the buffer's size in bytes, at least 1");
-  if (*size > bytes_left)
+  if (*size > bytes_left) {
     throw InputError(fmt::format("the buffers are over the limit of {} GiB in all", kMaxBufferBytes >> 30));
+  }
   bytes_left -= *size;
 
   detail::BufferData buffer;
@@ -151,7 +158,7 @@ Dim3 read_shape(std::string_view option, std::string_view word) {
   std::string_view rest = word;
   for (unsigned& size : sizes) {
     const auto [text, after] = split_at(rest, ',');
-    size = number_in<unsigned>(text).value_or(0);
+    size = ptx::number_in<unsigned>(text).value_or(0);
     if (size == 0) break;
     if (!after) return {sizes[0], sizes[1], sizes[2]};
     rest = *after;
@@ -176,7 +183,7 @@ KernelArguments read_arguments(const std::vector<std::string>& words, const std:
 Dump read_dump(std::string_view word, const KernelArguments& arguments) {
   const auto failure = [&](std::string_view reason) { return InputError(fmt::format("--dump {}: {}", word, reason)); };
   const auto [index_text, file] = split_at(word, '=');
-  const std::optional<std::size_t> index = number_in<std::size_t>(index_text);
+  const std::optional<std::size_t> index = ptx::number_in<std::size_t>(index_text);
   if (!index || !file || file->empty()) throw failure("expected INDEX=FILE, where the first --arg is 0");
   const auto buffer = *index < arguments.parameters.size() ? arguments.parameters[*index].buffer : std::nullopt;
   if (!buffer) throw failure(fmt::format("argument {} is no buffer; the first --arg is 0", *index));

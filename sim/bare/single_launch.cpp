@@ -29,8 +29,9 @@ Pointer upload(VirtualDevice& device, const detail::BufferData& buffer) {
 std::vector<Pointer> upload_all(VirtualDevice& device, const std::vector<detail::BufferHandle>& buffers) {
   std::vector<Pointer> addresses;
   addresses.reserve(buffers.size());
-  for (const detail::BufferHandle& buffer : buffers)
+  for (const detail::BufferHandle& buffer : buffers) {
     addresses.push_back(upload(device, *buffer));
+  }
   return addresses;
 }
 

@@ -7,6 +7,7 @@
 
 #include "sim/bare/option_words.hpp"
 #include "sim/bare/word_parts.hpp"
+#include "sim/ptx/syntax/number_text.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -26,9 +27,10 @@ std::vector<std::uint32_t> lengths_in(std::string_view text) {
   std::vector<std::uint32_t> lengths;
   for (std::optional<std::string_view> rest = text; rest;) {
     const auto [first, after] = split_at(*rest, 'x');
-    const std::optional<std::uint32_t> length = number_in<std::uint32_t>(first);
-    if (!length || lengths.size() == model::kMaxTensorRank)
+    const std::optional<std::uint32_t> length = ptx::number_in<std::uint32_t>(first);
+    if (!length || lengths.size() == model::kMaxTensorRank) {
       throw InputError(fmt::format("expected 1 to 5 whole numbers such as 128x64, not `{:.40}`", text));
+    }
     lengths.insert(lengths.begin(), *length);
     rest = after;
   }

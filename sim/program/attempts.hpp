@@ -1,7 +1,6 @@
 // The runs of one program under one set of options and one timeout.
 #pragma once
 
-#include <cstdint>
 #include <exception>
 #include <functional>
 #include <optional>

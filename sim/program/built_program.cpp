@@ -78,7 +78,12 @@ JobResult BuiltProgram::run(const Job& job) {
   JobResult result = sent.value_or(JobResult{.coverage = channel.coverage()});
   const bool was_stopped = !result.findings.empty() || result.inconclusive_reason || result.bad_input ||
                            (job.options.deny_warnings && !result.warnings.empty());
-  if (!was_stopped) judge_ending(job, ended, sent.has_value(), result);
+  if (!was_stopped) {
+    judge_ending(job, ended, sent.has_value(), result);
+  } else if (ended.ending == ProcessEnding::out_of_time && result.findings.empty() && !result.is_unsupported) {
+    // A result that was sent after a warning gives a reason that is only a guess at how the program will end.
+    result.out_of_time = true;
+  }
   if (result.findings.empty()) {
     if (settings_.observe) settings_.observe(job, ended);
   } else if (job.index != first_->index) {

@@ -65,7 +65,8 @@ class ProgramSearch {
 
   [[nodiscard]] Job first_job(SchedulePlace place) const {
     Job job = attempts_.job_at(place);
-    job.options.steps = job.logs_schedule = options_.steps;
+    job.options.steps = options_.steps;
+    job.logs_schedule = options_.steps;
     job.options.picture = options_.picture;
     return job;
   }
@@ -100,8 +101,9 @@ class ProgramSearch {
     if (!result.picture.scene.empty()) report_.picture = std::move(result.picture);
     has_ended_ = attempts_.ends_search(attempt);
     exception_ = attempt.exception;
-    if (!exception_ && attempts_.fails(result))
+    if (!exception_ && attempts_.fails(result)) {
       failure_ = {.attempt = std::move(attempt), .schedule = options_.schedule};
+    }
     return !has_ended_;
   }
 

@@ -3,8 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
-#include <span>
 
 #include "sim/engine/ids.hpp"
 

@@ -16,8 +16,9 @@ Reg Decoder::generic_address(const Operand& address, Space space) {
   if (step.address.is_in_frame) throw Unknown{};
   const bool is_shared = step.address.space == Space::shared;
   const Reg offset = constant(static_cast<std::uint64_t>(step.address.offset));
-  if (!is_shared)
+  if (!is_shared) {
     return step.address.offset == 0 ? step.sources.front() : compute("add.u64", {step.sources.front(), offset});
+  }
   const Reg within = compute("cvt.u64.u32", {compute("add.u32", {step.sources.front(), offset})});
   return compute("add.u64", {within, constant(start_of(Area::shared))});
 }
@@ -81,8 +82,9 @@ std::pair<Space, Space> Decoder::take_direction() {
 void Decoder::take_reduced_type(sim::op::Copy& copy, Space target) {
   qualifiers_.take("noftz");
   copy.type = value_type_of(known(qualifiers_.take_type()));
-  if (!model::can_reduce(copy.op, copy.type, target == Space::global ? model::Space::global : model::Space::shared))
+  if (!model::can_reduce(copy.op, copy.type, target == Space::global ? model::Space::global : model::Space::shared)) {
     throw Unknown{};
+  }
 }
 
 void Decoder::decode_bulk_copy() {

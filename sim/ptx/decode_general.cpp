@@ -1,6 +1,4 @@
 // Arithmetic, moves, address conversions and control flow.
-#include <fmt/core.h>
-
 #include "sim/ptx/decoder.hpp"
 
 namespace gridlock::ptx {
@@ -142,8 +140,9 @@ void Decoder::decode_call() {
     }
   }
   if (callee.kind != Operand::Kind::reg) {
-    if (callee.kind != Operand::Kind::symbol || callee.symbol.kind != Symbol::Kind::function)
+    if (callee.kind != Operand::Kind::symbol || callee.symbol.kind != Symbol::Kind::function) {
       refuse("needs a function");
+    }
     const auto routine = program_.routine_at.find(module_.address_of_function(callee.symbol.index));
     const auto system = system_calls.find(module_.syntax.functions[callee.symbol.index].name);
     if (routine != program_.routine_at.end()) {

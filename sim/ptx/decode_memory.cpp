@@ -95,8 +95,9 @@ Regs Decoder::elements(const Operand& written, Type& type, bool are_results) {
   const bool is_wide = type == Type::b128;
   if (is_wide) type = Type::b64;
   const auto one = [&](const Operand& each) { return are_results ? result(each) : source(each, type); };
-  if (written.kind != Operand::Kind::vector)
+  if (written.kind != Operand::Kind::vector) {
     return is_wide ? Regs{one(written), high_half(written)} : Regs{one(written)};
+  }
   Regs all;
   std::ranges::transform(written.parts, std::back_inserter(all), one);
   return all;
@@ -167,8 +168,9 @@ void Decoder::decode_atomic(bool is_reduction) {
   const bool compares = op == AtomicOp::compare_and_swap;
   const Regs values = elements(operand(first + (compares ? 2 : 1)), type, false);
   const Regs targets = is_reduction ? Regs() : elements(operand(0), type, true);
-  if (values.size() != length || (!is_reduction && targets.size() != length))
+  if (values.size() != length || (!is_reduction && targets.size() != length)) {
     refuse("has a vector of the wrong length");
+  }
   const Reg expected = compares ? source(operand(first + 1), type) : constant(0);
   // A vector is atomic only element by element. Its results wait in temporaries, as they may be its operands too.
   Regs olds;

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "model/device.hpp"
+#include "sim/ptx/flow.hpp"
 
 namespace gridlock::ptx {
 namespace {
@@ -52,10 +53,7 @@ Routine Decoder::decode(const Function& function) {
   statement_ = &end;
   step_of_statement.push_back(static_cast<std::uint32_t>(routine_.steps.size()));
   decode_return();
-  for (Step& step : routine_.steps) {
-    if (step.kind != Step::Kind::branch) continue;
-    std::ranges::transform(step.targets, step.targets.begin(), [&](auto label) { return step_of_statement[label]; });
-  }
+  retarget_branches(routine_.steps, step_of_statement);
   return std::move(routine_);
 }
 
@@ -242,8 +240,9 @@ Reg Decoder::address_of(const Operand& symbol) {
     return compute("add.u64", {read(Special::frame), constant(offset->second + symbol.value)});
   }
   // A variable that another file defines has no address.
-  if (symbol.symbol.kind != Symbol::Kind::module_variable || module_.addresses[symbol.symbol.index] == 0)
+  if (symbol.symbol.kind != Symbol::Kind::module_variable || module_.addresses[symbol.symbol.index] == 0) {
     throw Unknown{};
+  }
   return constant(module_.addresses[symbol.symbol.index] + symbol.value);
 }
 

@@ -22,6 +22,9 @@ inline bool only_computes(const Step& step) {
 bool falls_through(const Step& step);
 std::vector<BasicBlock> blocks_of(const std::vector<Step>& steps);
 
+/// After steps have moved. `moved_to` has the new place of each old one that a branch names.
+void retarget_branches(std::vector<Step>& steps, const std::vector<std::uint32_t>& moved_to);
+
 /// Adds the steps that keep `WgmmaRegisters` up to date, if the function has a wgmma.
 void watch_wgmma_registers(Routine& routine);
 
@@ -34,7 +37,7 @@ std::vector<bool> find_what_matters(Routine& routine, const std::vector<BasicBlo
 /// Sets `Step::traits` and `Step::shuffles_acquired_value`.
 void find_idioms(Routine& routine, const Program& program);
 
-/// All of the above. Then it gives each register a row, from `Routine::first_row`.
+/// Runs the four passes above. Then it gives each register a row, from `Routine::first_row`.
 void arrange(Routine& routine, const Program& program);
 
 /// The rows whose values can affect what a thread does from `pc` on.

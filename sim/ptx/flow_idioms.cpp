@@ -1,6 +1,5 @@
 // The patterns that idioms are known by.
 #include <algorithm>
-#include <set>
 
 #include "model/collective.hpp"
 #include "model/ordering.hpp"
@@ -84,8 +83,9 @@ std::pair<Reg, std::int64_t> base_and_offset(const Step& access, const Writers& 
   if (writers.of(base).size() != 1) return {base, access.address.offset};
   const Step& writer = *writers.of(base).front();
   if (writer.kind != Step::Kind::compute || !writer.statement->mnemonic.starts_with("add.") ||
-      is_register(writer.sources.back()))
+      is_register(writer.sources.back())) {
     return {base, access.address.offset};
+  }
   const auto added = static_cast<std::int64_t>(program.constants[writer.sources.back() - kConstant].front());
   return {writers.original(writer.sources.front()), access.address.offset + added};
 }
@@ -96,8 +96,9 @@ void find_seeds(const Step& swap, const Writers& writers, const Program& program
   std::vector<Reg> reached{swap.sources.back()};
   for (std::size_t next = 0; next < std::min(reached.size(), kMostRegisters); ++next) {
     for (Step* writer : writers.of(reached[next])) {
-      if (writer->kind == Step::Kind::compute)
+      if (writer->kind == Step::Kind::compute) {
         reached.insert(reached.end(), writer->sources.begin(), writer->sources.end());
+      }
       if (writer->kind != Step::Kind::load) continue;
       writer->traits.seeds_compare_and_swap |=
           base_and_offset(*writer, writers, program) == base_and_offset(swap, writers, program);

@@ -1,6 +1,5 @@
 // Basic blocks, and their order.
 #include <algorithm>
-#include <numeric>
 
 #include "sim/ptx/flow.hpp"
 
@@ -111,6 +110,13 @@ std::vector<BasicBlock> blocks_of(const std::vector<Step>& steps) {
   return blocks;
 }
 
+void retarget_branches(std::vector<Step>& steps, const Indices& moved_to) {
+  for (Step& step : steps) {
+    if (step.kind != Step::Kind::branch) continue;
+    std::ranges::transform(step.targets, step.targets.begin(), [&](std::uint32_t target) { return moved_to[target]; });
+  }
+}
+
 void order_blocks(std::vector<Step>& steps) {
   const std::vector<BasicBlock> blocks = blocks_of(steps);
   const Indices order = loops_together(blocks);
@@ -125,10 +131,7 @@ void order_blocks(std::vector<Step>& steps) {
     if (!falls_through(ordered.back()) || next_follows) continue;
     ordered.push_back({.kind = Step::Kind::branch, .targets = {block.end}, .statement = ordered.back().statement});
   }
-  for (Step& step : ordered) {
-    if (step.kind != Step::Kind::branch) continue;
-    std::ranges::transform(step.targets, step.targets.begin(), [&](std::uint32_t target) { return moved_to[target]; });
-  }
+  retarget_branches(ordered, moved_to);
   steps = std::move(ordered);
 }
 

@@ -2,29 +2,22 @@
 #pragma once
 
 #include <cstdio>
-#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <set>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "model/tensor_map.hpp"
 #include "sim/engine/engine.hpp"
 #include "sim/ptx/mattering_rows.hpp"
+#include "sim/ptx/unsupported.hpp"
 #include "sim/ptx/virtual_time.hpp"
 #include "sim/ptx/warp_context.hpp"
 
 namespace gridlock::ptx {
-
-/// A thread has reached something that the simulator lacks. The message names it.
-class Unsupported : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 /// What kernels find around them.
 struct Surroundings {

@@ -132,9 +132,7 @@ void Interpreter::return_from_call(unsigned lane, const Step& step) {
   for (std::size_t each = 0; each < made.results.size(); ++each) {
     write_passed(lane, step, made.results[each], results[each]);
   }
-  Position next = frame.call;
-  ++next.pc;
-  warp_->positions.move(model::lane_bit(lane), next);
+  warp_->positions.move(model::lane_bit(lane), frame.call.next());
 }
 
 std::string Interpreter::read_text(unsigned lane, const Step& step, std::uint64_t address) {
@@ -158,8 +156,9 @@ std::uint64_t Interpreter::print(unsigned lane, const Step& step, std::uint64_t 
   };
   const std::string text = format_printf(read_text(lane, step, format), next,
                                          [&](std::uint64_t address) { return read_text(lane, step, address); });
-  if (around_.output != nullptr && purpose_ == Purpose::run && !model::has_lane(halted_, lane))
+  if (around_.output != nullptr && purpose_ == Purpose::run && !model::has_lane(halted_, lane)) {
     std::fwrite(text.data(), 1, text.size(), around_.output);
+  }
   return count;
 }
 

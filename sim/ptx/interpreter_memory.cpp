@@ -153,10 +153,12 @@ std::optional<sim::Address> Interpreter::locate(unsigned lane, const Step& step,
     fail(lane, step, {.violation = Violation::null_pointer});
   } else {
     const char* place = "in no allocation of the device";
-    if (target.space == Space::shared || is_in(Area::shared, target.address))
+    if (target.space == Space::shared || is_in(Area::shared, target.address)) {
       place = "in another kernel's shared memory";
-    if (target.space >= Space::local || is_in(Area::local, target.address))
+    }
+    if (target.space >= Space::local || is_in(Area::local, target.address)) {
       place = "a thread's own memory, which this operation cannot reach";
+    }
     fail(lane, step, {.violation = Violation::invalid_address, .value = target.address, .text = place});
   }
   return std::nullopt;
@@ -232,8 +234,9 @@ bool Interpreter::store_lane(unsigned lane, const Step& step, Target target, std
     warp_->undefined_locals.write(local->eight_bytes(1), taints[1]);
   } else if (const std::optional<sim::Address> address = locate(lane, step, target, true)) {
     const sim::SiteId site = site_of(step, model::lane_bit(lane));
-    if (!engine_->store(warp_->first_slot + lane, site, *address, bytes, size, taints))
+    if (!engine_->store(warp_->first_slot + lane, site, *address, bytes, size, taints)) {
       halted_ |= model::lane_bit(lane);
+    }
   }
   return !model::has_lane(halted_, lane);
 }
@@ -333,8 +336,9 @@ model::LaneMask Interpreter::access_together(const Step& step, LaneMask lanes) {
     together.lanes = waiting;
     const auto offset = static_cast<std::uint32_t>(target.address - window->base);
     const auto bytes = static_cast<std::uint32_t>(window->bytes);
-    if (!fill_in_if_dense(together, bases, offset, bytes))
+    if (!fill_in_if_dense(together, bases, offset, bytes)) {
       keep_lanes_within(together, bases, step.address, first - offset, bytes);
+    }
     left |= loads ? engine_->load_together(warp_->first_slot, together, std::span(loaded_rows_).first(regs.size()))
                   : engine_->store_together(warp_->first_slot, together, std::span(stored_rows_).first(regs.size()));
   }

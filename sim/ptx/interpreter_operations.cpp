@@ -119,8 +119,7 @@ model::LaneMask Interpreter::access_own_memory(const Step& step, LaneMask lanes)
 bool Interpreter::add_access(unsigned lane, const Step& step) {
   const Target target = resolved(step.address.space, addresses_[lane]);
   const bool is_map_fence = std::holds_alternative<op::TensorMapFence>(step.operation);
-  // A fence reads nothing. Code that takes any map may give it a parameter, and CUTLASS gives null in warps with no
-  // map.
+  // A fence reads nothing. Code that takes any map may give it a parameter, and CUTLASS gives null if it has none.
   if (is_map_fence && window_of(target) == nullptr) {
     operands_.emplace_back();
     return true;

@@ -44,8 +44,9 @@ std::uint64_t special_of_cluster(const GridContext& grid, unsigned block, Specia
   };
   if (which <= Special::clusterid_z) return in_clusters(model::index_of_rank(shape.grid, block), Special::clusterid_x);
   if (which <= Special::nclusterid_z) return in_clusters(shape.grid, Special::nclusterid_x);
-  if (which <= Special::cluster_ctaid_z)
+  if (which <= Special::cluster_ctaid_z) {
     return component(shape.index_in_cluster(block), which, Special::cluster_ctaid_x);
+  }
   if (which <= Special::cluster_nctaid_z) return component(shape.cluster, which, Special::cluster_nctaid_x);
   if (which == Special::cluster_ctarank) return shape.rank_in_cluster(block);
   if (which == Special::cluster_nctarank) return shape.size();
@@ -164,11 +165,13 @@ std::uint64_t Interpreter::special_of_warp(const Step& step, LaneMask lanes) {
   const unsigned block = sim::block_of(warp_->first_thread) - grid.first_block;
   const Special which = step.special;
   if (which <= Special::ntid_z) return component(grid.launch.block, which, Special::ntid_x);
-  if (which <= Special::ctaid_z)
+  if (which <= Special::ctaid_z) {
     return component(model::index_of_rank(grid.launch.grid, block), which, Special::ctaid_x);
+  }
   if (which <= Special::nctaid_z) return component(grid.launch.grid, which, Special::nctaid_x);
-  if (which >= Special::clusterid_x && which <= Special::is_explicit_cluster)
+  if (which >= Special::clusterid_x && which <= Special::is_explicit_cluster) {
     return special_of_cluster(grid, block, which);
+  }
   switch (which) {
     case Special::nsmid: return around_.multiprocessors;
     case Special::gridid: return grid.number;

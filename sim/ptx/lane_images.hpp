@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <vector>
 
 #include "sim/exhaust/thread_automata.hpp"
 #include "sim/ptx/mattering_rows.hpp"

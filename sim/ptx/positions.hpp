@@ -1,7 +1,6 @@
 // Where a warp's lanes are in the code. Lanes at one place are kept as one entry, since there are seldom more than two.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>

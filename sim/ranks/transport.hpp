@@ -22,7 +22,7 @@ class Transport {
   [[nodiscard]] virtual unsigned own_rank() const = 0;
   [[nodiscard]] virtual unsigned ranks() const = 0;
 
-  // Neither blocks. What is sent moves on only while `receive` is called.
+  // Neither blocks. What is sent moves on only while `receive` is called, and a short letter may overtake a long one.
   virtual void send(Letter letter) = 0;
   virtual std::optional<Letter> receive() = 0;
 

@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "sim/engine/large_buffers.hpp"
-#include "sim/ptx/interpreter.hpp"
+#include "sim/ptx/unsupported.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -46,7 +46,7 @@ Pointer DeviceMemory::allocate(Allocation allocation, AddressSpace& space) {
     if (mapped == MAP_FAILED) throw std::bad_alloc();
     allocation.base = std::bit_cast<Pointer>(mapped);
   }
-  if (is_mapped(allocation.kind) || allocation.kind == MemoryKind::registered) {
+  if (is_host_accessible(allocation.kind)) {
     space.add_host_memory(region, {std::bit_cast<std::byte*>(allocation.base), allocation.bytes});
     is_shared_with_host_ = true;
   } else {

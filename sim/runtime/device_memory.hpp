@@ -1,8 +1,8 @@
 // A program's allocations: their addresses, and what is known of them.
 #pragma once
 
-#include <cstdint>
 #include <deque>
+#include <optional>
 
 #include "sim/engine/memory.hpp"
 #include "sim/ptx/addresses.hpp"

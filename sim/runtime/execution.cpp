@@ -16,8 +16,7 @@ namespace {
 
 constexpr std::uint64_t kSchedulesForEachLazyOne = 7;
 
-/// After this many steps with no block coming or going, a lazy schedule starts more: they may be what the rest wait
-/// for.
+/// After this many steps with no block coming or going, a lazy schedule starts more, which the rest may be waiting for.
 constexpr std::uint64_t kStepsWithoutTurnover = 16384;
 
 std::unique_ptr<Scheduler> scheduler_of(const Job& job) {
@@ -99,7 +98,7 @@ bool VirtualDevice::Execution::run_until_done(std::span<const WorkId> awaited, P
   if (!running_.empty()) state().wake_parked();
   try {
     for (std::size_t done = 0; done < awaited.size();) {
-      if (queue.are_done(awaited.subspan(done, 1))) {
+      if (queue.is_done(awaited[done])) {
         ++done;
       } else if (const std::optional<Ending> ending = run_some()) {
         const bool is_idle = *ending == Ending::stuck || *ending == Ending::starved;
@@ -188,7 +187,11 @@ bool VirtualDevice::Execution::start_work() {
   if (id == 0) return false;
   const Work& work = queue.at(id).work;
   if (const auto* kernel = std::get_if<work::Kernel>(&work)) {
-    is_literal() && a_ready_kernel_synchronizes() ? run_ready_kernels_literally() : start_kernel(id, *kernel);
+    if (is_literal() && a_ready_kernel_synchronizes()) {
+      run_ready_kernels_literally();
+    } else {
+      start_kernel(id, *kernel);
+    }
   } else if (std::holds_alternative<work::Marker>(work) || std::holds_alternative<work::HostFunction>(work)) {
     queue.start(id);
     if (const auto* function = std::get_if<work::HostFunction>(&work)) function->run();

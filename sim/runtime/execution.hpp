@@ -95,7 +95,7 @@ class VirtualDevice::Execution {
   bool let_dependents_start(std::span<const unsigned> grids);
   [[nodiscard]] bool is_held_dependent(WorkId id) const;
 
-  // execution_search.cpp
+  // execution_search.cpp: exhaustive searches, and literal schedules.
   [[nodiscard]] bool is_literal() const;
   bool a_ready_kernel_synchronizes();
   [[noreturn]] void refuse_search(std::string_view of_what);

@@ -142,9 +142,7 @@ void VirtualDevice::Execution::add_epoch_to(JobResult& result) const {
 /// Whether some thread spins on memory that the host can write.
 bool VirtualDevice::Execution::waits_for_host() const {
   const auto is_the_hosts = [this](const Reading& reading) {
-    if (!memory.has(reading.address.region)) return false;
-    const MemoryKind kind = memory.at(reading.address.region).kind;
-    return kind == MemoryKind::pinned || kind == MemoryKind::managed || kind == MemoryKind::registered;
+    return memory.has(reading.address.region) && is_host_accessible(memory.at(reading.address.region).kind);
   };
   return !run_->checker.failed() && std::ranges::any_of(run_->state.threads, [&](const Thread& thread) {
     return thread.status == Status::parked && std::ranges::any_of(thread.spin.readings(), is_the_hosts);
@@ -224,7 +222,7 @@ std::vector<std::string> VirtualDevice::Execution::assumptions(bool is_determini
   const auto assume = [&](bool holds, std::string text) {
     if (holds) lines.push_back(std::move(text));
   };
-  assume(true, fmt::format("the device is one {}", device.name));
+  lines.push_back(fmt::format("the device is one {}", device.name));
   if (const std::optional<unsigned> most = job.options.resident_blocks) {
     lines.push_back(fmt::format("the device holds at most {} at once{}", counted(*most, "block"),
                                 largest_cluster_ > *most ? ", or else one cluster" : ""));

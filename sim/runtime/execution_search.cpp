@@ -56,8 +56,9 @@ void VirtualDevice::Execution::start_ready_kernels() {
     start_kernel(id, *kernel);
     queue.let_dependent_start(id);
   }
-  if (std::ranges::any_of(state().grids, &Grid::stays_converged))
+  if (std::ranges::any_of(state().grids, &Grid::stays_converged)) {
     refuse_search("a kernel with tiles wider than a warp");
+  }
   if (job.options.progress == ProgressModel::fair) lift_limits();
   if (!all_blocks_fit()) learn_capacities();
   if (running_.size() > 1 && !all_blocks_fit()) {

@@ -34,8 +34,9 @@ ModuleId Modules::load(std::string_view text, std::string name, AddressSpace& sp
   bytes_read_ += text.size();
   for (const ptx::Variable& variable : module.syntax.variables) {
     Pointer& address = module.addresses.emplace_back();
-    if (variable.is_extern || (variable.space != ptx::Space::global && variable.space != ptx::Space::constant))
+    if (variable.is_extern || (variable.space != ptx::Space::global && variable.space != ptx::Space::constant)) {
       continue;
+    }
     const Variable shown = ptx::describe(variable);
     address = memory_.allocate(
         {.kind = kind_of(variable), .bytes = variable.bytes, .name = shown.name, .element = shown.element}, space);

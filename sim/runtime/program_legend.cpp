@@ -32,8 +32,9 @@ std::string pointer_written_by(const std::string& function, const std::string& l
 }  // namespace
 
 void add_note(std::vector<Note>& notes, const HostCall& call, std::string text) {
-  if (const std::optional<Location> line = line_of_call(call))
+  if (const std::optional<Location> line = line_of_call(call)) {
     notes.push_back({.location = *line, .text = std::move(text)});
+  }
 }
 
 std::string ProgramLegend::name_of(const Allocation& allocation) const {

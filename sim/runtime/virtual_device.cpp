@@ -20,14 +20,6 @@ ModuleId VirtualDevice::load(std::string_view ptx, std::string name) {
   return execution_->load(ptx, std::move(name));
 }
 
-std::vector<std::string> VirtualDevice::kernel_names(ModuleId module) const {
-  std::vector<std::string> names;
-  for (const ptx::Function& function : execution_->modules.at(module).syntax.functions) {
-    if (function.is_kernel && function.has_body) names.push_back(function.name);
-  }
-  return names;
-}
-
 std::optional<KernelId> VirtualDevice::find_kernel(ModuleId module, std::string_view name) const {
   const std::vector<ptx::Function>& functions = execution_->modules.at(module).syntax.functions;
   const auto found = std::ranges::find(functions, name, &ptx::Function::name);

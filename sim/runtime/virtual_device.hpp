@@ -41,7 +41,6 @@ class VirtualDevice {
 
   /// `ptx` must outlive the device. `name` is for messages, and for lines that have no `.loc`.
   ModuleId load(std::string_view ptx, std::string name);
-  [[nodiscard]] std::vector<std::string> kernel_names(ModuleId module) const;
   [[nodiscard]] std::optional<KernelId> find_kernel(ModuleId module, std::string_view name) const;
 
   /// A `__device__`, `__constant__` or `__managed__` variable. It is an allocation of its own.

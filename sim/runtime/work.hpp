@@ -26,6 +26,10 @@ struct HostCall {
 
 enum class MemoryKind : std::uint8_t { device, pinned, managed, registered, variable, constant };
 
+constexpr bool is_host_accessible(MemoryKind kind) {
+  return kind == MemoryKind::pinned || kind == MemoryKind::registered || kind == MemoryKind::managed;
+}
+
 struct Allocation {
   MemoryKind kind = MemoryKind::device;
   std::uint64_t bytes = 0;

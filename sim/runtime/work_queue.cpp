@@ -26,10 +26,6 @@ std::vector<WorkId> WorkQueue::unawaited() const {
   return ids;
 }
 
-bool WorkQueue::are_done(std::span<const WorkId> ids) const {
-  return std::ranges::all_of(ids, [this](WorkId id) { return id == 0 || at(id).is_done; });
-}
-
 void WorkQueue::mark_awaited(std::span<const WorkId> ids) {
   for (std::vector<WorkId> left(ids.begin(), ids.end()); !left.empty();) {
     const WorkId id = left.back();

@@ -40,7 +40,7 @@ class WorkQueue {
 
   /// What the host has yet to wait for.
   [[nodiscard]] std::vector<WorkId> unawaited() const;
-  [[nodiscard]] bool are_done(std::span<const WorkId> ids) const;
+  [[nodiscard]] bool is_done(WorkId id) const { return id == 0 || at(id).is_done; }
   void mark_awaited(std::span<const WorkId> ids);
 
   /// The host has seen that these are done, so all that it queues from now on follows them.
@@ -48,7 +48,6 @@ class WorkQueue {
 
   /// What ready work knows at its start. A dependent launch knows the end of the kernel before it only in `awaited`.
   [[nodiscard]] Clock clock_at_start(WorkId id) const;
-  [[nodiscard]] Clock clock_at_end(WorkId id) const { return at(id).epoch == epoch_ ? at(id).at_end : Clock{}; }
 
   /// The launch that waits for leave to overlap this kernel, or 0.
   [[nodiscard]] WorkId dependent_of(WorkId kernel) const;
@@ -62,6 +61,7 @@ class WorkQueue {
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
 
  private:
+  [[nodiscard]] Clock clock_at_end(WorkId id) const { return at(id).epoch == epoch_ ? at(id).at_end : Clock{}; }
   [[nodiscard]] bool may_overlap(WorkId later, WorkId earlier) const;
   void count_off(WorkId follower);
 

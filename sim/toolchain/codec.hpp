@@ -62,10 +62,11 @@ inline auto fields_of(Focus& focus) {
 }
 
 inline auto fields_of(Options& options) {
-  return std::tie(options.seed, options.strategy, options.schedule, options.max_steps, options.timeout, options.device,
-                  options.resident_blocks, options.steps, options.deny_warnings, options.suppressions, options.memory,
-                  options.progress, options.block_order, options.exhaustive, options.symmetry, options.max_memory_bytes,
-                  options.picture);
+  auto& [schedules, seed, strategy, schedule, invariant, jobs, max_steps, timeout, device, resident_blocks, stack_bytes,
+         shrink, steps, deny_warnings, on_progress, suppressions, memory, progress, block_order, exhaustive, symmetry,
+         max_memory_bytes, on_coverage, picture, should_stop] = options;
+  return std::tie(seed, strategy, schedule, max_steps, timeout, device, resident_blocks, steps, deny_warnings,
+                  suppressions, memory, progress, block_order, exhaustive, symmetry, max_memory_bytes, picture);
 }
 
 inline auto fields_of(Coverage& coverage) {

@@ -25,7 +25,7 @@ struct LoadedLibrary {
   fs::path file;     ///< Empty if it was not found.
 };
 
-/// It is what `ldd` runs, after a dozen processes of its own.
+/// `ldd` runs it too, but starts a dozen other processes first.
 std::string dynamic_loader() {
   Dl_info loader{};
   dladdr(reinterpret_cast<const void*>(getauxval(AT_BASE)), &loader);  // NOLINT(performance-no-int-to-ptr)
@@ -70,7 +70,7 @@ void require_no_need_of_card(std::string_view name) {
 }
 
 bool is_system_file(const fs::path& file) {
-  constexpr std::array<std::string_view, 3> kPrefixes{"/usr/include/", "/usr/lib", "/lib"};
+  constexpr std::array<std::string_view, 4> kPrefixes{"/usr/include/", "/usr/lib", "/lib/", "/lib64/"};
   return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return file.native().starts_with(prefix); });
 }
 

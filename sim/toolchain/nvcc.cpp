@@ -104,8 +104,9 @@ std::set<std::string> missing_cuda_functions(const std::string& log) {
     at += kBefore.size();
     const std::string name = log.substr(at, log.find('\'', at) - at);
     const bool is_c = name.size() > 2 && name.find_first_of("(:") == std::string::npos;
-    if (is_c && (name.starts_with("cuda") || (name.starts_with("cu") && std::isupper(name[2]) != 0)))
+    if (is_c && (name.starts_with("cuda") || (name.starts_with("cu") && std::isupper(name[2]) != 0))) {
       names.insert(name);
+    }
   }
   return names;
 }
@@ -146,7 +147,7 @@ std::string Nvcc::recipe() const {
 
 std::vector<std::string> Nvcc::command(bool is_link) const {
   const unsigned capability = request_.card.value_or(model::limits_of(request_.device).compute_capability);
-  const std::string architecture = fmt::format("{}{}", capability, capability >= 90 ? "a" : "");
+  const std::string architecture = architecture_of(capability);
   std::vector<std::string> words{
       nvcc_, fmt::format("-gencode=arch=compute_{0},code={1}_{0}", architecture, request_.card ? "sm" : "compute")};
   const auto has_flag = [&](std::string_view name) { return std::ranges::count(flags_, name, &NvccFlag::name) != 0; };

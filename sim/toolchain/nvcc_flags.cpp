@@ -26,9 +26,9 @@ constexpr std::array<FlagGroup, 9> kFlagGroups{{
      "library-path/L compiler-bindir/ccbin libdevice-directory/ldir optimization-info/opt-info optimize/O "
      "Ofast-compile/Ofc dopt ftemplate-backtrace-limit ftemplate-depth std machine/m compiler-options/Xcompiler "
      "linker-options/Xlinker ptxas-options/Xptxas cudafe-options/Xcudafe static-global-template-stub threads/t "
-     "split-compile "
-     "device-entity-has-hidden-visibility maxrregcount ftz prec-div prec-sqrt fmad default-stream Werror diag-error "
-     "diag-suppress diag-warn brief-diagnostics/brief-diag jump-table-density/jtd device-stack-protector frandom-seed"},
+     "split-compile device-entity-has-hidden-visibility maxrregcount ftz prec-div prec-sqrt fmad default-stream "
+     "Werror diag-error diag-suppress diag-warn brief-diagnostics/brief-diag jump-table-density/jtd "
+     "device-stack-protector frandom-seed"},
     {false, Use::passed,
      "allow-unsupported-compiler debug/g device-debug/G no-exceptions/noeh expt-relaxed-constexpr extended-lambda "
      "expt-extended-lambda no-host-device-initializer-list/nohdinitlist no-host-device-move-forward/nohdmoveforward "
@@ -49,7 +49,7 @@ constexpr std::array<FlagGroup, 9> kFlagGroups{{
      "generate-dependencies-with-compile/MD"},
 }};
 
-/// `spelling` has its dashes.
+/// The flag, and whether it takes a value. `spelling` has its dashes.
 std::optional<std::pair<NvccFlag, bool>> flag_spelled(std::string_view spelling) {
   const bool is_long = spelling.starts_with("--");
   spelling.remove_prefix(is_long ? 2 : 1);

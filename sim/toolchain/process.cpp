@@ -68,12 +68,11 @@ class Collector {
 
   [[nodiscard]] int childs_end() const { return pipe_.writer.get(); }
   void close_childs_end() { pipe_.writer.close(); }
-  [[nodiscard]] bool has_ended() const { return !pipe_.reader.is_open(); }
   [[nodiscard]] pollfd awaited() const { return {.fd = pipe_.reader.get(), .events = POLLIN, .revents = 0}; }
 
   /// Reads once, all that there is.
   void collect() {
-    if (has_ended()) return;
+    if (!pipe_.reader.is_open()) return;
     int waiting = 0;
     ioctl(pipe_.reader.get(), FIONREAD, &waiting);
     // Only a read shows the end.
@@ -156,8 +155,9 @@ class Child {
     const int error = posix_spawnp(&id_, words[0], &actions, &attributes, words.data(), environment.data());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    if (error != 0)
+    if (error != 0) {
       throw InputError(fmt::format("cannot run {}: {}", words[0], std::generic_category().message(error)));
+    }
     handle_ = static_cast<int>(syscall(SYS_pidfd_open, id_, 0));
   }
   Child(const Child&) = delete;

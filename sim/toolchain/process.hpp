@@ -1,4 +1,4 @@
-// Runs another program, with no shell between. Neither it nor its children outlive the call, or this process.
+// Runs another program, with no shell between. Nothing in its process group outlives the call, or this process.
 #pragma once
 
 #include <chrono>

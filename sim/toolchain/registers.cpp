@@ -26,7 +26,7 @@ std::optional<unsigned> registers_in(std::string_view log, const std::string& ke
 }
 
 std::string ptxas_log(const fs::path& ptxas, std::string_view ptx, const std::string& kernel, unsigned capability) {
-  const std::string architecture = fmt::format("sm_{}{}", capability, capability >= 90 ? "a" : "");
+  const std::string architecture = "sm_" + architecture_of(capability);
   const std::string key =
       fmt::format("{} {} {} {} {} {}", ptxas.string(), fs::file_size(ptxas),
                   fs::last_write_time(ptxas).time_since_epoch().count(), architecture, kernel, quick_hash(ptx));

@@ -62,6 +62,10 @@ std::optional<fs::path> find_ptxas() {
   return find_tool("ptxas");
 }
 
+std::string architecture_of(unsigned compute_capability) {
+  return fmt::format("{}{}", compute_capability, compute_capability >= 90 ? "a" : "");
+}
+
 fs::path find_runtime_folder() {
   fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
   std::error_code error;

@@ -3,18 +3,22 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace gridlock::sim {
 
 constexpr std::string_view kRuntimeLibrary = "libgridlock_cudart.so";
 
-/// $GRIDLOCK_NVCC or $CUDACXX, or else the first in PATH, $CUDA_HOME, $CUDA_PATH and /usr/local/cuda. Throws
-/// InputError.
+/// $GRIDLOCK_NVCC or $CUDACXX, or else the first in PATH, $CUDA_HOME, $CUDA_PATH and /usr/local/cuda.
+/// Throws InputError.
 std::filesystem::path find_nvcc();
 
 /// The one beside nvcc, or else the first in the same places.
 std::optional<std::filesystem::path> find_ptxas();
+
+/// As after sm_ or compute_: "80" for 80, and "90a" for 90, which has instructions of its own.
+std::string architecture_of(unsigned compute_capability);
 
 /// The folder that holds the runtime library: lib, beside the folder of the running program. Throws InputError.
 std::filesystem::path find_runtime_folder();

@@ -28,8 +28,9 @@ const std::vector<Entry>& entries() {
   static const std::vector<Entry> all = [] {
     std::vector<Entry> rows;
     for (const auto forms : {integer_forms(), bit_forms(), comparison_forms(), float_forms(), conversion_forms()}) {
-      for (const Form& form : forms)
+      for (const Form& form : forms) {
         rows.push_back({&form, Pattern(form.syntax)});
+      }
     }
     return rows;
   }();
@@ -87,8 +88,9 @@ std::optional<Match> first_match(std::string_view mnemonic, unsigned results, un
   for (const Entry& entry : entries()) {
     if (!entry.pattern.matches(words)) continue;
     Arithmetic found = decode_as(*entry.form, words, results);
-    if (written_results(found) == results && written_sources(found) == sources)
+    if (written_results(found) == results && written_sources(found) == sources) {
       return Match{entry.form, std::move(found)};
+    }
   }
   return std::nullopt;
 }

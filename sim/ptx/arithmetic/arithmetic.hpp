@@ -35,7 +35,7 @@ struct Arithmetic {
   Compute compute = nullptr;
   Spread spread = nullptr;
   arithmetic::Options options{};  ///< For `compute` and `spread`.
-  std::vector<Type> sources{};    ///< As written. If `reads_carry`, the carry flag is one more, the last.
+  std::vector<Type> sources{};    ///< As written, and then the carry flag if `reads_carry`.
   std::vector<Type> results{};    ///< Two for `setp` with `p|q`. If `writes_carry`, the carry flag is the last.
   bool reads_carry = false;
   bool writes_carry = false;

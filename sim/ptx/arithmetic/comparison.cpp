@@ -34,7 +34,8 @@ Word test_for(const Options& options, Operands in) {
   const bool holds = outcome == kEqual  ? ((in.a ^ in.b) & width.mask) == 0
                      : outcome == kLess ? width.rank(in.a) < width.rank(in.b)
                                         : width.rank(in.a) > width.rank(in.b);
-  return Word{holds} ^ Word { options.comparison != outcome };
+  const Word is_inverted{options.comparison != outcome};
+  return Word{holds} ^ is_inverted;
 }
 
 Word test_floats(const Options& options, Operands in) {

@@ -47,8 +47,9 @@ Word integer_to_float(const Options& options, Operands in) {
 Word float_to_integer(const Options& options, Operands in) {
   const Width& width = options.type.width;
   const Real value = float_source(options, in.a);
-  if (value.kind == Real::Kind::nan)
+  if (value.kind == Real::Kind::nan) {
     return options.source.format == kF64 || width.bits == 64 ? Word{1} << (width.bits - 1) : 0;
+  }
   // 2^64 is out of every type's range, so nothing larger need be told apart.
   const Int128 magnitude =
       value.kind == Real::Kind::infinite ? Int128{1} << 64 : value.significand << std::min(value.exponent, 64);

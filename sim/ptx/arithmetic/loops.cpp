@@ -25,8 +25,9 @@ void compute_in_default_environment(const Arithmetic& self, Row* const* results,
 void each_lane(const Arithmetic& self, Row* const* results, const Row* const* sources, model::LaneMask lanes) {
   const Options& options = self.options;
   std::array<const Word*, kMostSources> rows{};
-  for (unsigned source = 0; source < kMostSources; ++source)
+  for (unsigned source = 0; source < kMostSources; ++source) {
     rows[source] = sources[std::min(source, options.last_source)]->data();
+  }
 
   for (; lanes != 0; lanes &= lanes - 1) {
     const int lane = std::countr_zero(lanes);

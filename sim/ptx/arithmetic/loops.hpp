@@ -43,8 +43,9 @@ GRIDLOCK_VECTOR_LOOP void all_lanes(const Arithmetic& self, Row* const* results,
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
-  for (unsigned lane = 0; lane < model::kWarpSize; ++lane)
+  for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
     result[lane] = options.result.extend(rule(options, {a[lane], b[lane], c[lane], 0, 0}));
+  }
 }
 
 /// As `all_lanes`, for a rule on 32 bits or fewer. To compute the upper half of every lane too, and drop it, is faster
@@ -58,11 +59,13 @@ GRIDLOCK_VECTOR_LOOP void all_halves(const Arithmetic& self, Row* const* results
   const auto* const b = reinterpret_cast<const Half*>(sources[std::min(1U, options.last_source)]);
   const auto* const c = reinterpret_cast<const Half*>(sources[options.last_source]);
   Row raw;
-  for (unsigned half = 0; half < 2 * model::kWarpSize; ++half)
+  for (unsigned half = 0; half < 2 * model::kWarpSize; ++half) {
     reinterpret_cast<Half*>(raw.data())[half] = rule(options, {a[half], b[half], c[half], 0, 0});
+  }
   Row& result = *results[0];
-  for (unsigned lane = 0; lane < model::kWarpSize; ++lane)
+  for (unsigned lane = 0; lane < model::kWarpSize; ++lane) {
     result[lane] = options.result.extend(raw[lane]);
+  }
 }
 
 template <Arithmetic::Compute loop>

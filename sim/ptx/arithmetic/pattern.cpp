@@ -87,8 +87,9 @@ std::vector<std::string> Pattern::mnemonics() const {
     std::vector<std::string> longer;
     for (const std::string& start : all) {
       if (slot.is_optional) longer.push_back(start);
-      for (const std::string_view choice : slot.choices)
+      for (const std::string_view choice : slot.choices) {
         longer.push_back((start + '.').append(choice));
+      }
     }
     all = std::move(longer);
   }

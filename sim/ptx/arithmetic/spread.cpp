@@ -8,8 +8,9 @@ using SourceWords = std::array<Word, kMostSources>;
 /// Without the bits above each source's type, and with zero for the sources that the instruction lacks.
 SourceWords as_read(const Arithmetic& self, Words words) {
   SourceWords read{};
-  for (std::size_t source = 0; source < self.sources.size(); ++source)
+  for (std::size_t source = 0; source < self.sources.size(); ++source) {
     read[source] = words[source] & bits_of(self.sources[source]);
+  }
   return read;
 }
 
@@ -70,8 +71,9 @@ Word spread_bitwise(const Arithmetic& self, Words values, Words undefined) {
   Word changed = 0;
   for (unsigned subset = 1; subset < subsets; ++subset) {
     SourceWords in = known;
-    for (unsigned source = 0; source < 3; ++source)
+    for (unsigned source = 0; source < 3; ++source) {
       in[source] ^= (subset >> source & 1) != 0 ? unknown[source] : 0;
+    }
     changed |= result_for(self, in) ^ result;
   }
   return changed;

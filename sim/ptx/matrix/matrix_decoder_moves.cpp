@@ -64,8 +64,9 @@ MatrixStep MatrixDecoder::take_fragment(bool loads) {
                                  {{"a", MatrixRole::a}, {"b", MatrixRole::b}, {"c", MatrixRole::accumulator}})
                            : qualifiers_.take_one<MatrixRole>({{"d", MatrixRole::accumulator}}));
   const model::MatrixShape shape = Decoder::known(shape_);
-  if (types_.size() != 1 || are_row_major_.size() != 1 || !is_wmma_operand(shape, role, types_.front()))
+  if (types_.size() != 1 || are_row_major_.size() != 1 || !is_wmma_operand(shape, role, types_.front())) {
     throw Decoder::Unknown{};
+  }
   MatrixStep matrix{.action = Action::find_pieces,
                     .fragment = model::fragment_of(model::MatrixFamily::wmma, shape, role, types_.front()),
                     .is_row_major = are_row_major_.front() != (role == MatrixRole::b)};

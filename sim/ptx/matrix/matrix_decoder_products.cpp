@@ -57,18 +57,21 @@ void MatrixDecoder::decode_product(MatrixFamily family) {
 bool MatrixDecoder::is_set(std::size_t operand, std::int64_t set, std::int64_t clear) {
   const Operand& written = decoder_.operand(operand);
   const auto value = static_cast<std::int64_t>(written.value);
-  if (written.kind != Operand::Kind::integer || (value != set && value != clear))
+  if (written.kind != Operand::Kind::integer || (value != set && value != clear)) {
     decoder_.refuse(fmt::format("needs {} or {} for operand {}", clear, set, operand + 1));
+  }
   return value == set;
 }
 
 void MatrixDecoder::decode_wgmma() {
   constexpr model::GroupKind kKind = model::GroupKind::wgmma;
   if (qualifiers_.take("fence")) return emit({.action = Action::fence});
-  if (qualifiers_.take("commit_group"))
+  if (qualifiers_.take("commit_group")) {
     return emit({.action = Action::commit}, {}, {}, {.operation = sim::op::CommitGroup{kKind}});
-  if (qualifiers_.take("wait_group"))
+  }
+  if (qualifiers_.take("wait_group")) {
     return emit({.action = Action::wait}, {}, {immediate(0)}, {.operation = sim::op::WaitGroup{kKind}});
+  }
   if (!qualifiers_.take("mma_async")) throw Decoder::Unknown{};
   decode_wgmma_product();
 }

@@ -58,17 +58,17 @@ void MatrixUnit::issue(const sim::Operands& operands) {
   interpreter_.operands_.assign(1, operands);
   interpreter_.operation_ = {
       .instruction = step_.operation, .site = where, .lanes = lanes_, .operands = interpreter_.operands_};
-  Position next = interpreter_.at_;
-  ++next.pc;
-  warp_.positions.move(lanes_, next);
+  warp_.positions.move(lanes_, interpreter_.at_.next());
 }
 
 void MatrixUnit::count_lanes() {
   const std::string& mnemonic = step_.statement->mnemonic;
-  if (interpreter_.engine_->state().machine.lanes_alone)
+  if (interpreter_.engine_->state().machine.lanes_alone) {
     interpreter_.refuse(step_, fmt::format("an exhaustive search of a kernel with `{}`", mnemonic));
-  if (lanes_ != model::kAllLanes)
+  }
+  if (lanes_ != model::kAllLanes) {
     fail({.violation = Violation::warp_incomplete, .value = lanes_, .text = mnemonic.c_str()});
+  }
 }
 
 void MatrixUnit::watch_registers() {
@@ -78,7 +78,11 @@ void MatrixUnit::watch_registers() {
   if (warp_.grid->program->module->is_for_debugging) interpreter_.refuse(step_, "a wgmma that was compiled with -G");
   sim::Fault fault{.violation = misuse->violation, .warning = misuse->only_warns, .text = misuse->role};
   if (misuse->other != 0) fault.other = {.thread = warp_.first_thread + first_lane(), .site = misuse->other};
-  misuse->only_warns ? interpreter_.fail(first_lane(), step_, fault) : fail(fault);
+  if (misuse->only_warns) {
+    interpreter_.fail(first_lane(), step_, fault);
+  } else {
+    fail(fault);
+  }
 }
 
 /// Of the lane's address plus `distance`. If it is wrong, the whole warp stops.

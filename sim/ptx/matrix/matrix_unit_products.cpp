@@ -60,8 +60,9 @@ std::optional<MatrixUnit::SharedOperand> MatrixUnit::add_chunks(Chunks& chunks, 
     const std::uint32_t address =
         operand.is_k_major ? layout.address_of(true, first_row + (chunk / parts), chunk % parts)
                            : layout.address_of(false, chunk / parts, (first_row / per_chunk) + (chunk % parts));
-    if (window == nullptr || !window->holds(address))
+    if (window == nullptr || !window->holds(address)) {
       window = interpreter_.window_of({.space = Space::shared, .address = address});
+    }
     if (window == nullptr) return refuse("a descriptor must point into the block's shared memory");
     chunks.ranges.push_back({.start = window->address_of(address), .bytes = kMatrixChunkBytes});
   }

@@ -94,10 +94,7 @@ void watch_wgmma_registers(Routine& routine) {
     }
     steps.push_back(std::move(step));
   }
-  for (Step& step : steps) {
-    if (step.kind != Step::Kind::branch) continue;
-    std::ranges::transform(step.targets, step.targets.begin(), [&](std::uint32_t target) { return moved_to[target]; });
-  }
+  retarget_branches(steps, moved_to);
   routine.steps = std::move(steps);
 }
 

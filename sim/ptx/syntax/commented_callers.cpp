@@ -1,10 +1,10 @@
 #include "sim/ptx/syntax/commented_callers.hpp"
 
-#include <charconv>
 #include <optional>
 #include <string>
 
 #include "sim/ptx/syntax/limits.hpp"
+#include "sim/ptx/syntax/number_text.hpp"
 
 namespace gridlock::ptx::syntax {
 namespace {
@@ -18,10 +18,8 @@ struct CommentedPlace {
 std::optional<unsigned> take_last_number(std::string_view& text) {
   const std::size_t colon = text.rfind(':');
   if (colon == std::string_view::npos) return std::nullopt;
-  unsigned number = 0;
-  const auto [end, error] = std::from_chars(text.data() + colon + 1, text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  text = text.substr(0, colon);
+  const std::optional<unsigned> number = number_in<unsigned>(text.substr(colon + 1));
+  if (number) text = text.substr(0, colon);
   return number;
 }
 

@@ -3,27 +3,18 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <limits>
 #include <optional>
 #include <utility>
 
 #include "model/geometry.hpp"
+#include "sim/ptx/syntax/number_text.hpp"
 
 namespace gridlock::ptx::syntax {
 namespace {
 
 constexpr std::string_view kWarpSizeName = "WARP_SZ";
 constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
-
-template <typename Number, typename... Base>
-std::optional<Number> whole_text_as(std::string_view text, Base... base) {
-  Number number{};
-  const char* const end = std::to_address(text.end());
-  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number, base...);
-  if (error != std::errc{} || stop != end) return std::nullopt;
-  return number;
-}
 
 Constant of_double(double value) {
   return {Constant::Kind::f64, std::bit_cast<std::uint64_t>(value)};
@@ -34,7 +25,7 @@ Constant of_truth(bool value) {
 }
 
 std::optional<Constant> float_in_hex(Constant::Kind kind, std::string_view digits, std::size_t length) {
-  const auto bits = whole_text_as<std::uint64_t>(digits, 16);
+  const auto bits = number_in<std::uint64_t>(digits, 16);
   if (!bits || digits.size() != length) return std::nullopt;
   return Constant{kind, *bits};
 }
@@ -43,7 +34,7 @@ template <int Base>
 std::optional<Constant> integer_in_base(std::string_view digits) {
   const bool has_suffix = digits.ends_with('U');
   if (has_suffix) digits.remove_suffix(1);
-  const auto bits = whole_text_as<std::uint64_t>(digits, Base);
+  const auto bits = number_in<std::uint64_t>(digits, Base);
   if (!bits) return std::nullopt;
   return Constant{has_suffix || *bits >= kSignBit ? Constant::Kind::u64 : Constant::Kind::s64, *bits};
 }
@@ -62,7 +53,7 @@ std::optional<Constant> value_of_literal(std::string_view text) {
   }
   if (const auto integer = text[0] == '0' ? integer_in_base<8>(text) : integer_in_base<10>(text)) return integer;
   if (text.find_first_of(".eE") == std::string_view::npos) return std::nullopt;
-  const auto value = whole_text_as<double>(text);
+  const auto value = number_in<double>(text);
   return value ? std::optional(of_double(*value)) : std::nullopt;
 }
 
@@ -126,9 +117,10 @@ Constant::Kind common_kind(Constant left, Constant right) {
 
 Constant shift_constant(std::string_view sign, Constant value, std::uint64_t amount) {
   constexpr std::uint64_t kLastBit = 63;
-  if (sign == ">>" && value.kind == Constant::Kind::s64)
+  if (sign == ">>" && value.kind == Constant::Kind::s64) {
     return {value.kind,
             static_cast<std::uint64_t>(static_cast<std::int64_t>(value.bits) >> std::min(amount, kLastBit))};
+  }
   if (amount > kLastBit) return {value.kind, 0};
   return {value.kind, sign == "<<" ? value.bits << amount : value.bits >> amount};
 }
@@ -146,8 +138,9 @@ std::optional<Constant> combine_integers(std::string_view sign, Constant left, C
   if (sign == "&&") return of_truth(left.bits != 0 && right.bits != 0);
   if (sign == "||") return of_truth(left.bits != 0 || right.bits != 0);
   if (sign == "<<" || sign == ">>") return shift_constant(sign, left, right.bits);
-  if (kind == Constant::Kind::u64)
+  if (kind == Constant::Kind::u64) {
     return sign == "/" ? Constant{kind, left.bits / right.bits} : compare_numbers(sign, left.bits, right.bits);
+  }
 
   const auto signed_left = static_cast<std::int64_t>(left.bits);
   const auto signed_right = static_cast<std::int64_t>(right.bits);
@@ -243,8 +236,9 @@ std::uint64_t read_offset(Lexer& lexer) {
 unsigned read_count(Lexer& lexer, std::string_view what) {
   const Token token = lexer.peek();
   const std::uint64_t count = require_integer(lexer, read_literal(lexer, what));
-  if (count > std::numeric_limits<unsigned>::max())
+  if (count > std::numeric_limits<unsigned>::max()) {
     lexer.fail(token.line, in_quotes(token.text) + " does not fit 32 bits");
+  }
   return static_cast<unsigned>(count);
 }
 

@@ -35,8 +35,9 @@ std::optional<Space> space_named(std::string_view directive) {
 unsigned read_alignment(Lexer& lexer) {
   const unsigned line = lexer.peek().line;
   const unsigned alignment = read_count(lexer, "an alignment");
-  if (!std::has_single_bit(alignment) || alignment > kMaxAlignment)
+  if (!std::has_single_bit(alignment) || alignment > kMaxAlignment) {
     lexer.fail(line, fmt::format("an alignment must be a power of two, up to {}", kMaxAlignment));
+  }
   return alignment;
 }
 
@@ -90,13 +91,15 @@ Layout read_layout(Lexer& lexer, const Specifiers& specifiers) {
   const unsigned line = lexer.peek().line;
   std::uint64_t bytes = std::uint64_t{bytes_of(specifiers.type)} * specifiers.width;
   while (lexer.accept("[")) {
-    if (layout.extents.size() == kMaxNesting)
+    if (layout.extents.size() == kMaxNesting) {
       lexer.fail(line, fmt::format("this array has more than {} dimensions", kMaxNesting));
+    }
     const std::uint64_t extent = lexer.at("]") ? 0 : read_integer(lexer);
     lexer.expect("]");
     if (extent == 0 && !layout.extents.empty()) lexer.fail(line, "only an array's first dimension may have no size");
-    if (extent > kMaxVariableBytes / bytes)
+    if (extent > kMaxVariableBytes / bytes) {
       lexer.fail(line, fmt::format("this variable is over the limit of {} GiB", kMaxVariableBytes >> 30));
+    }
     bytes *= std::max<std::uint64_t>(extent, 1);
     layout.extents.push_back(extent);
   }
@@ -151,8 +154,9 @@ Operand declare_variable(Reading& reading, Function* function, const Specifiers&
                           .line = line};
   const Symbol symbol = add_variable(reading, function, binding, variable);
   if (lexer.accept("=")) {
-    if ((space != Space::global && space != Space::constant) || specifiers.is_extern || binding.range)
+    if ((space != Space::global && space != Space::constant) || specifiers.is_extern || binding.range) {
       lexer.fail(line, "only one .global or .const variable that is not .extern can have an initial value");
+    }
     if (specifiers.is_opaque) {
       lexer.skip_braces();
     } else {
@@ -178,8 +182,9 @@ Operand declare_register(Reading& reading, Function& function, const Specifiers&
 
 Operand declare_one(Reading& reading, Function* function, const Specifiers& specifiers) {
   const bool needs_function = !specifiers.space || specifiers.space == Space::local || specifiers.space == Space::param;
-  if (function == nullptr && needs_function)
+  if (function == nullptr && needs_function) {
     reading.lexer.fail(reading.lexer.peek().line, "a .reg, .local or .param can be declared only in a function");
+  }
   if (specifiers.space) return declare_variable(reading, function, specifiers, *specifiers.space);
   return declare_register(reading, *function, specifiers);
 }
@@ -188,8 +193,9 @@ Operand declare_one(Reading& reading, Function* function, const Specifiers& spec
 
 bool read_linkage(Lexer& lexer) {
   bool is_extern = false;
-  while (lexer.at(".extern") || lexer.at(".visible") || lexer.at(".weak") || lexer.at(".common"))
+  while (lexer.at(".extern") || lexer.at(".visible") || lexer.at(".weak") || lexer.at(".common")) {
     is_extern |= lexer.take().text == ".extern";
+  }
   return is_extern;
 }
 
@@ -239,8 +245,9 @@ std::vector<Operand> read_parameters(Reading& reading, Function& function) {
 Operand registers_from(std::uint32_t first, unsigned width) {
   if (width == 1) return {.kind = Operand::Kind::reg, .index = first};
   Operand vector{.kind = Operand::Kind::vector};
-  for (unsigned part = 0; part < width; ++part)
+  for (unsigned part = 0; part < width; ++part) {
     vector.parts.push_back(registers_from(first + part, 1));
+  }
   return vector;
 }
 

@@ -80,8 +80,9 @@ class BodyReader {
     lexer_.expect("{");
     reading_.names.open_scope();
     labels_.open_block();
-    while (!lexer_.accept("}"))
+    while (!lexer_.accept("}")) {
       read_item();
+    }
     labels_.close_block();
     reading_.names.close_scope();
   }
@@ -193,8 +194,9 @@ std::uint32_t declare_function(Reading& reading, const Token& name) {
 /// The name is declared outside the scope of the results, although they are written before it.
 Token name_after_results(Lexer look_ahead) {
   if (look_ahead.at("(")) {
-    while (!look_ahead.accept(")") && !look_ahead.at(Token::Kind::end))
+    while (!look_ahead.accept(")") && !look_ahead.at(Token::Kind::end)) {
       look_ahead.take();
+    }
   }
   return look_ahead.expect_identifier();
 }
@@ -224,8 +226,9 @@ void read_function(Reading& reading) {
   reading.names.close_scope();
 
   Function& known = reading.module.functions[index];
-  if (known.has_body && function.has_body)
+  if (known.has_body && function.has_body) {
     lexer.fail(name.line, fmt::format("{} is already defined at line {}", in_quotes(name.text), known.line));
+  }
   if (!known.has_body) known = std::move(function);
 }
 

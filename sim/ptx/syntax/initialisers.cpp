@@ -28,8 +28,9 @@ class InitialiserReader {
     lexer_.expect("{");
     while (!lexer_.accept("}")) {
       if (count != 0) lexer_.expect(",");
-      if (count == (extent != 0 ? extent : kMaxVariableBytes / stride))
+      if (count == (extent != 0 ? extent : kMaxVariableBytes / stride)) {
         fail(fmt::format("{} has too many values: there is room for {}", in_quotes(variable_.name), count));
+      }
       read(dimension + 1, offset + (count++ * stride));
     }
     if (extent == 0) variable_.bytes = count * stride;
@@ -70,8 +71,9 @@ class InitialiserReader {
     const Names::Found found = reading_.names.find(name.text);
     if (found.binding == nullptr) reading_.fail_undeclared(name);
     const std::optional<Symbol> symbol = found.binding->symbol;
-    if (!symbol || !has_fixed_address(*symbol))
+    if (!symbol || !has_fixed_address(*symbol)) {
       fail(in_quotes(name.text) + " is not a function, or a .global or .const variable");
+    }
     relocation.target = {symbol->kind, symbol->index + found.member};
     relocation.addend = static_cast<std::int64_t>(read_offset(lexer_));
     variable_.relocations.push_back(relocation);
@@ -87,8 +89,9 @@ class InitialiserReader {
     const Type type = layout_.type;
     if (value.is_integer() && type != Type::f32 && type != Type::f64) return value.bits;
     if (type == Type::f64 || type == Type::b64) return std::bit_cast<std::uint64_t>(value.as_double());
-    if (type != Type::f32 && type != Type::b32)
+    if (type != Type::f32 && type != Type::b32) {
       fail(in_quotes(variable_.name) + " cannot hold a floating-point constant");
+    }
     if (value.kind == Constant::Kind::f32) return value.bits;
     return std::bit_cast<std::uint32_t>(static_cast<float>(value.as_double()));
   }
@@ -99,8 +102,9 @@ class InitialiserReader {
     const unsigned bytes = bytes_of(layout_.type);
     reading_.initial_bytes.spend(offset + bytes - initial.size(), lexer_);
     initial.resize(offset);
-    for (unsigned byte = 0; byte < bytes; ++byte, bits >>= 8)
+    for (unsigned byte = 0; byte < bytes; ++byte, bits >>= 8) {
       initial.push_back(static_cast<std::byte>(bits));
+    }
   }
 
   Reading& reading_;

@@ -68,8 +68,9 @@ Operand Labels::operand_for(const Label& label) {
     for (unsigned member = 0; member < range.value_or(1); ++member) {
       const std::string name = std::string(stem.text) + (range ? std::to_string(member) : "");
       const Label* const place = find(name, label.block, 0);
-      if (place == nullptr || place->kind != Operand::Kind::label)
+      if (place == nullptr || place->kind != Operand::Kind::label) {
         reading_.lexer.fail(stem.line, "no statement has the label " + in_quotes(name));
+      }
       operand.parts.push_back(operand_for(*place));
     }
   }

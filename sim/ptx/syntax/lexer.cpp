@@ -18,8 +18,9 @@ constexpr bool is_digit(char letter) {
 bool continues_word(char letter) {
   static constexpr auto kTable = [] {
     std::array<bool, 256> table{};
-    for (const char each : std::string_view("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$"))
+    for (const char each : std::string_view("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$")) {
       table[static_cast<unsigned char>(each)] = true;
+    }
     return table;
   }();
   return kTable[static_cast<unsigned char>(letter)];
@@ -42,11 +43,13 @@ void Lexer::skip_until(Predicate stops) {
 Lexer::Lexer(std::string_view text, std::string_view file_name) : text_(text), file_name_(file_name) {
   if (text.size() > kMaxTextBytes) fail(1, fmt::format("this is over the limit of {} MiB of PTX", kMaxTextBytes >> 20));
   // The PTX inside a program is padded with zeros.
-  if (const std::size_t last = text.find_last_not_of('\0'); last != std::string_view::npos)
+  if (const std::size_t last = text.find_last_not_of('\0'); last != std::string_view::npos) {
     text_ = text.substr(0, last + 1);
+  }
   refuse_binary();
-  if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text_.starts_with(kByteOrderMark))
+  if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text_.starts_with(kByteOrderMark)) {
     at_ = kByteOrderMark.size();
+  }
   take();
 }
 
@@ -138,8 +141,9 @@ void Lexer::fail_expecting(std::string_view what) const {
 }
 
 Lexer::Nested::Nested(Lexer& lexer) : lexer_(lexer) {
-  if (++lexer.nesting_ > kMaxNesting)
+  if (++lexer.nesting_ > kMaxNesting) {
     lexer.fail(lexer.next_.line, fmt::format("this is nested more than {} deep", kMaxNesting));
+  }
 }
 
 /// Zero past the end, and nowhere else.
@@ -161,8 +165,9 @@ bool Lexer::skip_comment() {
   if (ahead(1) != '*') return false;
   const std::size_t close = text_.find("*/", at_ + 2);
   if (close == std::string_view::npos) fail(line_, "this comment is never closed; is the file cut short?");
-  while (at_ < close + 2)
+  while (at_ < close + 2) {
     skip_character();
+  }
   return true;
 }
 
@@ -224,8 +229,9 @@ void Lexer::scan_mark() {
     case '!': at_ += second == '=' ? 2 : 1; return;
     case '#': fail(line_, "this line is for the preprocessor; run `cpp -P` on the file first");
     default:
-      if (first < '!' || first > '~')
+      if (first < '!' || first > '~') {
         fail(line_, fmt::format("the byte {:#04x} has no place in PTX text", static_cast<unsigned char>(first)));
+      }
       ++at_;
   }
 }
@@ -239,8 +245,9 @@ Token::Kind Lexer::scan() {
   }
   if (continues_word(first) || (first == '%' && continues_word(ahead(1)))) {
     scan_word();
-    while (ahead(0) == '.' && continues_word(ahead(1)))
+    while (ahead(0) == '.' && continues_word(ahead(1))) {
       scan_qualifier();
+    }
     return Token::Kind::name;
   }
   if (first == '.' && continues_word(ahead(1))) {

@@ -23,8 +23,9 @@ void read_target(Reading& reading) {
   do {
     const std::string_view word = reading.lexer.expect(Token::Kind::name, "a target such as sm_90").text;
     reading.module.is_for_debugging |= word == "debug";
-    if (word.starts_with("sm_") || word.starts_with("compute_"))
+    if (word.starts_with("sm_") || word.starts_with("compute_")) {
       std::from_chars(word.data() + word.find('_') + 1, word.data() + word.size(), reading.module.target);
+    }
   } while (reading.lexer.accept(","));
   if (reading.module.target == 0) reading.lexer.fail(line, "`.target` names no architecture, such as sm_90");
 }
@@ -61,13 +62,15 @@ void follow_alias(const Aliases& aliases, Symbol& symbol) {
 
 void follow_aliases(const Aliases& aliases, Module& module) {
   for (Variable& variable : module.variables) {
-    for (Relocation& relocation : variable.relocations)
+    for (Relocation& relocation : variable.relocations) {
       follow_alias(aliases, relocation.target);
+    }
   }
   for (Function& function : module.functions) {
     for (Statement& statement : function.statements) {
-      for (Operand& operand : statement.operands)
+      for (Operand& operand : statement.operands) {
         follow_alias(aliases, operand.symbol);
+      }
     }
   }
 }
@@ -81,8 +84,9 @@ bool lacks_files(const Module& module) {
 void forget_positions(Module& module) {
   module.positions.clear();
   for (Function& function : module.functions) {
-    for (Statement& statement : function.statements)
+    for (Statement& statement : function.statements) {
       statement.position = kNoPosition;
+    }
   }
 }
 

@@ -14,8 +14,9 @@ struct NumberedName {
 
 std::optional<NumberedName> split_number(std::string_view name) {
   std::size_t stem = name.size();
-  while (stem > 0 && name[stem - 1] >= '0' && name[stem - 1] <= '9')
+  while (stem > 0 && name[stem - 1] >= '0' && name[stem - 1] <= '9') {
     --stem;
+  }
   unsigned number = 0;
   if (std::from_chars(name.data() + stem, name.data() + name.size(), number).ec != std::errc{}) return std::nullopt;
   return NumberedName{name.substr(0, stem), number};
@@ -83,8 +84,9 @@ bool is_special_register(std::string_view name) {
       "%reserved_smem_offset_begin", "%reserved_smem_offset_end", "%reserved_smem_offset_cap",
   });
   // clang-format on
-  if (name.size() > 2 && name[name.size() - 2] == '.' && name.find_last_of("xyzw") == name.size() - 1)
+  if (name.size() > 2 && name[name.size() - 2] == '.' && name.find_last_of("xyzw") == name.size() - 1) {
     return std::ranges::count(kVectors, name.substr(0, name.size() - 2)) != 0;
+  }
   if (name.ends_with("_64")) return is_in_range(name.substr(0, name.size() - 3), "%pm", 8);
   return std::ranges::count(kVectors, name) != 0 || std::ranges::count(kScalars, name) != 0 ||
          is_in_range(name, "%pm", 8) || is_in_range(name, "%envreg", 32) ||

@@ -7,8 +7,9 @@
 namespace gridlock::ptx::syntax {
 
 void Allowance::spend(std::uint64_t amount, const Lexer& lexer) {
-  if (amount > limit - used)
+  if (amount > limit - used) {
     lexer.fail(lexer.peek().line, fmt::format("the file is over the limit of {} {}", limit, what));
+  }
   used += amount;
 }
 
@@ -37,8 +38,9 @@ bool Reading::accept_file_or_pragma() {
     const std::string name = lexer.expect_string();
     path = path.empty() || name.starts_with('/') ? name : path + '/' + name;
   }
-  while (lexer.accept(","))
+  while (lexer.accept(",")) {
     lexer.expect(Token::Kind::number, "the file's time or size");
+  }
   return true;
 }
 

@@ -37,19 +37,22 @@ Operand StatementReader::read_guard() {
   const bool negated = lexer_.accept("!");
   const Token name = lexer_.peek();
   Operand guard = read_named();
-  if (guard.kind != Operand::Kind::reg || function_.registers[guard.index] != Type::pred)
+  if (guard.kind != Operand::Kind::reg || function_.registers[guard.index] != Type::pred) {
     lexer_.fail(name.line, "the guard " + in_quotes(name.text) + " is not a .pred register");
+  }
   guard.negated = negated;
   return guard;
 }
 
 void StatementReader::read(const Token& mnemonic, std::optional<Operand> guard, std::uint32_t position) {
-  if (mnemonic.text.starts_with('%'))
+  if (mnemonic.text.starts_with('%')) {
     lexer_.fail(mnemonic.line, "expected an instruction, but found " + in_quotes(mnemonic.text));
+  }
   Statement statement{
       .mnemonic = std::string(mnemonic.text), .guard = std::move(guard), .line = mnemonic.line, .position = position};
-  while (lexer_.at(Token::Kind::directive) && lexer_.peek().line == mnemonic.line)
+  while (lexer_.at(Token::Kind::directive) && lexer_.peek().line == mnemonic.line) {
     statement.mnemonic += lexer_.take().text;
+  }
   opcode_ = before_dot(mnemonic.text);
   operands_.clear();
   if (!lexer_.at(";") && !lexer_.at("}")) {
@@ -77,8 +80,9 @@ Operand StatementReader::read_whole_operand() {
     if (!is_declared) return {};
   }
   Operand operand = finish_named(name, found);
-  if (lexer_.at("+"))
+  if (lexer_.at("+")) {
     return as_written(fmt::format("{}+{}", name.text, static_cast<std::int64_t>(read_offset(lexer_))));
+  }
   if (lexer_.at("|")) return finish_pair(std::move(operand));
   return operand;
 }
@@ -122,8 +126,9 @@ Operand StatementReader::read_address() {
   } else if (base.kind != Operand::Kind::integer) {
     lexer_.fail(first.line, "an address cannot begin with " + in_quotes(first.text));
   }
-  while (lexer_.accept(","))
+  while (lexer_.accept(",")) {
     address.parts.push_back(read_operand());
+  }
   lexer_.expect("]");
   lexer_.accept(".unified");
   return address;
@@ -172,8 +177,9 @@ Operand StatementReader::finish_symbol(const Binding& binding, Symbol symbol) {
   }
   const std::uint64_t offset = read_integer(lexer_) * bytes_of(binding.type) * binding.width;
   lexer_.expect("]");
-  if (opcode_ != "mov" && opcode_ != "cvta")
+  if (opcode_ != "mov" && opcode_ != "cvta") {
     return {.kind = Operand::Kind::address, .value = offset, .parts = {operand}};
+  }
   operand.value = offset;
   return operand;
 }
@@ -193,8 +199,9 @@ Operand StatementReader::register_named(const Token& name, const Names::Found& f
   const std::string_view suffix = name.text.substr(dot + 1);
   if (is_video_selector(suffix)) return as_written(std::string(name.text));
   const std::size_t part = std::min(std::string_view("xyzw").find(suffix), std::string_view("rgba").find(suffix));
-  if (suffix.size() != 1 || binding.width == 1 || part >= binding.width)
+  if (suffix.size() != 1 || binding.width == 1 || part >= binding.width) {
     lexer_.fail(name.line, in_quotes(before_dot(name.text)) + " has no part " + in_quotes(suffix));
+  }
   return registers_from(first + static_cast<std::uint32_t>(part), 1);
 }
 

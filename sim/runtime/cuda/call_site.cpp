@@ -5,7 +5,6 @@
 #include GRIDLOCK_BACKTRACE_HEADER
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -13,6 +12,7 @@
 
 #include "sim/ptx/sites.hpp"
 #include "sim/runtime/cuda/serve.hpp"
+#include "sim/toolchain/libraries.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
@@ -32,16 +32,12 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
   return frames.size() < kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-bool is_system_binary(std::string_view file) {
-  return file.starts_with("/lib/") || file.starts_with("/lib64/") || file.starts_with("/usr/lib");
-}
-
 bool is_in_programs_binary(std::uintptr_t address) {
   Dl_info ours{};
   Dl_info theirs{};
   dladdr(&kMostFrames, &ours);
   if (dladdr(reinterpret_cast<void*>(address), &theirs) == 0) return false;  // NOLINT(performance-no-int-to-ptr)
-  return theirs.dli_fbase != ours.dli_fbase && !is_system_binary(theirs.dli_fname);
+  return theirs.dli_fbase != ours.dli_fbase && !is_system_file(theirs.dli_fname);
 }
 
 bool is_programs_source(std::string_view file) {
@@ -87,7 +83,7 @@ HostCall this_call() {
 extern "C" int __real_backtrace_open(const char* file, backtrace_error_callback on_error, void* data, int* is_missing);
 
 extern "C" int __wrap_backtrace_open(const char* file, backtrace_error_callback on_error, void* data, int* is_missing) {
-  if (is_missing == nullptr || !is_system_binary(file)) return __real_backtrace_open(file, on_error, data, is_missing);
+  if (is_missing == nullptr || !is_system_file(file)) return __real_backtrace_open(file, on_error, data, is_missing);
   *is_missing = 1;
   return -1;
 }

@@ -17,10 +17,6 @@ inline void* address_of(Pointer pointer) {
   return reinterpret_cast<void*>(pointer);  // NOLINT(performance-no-int-to-ptr)
 }
 
-constexpr bool is_host_accessible(MemoryKind kind) {
-  return kind == MemoryKind::pinned || kind == MemoryKind::registered || kind == MemoryKind::managed;
-}
-
 constexpr bool is_page_locked(MemoryKind kind) {
   return kind == MemoryKind::pinned || kind == MemoryKind::registered;
 }

@@ -1,7 +1,6 @@
 // The one schedule that this process runs: its job, its device, and how it ends.
 #pragma once
 
-#include <cstdint>
 #include <mutex>
 #include <string>
 
