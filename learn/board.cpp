@@ -8,7 +8,9 @@
 #include "sim/report/files.hpp"
 
 namespace gridlock::learn {
+namespace {
 
+/// With the numbers of its lines, and each thread beside its own.
 std::string listing_of(const std::filesystem::path& file, const std::vector<Standing>& standings) {
   std::string text;
   unsigned number = 0;
@@ -26,6 +28,8 @@ std::string listing_of(const std::filesystem::path& file, const std::vector<Stan
   }
   return text;
 }
+
+}  // namespace
 
 std::string board_of(const Position& position, const std::filesystem::path& kernel) {
   std::string text = listing_of(kernel, position.standings);

@@ -11,7 +11,4 @@ namespace gridlock::learn {
 /// The kernel with each thread beside its line, then memory, and then the moves.
 std::string board_of(const Position& position, const std::filesystem::path& kernel);
 
-/// With the numbers of its lines.
-std::string listing_of(const std::filesystem::path& file, const std::vector<Standing>& standings = {});
-
 }  // namespace gridlock::learn

@@ -32,17 +32,13 @@ std::string name_of_player(const Context& context, ActorId thread) {
   return grid.threads_per_block() == 1 ? context.block(block_of(thread)) : context.thread(thread);
 }
 
-std::string outcome_text(const Context& context, const Event& event) {
-  return context.event(event) + (event.stale ? "; " + staleness_of(context, event) : "");
-}
-
 std::vector<std::string> events_from(const Context& context, std::size_t first) {
   std::vector<std::string> lines;
   for (const Event& event : context.run.history.events | std::views::drop(first)) {
     if (event.stage == Event::Stage::accessed) continue;
     const bool is_of_copy = event.stage == Event::Stage::landed;
     const std::string line =
-        (is_of_copy ? "" : name_of_player(context, event.thread) + ": ") + outcome_text(context, event);
+        (is_of_copy ? "" : name_of_player(context, event.thread) + ": ") + event_with_staleness(context, event);
     if (lines.empty() || lines.back() != line) lines.push_back(line);
   }
   return lines;
@@ -131,7 +127,7 @@ void add_variants(Simulator& simulator, const std::vector<Move>& before, Move mo
     const Context context{simulator.legend(), play.run()};
     const std::deque<Event>& events = play.run().history.events;
     const bool is_stale = first < events.size() && events[first].stale;
-    offers.push_back({move, "  or instead: " + (is_stale ? outcome_text(context, events[first])
+    offers.push_back({move, "  or instead: " + (is_stale ? event_with_staleness(context, events[first])
                                                          : "it does not wait for the other lanes")});
   }
 }

@@ -89,9 +89,11 @@ add_library(gridlock_report STATIC
   report/json.cpp
   report/mbarrier_waits.cpp
   report/operations.cpp
+  report/phrases.cpp
   report/race_async.cpp
   report/race_cause.cpp
   report/race_chain.cpp
+  report/race_direct.cpp
   report/race_groups.cpp
   report/race_phases.cpp
   report/race_sides.cpp

@@ -123,9 +123,9 @@ Json query_card() {
   call_driver("cuDriverGetVersion", &version);
   if (major < 8)
     throw CardError(fmt::format("the {} is sm_{}{}, and gridlock needs sm_80 or later", name.data(), major, minor));
-  return {{"card", name.data()},
-          {"driver", fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10)},
-          {"compute_capability", (10 * major) + minor}};
+  return json_of(CardIdentity{.name = name.data(),
+                              .driver = fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10),
+                              .compute_capability = static_cast<unsigned>((10 * major) + minor)});
 }
 
 /// One entry for each run, up to the first that fails: its buffers, or its error's name.

@@ -6,7 +6,7 @@
 
 #include "gpu/compare/follow_order.hpp"
 #include "sim/explore/simulator_threads.hpp"
-#include "sim/report/context.hpp"
+#include "sim/report/phrases.hpp"
 
 namespace gridlock::gpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "model/atomic.hpp"
-#include "sim/report/context.hpp"
+#include "sim/report/legend.hpp"
 
 namespace gridlock::gpu {
 

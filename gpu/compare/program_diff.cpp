@@ -77,8 +77,11 @@ class ProgramDiff {
       return fmt::format("there is no recording {}", options_.recorded->string());
     }
     try {
-      if (options_.recorded) recording_ = load_program_recording(*options_.recorded);
-      if (!options_.recorded) recording_.card = identify_card();
+      if (options_.recorded) {
+        recording_ = load_program_recording(*options_.recorded);
+      } else {
+        recording_.card = identify_card();
+      }
     } catch (const CardError& missing) {
       return fmt::format("the simulator found nothing, but there is no card to compare with: {}", missing.what());
     }
@@ -90,8 +93,11 @@ class ProgramDiff {
   sim::BuiltProgram::Settings settings_for(const sim::Build& build) {
     const auto observe = [this](const sim::Job& job, const sim::ProcessResult& run) {
       const std::scoped_lock lock(mutex_);
-      if (job.index == 0) simulated_.first = outcome_of(run);
-      if (job.index != 0) simulated_.others.insert(outcome_of(run));
+      if (job.index == 0) {
+        simulated_.first = outcome_of(run);
+      } else {
+        simulated_.others.insert(outcome_of(run));
+      }
     };
     // An exit status is compared and not judged, so that the search for a hang goes on past it.
     return {.command = sim::command_line(build, arguments_),

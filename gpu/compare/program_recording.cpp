@@ -1,7 +1,5 @@
 #include "gpu/compare/program_recording.hpp"
 
-#include <limits>
-
 #include "sim/report/files.hpp"
 
 namespace gridlock::gpu {
@@ -16,15 +14,14 @@ void save_program_recording(const std::filesystem::path& path, const ProgramReco
   for (const ProgramOutcome& run : recording.runs) {
     runs.push_back({{"ending", run.ending}, {"output", run.output}});
   }
-  const std::string text = sim::json_text({{"kind", kProgramRecordingFormat.kind},
-                                           {"format", kProgramRecordingFormat.version},
-                                           {"source_hash", recording.program.source_hash},
-                                           {"inputs_hash", recording.program.inputs_hash},
-                                           {"card", recording.card.name},
-                                           {"driver", recording.card.driver},
-                                           {"compute_capability", recording.card.compute_capability},
-                                           {"compiler", recording.compiler},
-                                           {"runs", runs}});
+  sim::Json json{{"kind", kProgramRecordingFormat.kind},
+                 {"format", kProgramRecordingFormat.version},
+                 {"source_hash", recording.program.source_hash},
+                 {"inputs_hash", recording.program.inputs_hash}};
+  json.update(json_of(recording.card));
+  json["compiler"] = recording.compiler;
+  json["runs"] = std::move(runs);
+  const std::string text = sim::json_text(json);
   if (text.size() > sim::kMaxFileBytes) throw InputError("the program prints too much to record; lower --runs");
   sim::write_file(path, text);
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
 #include <limits>
 
 #include "sim/report/files.hpp"
@@ -127,10 +126,8 @@ void save_recording(const std::filesystem::path& path, const Recording& recordin
             {"format", kFormat.version},
             {"kernel", recording.program.kernel},
             {"source_hash", recording.program.source_hash},
-            {"inputs_hash", recording.program.inputs_hash},
-            {"card", recording.card.name},
-            {"driver", recording.card.driver},
-            {"compute_capability", recording.card.compute_capability}};
+            {"inputs_hash", recording.program.inputs_hash}};
+  json.update(json_of(recording.card));
   add_results(json, recording.results, call);
   sim::write_file(path, sim::json_text(json));
 }

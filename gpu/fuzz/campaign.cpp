@@ -23,6 +23,8 @@ namespace {
 constexpr std::size_t kRoundForEachJob = 128;
 constexpr std::size_t kLargestRound = 2048;
 
+constexpr unsigned kUsualSchedules = 8;
+
 /// A recorded program has been shown to be safe before, and goes to no card.
 constexpr unsigned kSchedulesOfARecordedProgram = 3;
 

@@ -15,8 +15,6 @@
 
 namespace gridlock::fuzz {
 
-constexpr unsigned kUsualSchedules = 8;
-
 struct CampaignSettings {
   std::uint64_t seed = 1;
   std::uint64_t programs = 0;  ///< It ends after this many distinct ones.
@@ -57,7 +55,7 @@ class Campaign {
   /// Why the driver ended it early.
   [[nodiscard]] const std::optional<std::string>& card_failure() const { return card_failure_; }
 
-  /// The first of the given programs that could not be compared, and why.
+  /// The first program since this object was made that could not be compared, and why.
   [[nodiscard]] const std::optional<std::string>& left_out() const { return left_out_; }
 
  private:

@@ -45,7 +45,11 @@ Case::Case(Program its_program, const Checks& checks) : Case(std::move(its_progr
   model = run_as_ptx(program, layout, checks.effort);
   allowed = outcomes_in(model);
   if (model.verdict == Verdict::inconclusive) return;
-  program.shape.is_exact ? check_construction() : compare_with_axioms();
+  if (program.shape.is_exact) {
+    check_construction();
+  } else {
+    compare_with_axioms();
+  }
   if (checks.uses_fibers && !disagreement) compare_with_fibers();
 }
 

@@ -21,6 +21,9 @@ namespace {
 
 namespace cu = gpu::cu;
 
+constexpr unsigned kRunsOfAnExactProgram = 128;
+constexpr unsigned kRunsOfAnEnumeratedProgram = 4096;
+
 constexpr std::size_t kProgramsInABatch = 24;
 constexpr std::size_t kArenaBytes = std::size_t{32} << 20;
 constexpr unsigned kFewestLaunches = 8;

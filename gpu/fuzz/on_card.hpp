@@ -11,9 +11,6 @@
 
 namespace gridlock::fuzz {
 
-constexpr unsigned kRunsOfAnExactProgram = 128;
-constexpr unsigned kRunsOfAnEnumeratedProgram = 4096;
-
 struct CardSettings {
   std::optional<unsigned> runs{};
   std::uint64_t seed = 1;

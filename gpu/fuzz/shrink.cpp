@@ -1,7 +1,6 @@
 #include "gpu/fuzz/shrink.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 #include <utility>
 

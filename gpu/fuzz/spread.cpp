@@ -1,10 +1,13 @@
 #include "gpu/fuzz/spread.hpp"
 
+#include <tuple>
 #include <utility>
 
 #include "sim/toolchain/codec.hpp"
 
 namespace gridlock::fuzz {
+
+// None of this is in an unnamed namespace, since the codec finds each `fields_of` by its argument.
 
 struct Question {
   Program program{};

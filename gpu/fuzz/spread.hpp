@@ -6,7 +6,7 @@
 
 namespace gridlock::fuzz {
 
-/// Throws what Case and Ranks do. Once `should_stop` is true, it waits for no other rank.
+/// Throws what Case and Ranks do. Once `should_stop` is true, it waits for no other rank, and simulates here.
 Case simulate_among(sim::Ranks& ranks, Program program, const Checks& checks, const sim::StopCondition& should_stop);
 
 /// The other ranks' side.

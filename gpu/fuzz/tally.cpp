@@ -26,7 +26,7 @@ constexpr Counts<SetAside, 4> kSetAsideCounts{{{"faulty", &SetAside::faulty},
                                                {"repeated", &SetAside::repeated}}};
 
 constexpr Counts<Tally, 4> kTallyCounts{{{"compared", &Tally::compared},
-                                         {"enumerated", &Tally::proved},
+                                         {"enumerated", &Tally::enumerated},
                                          {"on_fibers", &Tally::on_fibers},
                                          {"by_axioms", &Tally::by_axioms}}};
 
@@ -103,7 +103,7 @@ void Tally::add(const Case& known) {
     more.explained = 1;
     ++departures[std::string(known.departure)];
   }
-  proved += is_enumerated && known.model.verdict == Verdict::clean ? 1 : 0;
+  enumerated += is_enumerated && known.model.verdict == Verdict::clean ? 1 : 0;
   on_fibers += known.ran_on_fibers ? 1 : 0;
   by_axioms += known.has_axioms ? 1 : 0;
   add_to_rows(*this, known.program, more);

@@ -52,7 +52,7 @@ struct Tally {
 
   Conformance all;
   std::uint64_t compared = 0;  ///< With a card's results.
-  std::uint64_t proved = 0;
+  std::uint64_t enumerated = 0;
   std::uint64_t on_fibers = 0;
   std::uint64_t by_axioms = 0;
   SetAside set_aside;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 
 #include "gpu/litmus/stress.hpp"
 #include "gpu/litmus/translate.hpp"

@@ -53,15 +53,14 @@ Json json_of(const Program& program, const Observations& observations) {
     outcomes.push_back({{"values", values_of(outcome)}, {"runs", seen.runs}});
     if (seen.fewest_turns != 0) outcomes.back()["fewest_turns"] = seen.fewest_turns;
   }
-  return {{"kind", kLitmusRecordingFormat.kind},
-          {"format", kLitmusRecordingFormat.version},
-          {"name", program.name},
-          {"program_hash", hash_of(program)},
-          {"card", observations.card.name},
-          {"driver", observations.card.driver},
-          {"compute_capability", observations.card.compute_capability},
-          {"unfinished", observations.unfinished},
-          {"outcomes", outcomes}};
+  Json json{{"kind", kLitmusRecordingFormat.kind},
+            {"format", kLitmusRecordingFormat.version},
+            {"name", program.name},
+            {"program_hash", hash_of(program)}};
+  json.update(json_of(observations.card));
+  json["unfinished"] = observations.unfinished;
+  json["outcomes"] = std::move(outcomes);
+  return json;
 }
 
 Observations observations_of(const Program& program, const Json& json) {

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "gpu/scenarios/counter_barrier_kernels.cuh"
 #include "gpu/scenarios/families.hpp"
 

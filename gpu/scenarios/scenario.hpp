@@ -1,7 +1,6 @@
 // A built-in kernel, its launch, and the verdict that it must get.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <string>

@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "model/axiomatic/steering.hpp"
 #include "sim/check/deadline.hpp"
 #include "sim/report/assumptions.hpp"
-#include "sim/report/context.hpp"
+#include "sim/report/phrases.hpp"
 
 namespace gridlock::litmus {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 
 #include "sim/litmus/outcome_text.hpp"
-#include "sim/report/context.hpp"
 #include "sim/report/json.hpp"
+#include "sim/report/phrases.hpp"
 
 namespace gridlock::litmus {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cerrno>
 #include <map>
 #include <utility>
 
@@ -11,7 +9,7 @@
 #include "sim/litmus/instruction_reader.hpp"
 #include "sim/litmus/names.hpp"
 #include "sim/litmus/tokens.hpp"
-#include "sim/report/sources.hpp"
+#include "sim/report/files.hpp"
 #include "sim/toolchain/build.hpp"
 
 namespace gridlock::litmus {
@@ -249,16 +247,7 @@ axiomatic::Program parse(std::string_view text, const std::string& file) {
 }
 
 axiomatic::Program read_program(const std::filesystem::path& file) {
-  const auto failure = [&](std::string_view reason) {
-    return InputError(fmt::format("{}: cannot read this litmus test: {}", file.string(), reason));
-  };
-  std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(file, error);
-  if (error) throw failure(error.message());
-  if (bytes > kMaxTestBytes) throw failure(fmt::format("it is over the limit of {} MiB", kMaxTestBytes >> 20));
-  const std::optional<std::string> text = sim::read_source_file(file);
-  if (!text) throw failure(std::generic_category().message(errno));
-  return parse(*text, file);
+  return parse(sim::read_text_file(file, kMaxTestBytes, file.string() + ": cannot read this litmus test"), file);
 }
 
 bool is_litmus_file(const std::filesystem::path& path) {

@@ -4,19 +4,13 @@
 
 #include <array>
 
-#include "model/atomic.hpp"
-
 namespace gridlock::sim {
 namespace {
 
 /// 0 unless it is a load, a store or an atomic.
 unsigned bytes_accessed(const Event& event) {
-  const Request& request = event.request;
-  if (event.stage == Event::Stage::accessed) return static_cast<unsigned>(request.operands.extra);
-  if (const auto* load = request.as<op::Load>()) return load->size;
-  if (const auto* store = request.as<op::Store>()) return store->size;
-  const auto* atomic = request.as<op::Atomic>();
-  return atomic != nullptr ? model::size_of(atomic->type) : 0;
+  if (event.stage == Event::Stage::accessed) return static_cast<unsigned>(event.request.operands.extra);
+  return strong_size_of(event.request);
 }
 
 Json counts_of(const Event& event) {

@@ -15,7 +15,7 @@ class Cells {
  public:
   explicit Cells(const Context& context) : context_(context) {}
 
-  /// Follows what the event touches, if there is room. Returns that cell.
+  /// Follows what the event touches. Returns that cell, if it touches any.
   std::optional<std::size_t> watch(const Event& event);
 
   /// Takes every event of the run in order, whether it is drawn or not.

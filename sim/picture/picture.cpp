@@ -1,7 +1,5 @@
 #include "sim/picture/picture.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "model/collective.hpp"
@@ -36,7 +34,7 @@ const char* kind_of_step(const Event& event, bool is_idle_poll) {
   }
   if (is_meeting(event)) return "arrive";
   if (event.copy) return "copy";
-  if (event.request.as<op::Exit>() != nullptr) return "exit";
+  if (is_exit(event)) return "exit";
   return is_any_of<op::Fence, op::ProxyFence, op::InitFence, op::TensorMapFence>(event.request.instruction) ? "fence"
                                                                                                             : "strong";
 }
@@ -165,12 +163,11 @@ class Scene {
 
   void add_step(const TrackEvent& shown, std::optional<std::size_t> cell) {
     const Event& event = events_[shown.event];
-    const bool is_exit = event.request.as<op::Exit>() != nullptr;
     Json step{{"tracks", Json::array({shown.track})},
               {"kind", kind_of_step(event, shown.is_idle_poll)},
               {"who", context_.thread(event.thread)},
-              {"text", context_.event(event) + (event.stale ? "; " + staleness_of(context_, event) : "")},
-              {"place", place_of(is_exit ? 0 : event.request.site)},
+              {"text", event_with_staleness(context_, event)},
+              {"place", place_of(is_exit(event) ? 0 : event.request.site)},
               {"changes", cells_.take_changes()}};
     if (cell) step["cell"] = *cell;
     if (event.copy) step["copy"] = event.copy->number;
@@ -221,14 +218,12 @@ class Scene {
       for (unsigned& block : blocks) {
         block -= context_.grid(track.first()).first_block;
       }
-
-      tracks.push_back(
-          {{"kernel", context_.legend.grid_name(context_.grid_index(track.first()))},
-           {"blocks", fmt::format("block{} {}", blocks.size() > 1 ? "s" : "", ranges_of(blocks))},
-           {"threads", fmt::format("thread{} {}", track.ranks.size() > 1 ? "s" : "", ranges_of(track.ranks))},
-           {"lanes", warps_and_lanes(track.ranks)},
-           {"count", track.threads()},
-           {"ending", ending_of(track)}});
+      tracks.push_back({{"kernel", context_.legend.grid_name(context_.grid_index(track.first()))},
+                        {"blocks", named_ranges("block", blocks)},
+                        {"threads", named_ranges("thread", track.ranks)},
+                        {"lanes", warps_and_lanes(track.ranks)},
+                        {"count", track.threads()},
+                        {"ending", ending_of(track)}});
     }
     return tracks;
   }

@@ -17,8 +17,7 @@ constexpr std::size_t kMostUnfolded = 6;
 
 /// A copy lands at a time of its own, so it says nothing of its thread.
 bool is_step_of_thread(const Event& event) {
-  const auto* collective = event.request.as<op::Collective>();
-  if (collective != nullptr && collective->op == model::CollectiveOp::converge) return false;
+  if (is_convergence(event)) return false;
   if (event.stage != Event::Stage::performed) return event.stage != Event::Stage::landed;
   return !is_any_of<op::Start, op::Continue, op::Pause>(event.request.instruction);
 }
@@ -34,10 +33,6 @@ struct LikeBlocks {
   std::vector<unsigned> blocks;
   std::map<std::uint64_t, std::vector<unsigned>> ranks;
 };
-
-std::string named_ranges(std::string_view noun, const std::set<unsigned>& numbers) {
-  return fmt::format("{}{} {}", noun, numbers.size() == 1 ? "" : "s", ranges_of({numbers.begin(), numbers.end()}));
-}
 
 }  // namespace
 
@@ -140,7 +135,6 @@ void Folding::pick_events() {
   const std::deque<Event>& events = run_.history.events;
   std::unordered_map<ActorId, std::size_t> steps_taken;
   std::vector<std::vector<std::size_t>> takers(tracks_.size());
-
   std::set<std::uint64_t> copies_shown;
   for (EventIndex index = 0; index < events.size(); ++index) {
     const Event& event = events[index];
@@ -185,9 +179,10 @@ std::string warps_and_lanes(const std::vector<unsigned>& ranks) {
     warps.insert(rank / model::kWarpSize);
     lanes.insert(rank % model::kWarpSize);
   }
-  if (warps.size() * lanes.size() != ranks.size()) return "in " + named_ranges("warp", warps);
-  if (lanes.size() == model::kWarpSize) return named_ranges("warp", warps);
-  return fmt::format("{}, {}", named_ranges("warp", warps), named_ranges("lane", lanes));
+  std::string of_warps = named_ranges("warp", {warps.begin(), warps.end()});
+  if (warps.size() * lanes.size() != ranks.size()) return "in " + of_warps;
+  if (lanes.size() == model::kWarpSize) return of_warps;
+  return fmt::format("{}, {}", of_warps, named_ranges("lane", {lanes.begin(), lanes.end()}));
 }
 
 }  // namespace gridlock::sim

@@ -51,8 +51,7 @@ class WaitGraph {
         targets.insert(static_cast<std::size_t>(wait - waits_.begin()));
         continue;
       }
-      const std::optional<Slot> slot = context_.run.state.slot_of(thread_of(thread));
-      by_liveness[slot && context_.run.state.threads[*slot].status != Status::exited].push_back(thread);
+      by_liveness[context_.live_thread(thread) != nullptr].push_back(thread);
     }
     for (const auto& [is_live, others] : by_liveness) {
       targets.insert(add_box(context_.threads(others), is_live ? "stuck elsewhere, or given no turn" : "exited"));

@@ -6,10 +6,6 @@
 namespace gridlock::sim {
 namespace {
 
-bool is_exit(const Event& event) {
-  return event.request.as<op::Exit>() != nullptr;
-}
-
 /// What the issuer should have waited before.
 Side deadline_of(const Context& context, const Fault& fault, const Event& issue) {
   Side deadline{.thread = issue.thread, .tick = fault.tick + 1, .site = fault.site};
@@ -27,8 +23,7 @@ const Event* issue_behind(const Context& context, const Fault& fault) {
   return context.timeline().last(0, fault.tick + 1, [&](const Event& event) {
     if (event.stage == Event::Stage::landed || !event.copy) return false;
     if (is_of_registers) {
-      return event.request.site == fault.other->site &&
-             event.thread / model::kWarpSize == fault.thread / model::kWarpSize;
+      return event.request.site == fault.other->site && are_in_one_warp(event.thread, fault.thread);
     }
     return event.request.site == fault.site && (event.copy->reader == fault.copy || event.copy->writer == fault.copy);
   });

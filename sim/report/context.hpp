@@ -11,12 +11,10 @@
 #include "gridlock/report.hpp"
 #include "sim/check/run.hpp"
 #include "sim/report/legend.hpp"
+#include "sim/report/phrases.hpp"
 #include "sim/report/timeline.hpp"
 
 namespace gridlock::sim {
-
-/// `bits` as the array's own type if `size` is that of an element, and otherwise in hex.
-std::string value_text(detail::Element type, std::uint64_t size, std::uint64_t bits);
 
 struct Context {
   const Legend& legend;
@@ -34,6 +32,9 @@ struct Context {
   [[nodiscard]] Timeline timeline() const { return Timeline(run); }
   [[nodiscard]] unsigned grid_index(ActorId actor) const { return run.state.grid_of(block_of(actor)); }
   [[nodiscard]] const Grid& grid(ActorId actor) const { return run.state.grids[grid_index(actor)]; }
+
+  /// Null if it has exited, or its block has not started.
+  [[nodiscard]] const Thread* live_thread(ActorId actor) const;
 
   [[nodiscard]] Location location(SiteId site) const { return legend.locations(site).front(); }
 
@@ -80,21 +81,6 @@ struct Context {
   /// That, and how it turned out.
   [[nodiscard]] std::string event(const Event& event) const;
 };
-
-std::string describe(const model::Mbarrier& counts);
-std::string_view name_of(model::Scope scope);
-
-/// What PTX puts before `.commit_group` and `.wait_group`.
-std::string_view family_of(model::GroupKind kind);
-
-/// The CUDA call that fences at this scope.
-std::string_view fence_call(model::Scope scope);
-
-/// "1-3, 7, 9-12", cut off after a few ranges.
-std::string ranges_of(const std::vector<unsigned>& sorted);
-
-/// "1 thread", "2 threads".
-std::string counted(std::uint64_t count, std::string_view noun);
 
 /// Lists the distinct locations of a finding's notes.
 Finding with_locations(Finding finding);

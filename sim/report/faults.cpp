@@ -105,8 +105,7 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "lane {lane} shuffles from lane {value}, which does not exist, has exited or is not in the mask, so the value is "
      "undefined",
      "name every source lane in the mask, which `__activemask()` may not, and let it call the shuffle too; in a "
-     "partial "
-     "warp, give the shuffle a width that stays among the lanes present"},
+     "partial warp, give the shuffle a width that stays among the lanes present"},
 
     {Violation::mbarrier_not_in_shared_memory, Class::misuse, "mbarrier-not-shared",
      "mbarrier {element} is in global memory", "declare it in shared memory"},
@@ -250,9 +249,8 @@ const Event* origin_of(const Context& context, const Fault& fault) {
       return timeline.last(
           0, fault.tick, [&](const Event& event) { return event.thread == fault.thread && is_cluster_arrival(event); });
     case Violation::peer_has_exited:
-      return timeline.last(0, end, [&](const Event& event) {
-        return block_of(event.thread) == spot.block && event.request.as<op::Exit>() != nullptr;
-      });
+      return timeline.last(0, end,
+                           [&](const Event& event) { return block_of(event.thread) == spot.block && is_exit(event); });
     default: return nullptr;
   }
 }

@@ -85,9 +85,11 @@ void make_folder(const fs::path& path) {
 }
 
 std::string read_text_file(const fs::path& path, std::uintmax_t most_bytes) {
-  const auto failure = [&](const std::string& reason) {
-    return InputError(fmt::format("cannot read {}: {}", path.string(), reason));
-  };
+  return read_text_file(path, most_bytes, "cannot read " + path.string());
+}
+
+std::string read_text_file(const fs::path& path, std::uintmax_t most_bytes, std::string_view complaint) {
+  const auto failure = [&](const std::string& reason) { return InputError(fmt::format("{}: {}", complaint, reason)); };
   std::error_code error;
   const std::uintmax_t bytes = fs::file_size(path, error);
   if (error) throw failure(error.message());

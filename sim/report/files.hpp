@@ -1,4 +1,4 @@
-// Reads and writes the JSON files that users keep: reports, traces and recordings.
+// Reads and writes the files that users keep, such as reports, traces and recordings.
 #pragma once
 
 #include <cstdint>
@@ -25,6 +25,9 @@ void make_folder(const std::filesystem::path& path);
 
 /// Throws InputError that names the file, if it cannot be read or is over the limit.
 std::string read_text_file(const std::filesystem::path& path, std::uintmax_t most_bytes);
+
+/// The same, but the error has `complaint` before its reason.
+std::string read_text_file(const std::filesystem::path& path, std::uintmax_t most_bytes, std::string_view complaint);
 
 struct FileFormat {
   std::string_view kind;  ///< "trace", as the file's `kind` key and in messages.

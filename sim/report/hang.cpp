@@ -56,8 +56,7 @@ constexpr auto kHangs = std::to_array<HangWording>({
 void add_exited(const Context& context, Finding& finding) {
   std::vector<ActorId> exited;
   for (const Event& event : context.run.history.events) {
-    if (event.request.as<op::Exit>() != nullptr && !context.grid(event.thread).finished())
-      exited.push_back(event.thread);
+    if (is_exit(event) && !context.grid(event.thread).finished()) exited.push_back(event.thread);
   }
   std::ranges::sort(exited);
   if (!exited.empty() && context.run.history.complete)

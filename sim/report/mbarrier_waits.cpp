@@ -41,7 +41,11 @@ class MbarrierReader {
   void read() {
     wait_.text = fmt::format("repeats {}: {}", context_.operation(thread_.id, thread_.request), describe(counts_));
     if (read_lap()) return;
-    counts_.pending == 0 ? read_bytes() : read_arrivals();
+    if (counts_.pending == 0) {
+      read_bytes();
+    } else {
+      read_arrivals();
+    }
   }
 
  private:
@@ -157,7 +161,7 @@ class MbarrierReader {
     }
     if (!missing.empty()) {
       if (wait_.fix.empty() &&
-          std::ranges::all_of(missing, [this](ActorId id) { return live_thread(id) == nullptr; })) {
+          std::ranges::all_of(missing, [this](ActorId id) { return context_.live_thread(id) == nullptr; })) {
         wait_.fix =
             "let a thread that leaves before the last phase call `arrive_drop`, or make every thread take part in as "
             "many phases";
@@ -184,17 +188,12 @@ class MbarrierReader {
                             .notes = {context_.note(last->request.site, context_.event(*last))}});
   }
 
-  [[nodiscard]] const Thread* live_thread(ActorId id) const {
-    const std::optional<Slot> slot = state_.slot_of(thread_of(id));
-    return slot && state_.threads[*slot].status != Status::exited ? &state_.threads[*slot] : nullptr;
-  }
-
   void add_whereabouts(const std::string& label, const std::vector<ActorId>& threads) {
     constexpr std::size_t kMostPlaces = 4;
     wait_.awaited = threads;
     std::map<std::string, std::vector<ActorId>> by_place;
     for (const ActorId id : threads) {
-      const Thread* thread = live_thread(id);
+      const Thread* thread = context_.live_thread(id);
       by_place[thread != nullptr ? "now at " + context_.call(thread->request.site) : "exited"].push_back(id);
     }
     std::size_t shown = 0;

@@ -16,8 +16,7 @@ struct Part {
 };
 
 bool are_one_part(const Side& side, ActorId thread) {
-  return side.agent == Agent::wgmma ? side.thread / model::kWarpSize == thread / model::kWarpSize
-                                    : side.thread == thread;
+  return side.agent == Agent::wgmma ? are_in_one_warp(side.thread, thread) : side.thread == thread;
 }
 
 std::vector<Part> parts_of(const Context& context, const RaceSides& sides) {

@@ -14,7 +14,7 @@ struct Exhibit {
 };
 
 struct Cause {
-  std::string code;
+  std::string code{};
   std::string reason;
   std::string fix;
   std::vector<Exhibit> exhibits{};  ///< If there are none, the nearest synchronization is shown.

@@ -33,8 +33,11 @@ GroupFate fate_of(const Context& context, const Side& work, ActorId thread, Tick
   fate.covering_wait = context.timeline().first(work.tick, kEndOfRun, [&](const Event& event) {
     if (event.thread != thread) return false;
     if (const auto* commit = event.request.as<op::CommitGroup>(); commit != nullptr && commit->kind == kind) {
-      if (fate.commit != nullptr) ++newer_groups;
-      if (fate.commit == nullptr) fate.commit = &event;
+      if (fate.commit == nullptr) {
+        fate.commit = &event;
+      } else {
+        ++newer_groups;
+      }
     }
     const auto* wait = event.request.as<op::WaitGroup>();
     if (wait == nullptr) return false;
@@ -59,8 +62,7 @@ const Event* last_signal(const Context& context, const RaceSides& sides) {
   const Event* signal = nullptr;
   const auto is_origin = [&](ActorId actor) {
     if (signal != nullptr) return actor == signal->thread;
-    return work.agent == Agent::wgmma ? actor / model::kWarpSize == work.thread / model::kWarpSize
-                                      : actor == work.thread;
+    return work.agent == Agent::wgmma ? are_in_one_warp(actor, work.thread) : actor == work.thread;
   };
   for (unsigned count = 0; count < kMostSignals; ++count) {
     const Tick from = signal != nullptr ? signal->tick + 1 : work.tick;
@@ -121,13 +123,11 @@ class GroupDiagnosis {
     if (wait == fate_.wait_before_commit) return uncommitted();
     if (fate_.newer_groups >= pending) {
       return {
-          .code = {},
           .reason = "a wait with `.read` frees only the copy's source; its target may still be unwritten",
           .fix = fmt::format("drop `.read` from the wait at {}, or wait again without it before {}", at(wait), goal_),
           .exhibits = {{wait, "waits only until the source has been read"}}};
     }
     Cause cause{
-        .code = {},
         .reason = fmt::format(
             "the wait leaves the newest {} pending, and the {}'s group {}",
             pending == 1 ? "group" : counted(pending, "group"), work_,
@@ -154,8 +154,7 @@ class GroupDiagnosis {
                           ? fmt::format("move the commit at {} before the wait at {}", at(fate_.commit), at(wait))
                           : fmt::format("add `{}.commit_group` before the wait at {}", family(), at(wait));
     if (wait->request.operands.value != 0) fix += ", and make that leave no group pending";
-    return {.code = {},
-            .reason = fmt::format("the {} is {} the wait, which covers only committed groups", work_,
+    return {.reason = fmt::format("the {} is {} the wait, which covers only committed groups", work_,
                                   commits_late ? "committed after" : "never committed before"),
             .fix = std::move(fix),
             .exhibits = {{wait, fmt::format("the {} is in no group yet", work_)}}};
@@ -164,8 +163,7 @@ class GroupDiagnosis {
   [[nodiscard]] Cause no_wait() const {
     const bool is_committed = fate_.commit != nullptr && fate_.commit->tick < deadline_;
     const std::string commit = is_committed ? "" : fmt::format("`{}.commit_group` and ", family());
-    Cause cause{.code = {},
-                .reason = fmt::format("the {} is {}not awaited before {}; no barrier or fence completes it", work_,
+    Cause cause{.reason = fmt::format("the {} is {}not awaited before {}; no barrier or fence completes it", work_,
                                       is_committed ? "" : "never committed, and ",
                                       signal_ != nullptr ? "its issuer signals" : "(2)"),
                 .fix = fmt::format("add {}`{}.wait_group 0` before {}", commit, family(), goal_),
@@ -223,7 +221,7 @@ std::optional<Cause> cause_in_groups(const Context& context, RaceSides& sides) {
   const ActorId issuer = sides.earlier.thread;
   const ActorId other = sides.later.thread;
   const bool is_wgmma = sides.earlier.agent == Agent::wgmma;
-  const bool is_own = is_wgmma ? issuer / model::kWarpSize == other / model::kWarpSize : issuer == other;
+  const bool is_own = is_wgmma ? are_in_one_warp(issuer, other) : issuer == other;
   const Event* signal = is_own ? nullptr : last_signal(context, sides);
   const ActorId waiter = signal != nullptr ? signal->thread : issuer;
   const GroupDiagnosis diagnosis(context, sides, is_own ? other : waiter, signal);

@@ -24,10 +24,8 @@ const Event* event_of_access(const Context& context, const Side& side, Spot spot
     if (event.thread != side.thread || event.request.site != side.site) return false;
     if (event.stage != Event::Stage::accessed) return event.stage != Event::Stage::landed;
     const Operands& operands = event.request.operands;
-    const Spot start = timeline.spot(event.thread, operands.address);
-    const std::int64_t into = spot.address.offset - start.address.offset;
-    return start.block == spot.block && start.address.region == spot.address.region && into >= 0 &&
-           into < static_cast<std::int64_t>(operands.extra) && event.stored.has_value() == side.writes;
+    return lies_within(spot, timeline.spot(event.thread, operands.address), operands.extra) &&
+           event.stored.has_value() == side.writes;
   });
 }
 
@@ -65,7 +63,7 @@ bool synchronizes(const Event& event, const Side& side) {
 RaceSides sides_of(const Context& context, const Race& race) {
   const Record& record = race.earlier;
   const ActorId owner = context.topology().owner_of(record.actor);
-  const bool one_warp = owner / model::kWarpSize == race.later.thread / model::kWarpSize;
+  const bool one_warp = are_in_one_warp(owner, race.later.thread);
   const Spot spot{.block = race.address.is_shared() ? race.later.block : 0, .address = race.address};
   const Side earlier{.thread = owner,
                      .tick = record.tick,

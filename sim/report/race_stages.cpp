@@ -8,18 +8,12 @@
 namespace gridlock::sim {
 namespace {
 
-bool holds(Spot start, std::uint64_t bytes, Spot spot) {
-  const std::int64_t into = spot.address.offset - start.address.offset;
-  return start.block == spot.block && start.address.region == spot.address.region && into >= 0 &&
-         into < static_cast<std::int64_t>(bytes);
-}
-
 /// The last copy to the spot in shared memory that was issued before `to`.
 const Event* last_fill(const Timeline& timeline, Spot spot, Tick to) {
   return timeline.last(0, to, [&](const Event& event) {
     const Operands& operands = event.request.operands;
     return is_copy_issue(event) && event.copy &&
-           holds({.block = event.copy->block, .address = operands.address.local()}, operands.value, spot);
+           lies_within(spot, {.block = event.copy->block, .address = operands.address.local()}, operands.value);
   });
 }
 
@@ -29,7 +23,7 @@ const Event* last_access(const Timeline& timeline, const Side& side, Spot spot, 
     const Operands& operands = event.request.operands;
     return event.stage == Event::Stage::accessed && event.thread == side.thread &&
            event.stored.has_value() == side.writes &&
-           holds(timeline.spot(event.thread, operands.address), operands.extra, spot);
+           lies_within(spot, timeline.spot(event.thread, operands.address), operands.extra);
   });
 }
 
@@ -133,8 +127,7 @@ class StageDiagnosis {
   }
 
   [[nodiscard]] Cause handed_back_early(const Event* arrival) const {
-    return {.code = {},
-            .reason = "the stage is handed back before (1)",
+    return {.reason = "the stage is handed back before (1)",
             .fix = fmt::format("move the arrival at {} after {}", at(arrival), context_.call(sides_.earlier.site)),
             .exhibits = {{arrival, "hands the stage back too early"}}};
   }
@@ -145,8 +138,7 @@ class StageDiagnosis {
     const std::string passed = counts.phase == 0 ? "before any phase was over"
                                                  : fmt::format("on phase {}, which was complete after {}",
                                                                counts.phase - 1, counted(counts.expected, "arrival"));
-    return {.code = {},
-            .reason = fmt::format("its wait on {} passed {}; the arrival after (1) falls in phase {}", name(wait_),
+    return {.reason = fmt::format("its wait on {} passed {}; the arrival after (1) falls in phase {}", name(wait_),
                                   passed, phase_of(*arrival)),
             .fix = fmt::format("make the wait at {} name the phase in which this stage is handed back: check that its "
                                "parity flips with each pass, and that `init` counts every reader",
@@ -156,15 +148,13 @@ class StageDiagnosis {
 
   [[nodiscard]] Cause not_awaited(const Event* arrival) const {
     const std::string phase = fmt::format("phase {} of {}", phase_of(*arrival), name(arrival));
-    return {.code = {},
-            .reason = fmt::format("its issuer does not wait for {}, in which the stage is handed back", phase),
+    return {.reason = fmt::format("its issuer does not wait for {}, in which the stage is handed back", phase),
             .fix = fmt::format("before {}, wait for {}", context_.call(fill_.site), phase),
             .exhibits = {{arrival, "the copy's issuer does not wait for this"}}};
   }
 
   [[nodiscard]] Cause spoken_for(const Event* arrival) const {
-    return {.code = {},
-            .reason = fmt::format("another thread hands the stage back on {} without having heard from this one",
+    return {.reason = fmt::format("another thread hands the stage back on {} without having heard from this one",
                                   name(arrival)),
             .fix = fmt::format("put a barrier of all the stage's readers before the arrival at {}; or let each arrive, "
                                "and count them in `init`",
@@ -175,7 +165,6 @@ class StageDiagnosis {
   [[nodiscard]] Cause peer_ignored(const Event* arrival) const {
     const std::string peer = context_.block(block_of(user_));
     return {
-        .code = {},
         .reason = fmt::format("it writes to {0} too, and no reader in {0} arrives on the {1} that its issuer waits for",
                               peer, name(wait_)),
         .fix = fmt::format("let every reader arrive on {} in each block that copies into its stage (`mapa`, then a "
@@ -186,8 +175,7 @@ class StageDiagnosis {
   }
 
   [[nodiscard]] Cause no_hand_back() const {
-    return {.code = {},
-            .reason = "nothing tells its issuer that (1) is over",
+    return {.reason = "nothing tells its issuer that (1) is over",
             .fix = fmt::format("put {} after {} and before the copy at {}; or hand the stage back on an mbarrier",
                                barrier_for(context_, user_, fill_.thread), context_.call(sides_.earlier.site),
                                context_.call(fill_.site)),

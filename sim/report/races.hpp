@@ -10,6 +10,5 @@ namespace gridlock::sim {
 /// One finding for each fault: races with the same cause are folded into the first.
 std::vector<Finding> race_findings(const Context& context);
 std::vector<Finding> race_warnings(const Context& context);
-std::string_view warning_code(const Race& race);
 
 }  // namespace gridlock::sim

@@ -107,8 +107,7 @@ void add_absent_blocks(const Context& context, const std::vector<ActorId>& starv
   for (unsigned index = 0; index < state.grids.size(); ++index) {
     const Grid& grid = state.grids[index];
     if (grid.started == grid.blocks()) continue;
-    const std::vector<unsigned> unstarted = unstarted_blocks(grid);
-    std::string who = fmt::format("not started: block{} {}", unstarted.size() > 1 ? "s" : "", ranges_of(unstarted));
+    std::string who = "not started: " + named_ranges("block", unstarted_blocks(grid));
     if (grid.resident == 0) {
       who +=
           fmt::format(" of {}; {}", context.legend.grid_name(index),

@@ -71,8 +71,7 @@ class RouteFinder {
       use_cluster_barrier(event);
     } else if (const std::optional<Spot> mbarrier = timeline_.mbarrier_of(event)) {
       use_mbarrier(event, *mbarrier);
-    } else if (request.as<op::Load>() != nullptr || request.as<op::Store>() != nullptr ||
-               request.as<op::Atomic>() != nullptr) {
+    } else if (is_any_of<op::Load, op::Store, op::Atomic>(request.instruction)) {
       use_location(event);
     }
   }
@@ -232,8 +231,9 @@ class RouteFinder {
   std::map<std::tuple<unsigned, std::uint64_t, model::LaneMask>, Meeting> meetings_;
   std::map<std::uint64_t, Signal> in_flight_;  ///< By the copy's number.
   std::unordered_map<ActorId, unsigned> cluster_arrivals_;
-  std::map<std::pair<unsigned, unsigned>, Signal>
-      generations_;  ///< By cluster, and by each thread's count of arrivals.
+
+  /// By cluster, and by each thread's count of arrivals.
+  std::map<std::pair<unsigned, unsigned>, Signal> generations_;
 };
 
 }  // namespace
@@ -280,7 +280,11 @@ Routes find_routes(const Run& run, const std::function<bool(ActorId)>& is_origin
                    ? std::ranges::lower_bound(events, first, {}, &Event::tick)
                    : events.begin();
   for (; event != events.end() && event->tick < end; ++event) {
-    event->tick < first ? finder.skip(*event) : finder.follow(*event);
+    if (event->tick < first) {
+      finder.skip(*event);
+    } else {
+      finder.follow(*event);
+    }
   }
   return finder.routes();
 }

@@ -8,20 +8,11 @@
 #include <set>
 #include <vector>
 
-#include "model/atomic.hpp"
 #include "sim/report/race_chain.hpp"
 #include "sim/report/route.hpp"
 
 namespace gridlock::sim {
 namespace {
-
-/// Of one element. 0 if it is no strong access.
-unsigned strong_size_of(const Request& request) {
-  if (const auto* load = request.as<op::Load>()) return load->size;
-  if (const auto* store = request.as<op::Store>()) return store->size;
-  const auto* atomic = request.as<op::Atomic>();
-  return atomic != nullptr ? model::size_of(atomic->type) : 0;
-}
 
 bool is_strong_access(const Event& event) {
   return event.stage == Event::Stage::performed && strong_size_of(event.request) != 0;
@@ -120,8 +111,7 @@ class StaleReader {
     if (in_return == nullptr) {
       return fmt::format(
           "if {0} must see the store at {1}, signal after that store and wait for the signal before {0}, with a "
-          "release "
-          "and an acquire or `{2};` on both sides",
+          "release and an acquire or `{2};` on both sides",
           access, store, fence);
     }
     const std::string own = fmt::format("between {} and {}", context_.line(own_store->request.site), access);
@@ -149,6 +139,10 @@ std::string staleness_of(const Context& context, const Event& event) {
   if (event.stored)
     return fmt::format("stale: it lands {} before the newest, {} by {}, which stays", behind, value, writer);
   return fmt::format("stale by {}: the newest value is {}, by {}", behind, value, writer);
+}
+
+std::string event_with_staleness(const Context& context, const Event& event) {
+  return context.event(event) + (event.stale ? "; " + staleness_of(context, event) : "");
 }
 
 std::optional<Finding> stale_accesses_of(const Context& context) {

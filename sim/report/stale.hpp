@@ -8,8 +8,11 @@
 
 namespace gridlock::sim {
 
-/// What makes the event stale, such as "stale: block 0, thread 0 has stored 42 there, 1 store later". Else empty.
+/// What makes the event stale, such as "stale by 1 store: the newest value is 42, by block 0, thread 0". Else empty.
 std::string staleness_of(const Context& context, const Event& event);
+
+/// The event in words, and then that.
+std::string event_with_staleness(const Context& context, const Event& event);
 
 /// Their roles, why they are allowed, and what would forbid them. It needs the run's events, and is no finding by
 /// itself.

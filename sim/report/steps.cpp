@@ -15,13 +15,12 @@ std::vector<std::string> steps_of(const Context& context) {
     if (event.tick > context.run.cycle_start && std::exchange(awaits_cycle, false)) {
       lines.emplace_back("(the steps from here on can repeat forever)");
     }
-    const auto* collective = event.request.as<op::Collective>();
-    if (collective != nullptr && collective->op == model::CollectiveOp::converge) continue;
+    if (is_convergence(event)) continue;
     const Tick step = (event.tick + 1) / 2;
     const std::string number = step != std::exchange(last_step, step) ? std::to_string(step) : "";
     Turn actor{.thread = thread_of(event.thread)};
     if (event.stage == Event::Stage::landed) actor.copy = static_cast<unsigned>(event.result);
-    const bool has_line = event.request.site != 0 && event.request.as<op::Exit>() == nullptr;
+    const bool has_line = event.request.site != 0 && !is_exit(event);
     lines.push_back(fmt::format("{:>6}  {:<9} {:<26} {}{}", number, to_string(Schedule{.turns = {actor}}),
                                 has_line ? context.line(event.request.site) : "", context.event(event),
                                 event.parked ? "; it spins until that changes" : ""));

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <string_view>
 
-#include "sim/report/sources.hpp"
+#include "sim/report/files.hpp"
 #include "sim/report/suppressions.hpp"
 
 namespace gridlock::sim {
@@ -57,18 +57,10 @@ Suppression suppression_from(std::string_view kind, std::string_view place) {
 }
 
 std::string suppression_text(const std::filesystem::path& path) {
-  const auto failure = [&](std::string_view reason) {
-    return InputError(fmt::format("{}: cannot read these suppressions: {}", path.string(), reason));
-  };
-  std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(path, error);
-  if (error) throw failure(error.message());
-  if (bytes > kMaxSuppressionBytes)
-    throw failure(fmt::format("it is over the limit of {} MiB", kMaxSuppressionBytes >> 20));
-  const std::optional<std::string> text = read_source_file(path);
-  if (!text) throw failure(std::generic_category().message(errno));
-  if (text->find('\0') != std::string::npos) throw failure("it is not UTF-8 text");
-  return *text;
+  const std::string complaint = path.string() + ": cannot read these suppressions";
+  std::string text = read_text_file(path, kMaxSuppressionBytes, complaint);
+  if (text.find('\0') != std::string::npos) throw InputError(complaint + ": it is not UTF-8 text");
+  return text;
 }
 
 }  // namespace

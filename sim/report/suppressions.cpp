@@ -6,7 +6,7 @@
 #include <array>
 
 #include "sim/report/faults.hpp"
-#include "sim/report/races.hpp"
+#include "sim/report/race_direct.hpp"
 
 namespace gridlock::sim {
 namespace {

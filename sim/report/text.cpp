@@ -8,7 +8,7 @@
 #include <ostream>
 
 #include "sim/report/assumptions.hpp"
-#include "sim/report/context.hpp"
+#include "sim/report/phrases.hpp"
 #include "sim/report/reliance.hpp"
 
 namespace gridlock {

@@ -18,7 +18,7 @@ std::string render_text(const Report& report, const TextStyle& style);
 /// Only its warnings and findings.
 std::string render_findings(const Report& report, const TextStyle& style);
 
-/// The last line of that, with no colour.
+/// The last line of `render_text`, with no colour.
 std::string verdict_text(const Report& report);
 
 }  // namespace gridlock::sim

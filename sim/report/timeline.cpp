@@ -1,6 +1,36 @@
 #include "sim/report/timeline.hpp"
 
+#include <algorithm>
+
+#include "model/atomic.hpp"
+
 namespace gridlock::sim {
+
+bool lies_within(Spot spot, Spot start, std::uint64_t bytes) {
+  const std::int64_t into = spot.address.offset - start.address.offset;
+  return start.block == spot.block && start.address.region == spot.address.region && into >= 0 &&
+         into < static_cast<std::int64_t>(bytes);
+}
+
+bool are_in_one_warp(ActorId first, ActorId second) {
+  return first / model::kWarpSize == second / model::kWarpSize;
+}
+
+unsigned strong_size_of(const Request& request) {
+  if (const auto* load = request.as<op::Load>()) return load->size;
+  if (const auto* store = request.as<op::Store>()) return store->size;
+  const auto* atomic = request.as<op::Atomic>();
+  return atomic != nullptr ? model::size_of(atomic->type) : 0;
+}
+
+bool is_exit(const Event& event) {
+  return event.request.as<op::Exit>() != nullptr;
+}
+
+bool is_convergence(const Event& event) {
+  const auto* collective = event.request.as<op::Collective>();
+  return collective != nullptr && collective->op == model::CollectiveOp::converge;
+}
 
 bool is_passed_wait(const Event& event) {
   return event.request.is_mbarrier(model::is_wait) && event.result != 0;

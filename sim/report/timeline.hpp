@@ -3,7 +3,6 @@
 // Of one thread's events at one tick, plain accesses and wgmmas come first, and at most one operation follows them.
 #pragma once
 
-#include <algorithm>
 #include <limits>
 #include <optional>
 
@@ -21,7 +20,20 @@ struct Spot {
   auto operator<=>(const Spot&) const = default;
 };
 
+/// Whether `spot` is one of the `bytes` that begin at `start`.
+bool lies_within(Spot spot, Spot start, std::uint64_t bytes);
+
+bool are_in_one_warp(ActorId first, ActorId second);
+
 using model::expects_bytes;
+
+/// Of one element. 0 if it is no strong access.
+unsigned strong_size_of(const Request& request);
+
+bool is_exit(const Event& event);
+
+/// Lanes meet for an aligned instruction, which is no step of the kernel's own.
+bool is_convergence(const Event& event);
 
 bool is_passed_wait(const Event& event);
 bool is_mbarrier_init(const Event& event);

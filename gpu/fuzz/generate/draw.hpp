@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <initializer_list>
 #include <iterator>
-#include <vector>
 
 #include "gpu/fuzz/program.hpp"
 #include "sim/explore/random.hpp"

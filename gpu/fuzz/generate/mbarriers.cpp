@@ -1,5 +1,4 @@
 // The mbarrier: its counts as one thread sees them, and its phases between many.
-#include <algorithm>
 #include <array>
 #include <utility>
 

@@ -1,7 +1,6 @@
 // The kinds of part. Each function writes one, in a launch that suits it: generator.cpp says which those are.
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 #include "gpu/fuzz/generate/part_writer.hpp"

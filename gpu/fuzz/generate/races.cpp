@@ -1,5 +1,4 @@
 // A few threads whose order decides the outcome. Nothing here avoids faults: the search finds those.
-#include <bit>
 #include <vector>
 
 #include "gpu/fuzz/generate/atomic_forms.hpp"

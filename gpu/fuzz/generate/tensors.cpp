@@ -1,5 +1,4 @@
 // Tensor copies, by a map that the kernel makes itself.
-#include <vector>
 
 #include "gpu/fuzz/generate/parts.hpp"
 #include "model/tensor_map.hpp"

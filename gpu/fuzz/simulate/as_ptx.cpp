@@ -1,8 +1,6 @@
 // A program on the PTX interpreter.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "gpu/fuzz/ptx_writer.hpp"

@@ -1,6 +1,5 @@
 // Which call each instruction is.
 #include <algorithm>
-#include <bit>
 
 #include "gpu/fuzz/instructions.hpp"
 #include "gpu/fuzz/simulate/fiber_thread.hpp"
@@ -166,7 +165,8 @@ void FiberThread::barrier() {
 }
 
 void FiberThread::cluster_barrier() {
-  has("wait") ? detail::cluster_wait({}) : detail::cluster_arrive(has("relaxed"), {});
+  if (has("wait")) return detail::cluster_wait({});
+  detail::cluster_arrive(has("relaxed"), {});
 }
 
 void FiberThread::sync_warp() {
@@ -251,7 +251,8 @@ void FiberThread::async_store() {
 }
 
 void FiberThread::dependency() {
-  has("wait") ? detail::wait_for_grids({}) : detail::launch_dependents({});
+  if (has("wait")) return detail::wait_for_grids({});
+  detail::launch_dependents({});
 }
 
 }  // namespace gridlock::fuzz

@@ -1,5 +1,4 @@
 // A program on the front end for C++ kernels.
-#include <algorithm>
 
 #include "gpu/fuzz/simulate/behaviour.hpp"
 #include "gpu/fuzz/simulate/fiber_thread.hpp"

@@ -1,0 +1,245 @@
+#include "sim/report/race_direct.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "sim/report/race_async.hpp"
+
+namespace gridlock::sim {
+namespace {
+
+struct IdiomWording {
+  std::string_view code;
+  std::string_view reason;
+  std::string_view fix;
+};
+
+// In the order of Idiom.
+constexpr auto kIdioms = std::to_array<IdiomWording>({
+    {"same-value-writes", "nothing orders them, but both store the same value, so a card's result is the same",
+     "let one thread store it, or make the stores atomic"},
+    {"relaxed-handoff",
+     "only a barrier and relaxed accesses lie between them; that holds on cards, since the value read was already used",
+     "make the store that hands over a release, and the load that sees it an acquire"},
+    {"acquire-through-shuffle", "another lane acquired, and then shuffled what it read; a shuffle orders nothing",
+     "put `__syncwarp();` after the acquire"},
+    {"read-only-cache",
+     "they are ordered, but the load goes through the read-only cache, which a store does not update",
+     "drop `__ldg`, or the pointer's `const __restrict__`, for memory that the kernel writes"},
+    {"plain-load-before-cas", "the load is plain, but it is only a guess, which the compare-and-swap after it checks",
+     "make the load volatile, or a relaxed atomic load"},
+    {"sub-word-atomic",
+     "an atomic on one or two bytes is made of accesses to their whole word, which cards keep coherent",
+     "give the atomic variable 32 bits; if the other access is plain and of the same byte, the race is real"},
+    {"reserved-memory-race",
+     "the bytes are scratch of cooperative groups, which relies on a warp's lanes keeping together",
+     "a `sync()` of the group between two of its collectives orders them"},
+    {"unread-stores", "nothing orders them, but nothing reads what they leave, as in a slot for discarded items",
+     "skip the store where its value is not wanted"},
+    {"cp-async-without-proxy-fence",
+     "the `cp.async` was awaited, but wgmma reads by the async proxy and no proxy fence lies between them; production "
+     "kernels rely on cards forgiving that",
+     "add `fence.proxy.async` after the wait, before the barrier that follows it"},
+    {"narrow-remote-arrival",
+     "the arrival or the wait between them has block scope, but the threads are in different blocks; cards forgive "
+     "that for shared data, though not for global",
+     "arrive with `.release.cluster`, and wait with `.acquire.cluster`"},
+    {"sibling-wgmma",
+     "another warp of the warpgroup waited for this wgmma and handed its operands back, but a wait covers only its own "
+     "warp's share; production kernels rely on the four keeping together",
+     "let each warp arrive after its own wait, or put a barrier of the warpgroup before the arrival"},
+    {"map-edit-without-syncwarp",
+     "every lane copies a word of the map, and nothing orders that after one lane's edit; it holds while the edit is "
+     "only predicated, so that the lanes do not part",
+     "put `__syncwarp();` between the edits and `tensormap.cp_fenceproxy`"},
+});
+
+bool is_init(const Side& side) {
+  return side.event != nullptr && is_mbarrier_init(*side.event);
+}
+
+Cause unpublished_init(const Context& context, const RaceSides& sides) {
+  const bool is_remote = block_of(sides.earlier.thread) != block_of(sides.later.thread);
+  const Event* arrival =
+      context.timeline().first_by(sides.earlier.thread, is_cluster_arrival, sides.earlier.tick, sides.later.tick);
+  if (is_remote && is_init(sides.earlier) && arrival != nullptr &&
+      arrival->request.as<op::ClusterBarrier>()->is_relaxed) {
+    return {"mbarrier-init-not-published",
+            "`init` orders nothing by itself, and nor does a relaxed cluster barrier",
+            fmt::format("run `{}` after `init` and before the arrival at {}, or let that release",
+                        context.legend.is_of_ptx() ? "fence.mbarrier_init" : "fence_mbarrier_init();",
+                        context.call(arrival->request.site)),
+            {{arrival, "publishes nothing"},
+             {context.timeline().last_by(sides.later.thread, is_cluster_wait, 0, sides.later.tick)}}};
+  }
+  return {"mbarrier-init-not-published",
+          "`init` orders nothing by itself, and no barrier that publishes it separates it from the other access",
+          is_remote
+              ? "put a cluster barrier after `init`; if its arrival is relaxed, run `fence.mbarrier_init` before that"
+              : "put `__syncthreads();` after `init`, and before it too if the memory was in use"};
+}
+
+bool took_as_lock(const Context& context, const Side& side, Address address) {
+  return std::ranges::any_of(context.run.history.events, [&](const Event& event) {
+    const auto* atomic = event.request.as<op::Atomic>();
+    const bool swaps = atomic != nullptr &&
+                       (atomic->op == model::AtomicOp::compare_and_swap || atomic->op == model::AtomicOp::exchange);
+    return swaps && event.thread == side.thread && event.tick < side.tick && event.request.operands.address == address;
+  });
+}
+
+/// The mbarrier wait that `waiter` passed just before its access, if the other side arrives on that mbarrier.
+const Event* misdirected_wait(const Context& context, const Side& waiter, const Side& other) {
+  const Event* wait = synchronization_before(context, waiter);
+  if (wait == nullptr || !is_passed_wait(*wait)) return nullptr;
+  const Timeline timeline = context.timeline();
+  const Event* arrival = timeline.first(0, kEndOfRun, [&](const Event& event) {
+    return event.thread == other.thread && is_mbarrier_arrival(event) &&
+           timeline.mbarrier_of(event) == timeline.mbarrier_of(*wait);
+  });
+  return arrival != nullptr ? wait : nullptr;
+}
+
+const Event* barrier_event(const Event* event) {
+  return event != nullptr && event->request.as<op::Barrier>() != nullptr ? event : nullptr;
+}
+
+/// For threads that already use barriers, "add one between these lines" would not help.
+std::optional<Cause> cause_among_barriers(const Context& context, const RaceSides& sides) {
+  const std::array near{barrier_event(synchronization_before(context, sides.earlier)),
+                        barrier_event(synchronization_after(context, sides.earlier)),
+                        barrier_event(synchronization_before(context, sides.later)),
+                        barrier_event(synchronization_after(context, sides.later))};
+  const Location earlier = context.location(sides.earlier.site);
+  const Location later = context.location(sides.later.site);
+  const auto [top, bottom] = earlier < later ? std::pair(sides.earlier.site, sides.later.site)
+                                             : std::pair(sides.later.site, sides.earlier.site);
+  for (const Event* barrier : near) {
+    if (barrier == nullptr) continue;
+    const std::string line = context.line(barrier->request.site);
+    if (barrier->request.operands.extra != 0) {
+      return Cause{"missing-barrier", "no named barrier is arrived at after one of them and awaited before the other",
+                   fmt::format("check the order round {}: arrive only after the access, and give a buffer that is "
+                               "reused a second barrier for handing it back",
+                               line)};
+    }
+    const Location place = context.location(barrier->request.site);
+    if (std::min(earlier, later) < place && place < std::max(earlier, later) && earlier.file == later.file) {
+      return Cause{
+          "missing-barrier",
+          fmt::format(
+              "they are in different passes through this code, and the barrier at {} orders only those of one pass",
+              line),
+          fmt::format("put a second barrier after {}, before the next pass reaches {}", context.line(bottom),
+                      context.line(top))};
+    }
+  }
+  return std::nullopt;
+}
+
+/// Whether the thread that reads goes on to store there too, at the other's line, as in `x = x + 1`.
+bool is_lost_update(const Context& context, const RaceSides& sides) {
+  const Side& reader = sides.earlier.writes ? sides.later : sides.earlier;
+  const Side& writer = sides.earlier.writes ? sides.earlier : sides.later;
+  const auto stores_back = [&](const Event& event) {
+    return event.thread == reader.thread && event.stored && event.request.site == writer.site &&
+           event.request.operands.address == sides.spot.address;
+  };
+  return !reader.writes && context.timeline().first(reader.tick, reader.tick + 1, stores_back) != nullptr;
+}
+
+}  // namespace
+
+std::string_view warning_code(const Race& race) {
+  return race.idiom == Idiom::none ? "missing-proxy-fence" : kIdioms.at(static_cast<std::size_t>(race.idiom) - 1).code;
+}
+
+std::optional<Cause> direct_cause(const Context& context, const Race& race, const RaceSides& sides) {
+  const std::string earlier = context.line(sides.earlier.site);
+  const std::string later = context.line(sides.later.site);
+  if (race.idiom != Idiom::none) {
+    const IdiomWording& wording = kIdioms.at(static_cast<std::size_t>(race.idiom) - 1);
+    return Cause{std::string(wording.code), std::string(wording.reason), std::string(wording.fix)};
+  }
+  if (race.lacks_only_proxy_fence) return missing_proxy_fence(context, race, sides);
+  if (is_init(sides.earlier) || is_init(sides.later)) return unpublished_init(context, sides);
+  const bool are_strong = sides.earlier.scope && sides.later.scope;
+  if (are_strong && uses_async_proxy(sides.earlier.agent) != uses_async_proxy(sides.later.agent)) {
+    return Cause{"unsynchronized",
+                 "both are atomic, but a bulk reduction uses the async proxy, so they are not atomic with each other",
+                 "update these bytes in one way only, or order the two with a wait, a handoff and a proxy fence"};
+  }
+  if (sides.earlier.is_async() || sides.later.is_async()) return std::nullopt;
+  for (const auto& [plain, strong] :
+       {std::pair(&sides.earlier, &sides.later), std::pair(&sides.later, &sides.earlier)}) {
+    if (!strong->scope || plain->scope || !plain->writes || !took_as_lock(context, *plain, race.address)) continue;
+    return Cause{"plain-unlock", "one is atomic, but the other is a plain store, which signals nothing",
+                 fmt::format("make the store at {} an `atomicExch` after a fence, or a release store",
+                             context.line(plain->site))};
+  }
+  if (!are_strong) return std::nullopt;
+  const model::Scope needed = context.topology().common_scope(sides.earlier.thread, sides.later.thread);
+  if (model::morally_strong(*sides.earlier.scope, *sides.later.scope, needed)) {
+    return Cause{"mixed-size-atomics",
+                 "both are strong, but of different sizes, so they are not atomic with each other",
+                 "access these bytes with one size only"};
+  }
+  const std::string narrow = *sides.earlier.scope < needed ? earlier : later;
+  const bool both = *sides.earlier.scope < needed && *sides.later.scope < needed && earlier != later;
+  return Cause{"narrow-scope", fmt::format("both are strong, but only {} scope holds both threads", name_of(needed)),
+               fmt::format("give {} scope to the operation at {}{}", name_of(needed), narrow,
+                           both ? " and to that at " + later : "")};
+}
+
+Cause cause_without_chain(const Context& context, const RaceSides& sides) {
+  const ActorId first = sides.earlier.thread;
+  const ActorId second = sides.later.thread;
+  const std::string between =
+      fmt::format("between {} and {}", context.line(sides.earlier.site), context.line(sides.later.site));
+  const bool needs_atomic =
+      context.location(sides.earlier.site) == context.location(sides.later.site) || is_lost_update(context, sides);
+  const std::string_view own_element = "give each thread its own element, or use an atomic";
+  if (!context.run.history.complete && context.grid_index(first) == context.grid_index(second)) {
+    return {"unsynchronized", "nothing orders them; the run is too long to say what came closest",
+            "check a smaller launch to see which link is broken"};
+  }
+  const Event* wait = misdirected_wait(context, sides.later, sides.earlier);
+  if (wait == nullptr) wait = misdirected_wait(context, sides.earlier, sides.later);
+  if (wait != nullptr) {
+    return {"wrong-phase", "a wait passed, but on a phase that holds no arrival from after the other access",
+            fmt::format("at {}, wait for the phase that the other thread arrives in after its access; check that the "
+                        "parity flips with each phase, and that `init` counts every arrival",
+                        context.line(wait->request.site))};
+  }
+  if (context.grid_index(first) != context.grid_index(second)) {
+    return {"unordered-streams", "they are in different streams, and no event or wait on the host orders the two",
+            "put both in one stream, or record an event after one and make the other's stream wait for it"};
+  }
+  const model::Scope scope = context.topology().common_scope(first, second);
+  if (scope == model::Scope::cluster) {
+    return {"missing-barrier",
+            "the threads are in different blocks of one cluster, and no cluster barrier comes between them",
+            needs_atomic ? std::string(own_element)
+                         : fmt::format("put a cluster barrier {}; `__syncthreads` orders one block only", between)};
+  }
+  if (scope != model::Scope::block) {
+    return {"unsynchronized",
+            "the threads are in different blocks, and nothing that the first did afterwards reaches the second",
+            needs_atomic ? std::string(own_element)
+                         : fmt::format("{}, hand over with a release and an acquire, or with a grid barrier; "
+                                       "`__syncthreads` orders one block only",
+                                       between)};
+  }
+  if (std::optional<Cause> cause = cause_among_barriers(context, sides)) return *cause;
+  return {
+      "missing-barrier",
+      warp_of(first) == warp_of(second)
+          ? "no barrier comes between them; a warp's lanes are not in lockstep, and shuffles and votes order nothing"
+          : "no barrier comes between them",
+      needs_atomic ? std::string(own_element) : fmt::format("put {} {}", barrier_for(context, first, second), between)};
+}
+
+}  // namespace gridlock::sim
