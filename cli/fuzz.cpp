@@ -54,6 +54,7 @@ class FuzzRun {
       lost_rank_ = lost.what();
     }
     progress_.clear();
+    if (campaign.was_stopped()) keep(campaign.state());
     return conclude(campaign);
   }
 
@@ -157,7 +158,7 @@ class FuzzRun {
   ExitStatus conclude(const fuzz::Campaign& campaign) {
     const fuzz::Tally& tally = campaign.state().tally;
     std::cerr << conformance_text(tally, command_.lists_instructions);
-    if (campaign.left_out()) doubt_ = campaign.left_out();
+    if (campaign.state().left_out) doubt_ = campaign.state().left_out;
     if (tally.all.programs == 0) doubt_ = "there was no program to compare";
     if (const std::optional<std::string> reason = why_cut_short(campaign)) {
       doubt_ =

@@ -14,12 +14,18 @@ std::string checksum_of_each(const std::vector<std::string>& texts) {
   return sim::checksum(checksums);
 }
 
+/// gridlock's own headers do not count as source, so that a recording outlives an upgrade.
+bool holds_own_words(const std::filesystem::path& file) {
+  return file.native().ends_with("/gridlock/kernel.hpp") || file.parent_path().native().ends_with("/gridlock/detail");
+}
+
 }  // namespace
 
 ProgramIdentity identify_build(const sim::Build& build, const std::vector<std::string>& nvcc_flags,
                                const std::vector<std::string>& arguments) {
   std::vector<std::string> contents;
   for (const std::filesystem::path& file : build.own_files) {
+    if (holds_own_words(file)) continue;
     std::string& content = contents.emplace_back(sim::read_source_file(file).value_or(""));
     const bool is_text = content.find('\0') == std::string::npos;
     if (is_text) std::erase(content, '\r');

@@ -196,10 +196,10 @@ void Campaign::count(const std::vector<Drawn>& round) {
     if (settings_.save_all) save_reproducer(known, *settings_.save_all);
     if (known.disagreement) {
       report(known, *known.disagreement);
-    } else if (!left_out_ && !known.is_safe()) {
-      left_out_ = fmt::format("{} was not compared: {}", known.program.origin, known.model.remark);
-    } else if (!left_out_ && card_lacks(known.program)) {
-      left_out_ = fmt::format("{} needs {}", known.program.origin, name_of(known.program.shape.target));
+    } else if (!state_.left_out && !known.is_safe()) {
+      state_.left_out = fmt::format("{} was not compared: {}", known.program.origin, known.model.remark);
+    } else if (!state_.left_out && card_lacks(known.program)) {
+      state_.left_out = fmt::format("{} needs {}", known.program.origin, name_of(known.program.shape.target));
     }
   }
   settings_.after_round(state_);

@@ -56,7 +56,6 @@ class Campaign {
   [[nodiscard]] const std::optional<std::string>& card_failure() const { return card_failure_; }
 
   /// The first program since this object was made that could not be compared, and why.
-  [[nodiscard]] const std::optional<std::string>& left_out() const { return left_out_; }
 
  private:
   struct Drawn {
@@ -84,7 +83,6 @@ class Campaign {
   std::optional<gpu::CardIdentity> shown_by_;  ///< The card, or that of the recording in hand.
   bool was_stopped_ = false;
   std::optional<std::string> card_failure_;
-  std::optional<std::string> left_out_;
 };
 
 }  // namespace gridlock::fuzz

@@ -17,6 +17,7 @@ void save_checkpoint(const std::filesystem::path& file, const Checkpoint& checkp
                                         {"campaign", checkpoint.campaign},
                                         {"next_index", checkpoint.next_index},
                                         {"tally", json_of(checkpoint.tally)},
+                                        {"left_out", checkpoint.left_out.value_or("")},
                                         {"hashes", checkpoint.hashes}}));
 }
 
@@ -28,6 +29,7 @@ std::optional<Checkpoint> load_checkpoint(const std::filesystem::path& file) {
     checkpoint.next_index = sim::whole_number(json.at("next_index"), std::numeric_limits<std::uint64_t>::max());
     checkpoint.tally = tally_of(json.at("tally"));
     json.at("hashes").get_to(checkpoint.hashes);
+    if (const std::string left_out = json.at("left_out"); !left_out.empty()) checkpoint.left_out = left_out;
   });
   return checkpoint;
 }

@@ -16,6 +16,7 @@ struct Checkpoint {
   std::uint64_t next_index = 0;
   std::unordered_set<std::string> hashes;  ///< Of the programs so far.
   Tally tally;
+  std::optional<std::string> left_out{};  ///< The first program that could not be compared, and why.
 };
 
 // Both throw InputError.

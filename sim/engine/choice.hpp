@@ -32,9 +32,6 @@ class Chooser {
  public:
   virtual ~Chooser() = default;
 
-  /// Which thread steps, or which copy lands: one of `state.runnable`, which is not empty, or a parked thread.
-  virtual Slot next_actor(const State& state) = 0;
-
   /// A number below `alternatives`.
   virtual unsigned choose(Choice kind, unsigned alternatives) = 0;
 

@@ -88,7 +88,7 @@ void Lessons::learn(const Operation& operation, ActorId thread) {
   set(waits_on_tokens_, mbarrier != nullptr && model::is_wait(mbarrier->op) && !model::waits_on_parity(mbarrier->op));
   const auto* atomic = std::get_if<op::Atomic>(&instruction);
   if (atomic == nullptr || !model::can_keep_value(update_of(*atomic, operation.operands.front()))) return;
-  Word& word = word_at(start_of_word(operation.operands.front().address));
+  Word& word = word_at(start_of_word(operation.operands.front().address.local()));
   word.can_meet_older_store = true;
   reconsider(word);
 }

@@ -203,7 +203,7 @@ void Mover::on_access(const Access& access, const Clock& clock) {
   const Slot slot = effects_.stepped.back();
   const Request& request = world_->state.threads[slot].request;
   const bool may_be_vector = is_any_of<op::Load, op::Store>(request.instruction);
-  const Address start = may_be_vector ? request.operands.address : access.address;
+  const Address start = may_be_vector ? request.operands.address.local() : access.address;
   if (lessons_.learn(access, start, is_named(world_->state.threads[slot].place), world_->checker)) {
     world_->checker.on_access(access, clock);
   }

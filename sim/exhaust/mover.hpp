@@ -69,7 +69,6 @@ class Mover final : FrontEnd, Observer, Chooser {  // NOLINT(misc-multiple-inher
   [[nodiscard]] bool wants_events() const override { return false; }
   void on_event(const Event& /*event*/) override {}
 
-  Slot next_actor(const State& /*state*/) override { return move_->actor; }
   unsigned choose(Choice kind, unsigned alternatives) override;
   unsigned next_block(const Grid& grid) override;
   [[nodiscard]] bool keeps_histories() const override { return lessons_.clocks_matter(); }

@@ -21,6 +21,9 @@ namespace gridlock {
 namespace sim {
 namespace {
 
+constexpr std::string_view kNoTimeToRepeat =
+    "a schedule failed, but the time ran out when it was run again to explain it";
+
 std::vector<std::string> assumptions_about(const Subject& subject) {
   std::vector<std::string> assumptions = assumptions_of(subject.options);
   for (unsigned kernel = 0; kernel < subject.launches.size(); ++kernel) {
@@ -139,14 +142,15 @@ Report check_subject(const Subject& subject, const Helpers& helpers) {
       .coverage = searches ? std::optional(searched.coverage) : std::nullopt,
       .machine = machine_options_of(options)};
   add_new(report.warnings, searched.warnings);
-  describe(subject, sampled, searched, deadline.for_a_repeat(), report);
+  const Deadline to_describe = deadline.for_a_repeat();
+  describe(subject, sampled, searched, to_describe, report);
   if (searched.refusal) add_new(report.findings, {*searched.refusal});
   if (options.deny_warnings) add_new(report.findings, std::exchange(report.warnings, {}));
   if (!report.findings.empty()) {
     report.verdict = Verdict::findings;
     report.inconclusive_reason.reset();
   } else if ((sampled.failing_schedule || searched.failure) && !report.inconclusive_reason) {
-    report.inconclusive_reason = kDidNotRepeat;
+    report.inconclusive_reason = to_describe.has_passed() ? kNoTimeToRepeat : kDidNotRepeat;
   }
   if (report.inconclusive_reason) report.verdict = Verdict::inconclusive;
   report.proved = searches && report.clean();

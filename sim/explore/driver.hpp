@@ -36,13 +36,13 @@ class Driver final : private Chooser {
   Ending drive(std::uint64_t max_steps, const StopCondition& should_stop);
 
  private:
-  Slot next_actor(const State& state) override;
   unsigned choose(Choice kind, unsigned alternatives) override;
   unsigned next_block(const Grid& grid) override;
   [[nodiscard]] bool keeps_histories() const override;
   [[nodiscard]] unsigned stores_to_keep(Address location) const override;
 
   bool closes_scripted_loop();
+  Slot next_actor(const State& state);
   Slot next_in_round(Slot from);
   void take_step(Slot slot);
 

@@ -24,6 +24,9 @@ class Scheduler : public Chooser {
   virtual void begin_epoch(const State& /*state*/, unsigned /*epoch*/) {}
   virtual void end_run(const State& /*state*/) {}
 
+  /// Which thread steps, or which copy lands: one of `state.runnable`, which is not empty, or a parked thread.
+  virtual Slot next_actor(const State& state) = 0;
+
   unsigned choose(Choice /*kind*/, unsigned /*alternatives*/) override { return 0; }
 
   /// Choice::store_position, for the thread that is taking its step.

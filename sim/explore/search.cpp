@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <latch>
 #include <limits>
 #include <mutex>
 #include <new>
@@ -56,17 +55,15 @@ class SeededSearch {
   SearchResult run(const Helpers& helpers) {
     std::vector<std::jthread> delegates(helpers.count);
     // Schedule 0 runs alone: its length sets how many more there are, and where PCT preempts.
-    std::latch first_is_over(1);
-    run_jobs([&](Simulator& simulator, unsigned job) {
+    std::once_flag first;
+    run_jobs([&](Simulator& simulator, unsigned /*job*/) {
       std::vector<Finding> known_warnings;
-      if (job == 0) {
+      std::call_once(first, [&] {
         try_schedule(simulator, 0, known_warnings);
-        first_is_over.count_down();
         for (unsigned helper = 0; helper < helpers.count; ++helper) {
           delegates[helper] = std::jthread([this, &helpers, helper] { delegate(helpers, helper); });
         }
-      }
-      first_is_over.wait();
+      });
       try_the_rest(simulator, known_warnings);
     });
     delegates.clear();

@@ -19,7 +19,6 @@ struct ScriptedChoices final : sim::Chooser {
     return grid.started < block_starts.size() ? block_starts[grid.started] : grid.first_unstarted;
   }
 
-  sim::Slot next_actor(const sim::State& state) override { return state.runnable.next_from(0); }
   unsigned choose(sim::Choice /*kind*/, unsigned /*alternatives*/) override { return stale; }
   [[nodiscard]] bool keeps_histories() const override { return memory != MemoryModel::sc; }
   [[nodiscard]] unsigned stores_to_keep(sim::Address /*location*/) const override { return kStoresInHangSearch; }

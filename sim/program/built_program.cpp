@@ -84,6 +84,10 @@ JobResult BuiltProgram::run(const Job& job) {
     // A result that was sent after a warning gives a reason that is only a guess at how the program will end.
     result.out_of_time = true;
   }
+  if (channel.fork_has_launched()) {
+    result.inconclusive_reason = "a fork of the program launched a kernel, and only the first process's are checked";
+    result.is_unsupported = true;
+  }
   if (result.findings.empty()) {
     if (settings_.observe) settings_.observe(job, ended);
   } else if (job.index != first_->index) {

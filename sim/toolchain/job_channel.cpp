@@ -19,6 +19,7 @@ struct LiveState {
   std::atomic<std::uint64_t> states;
   std::atomic<std::uint64_t> depth;
   std::atomic<bool> should_stop;
+  std::atomic<bool> fork_has_launched;
 };
 
 namespace {
@@ -28,6 +29,7 @@ constexpr const char* kJobVariable = "GRIDLOCK_JOB";
 constexpr std::size_t kRecordsBeforeResults = 2;
 
 pid_t process_with_job = 0;
+LiveState* shared_with_parent = nullptr;
 
 LiveState* map_live_state(int descriptor) {
   void* const mapped = mmap(nullptr, sizeof(LiveState), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
@@ -70,6 +72,7 @@ std::optional<Job> job_from_environment() {
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
   Job job = decoded<Job>(records[1]);
   LiveState* const live = map_live_state(JobChannel::kChildDescriptor);
+  shared_with_parent = live;
   job.options.should_stop = [live] { return live->should_stop.load(); };
   // The parent kills a child that it no longer wants.
   job.watch = [live](const Coverage& coverage) {
@@ -82,6 +85,10 @@ std::optional<Job> job_from_environment() {
 
 void send_result(const JobResult& result) {
   if (getpid() == process_with_job) append_record(JobChannel::kChildDescriptor, encoded(result));
+}
+
+void note_launch() {
+  if (shared_with_parent != nullptr && getpid() != process_with_job) shared_with_parent->fork_has_launched = true;
 }
 
 JobChannel::JobChannel(const Job& job) : file_(memfd_create("gridlock-job", MFD_CLOEXEC), "memfd_create") {
@@ -97,6 +104,10 @@ JobChannel::~JobChannel() {
 
 Coverage JobChannel::coverage() const {
   return {.states = live_->states, .depth = live_->depth};
+}
+
+bool JobChannel::fork_has_launched() const {
+  return live_->fork_has_launched;
 }
 
 void JobChannel::ask_to_stop() const {

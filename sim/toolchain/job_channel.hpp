@@ -18,6 +18,9 @@ std::optional<Job> job_from_environment();
 /// It may be called at exit, after static objects are gone.
 void send_result(const JobResult& result);
 
+/// For each launch, since the result does not cover those of a fork.
+void note_launch();
+
 struct LiveState;
 
 /// The parent's end.
@@ -38,6 +41,8 @@ class JobChannel {
 
   /// How far the child's search has come.
   [[nodiscard]] Coverage coverage() const;
+
+  [[nodiscard]] bool fork_has_launched() const;
 
   /// The child's run ends as at its timeout, if it is in the simulator.
   void ask_to_stop() const;

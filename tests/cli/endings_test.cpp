@@ -114,6 +114,7 @@ TEST_F(ProgramEndings, WhateverItDoesThereIsAReportAndNoProcessIsLeft) {
                                          {"throw", 1, "SIGABRT"},
                                          {"fork", 0, "clean"},
                                          {"fork-and-launch", 0, "clean"},
+                                         {"fork-first", 3, "a fork of the program launched"},
                                          {"close-all", 3, "sent no result"}}) {
     expect_report(shell("ulimit -v 2000000; " + run(way.name)), way.status, way.message);
   }

@@ -177,6 +177,16 @@ TEST_F(Fuzz, AnInterruptedCampaignReportsAndResumes) {
   EXPECT_THAT(resumed.err, HasSubstr("the timeout passed"));
 }
 
+TEST_F(Fuzz, AProgramThatWasLeftOutBeforeAResumeStillMakesItInconclusive) {
+  const std::string campaign = "fuzz --no-card --programs 3";
+  gridlock(campaign + " --timeout 0.000001");
+  const fs::path file = folder_ / "fuzz-1.checkpoint";
+  overwrite(file, replaced(read_file(file), R"("left_out": "")", R"("left_out": "it was too large")"));
+  const Ran resumed = gridlock(campaign);
+  EXPECT_EQ(resumed.status, 3);
+  EXPECT_THAT(resumed.err, HasSubstr("it was too large"));
+}
+
 TEST_F(Fuzz, BadInputIsNamed) {
   overwrite(folder_ / "p.sync", "sync 1\nlaunch sm_80 exact\npart p\n*:*:* bar.sync 0\n*:*:* atom.add.u32 r0\n");
   expect_bad_input("fuzz p.sync", "p.sync:5");

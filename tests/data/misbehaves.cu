@@ -93,6 +93,7 @@ void misbehave_on_host(const std::string& way, int* word) {
 }
 
 int main(int, char** arguments) {
+  if (arguments[1] == std::string("fork-first") && fork() != 0) wait(nullptr);
   int* word = nullptr;
   cudaMalloc(&word, sizeof(int));
   cudaMemset(word, 0, sizeof(int));

@@ -42,7 +42,6 @@ class ConvergedWarp final : public FrontEnd {
 };
 
 struct World final : Chooser {
-  Slot next_actor(const State& /*state*/) override { return 0; }
   unsigned choose(Choice /*kind*/, unsigned /*alternatives*/) override { return 0; }
 
   void step(Slot slot) { Engine(state, warp, checker, *this).step(slot); }

@@ -289,6 +289,32 @@ TEST(Exhaustive, OutOfMemoryIsInconclusiveForStatesAndForWhatThreadsRemember) {
   EXPECT_THROW(static_cast<void>(check(mix_orders, {}, {.max_memory_bytes = 0}, kCells)), InputError);
 }
 
+TEST(Exhaustive, AnAtomicThatOnlyReadsAnotherBlocksSharedMemoryCanBeStale) {
+  const auto kernel = [] {
+    GL_SHARED(unsigned, own, 2);
+    const Ptr<unsigned> first = map_shared_rank(own, 0);
+    const auto sync_cluster = [] {
+      __cluster_barrier_arrive();
+      __cluster_barrier_wait();
+    };
+    sync_cluster();
+    if (blockIdx.x == 1) {
+      atomicExch(first, 0U);
+      atomicExch(first + 1, 0U);
+    }
+    sync_cluster();
+    if (blockIdx.x == 0) {
+      atomicAdd(own, 1U);
+      atomicAdd(own + 1, 1U);
+    } else if (atomicAdd(first + 1, 0U) == 1) {
+      GL_ASSERT(atomicAdd(first, 0U) == 1);
+    }
+    sync_cluster();
+  };
+  const Options options{.schedules = 1, .exhaustive = true};
+  EXPECT_THAT(check(kernel, {.grid = 2, .cluster = 2}, options), HasFinding(FindingClass::assertion));
+}
+
 TEST(FairProgress, LiftsTheDevicesLimitOnResidencyButNotTheOptions) {
   const auto kernel = [](Ptr<unsigned> cells) {
     if (blockIdx.x == gridDim.x - 1) atomicExch(cells, 1);

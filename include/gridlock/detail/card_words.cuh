@@ -98,11 +98,13 @@ __device__ __forceinline__ unsigned* grid_counter(Site = {}) {
     asm volatile(instruction " %0, %1;" : : "r"(id), "r"(threads) : "memory"); \
   }
 
-__device__ __forceinline__ void bar_sync(unsigned id, unsigned threads = 0,
-                                         Site = {}){GL_BARRIER("bar.sync", id, threads)}
+__device__ __forceinline__ void bar_sync(unsigned id, unsigned threads = 0, Site = {}) {
+  GL_BARRIER("bar.sync", id, threads);
+}
 
-__device__ __forceinline__
-    void barrier_sync(unsigned id = 0, unsigned threads = 0, Site = {}){GL_BARRIER("barrier.sync", id, threads)}
+__device__ __forceinline__ void barrier_sync(unsigned id = 0, unsigned threads = 0, Site = {}) {
+  GL_BARRIER("barrier.sync", id, threads);
+}
 #undef GL_BARRIER
 
 __device__ __forceinline__ void bar_arrive(unsigned id, unsigned threads, Site = {}) {

@@ -63,8 +63,8 @@ class InitialiserReader {
 
   void read_address(Relocation relocation) {
     Token name = lexer_.take();
+    // Every address is generic here.
     if (name.text == "generic" && lexer_.accept("(")) {
-      relocation.generic = true;
       name = lexer_.expect_identifier();
       lexer_.expect(")");
     }

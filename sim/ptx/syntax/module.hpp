@@ -36,7 +36,6 @@ struct Relocation {
   unsigned first_byte = 0;  ///< Of the address; not 0 only for a mask such as `0xFF00(name)`, which takes one byte.
   Symbol target{};
   std::int64_t addend = 0;
-  bool generic = false;  ///< Written as `generic(name)`.
 };
 
 struct Variable {

@@ -14,6 +14,7 @@
 #include "sim/runtime/cuda/registry.hpp"
 #include "sim/runtime/cuda/serve.hpp"
 #include "sim/runtime/cuda/streams.hpp"
+#include "sim/toolchain/job_channel.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
@@ -135,6 +136,7 @@ void launch_kernel(const void* host_function, const LaunchShape& shape, void** a
     launch.block = kernel.facts.required_threads.value_or(Dim3{});
   }
   require_launchable(kernel, launch, cluster, call);
+  note_launch();
   queue(shape.stream,
         work::Kernel{.kernel = kernel.id,
                      .launch = launch,

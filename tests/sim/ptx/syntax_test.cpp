@@ -216,7 +216,7 @@ TEST(PtxSyntax, LaysOutInitialValues) {
   EXPECT_THAT(values_of<std::uint8_t>(module.variables[2]), ElementsAre(0x12, 0, 0));
   const Relocation& address = module.variables[2].relocations.at(0);
   EXPECT_TRUE(address.offset == 1 && address.bytes == 1 && address.first_byte == 2);
-  EXPECT_TRUE(address.target.index == 1 && address.addend == 4 && address.generic);
+  EXPECT_TRUE(address.target.index == 1 && address.addend == 4);
 }
 
 TEST(PtxSyntax, APositionKeepsItsWholeChainOfCallers) {
