@@ -7,6 +7,7 @@
 #include <iostream>
 #include <memory>
 
+#include "cli/interruption.hpp"
 #include "cli/output.hpp"
 #include "cli/shipped.hpp"
 #include "gpu/compare/program_identity.hpp"
@@ -113,7 +114,8 @@ Checkable prepare_built(const Target& target, sim::Build built, int output) {
 }
 
 Checkable prepare_sources(const Target& target, Device device, int output) {
-  sim::Build build = sim::build_program({.sources = target.names, .flags = target.nvcc_flags, .device = device});
+  sim::Build build = sim::build_program(
+      {.sources = target.names, .flags = target.nvcc_flags, .device = device, .should_stop = was_interrupted});
   std::cerr << build.warnings;
   return prepare_built(target, std::move(build), output);
 }

@@ -6,7 +6,6 @@
 #include <iostream>
 #include <new>
 
-#include "cli/interruption.hpp"
 #include "cli/output.hpp"
 #include "sim/kernel_file/kernel_file.hpp"
 #include "sim/ranks/ranks.hpp"
@@ -25,7 +24,9 @@ ExitStatus give_up(std::string_view reason) {
 
 ExitStatus status_of(const std::function<ExitStatus()>& command) {
   try {
-    return command();
+    const ExitStatus status = command();
+    if (!std::cout.flush()) throw InputError("cannot write to standard output");
+    return status;
   } catch (const InputError& error) {
     std::cerr << "error: " << error.what() << '\n';
     return ExitStatus::bad_input;
@@ -54,7 +55,6 @@ ExitStatus reporting_unsupported(const Outputs& outputs, std::uint64_t seed,
 
 ExitStatus safe_from(const Target& target, const std::function<ExitStatus()>& command) {
   if (!sim::is_kernel_file(target.names.front())) return command();
-  stop_at_first_interruption();
   const sim::Forked forked = sim::run_forked([&] { return sim::Json(status_of(command)); });
   if (forked.reply) return forked.reply->get<ExitStatus>();
   throw sim::Unsupported(

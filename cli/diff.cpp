@@ -218,7 +218,9 @@ void compare_program(const DiffCommand& command, Table& table) {
   std::optional<ProgressBar> progress(name);
   DiffOptions options = options_for(command, fs::path(name).filename(), kRunsOfAProgram);
   options.search = progress->attached_to(options.search);
-  DiffReport row = gpu::diff_program({.sources = target.names, .flags = target.nvcc_flags}, target.arguments, options);
+  DiffReport row = gpu::diff_program(
+      {.sources = target.names, .flags = target.nvcc_flags, .should_stop = options.search.should_stop},
+      target.arguments, options);
   progress.reset();
   name_as_typed(row.simulation, target);
   if (!row.simulation.findings.empty())

@@ -45,7 +45,6 @@ class FuzzRun {
     std::ranges::transform(command_.files, programs.begin(), fuzz::read_program);
     if (recordings_.empty() && !command_.without_card) find_card();
     fuzz::Campaign campaign(settings(), starting_point(), ranks_);
-    stop_at_first_interruption();
     try {
       ranks_.call_roll(kFuzzTask, was_interrupted);
       carry_out(campaign, programs);
@@ -210,6 +209,7 @@ class FuzzRun {
 
 ExitStatus execute(const FuzzCommand& command) {
   if (command.timeout && !(command.timeout->count() > 0)) throw InputError("the timeout must be above 0");
+  stop_at_first_interruption();
   sim::Ranks ranks(sim::transport_under_mpirun(mpi_module()));
   if (ranks.leads()) return FuzzRun(command, ranks).run();
   ranks.serve(kFuzzTask, fuzz::simulation_answerer());

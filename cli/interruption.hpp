@@ -4,6 +4,7 @@
 namespace gridlock::cli {
 
 /// From now on the first such signal only makes `was_interrupted` true, and a second ends the process as usual.
+/// Every rank needs it: once one dies of it, mpirun kills the leader before that can report.
 void stop_at_first_interruption();
 
 /// In this process, or in one that it forked or is a fork of.

@@ -29,7 +29,6 @@ axiomatic::Program read_litmus_test(const RunCommand& command) {
 litmus::Decision decide_with_progress(const axiomatic::Program& program, const RunCommand& command) {
   ProgressBar bar(command.target.names.front());
   Options options = bar.attached_to(command.options);
-  stop_at_first_interruption();
   options.should_stop = was_interrupted;
   return litmus::decide(program, options, command.loop_bound.value_or(axiomatic::Settings{}.loop_bound));
 }

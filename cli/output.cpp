@@ -40,7 +40,7 @@ ExitStatus exit_status_of(Verdict verdict) {
 
 void write_output(const std::string& file, const std::string& text) {
   if (file == "-") {
-    if (!(std::cout << text << std::flush)) throw InputError("cannot write to standard output");
+    std::cout << text;
   } else if (!file.empty()) {
     sim::write_file(file, text);
   }

@@ -26,7 +26,6 @@ Report replay(const Trace& trace, const ReplayCommand& command) {
   options.steps = command.options.steps;
   options.picture = !command.outputs.html_file.empty();
   options.timeout = command.options.timeout;
-  stop_at_first_interruption();
   options.should_stop = was_interrupted;
   sim::Ranks alone;
   Report report = checkable.check(options, trace.place, alone);
@@ -72,6 +71,7 @@ ExitStatus replay_and_report(const Trace& trace, const ReplayCommand& command) {
 ExitStatus execute(const ReplayCommand& command) {
   require_no_overwrite(command.outputs, {command.trace_file});
   const Trace trace = load_trace(command.trace_file);
+  stop_at_first_interruption();
   return reporting_unsupported(command.outputs, trace.options.seed, [&] {
     return safe_from(trace.target, [&] { return replay_and_report(trace, command); });
   });

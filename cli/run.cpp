@@ -48,11 +48,15 @@ std::string task_of(const Checkable& checkable, const Options& options) {
 
 sim::ProgramReport lead(const Checkable& checkable, Options options, sim::Ranks& ranks) {
   const std::string task = task_of(checkable, options);
-  stop_at_first_interruption();
   options.should_stop = was_interrupted;
   ranks.call_roll(task, was_interrupted);
   sim::ProgramReport report = checkable.check(options, std::nullopt, ranks);
   if (report.clean()) ranks.call_roll(task, was_interrupted);
+  // An exhaustive search cannot tell that from its timeout.
+  std::optional<std::string>& reason = report.inconclusive_reason;
+  if (reason && was_interrupted() && !reason->starts_with(sim::why_time_is_up(options))) {
+    reason = fmt::format("{}: {}", sim::why_time_is_up(options), *reason);
+  }
   return report;
 }
 
@@ -97,6 +101,7 @@ ExitStatus check_and_report(const RunCommand& command) {
 }  // namespace
 
 ExitStatus execute(const RunCommand& command) {
+  stop_at_first_interruption();
   if (kind_of(command.target) == TargetKind::litmus) return run_litmus_test(command);
   if (command.loop_bound) throw InputError("--loop-bound is only for litmus tests");
   return reporting_unsupported(command.outputs, command.options.seed,

@@ -55,8 +55,6 @@ class Campaign {
   /// Why the driver ended it early.
   [[nodiscard]] const std::optional<std::string>& card_failure() const { return card_failure_; }
 
-  /// The first program since this object was made that could not be compared, and why.
-
  private:
   struct Drawn {
     Case known;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "gridlock/detail/element.hpp"
+#include "gridlock/vocabulary.hpp"
 
 namespace gridlock {
 namespace detail {
@@ -22,6 +23,8 @@ struct BufferData {
   std::vector<std::byte> bytes;
   bool initialised = true;
 };
+
+inline constexpr std::size_t kMaxBufferBytes = std::size_t{1} << 32;
 
 using BufferHandle = std::shared_ptr<const BufferData>;
 
@@ -35,8 +38,7 @@ class Buffer {
 
  public:
   /// Zeroed. Reports use `name`.
-  Buffer(std::string name, std::size_t count)
-      : Buffer(std::move(name), std::vector<std::byte>(count * sizeof(T)), true) {}
+  Buffer(std::string name, std::size_t count) : Buffer(std::move(name), zeroes(count), true) {}
 
   Buffer(std::string name, const std::vector<T>& values) : Buffer(std::move(name), bytes_of(values), true) {}
 
@@ -44,7 +46,7 @@ class Buffer {
 
   /// As from cudaMalloc: reading an element before writing it is a finding.
   static Buffer uninitialised(std::string name, std::size_t count) {
-    return Buffer(std::move(name), std::vector<std::byte>(count * sizeof(T)), false);
+    return Buffer(std::move(name), zeroes(count), false);
   }
 
   [[nodiscard]] std::size_t size() const { return data_->bytes.size() / sizeof(T); }
@@ -55,6 +57,13 @@ class Buffer {
   Buffer(std::string name, std::vector<std::byte> bytes, bool initialised)
       : data_(std::make_shared<const detail::BufferData>(
             detail::BufferData{std::move(name), detail::element_of<T>(), std::move(bytes), initialised})) {}
+
+  static std::vector<std::byte> zeroes(std::size_t count) {
+    if (count > detail::kMaxBufferBytes / sizeof(T)) {
+      throw InputError("a buffer of " + std::to_string(count) + " elements is over the limit of 4 GiB");
+    }
+    return std::vector<std::byte>(count * sizeof(T));
+  }
 
   static std::vector<std::byte> bytes_of(const std::vector<T>& values) {
     const auto bytes = std::as_bytes(std::span(values));

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <deque>
 #include <sstream>
@@ -15,6 +17,8 @@ namespace {
 
 using ProcessEnding = ProcessResult::Ending;
 using Briefing = std::tuple<std::uint64_t, std::string, std::string, std::string, bool>;
+
+constexpr std::array kSignalsFromOutside{SIGKILL, SIGINT, SIGTERM, SIGHUP};
 
 Finding ending_finding(const Job& job, const ProcessResult& process) {
   const bool has_crashed = process.ending == ProcessEnding::signalled;
@@ -112,10 +116,13 @@ void BuiltProgram::follow(const std::string& briefing) {
 void BuiltProgram::judge_ending(const Job& job, const ProcessResult& process, bool has_result,
                                 JobResult& result) const {
   const bool has_exited = process.ending == ProcessEnding::exited;
-  if (process.ending == ProcessEnding::out_of_time) {
+  // Ctrl-C also reaches a child that has not yet left our process group.
+  const bool was_ended = !has_exited && std::ranges::count(kSignalsFromOutside, process.code) != 0;
+  if (process.ending == ProcessEnding::out_of_time || (was_ended && is_interrupted(job.options))) {
     result.out_of_time = true;
-  } else if (!has_exited && process.code == SIGKILL) {
-    result.inconclusive_reason = "the program was killed from outside, perhaps for lack of memory";
+  } else if (was_ended) {
+    result.inconclusive_reason = fmt::format("the program {} from outside{}", describe_ending(process),
+                                             process.code == SIGKILL ? ", perhaps for lack of memory" : "");
     result.is_unsupported = true;
   } else if (!has_exited || (process.code != 0 && !settings_.may_exit_with_any_status)) {
     result.findings.push_back(ending_finding(job, process));

@@ -27,6 +27,10 @@ class VirtualDevice::Execution {
   /// False only if the host merely asks, and kernels wait for it in turn.
   bool run_until_done(std::span<const WorkId> awaited, Patience patience);
   bool query(std::span<const WorkId> awaited);
+
+  [[nodiscard]] std::size_t warning_mark() const {
+    return so_far_.warnings.size() + (run_ && run_->has_remarks() ? 1 : 0);
+  }
   void finish_markers();
   Pointer allocate(Allocation allocation);
   ModuleId load(std::string_view text, std::string name);

@@ -96,6 +96,10 @@ void VirtualDevice::refuse(std::string_view what) {
   execution_->give_up(fmt::format("{} is not supported", what));
 }
 
+std::size_t VirtualDevice::warning_mark() const {
+  return execution_->warning_mark();
+}
+
 JobResult VirtualDevice::finish() {
   return execution_->result();
 }

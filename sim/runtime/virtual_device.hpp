@@ -86,6 +86,9 @@ class VirtualDevice {
   /// It runs nothing more: call `wait_for_all` first, if the program ended by itself. It may be called again later.
   JobResult finish();
 
+  /// Reaches a new height when there may be a new warning, and costs far less than `finish`.
+  [[nodiscard]] std::size_t warning_mark() const;
+
  private:
   class Execution;
   std::unique_ptr<Execution> execution_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,7 @@ struct BuildRequest {
   std::vector<std::string> flags{};    ///< nvcc's, as they were typed.
   Device device = Device::h100;
   std::optional<unsigned> card{};  ///< Build with NVIDIA's runtime, for a card of this compute capability.
+  std::function<bool()> should_stop{};
 };
 
 struct Build {

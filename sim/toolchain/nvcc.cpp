@@ -181,7 +181,9 @@ std::string Nvcc::run(std::vector<std::string> words, const fs::path& folder, co
     append(process.environment,
            {with_folder_first("LIBRARY_PATH", runtime_folder_), with_folder_first("LD_RUN_PATH", runtime_folder_)});
   }
+  process.should_stop = request_.should_stop;
   const ProcessResult result = run_process(process);
+  if (request_.should_stop && request_.should_stop()) throw Unsupported("it was interrupted while nvcc ran");
   std::string log = result.output.text + result.errors.text;
   if (result.succeeded()) return log;
   if (const std::set<std::string> missing = missing_cuda_functions(log); !missing.empty() && !request_.card) {

@@ -43,7 +43,7 @@ TEST_F(Endings, AnInterruptedSearchIsInconclusiveAndSaysHowFarItCame) {
        {"run counter-barrier/correct --schedules 100000000", "run counter-barrier/correct --exhaustive --schedules 1",
         "diff counter-barrier/correct groups/grid-sync --recorded --schedules 100000000"}) {
     const Ran ran = interrupt(kGridlock + arguments + " --json report.json", "INT", kHandlesSignals);
-    expect_report(ran, 3, "inconclusive");
+    expect_report(ran, 3, "it was interrupted");
   }
 }
 
@@ -59,6 +59,11 @@ TEST_F(Endings, AFindingIsStillExplainedAfterAnInterruption) {
   ASSERT_EQ(report.findings.size(), 1);
   EXPECT_THAT(report.findings[0].message, HasSubstr("it is wrong"));
   EXPECT_EQ(check(kernel, {.block = 2}, options, Buffer<int>("word", 1)).inconclusive_reason, "it was interrupted");
+}
+
+TEST_F(Endings, ATerabyteBufferIsRefusedBeforeItIsMade) {
+  EXPECT_THROW(Buffer<int>("huge", std::size_t{1} << 38), InputError);
+  EXPECT_THROW(Buffer<int>::uninitialised("wraps", std::size_t{1} << 62), InputError);
 }
 
 #ifndef __SANITIZE_ADDRESS__
@@ -83,6 +88,7 @@ TEST_F(Endings, AFullDiskLeavesOldFilesWholeAndNoNewOnes) {
   EXPECT_EQ(read_file(folder_ / "report.html"), "old");
   EXPECT_EQ(read_file(folder_ / "old.trace"), "old");
   EXPECT_EQ(listing(), "old.trace\nreport.html\n");
+  expect_bad_input("list >/dev/full", "cannot write to standard output");
   expect_bad_input("run counter-barrier/correct --schedules 1 --json - >/dev/full", "cannot write to standard output");
 }
 
@@ -112,6 +118,7 @@ TEST_F(ProgramEndings, WhateverItDoesThereIsAReportAndNoProcessIsLeft) {
                                          {"crash", 1, "SIGSEGV"},
                                          {"overflow", 1, "SIGSEGV"},
                                          {"throw", 1, "SIGABRT"},
+                                         {"terminate", 3, "killed by SIGTERM from outside"},
                                          {"fork", 0, "clean"},
                                          {"fork-and-launch", 0, "clean"},
                                          {"fork-first", 3, "a fork of the program launched"},
@@ -124,12 +131,21 @@ TEST_F(ProgramEndings, WhateverItDoesThereIsAReportAndNoProcessIsLeft) {
 }
 
 TEST_F(ProgramEndings, CtrlCGivesWhatWasFoundSoFar) {
-  const Ran warned = interrupt(run("warn-and-compute"), "INT", "[ -e started ]");
-  EXPECT_THAT(warned.err, HasSubstr("warning[same-value-writes]"));
-  expect_report(warned, 3, "it was interrupted");
-  shell("rm started");
-  expect_report(interrupt(run("block"), "INT", "[ -e started ]"), 3, "it was interrupted");
+  for (const std::string way : {"warn-and-compute", "block"}) {
+    const Ran ran = interrupt(run(way), "INT", "rm started 2>&-");
+    EXPECT_THAT(ran.err, HasSubstr("warning[same-value-writes]")) << way;
+    expect_report(ran, 3, "it was interrupted");
+  }
   EXPECT_EQ(survivors(), "");
+}
+
+TEST_F(Endings, CtrlCEndsTheCompilerToo) {
+  overwrite(folder_ / "main.cu", "");
+  overwrite(folder_ / "nvcc",
+            "#!/bin/sh\n[ \"$1\" = --version ] && exec '" GRIDLOCK_NVCC "' $1\ntouch started\nsleep 500\n");
+  shell("chmod +x nvcc");
+  const std::string run = "GRIDLOCK_NVCC=./nvcc " + kGridlock + "run main.cu --json report.json";
+  expect_report(interrupt(run, "INT", "[ -e started ]"), 3, "interrupted while nvcc ran");
 }
 
 // The source is plain C++, which nvcc builds several times as fast.

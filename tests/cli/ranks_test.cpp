@@ -27,12 +27,12 @@ class UnderMpirun : public Commands {
     EXPECT_EQ(spread.err, alone.err) << arguments;
   }
 
-  /// Rank 1 gets the signal once it has simulated for a while.
-  Ran with_rank_hit_by(const std::string& signal, const std::string& arguments) {
+  /// Runs `blow`, a command, once rank 1 has simulated for a while. The file `pid` names that rank's process.
+  Ran struck_by(const std::string& blow, const std::string& arguments) {
     overwrite(folder_ / "rank", "[ $OMPI_COMM_WORLD_RANK = 1 ] && echo $$ >pid\nexec \"$@\"\n");
     const std::string has_worked = "[ -s pid ] && [ $(cut -d' ' -f14 /proc/$(cat pid)/stat) -gt 30 ]";
     return shell("rm -f pid; " + kMpirun + "-n 3 sh rank " + kGridlock + arguments + " --json report.json & until " +
-                 has_worked + " || ! kill -0 $!; do sleep 0.05; done; kill -" + signal + " $(cat pid); wait $!");
+                 has_worked + " || ! kill -0 $!; do sleep 0.05; done; " + blow + "; wait $!");
   }
 };
 
@@ -62,10 +62,16 @@ TEST_F(UnderMpirun, RanksWithOtherOptionsAreRefused) {
   EXPECT_THAT(ran.err, HasSubstr("rank 1 has another program, other options"));
 }
 
+TEST_F(UnderMpirun, AnInterruptedLeaderStillWritesItsReport) {
+  const std::string interrupt_mpirun = "kill -INT $(cut -d' ' -f4 /proc/$(cat pid)/stat)";
+  EXPECT_NE(struck_by(interrupt_mpirun, "run counter-barrier/correct --schedules 10000000").status, 0);
+  EXPECT_EQ(json("report.json")["inconclusive_reason"], "it was interrupted");
+}
+
 TEST_F(UnderMpirun, ARankThatIsKilledNeverYieldsClean) {
   for (const std::string arguments :
        {"run counter-barrier/correct --schedules 10000000", "fuzz --no-card --programs 1000000"}) {
-    EXPECT_NE(with_rank_hit_by("KILL", arguments).status, 0);
+    EXPECT_NE(struck_by("kill -KILL $(cat pid)", arguments).status, 0);
     // mpirun gives the leader a second to write its report.
     EXPECT_THAT(read_file(folder_ / "report.json"), testing::Not(HasSubstr("\"clean\"")));
   }

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -83,7 +84,10 @@ void misbehave_on_host(const std::string& way, int* word) {
     std::exit(cudaDeviceSynchronize() == cudaSuccess);
   }
   if (way == "fork-and-launch") wait(nullptr);
+  if (way == "terminate") raise(SIGTERM);
   if (way == "block") {
+    store_alike<<<2, 32>>>(word);
+    cudaDeviceSynchronize();
     // One child stays in the process group, and the other leaves it.
     if (fork() == 0) pause();
     if (fork() == 0 && setsid() > 0) announce();

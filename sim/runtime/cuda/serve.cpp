@@ -26,6 +26,14 @@ void count_thread() {
   if (!std::exchange(this_thread.has_called, true) && ++threads == 2) device().note_several_host_threads();
 }
 
+/// The host may block next, and never come back.
+void pass_on_new_warnings() {
+  static std::size_t passed_on = 0;
+  if (!has_device() || device().warning_mark() <= passed_on) return;
+  passed_on = device().warning_mark();
+  send_interim_result();
+}
+
 cudaError_t run_call(const char* function, void (*run)(const void*), const void* body) {
   if (is_fork_of_device_user()) return cudaErrorInitializationError;
   if (is_in_runtime()) return cudaErrorNotPermitted;
@@ -34,6 +42,7 @@ cudaError_t run_call(const char* function, void (*run)(const void*), const void*
   try {
     count_thread();
     run(body);
+    pass_on_new_warnings();
     return cudaSuccess;
   } catch (const CallFailed& failure) {
     return failure.error;
