@@ -10,6 +10,7 @@
 
 #include "sim/check/deadline.hpp"
 #include "sim/toolchain/codec.hpp"
+#include "sim/toolchain/environment.hpp"
 #include "sim/toolchain/job_channel.hpp"
 
 namespace gridlock::sim {
@@ -17,6 +18,12 @@ namespace {
 
 using ProcessEnding = ProcessResult::Ending;
 using Briefing = std::tuple<std::uint64_t, std::string, std::string, std::string, bool>;
+
+/// Page faults would take half the time of a schedule that starts every block at once. The first run does without,
+/// since a virtual machine is slow to supply huge pages that no run has just given back.
+constexpr const char* kHeapInHugePages =
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4000000:glibc.malloc.mmap_threshold=30000000:"
+    "glibc.malloc.trim_threshold=60000000";
 
 constexpr std::array kSignalsFromOutside{SIGKILL, SIGINT, SIGTERM, SIGHUP};
 
@@ -63,6 +70,7 @@ JobResult BuiltProgram::run(const Job& job) {
                   .input = &input_,
                   .inherited = {{.ours = channel.descriptor(), .theirs = JobChannel::kChildDescriptor}}};
   process.environment.push_back(JobChannel::environment_entry());
+  if (first_) process.environment.push_back(with_item_first("GLIBC_TUNABLES", kHeapInHugePages));
   std::optional<Deadline> to_answer;
   process.should_stop = [&] {
     if (!to_answer && is_interrupted(job.options)) {

@@ -15,10 +15,10 @@ inline std::optional<std::string_view> environment_value(const char* name) {
   return value;
 }
 
-/// NAME=VALUE for a list of folders, with `folder` before those that it holds now.
-inline std::string with_folder_first(const char* name, const std::string& folder) {
+/// NAME=VALUE for a list with colons, with `item` before those that it holds now.
+inline std::string with_item_first(const char* name, const std::string& item) {
   const std::optional<std::string_view> rest = environment_value(name);
-  return std::string(name) + '=' + folder + (rest ? ':' + std::string(*rest) : "");
+  return std::string(name) + '=' + item + (rest ? ':' + std::string(*rest) : "");
 }
 
 }  // namespace gridlock::sim

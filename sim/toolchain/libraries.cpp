@@ -99,7 +99,7 @@ std::vector<fs::path> require_linked_for_simulator(const fs::path& executable) {
 }
 
 std::string runtime_environment_entry() {
-  return with_folder_first("LD_LIBRARY_PATH", find_runtime_folder());
+  return with_item_first("LD_LIBRARY_PATH", find_runtime_folder());
 }
 
 }  // namespace gridlock::sim

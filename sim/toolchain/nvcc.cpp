@@ -179,7 +179,7 @@ std::string Nvcc::run(std::vector<std::string> words, const fs::path& folder, co
   // By the environment, the runtime's folder reaches the linker without passing through nvcc's shell.
   if (!request_.card) {
     append(process.environment,
-           {with_folder_first("LIBRARY_PATH", runtime_folder_), with_folder_first("LD_RUN_PATH", runtime_folder_)});
+           {with_item_first("LIBRARY_PATH", runtime_folder_), with_item_first("LD_RUN_PATH", runtime_folder_)});
   }
   process.should_stop = request_.should_stop;
   const ProcessResult result = run_process(process);

@@ -6,6 +6,7 @@
 
 #include <boost/fiber/fiber.hpp>
 #include <boost/fiber/operations.hpp>
+#include <boost/fiber/pooled_fixedsize_stack.hpp>
 #include <chrono>
 #include <map>
 #include <numeric>
@@ -143,12 +144,13 @@ void counter_barrier(benchmark::State& state) {
 }
 
 /// Creates the fibers, lets them yield this often in all, and joins them.
-Nanoseconds bare_schedule(std::uint64_t fibers, std::uint64_t yields) {
+template <class Stacks>
+Nanoseconds bare_schedule(Stacks& stacks, std::uint64_t fibers, std::uint64_t yields) {
   const Clock::time_point start = Clock::now();
   std::vector<boost::fibers::fiber> yielders;
   yielders.reserve(fibers);
   while (yielders.size() < fibers) {
-    yielders.emplace_back([laps = yields / fibers] {
+    yielders.emplace_back(std::allocator_arg, stacks, [laps = yields / fibers] {
       for (std::uint64_t lap = 0; lap < laps; ++lap) {
         boost::this_fiber::yield();
       }
@@ -172,7 +174,8 @@ std::uint64_t mean_steps(const scenarios::Program& program, std::uint64_t schedu
 }
 
 /// What a property test pays: a whole `check`, over its number of schedules.
-void whole_schedule(benchmark::State& state) {
+template <class Stacks>
+void whole_schedule(benchmark::State& state, Stacks stacks) {
   constexpr std::uint64_t kSchedules = 200;
   const scenarios::Program program = program_of("counter-barrier/correct", {"threads=64", "rounds=3"});
   const std::uint64_t steps = mean_steps(program, kSchedules);
@@ -180,7 +183,7 @@ void whole_schedule(benchmark::State& state) {
   while (state.KeepRunning()) {
     Nanoseconds bare{};
     for (std::uint64_t count = 0; count < kSchedules; ++count) {
-      bare += bare_schedule(program.launch.block.count(), steps) / kSchedules;
+      bare += bare_schedule(stacks, program.launch.block.count(), steps) / kSchedules;
     }
     const Clock::time_point start = Clock::now();
     if (!scenarios::check(program, {.schedules = kSchedules}).clean()) state.SkipWithError("it is not clean");
@@ -217,8 +220,10 @@ void in_one_block(benchmark::internal::Benchmark* benchmark) {
   benchmark->Arg(64)->Arg(1024)->Iterations(15)->Unit(benchmark::kMillisecond);
 }
 
+// These come first: once a large launch has grown the heap, Boost's default stacks are as cheap as pooled ones.
+BENCHMARK_CAPTURE(whole_schedule, default_stacks, boost::fibers::default_stack())->Iterations(15);
+BENCHMARK_CAPTURE(whole_schedule, pooled_stacks, boost::fibers::pooled_fixedsize_stack())->Iterations(15);
 BENCHMARK(grid_barrier_memory)->Iterations(1)->Unit(benchmark::kSecond);
-BENCHMARK(whole_schedule)->Iterations(15)->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(operation, relaxed_atomic, repeat<relaxed_atomic>)->Apply(in_one_block);
 BENCHMARK_CAPTURE(operation, acq_rel_atomic, repeat<acq_rel_atomic>)->Apply(in_one_block);
 BENCHMARK_CAPTURE(operation, fence, repeat<fence>)->Apply(in_one_block);
