@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/range/algorithm_ext/erase.hpp>
 #include <utility>
 
 #include "sim/engine/vector_loops.hpp"
@@ -68,7 +69,7 @@ bool is_known_to_each_lane(const LineRecord& earlier, const LineRecord& later, c
   return is_known_to_all;
 }
 
-bool follows_all(const std::vector<LineRecord>& records, const LineRecord& later, const WarpAccess& access,
+bool follows_all(std::span<const LineRecord> records, const LineRecord& later, const WarpAccess& access,
                  const ClockTree& common) {
   return std::ranges::all_of(records, [&](const LineRecord& earlier) {
     const bool is_under_floor = earlier.tick <= access.block_floor && block_of(earlier.warp) == block_of(later.warp);
@@ -78,8 +79,9 @@ bool follows_all(const std::vector<LineRecord>& records, const LineRecord& later
 }
 
 /// Whatever races with an access that a write follows, races with the write too.
-void forget_bytes(std::vector<LineRecord>& records, ByteMask bytes) {
-  std::erase_if(records, [bytes](const LineRecord& record) { return (record.bytes & ~bytes) == 0; });
+template <class Records>
+void forget_bytes(Records& records, ByteMask bytes) {
+  boost::range::remove_erase_if(records, [bytes](const LineRecord& record) { return (record.bytes & ~bytes) == 0; });
   for (LineRecord& record : records) {
     record.bytes &= ~bytes;
   }
@@ -94,7 +96,7 @@ bool repeats(const LineRecord& earlier, const LineRecord& later) {
 void prune_reads(ShadowLine& line, const LineRecord& later, const ClockTree& common, const Actors& actors) {
   std::uint32_t launch = 0;
   ByteMask witnessed = 0;
-  std::erase_if(line.reads, [&](const LineRecord& earlier) {
+  boost::range::remove_erase_if(line.reads, [&](const LineRecord& earlier) {
     if ((earlier.bytes & ~later.bytes) == 0 && (is_known(earlier, common) || repeats(earlier, later))) return true;
     // A copy's completion may reach another block, although its issuer's is silent.
     const Agent agent = actors.topology.agent_of(earlier.warp);
@@ -123,7 +125,7 @@ bool add_read(ShadowLine& line, const LineRecord& record, const ClockTree& commo
 }
 
 /// False if one of the records may race with the access.
-bool judge_for_async(const std::vector<LineRecord>& records, AccessKind kind, ByteMask bytes, const Access& access,
+bool judge_for_async(std::span<const LineRecord> records, AccessKind kind, ByteMask bytes, const Access& access,
                      const Clock& clock, const Topology& topology, std::vector<Conflict>& warnings) {
   const bool is_write = kind == AccessKind::write;
   for (const LineRecord& record : records) {
@@ -219,7 +221,7 @@ bool admit(ShadowLine& line, const LineRecord& record, const WarpAccess& access,
   };
   if (access.stale_from != kNoActor && std::ranges::any_of(line.writes, is_unseen)) return false;
   if (access.kind == AccessKind::read) return add_read(line, record, common, actors);
-  if (!record.is_disjoint || !follows_all(line.reads, record, access, common)) return false;
+  if (!record.is_disjoint || !follows_all(line.read_records(), record, access, common)) return false;
   add_write(line, record);
   return true;
 }
@@ -237,13 +239,13 @@ bool admit_async(ShadowLine& line, const Access& access, const Clock& clock, con
                     .size = static_cast<std::uint8_t>(access.size),
                     .is_disjoint = true};
   record.offsets[lane_of(actor)] = offset;
-  const auto judge = [&](const std::vector<LineRecord>& records, AccessKind kind) {
+  const auto judge = [&](std::span<const LineRecord> records, AccessKind kind) {
     return judge_for_async(records, kind, record.bytes, access, clock, actors.topology, warnings);
   };
   const bool reads = access.kind == AccessKind::read;
   // Its read stands for no thread's, since a later copy needs a proxy fence only after those.
   const bool is_admitted = judge(line.writes, AccessKind::write) &&
-                           (reads ? add_read(line, record, {}, actors) : judge(line.reads, AccessKind::read));
+                           (reads ? add_read(line, record, {}, actors) : judge(line.read_records(), AccessKind::read));
   if (!is_admitted) warnings.clear();
   if (is_admitted && !reads) add_write(line, record);
   return is_admitted;

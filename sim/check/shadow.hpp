@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -100,11 +101,13 @@ struct LineRecord {
   bool is_disjoint = false;  ///< No two lanes touch the same byte.
 };
 
-struct ShadowLine {
+struct ShadowLine {  // NOLINT(bugprone-exception-escape): Boost's small_vector cannot throw when it is moved.
   std::vector<ShadowWord> words;  ///< Once there are any, the other records are gone.
   std::vector<LineRecord> writes;
-  std::vector<LineRecord> reads;
+  boost::container::small_vector<LineRecord, 1> reads;
   std::uint32_t reads_after_pruning = 0;
+
+  [[nodiscard]] std::span<const LineRecord> read_records() const { return {reads.data(), reads.size()}; }
 };
 
 /// Global memory, or one block's shared memory. Pages appear when first touched.

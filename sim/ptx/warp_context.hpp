@@ -5,6 +5,7 @@
 #include <array>
 #include <boost/align/aligned_allocator.hpp>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "model/cluster.hpp"
@@ -99,7 +100,8 @@ struct WarpContext {
     awaiting = 0;
     found_no_workspace = false;
     const Program& program = *launch.program;
-    rows.assign(program.rows, Row{});
+    rows.resize(program.rows);
+    if (!rows.empty()) std::memset(rows.data(), 0, rows.size() * sizeof(Row));
     tainted.clear();
     if (!stacks.empty()) undefined_locals = {};
     wgmma = {};
