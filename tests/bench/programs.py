@@ -52,9 +52,11 @@ class Bench:
         self.scratch = scratch
 
     def built(self, name: str) -> Path:
+        """`name` may end in flags for nvcc."""
         program = self.scratch / name
+        stem, *flags = name.split()
         if not program.exists():
-            cost_of(Command([self.gridlock, "build", f"{name}.cu", "-o", program], CORES))
+            cost_of(Command([self.gridlock, "build", f"{stem}.cu", *flags, "-o", program], CORES))
             # The first run caches the count of registers.
             cost_of(Command([self.gridlock, "run", program, "--schedules", "1"], CORES))
         return program
@@ -104,6 +106,8 @@ def at_two_sizes(bench: Bench) -> None:
         ("atomics", "1000000 1", "100000 1", "<= 10"),
     ]:
         bench.compare(f"{name} {large}, {usual}", bench.check(name, large), bench.check(name, usual), target)
+    barriers = [bench.check(f"counter_barrier -DN={threads}") for threads in (1000, 100)]
+    bench.compare("counter_barrier 1000, 100", barriers[0], barriers[1], "<= 10")
 
 
 def on_two_cores(bench: Bench) -> None:

@@ -7,6 +7,7 @@
 
 #include "sim/toolchain/cache.hpp"
 #include "sim/toolchain/job_channel.hpp"
+#include "sim/toolchain/libraries.hpp"
 #include "sim/toolchain/nvcc_flags.hpp"
 #include "sim/toolchain/process.hpp"
 #include "sim/toolchain/registers.hpp"
@@ -103,6 +104,11 @@ TEST(JobChannel, TheJobAndTheLastWholeResultCross) {
   EXPECT_THAT(result.findings, ElementsAre(finding));
   EXPECT_EQ(result.work, 12);
   EXPECT_FALSE(result.inconclusive_reason);
+}
+
+TEST(Libraries, AFolderThatOnlyStartsLikeASystemOneIsTheUsers) {
+  EXPECT_TRUE(is_system_file("/lib64/libm.so.6"));
+  EXPECT_FALSE(is_system_file("/library/libown.so"));
 }
 
 TEST(NvccFlags, ValuesMayBeJoinedOrSeparate) {
