@@ -60,6 +60,7 @@ Ranks::Ranks(std::unique_ptr<Transport> transport, Deadline::Seconds patience)
 }
 
 // Closing waits for every rank. A process that ends without it has mpirun end the others.
+// NOLINTNEXTLINE(bugprone-exception-escape): a message always encodes.
 Ranks::~Ranks() {
   constexpr std::chrono::seconds kTimeToLeave{5};
   if (!transport_) return;

@@ -65,7 +65,7 @@ class TwoRanks : public testing::Test {
       has_helped.notify_all();
       return there(outcome);
     }};
-    const std::future<void> helper = std::async(std::launch::async, [&] {
+    [[maybe_unused]] const std::future<void> helper = std::async(std::launch::async, [&] {
       sim::Ranks(std::make_unique<WireEnd>(wire_, 1), patience)
           .serve("", sim::stretch_answerer({call_, launch_, helpers}));
     });

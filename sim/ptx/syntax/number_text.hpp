@@ -11,9 +11,8 @@ namespace gridlock::ptx {
 template <class Number, class... Base>
 std::optional<Number> number_in(std::string_view text, Base... base) {
   Number number{};
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
-  if (error != std::errc{} || stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number, base...);
+  if (error != std::errc{} || stop != text.end()) return std::nullopt;
   return number;
 }
 
