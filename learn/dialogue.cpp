@@ -35,7 +35,7 @@ std::optional<std::vector<std::string>> Dialogue::ask(std::string_view prompt) c
   say("\n");
   std::ranges::replace(line, ',', ' ');
   std::istringstream stream(boost::to_lower_copy(line));
-  const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
+  std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
   if (words.size() == 1 && (is_command(words.front(), "quit") || words.front() == "exit")) return std::nullopt;
   return words;
 }
