@@ -33,6 +33,23 @@ MATCHER(IsSpotless, "") {
 }
 // NOLINTEND(readability-identifier-naming, misc-unused-parameters)
 
+/// For a function that must throw an InputError.
+inline auto is_refused_with(const std::string& message) {
+  return testing::ThrowsMessage<InputError>(testing::HasSubstr(message));
+}
+
+inline std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+/// A scenario's name, as GoogleTest allows it in a test's.
+inline std::string as_test_name(const std::string& scenario) {
+  return replaced(replaced(scenario, "/", "_"), "-", "_");
+}
+
 inline std::string read_file(const std::filesystem::path& path) {
   return sim::read_source_file(path).value_or("");
 }

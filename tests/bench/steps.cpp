@@ -206,7 +206,7 @@ void grid_barrier(benchmark::State& state) {
   compare_with_yield(state, program.call, program.launch);
 }
 
-// This runs first, because the peak is the whole process's.
+// This runs before the other large launch, because the peak is the whole process's.
 void grid_barrier_memory(benchmark::State& state) {
   while (state.KeepRunning()) {
     if (!scenarios::check(full_grid(), {}).clean()) state.SkipWithError("the grid barrier is not clean");

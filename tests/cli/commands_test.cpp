@@ -143,9 +143,8 @@ TEST_F(Commands, EveryScenarioAndLitmusTestAgreesWithTheRecordedH100) {
 }
 
 TEST_F(Commands, AWrongRuleThatNoCheckCanSeeDisagreesWithTheRecordings) {
-  const std::string program = "'" GRIDLOCK_WRONG_RULE_PROGRAM "' ";
-  EXPECT_EQ(shell(program + "run primitives/atomics --schedules 2").status, 0);
-  const Ran ran = shell(program + "diff primitives/atomics --recorded --schedules 2");
+  EXPECT_EQ(shell(kWrongRule + "run primitives/atomics --schedules 2").status, 0);
+  const Ran ran = shell(kWrongRule + "diff primitives/atomics --recorded --schedules 2");
   EXPECT_EQ(ran.status, 1);
   EXPECT_THAT(ran.err, HasSubstr("disagree  200 runs: the card and the simulator differ: `table[1]` is 0 and 1"));
 }

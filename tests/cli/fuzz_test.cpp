@@ -11,7 +11,6 @@ using testing::HasSubstr;
 
 const std::string kCases = "'" GRIDLOCK_SOURCE_DIR "/gpu/fuzz/cases/'";
 const std::string kStandIn = "env LD_LIBRARY_PATH='" GRIDLOCK_STAND_IN_FOLDER "' ";
-const std::string kWrongRule = "'" GRIDLOCK_WRONG_RULE_PROGRAM "' ";
 
 class Fuzz : public Commands {
  protected:

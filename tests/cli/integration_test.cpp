@@ -1,6 +1,4 @@
 // Kernel files, `explain`, and what editors and code scanning read.
-#include <fstream>
-
 #include "tests/cli/support.hpp"
 
 namespace gridlock::testing_support {
@@ -13,13 +11,14 @@ class Integration : public Commands {
  protected:
   /// Two threads store to one word at line 3.
   void write_racing_kernel(const std::string& name) {
-    std::ofstream(folder_ / name) << "using namespace gridlock;\n"
-                                     "__global__ void store(Ptr<unsigned> out) {\n"
-                                     "  out[0] = threadIdx.x;\n"
-                                     "}\n"
-                                     "Experiment experiment() {\n"
-                                     "  return {store, {.launch = {.block = 2}}, Buffer<unsigned>(\"{out}\", 1)};\n"
-                                     "}\n";
+    overwrite(folder_ / name,
+              "using namespace gridlock;\n"
+              "__global__ void store(Ptr<unsigned> out) {\n"
+              "  out[0] = threadIdx.x;\n"
+              "}\n"
+              "Experiment experiment() {\n"
+              "  return {store, {.launch = {.block = 2}}, Buffer<unsigned>(\"{out}\", 1)};\n"
+              "}\n");
   }
 };
 
@@ -55,7 +54,7 @@ TEST_F(Integration, AnInconclusiveRunIsNoSuccessInSarif) {
 }
 
 TEST_F(Integration, AKernelFileWithNoExperimentIsBadInput) {
-  std::ofstream(folder_ / "empty.kernel.cpp") << "\n";
+  overwrite(folder_ / "empty.kernel.cpp", "\n");
   expect_bad_input("run empty.kernel.cpp", "must define `gridlock::Experiment experiment()`");
   expect_bad_input("run absent.kernel.cpp", "absent.kernel.cpp");
 }
@@ -66,7 +65,7 @@ TEST_F(Integration, AMistypedCodeGetsTheNearestOnes) {
 }
 
 TEST_F(Integration, AnExampleThatWasEditedIsNotOverwritten) {
-  std::ofstream(folder_ / "faulty-handoff.kernel.cpp") << "mine";
+  overwrite(folder_ / "faulty-handoff.kernel.cpp", "mine");
   expect_bad_input("explain missing-release --save .", "has been changed");
   EXPECT_EQ(read_file(folder_ / "faulty-handoff.kernel.cpp"), "mine");
 }

@@ -14,6 +14,9 @@ namespace gridlock::testing_support {
 inline const std::string kGridlock = "env CUDA_VISIBLE_DEVICES= GRIDLOCK_CACHE=\"$(dirname '" GRIDLOCK_PROGRAM
                                      "')/../tests/cache\" '" GRIDLOCK_PROGRAM "' ";
 
+/// The build in which atomicInc wraps one late.
+inline const std::string kWrongRule = "'" GRIDLOCK_WRONG_RULE_PROGRAM "' ";
+
 struct Ran {
   int status = -1;
   std::string out;
@@ -41,12 +44,5 @@ class Commands : public testing::Test {
 
   ScratchFolder folder_;
 };
-
-inline std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
 
 }  // namespace gridlock::testing_support

@@ -5,13 +5,12 @@
 #include "gpu/fuzz/instructions.hpp"
 #include "gpu/fuzz/layout.hpp"
 #include "gpu/fuzz/program_text.hpp"
-#include "tests/cli/support.hpp"
+#include "tests/support.hpp"
 
 namespace gridlock::fuzz::programs_test {
 namespace {
 
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using testing_support::is_refused_with;
 using testing_support::replaced;
 
 constexpr const char* kSample = R"(sync 1
@@ -70,7 +69,7 @@ TEST(SyncText, AMistakeGetsItsLineAndItsCause) {
       {"x0,", "x0; trap,", "p.sync:8: `x0;` is no operand"}};
   for (const auto& [right, wrong, message] : mistakes) {
     const std::string text = replaced(kSample, right, wrong);
-    EXPECT_THAT([&] { parse_program(text, "p.sync"); }, ThrowsMessage<InputError>(HasSubstr(message)));
+    EXPECT_THAT([&] { parse_program(text, "p.sync"); }, is_refused_with(message));
   }
 }
 
@@ -79,7 +78,7 @@ TEST(SyncText, TooManyStatementsAreRefused) {
   for (int count = 0; count < 999; ++count) {
     text += "*:*:* membar.gl\n";
   }
-  EXPECT_THAT([&] { parse_program(text, "p.sync"); }, ThrowsMessage<InputError>(HasSubstr("at most 1000 statements")));
+  EXPECT_THAT([&] { parse_program(text, "p.sync"); }, is_refused_with("at most 1000 statements"));
 }
 
 TEST(SyncText, AStatementCountsAsTheInstructionThatSaysMostOfIt) {

@@ -31,9 +31,7 @@ std::ostream& operator<<(std::ostream& out, const Size& size) {
 }
 
 std::string name_of(const testing::TestParamInfo<Size>& info) {
-  std::string name = info.param.scenario + std::to_string(info.index);
-  std::ranges::replace_if(name, [](char each) { return each == '/' || each == '-'; }, '_');
-  return name;
+  return testing_support::as_test_name(info.param.scenario) + std::to_string(info.index);
 }
 
 class Proof : public testing::TestWithParam<Size> {};

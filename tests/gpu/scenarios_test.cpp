@@ -24,9 +24,7 @@ std::vector<std::string> names(bool faulty) {
 }
 
 std::string test_name(const testing::TestParamInfo<std::string>& info) {
-  std::string name = info.param;
-  std::ranges::replace_if(name, [](char each) { return each == '/' || each == '-'; }, '_');
-  return name;
+  return as_test_name(info.param);
 }
 
 class ByName : public testing::TestWithParam<std::string> {

@@ -2,9 +2,9 @@
 // Nothing that it shows is a card's result.
 //
 // STAND_IN_SM=80 makes it that card. STAND_IN_FAILS="N ERROR" fails the Nth launch and all later ones in a process.
-#include <cstdlib>
 #include <cstring>
 #include <deque>
+#include <memory>
 #include <sstream>
 #include <string>
 #include <vector>

@@ -1,7 +1,6 @@
 // Where a value is not obvious from the manual, it is one that an H100 gave.
 #include <gtest/gtest.h>
 
-#include <bit>
 #include <numeric>
 
 #include "model/atomic.hpp"

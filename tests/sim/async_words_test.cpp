@@ -19,16 +19,6 @@ void cluster_sync() {
   __cluster_barrier_wait();
 }
 
-template <class Work>
-std::string refusal_of(Work work) {
-  try {
-    static_cast<void>(work());
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return {};
-}
-
 TEST(CopyWords, EachTakesOnlyTheSpacesOfItsInstruction) {
   const auto kernels = std::to_array<Kernel>({
       [](Ptr<unsigned> words) { cp_async_bulk(words, stage, 16, landed); },
@@ -154,9 +144,8 @@ TEST(ClusterWords, NeedSm90AndAPlaceThatExists) {
 
 TEST(ClusterLaunch, IsPrintedAndValidated) {
   EXPECT_EQ(to_string(kPair), "{.grid = 2, .block = 1, .cluster = 2}");
-  EXPECT_THAT(refusal_of([] { return check(cluster_sync, {.grid = 3, .cluster = 2}, {}); }), HasSubstr("must divide"));
-  EXPECT_THAT(refusal_of([] { return check(cluster_sync, kPair, {.device = Device::a100}); }),
-              HasSubstr("no clusters"));
+  EXPECT_THAT([] { return check(cluster_sync, {.grid = 3, .cluster = 2}, {}); }, is_refused_with("must divide"));
+  EXPECT_THAT([] { return check(cluster_sync, kPair, {.device = Device::a100}); }, is_refused_with("no clusters"));
   EXPECT_THAT(check(cluster_sync, {.grid = 6, .cluster = 3}, {.resident_blocks = 1}), IsSpotless());
 }
 
@@ -231,11 +220,10 @@ TEST(Chain, CountsSharedMemoryForEachKernel) {
 
 TEST(Chain, IsRefusedWhereItCannotRun) {
   const Chain first(cluster_sync, {});
-  EXPECT_THAT(refusal_of([&] { return check(first.then(cluster_sync, {.block = 2000})); }), HasSubstr(".block = 2000"));
-  EXPECT_THAT(refusal_of([&] { return check(first.then(cluster_sync, {.cooperative = true})); }),
-              HasSubstr("cooperative"));
-  EXPECT_THAT(refusal_of([&] { return check(first.then(cluster_sync, {}), {.device = Device::a100}); }),
-              HasSubstr("no dependent launch"));
+  EXPECT_THAT([&] { return check(first.then(cluster_sync, {.block = 2000})); }, is_refused_with(".block = 2000"));
+  EXPECT_THAT([&] { return check(first.then(cluster_sync, {.cooperative = true})); }, is_refused_with("cooperative"));
+  EXPECT_THAT([&] { return check(first.then(cluster_sync, {}), {.device = Device::a100}); },
+              is_refused_with("no dependent launch"));
 }
 
 }  // namespace

@@ -1,6 +1,4 @@
 // `check` with `Options::exhaustive`.
-#include <array>
-#include <atomic>
 #include <csignal>
 #include <set>
 #include <stdexcept>
@@ -13,7 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using namespace testing_support;
-using testing::HasSubstr;
 
 const Buffer<unsigned> kCells("cells", 8);
 

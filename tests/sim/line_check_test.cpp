@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <array>
 #include <random>
-#include <set>
 
 #include "sim/check/checker.hpp"
 

@@ -1,18 +1,16 @@
 #include "sim/litmus/parser.hpp"
 
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
-
 #include "model/axiomatic/outcomes.hpp"
 #include "sim/litmus/outcome_text.hpp"
-#include "tests/cli/support.hpp"
 #include "tests/sim/litmus_text.hpp"
+#include "tests/support.hpp"
 
 namespace gridlock::litmus_parser_test {
 namespace {
 
 using testing::HasSubstr;
 using testing::ThrowsMessage;
+using testing_support::is_refused_with;
 using testing_support::litmus_program;
 using testing_support::replaced;
 
@@ -71,7 +69,7 @@ TEST(LitmusParser, NamesTheLineOfEachMistake) {
            {"P1: r1", "P1:r7", ":11: P1 neither declares nor uses `r7`"},
            {"x == 0", "w == 0", ":11: there is no location `w`"}}) {
     EXPECT_THAT([&] { litmus::parse(replaced(kTest, mistake.right, mistake.wrong), "t.litmus"); },
-                ThrowsMessage<InputError>(HasSubstr(std::string("t.litmus") + mistake.message)));
+                is_refused_with(std::string("t.litmus") + mistake.message));
   }
 }
 
@@ -84,7 +82,7 @@ TEST(LitmusParser, RefusesEveryTestThatIsCutShort) {
 TEST(LitmusParser, StatesItsLimits) {
   const auto expect_limit = [](const std::vector<testing_support::Column>& columns, const std::string& condition,
                                const char* limit) {
-    EXPECT_THAT([&] { litmus_program(columns, condition); }, ThrowsMessage<InputError>(HasSubstr(limit)));
+    EXPECT_THAT([&] { litmus_program(columns, condition); }, is_refused_with(limit));
   };
   expect_limit({{""}}, std::string(100'000, '('), "64 levels of nesting");
   expect_limit(std::vector<testing_support::Column>(17), "0 == 0", "16 threads");

@@ -129,9 +129,9 @@ TEST(BlockOrders, AScheduleSaysWhichBlocksStart) {
   const auto run = [&] { return check(await_lower_block, {.grid = 6}, options, kBaton); };
   EXPECT_THAT(to_string(run()), HasSubstr("not started: blocks 0-1, 3, 5;"));
   options.schedule = Schedule::parse("starts=4,4");
-  EXPECT_THAT(run, testing::ThrowsMessage<InputError>(HasSubstr("has started already")));
+  EXPECT_THAT(run, is_refused_with("has started already"));
   options.block_order = BlockOrder::index;
-  EXPECT_THAT(run, testing::ThrowsMessage<InputError>(HasSubstr("needs the block order `any`")));
+  EXPECT_THAT(run, is_refused_with("needs the block order `any`"));
 }
 
 }  // namespace

@@ -26,10 +26,7 @@ const std::vector<Sample> kSamples{{"ptx", "data/increment.ptx"},
 TEST(Readers, ReadTheirSamplesHoweverTheyWereSaved) {
   for (const auto& [reader, file] : kSamples) {
     const std::string text = read_file(kTests / file);
-    std::string as_on_windows = "\xef\xbb\xbf";
-    for (const char each : text) {
-      as_on_windows += each == '\n' ? "\t\r\n\r\n" : std::string(1, each);
-    }
+    const std::string as_on_windows = "\xef\xbb\xbf" + replaced(text, "\n", "\t\r\n\r\n");
     EXPECT_TRUE(reads(reader, text)) << file;
     EXPECT_TRUE(reads(reader, as_on_windows)) << file;
   }

@@ -7,7 +7,6 @@ namespace {
 
 using namespace testing_support;
 using testing::HasSubstr;
-using testing::ThrowsMessage;
 
 const Buffer<unsigned> kCounter("counter", 1);
 
@@ -35,16 +34,16 @@ TEST(Schedules, ATestCanSpellOneOut) {
 
 TEST(Schedules, ATurnThatCannotBeTakenIsAnErrorUnlessLenient) {
   const auto run = [](const Schedule& schedule) { return check_lossy({.block = 2}, {.schedule = schedule}); };
-  EXPECT_THAT([&] { run(Schedule::parse("t0*4")); }, ThrowsMessage<InputError>(HasSubstr("step 4 of turn 1")));
-  EXPECT_THAT([&] { run(Schedule::parse("t0 t1 t0")); }, ThrowsMessage<InputError>(HasSubstr("turn 3")));
-  EXPECT_THAT([&] { run(Schedule::parse("t2")); }, ThrowsMessage<InputError>(HasSubstr("does not exist")));
+  EXPECT_THAT([&] { run(Schedule::parse("t0*4")); }, is_refused_with("step 4 of turn 1"));
+  EXPECT_THAT([&] { run(Schedule::parse("t0 t1 t0")); }, is_refused_with("turn 3"));
+  EXPECT_THAT([&] { run(Schedule::parse("t2")); }, is_refused_with("does not exist"));
   EXPECT_THAT(run({.turns = Schedule::parse("t2 t0*4 copy0").turns, .lenient = true}), IsClean());
 }
 
 TEST(Schedules, TextRoundTripsAndMalformedTurnsAreNamed) {
   EXPECT_EQ(to_string(Schedule::parse(" t0*2\tb3.t17?1\r\ncopy4 t1*9?1 ")), "t0*2 b3.t17?1 copy4 t1*9?1");
   for (const char* text : {"0", "t", "t-1", "t0*0", "t0*", "b1", "b1.0", "t0,t1", "copy", "t99999999999"}) {
-    EXPECT_THAT([&] { Schedule::parse(text); }, ThrowsMessage<InputError>(HasSubstr(text)));
+    EXPECT_THAT([&] { Schedule::parse(text); }, is_refused_with(text));
   }
 }
 

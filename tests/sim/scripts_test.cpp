@@ -27,9 +27,9 @@ TEST(ScheduleText, EveryPartRoundTrips) {
 TEST(ScheduleText, MalformedWordsAreNamed) {
   for (const char* text : {"t0~", "t0~1~1", "t0?1~1?1", "copy0~1", "starts=", "starts=1,", "starts=1-", "starts=-1",
                            "starts=0-4000000000", "epoch", "epoch1x", "loops"}) {
-    EXPECT_THAT([&] { Schedule::parse(text); }, testing::ThrowsMessage<InputError>(HasSubstr(text)));
+    EXPECT_THAT([&] { Schedule::parse(text); }, is_refused_with(text));
   }
-  EXPECT_THAT([] { Schedule::parse("loop t0 loop t1"); }, testing::ThrowsMessage<InputError>(HasSubstr("second")));
+  EXPECT_THAT([] { Schedule::parse("loop t0 loop t1"); }, is_refused_with("second"));
 }
 
 /// Thread 0 polls `tries` times, or forever if that is 0. Thread 1 would end the wait.

@@ -6,16 +6,11 @@ namespace gridlock::sim::suppression_file_test {
 namespace {
 
 using namespace testing_support;
-using testing::HasSubstr;
 
 std::vector<Suppression> suppressions_in(const std::string& text) {
   const ScratchFolder folder;
   overwrite(folder / "known.txt", text);
   return read_suppressions(folder / "known.txt");
-}
-
-auto is_refused_with(const std::string& message) {
-  return testing::ThrowsMessage<InputError>(HasSubstr(message));
 }
 
 auto reading(const std::string& text) {

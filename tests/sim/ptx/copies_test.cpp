@@ -272,8 +272,7 @@ TEST(TensorMapArguments, SayWhatIsWrong) {
                                       {"map:f16:8x64:box=8x64:swizzle=64", "at most the swizzle's 64 bytes"},
                                       {"map:f16:8x8:box=8x8:swizzle=16", "swizzle=0, 32, 64 or 128"},
                                       {"map:f16:4000000000x4000000000:box=8x8", "over the limit"}}) {
-    EXPECT_THAT([word = word] { read_arguments({word}, {128}); },
-                testing::ThrowsMessage<InputError>(HasSubstr(message)));
+    EXPECT_THAT([word = word] { read_arguments({word}, {128}); }, is_refused_with(message));
   }
   EXPECT_EQ(read_arguments({"map:f16:8x12:box=8x8:strides=32"}, {128}).buffers.at(0)->bytes.size(), 8 * 32);
 }

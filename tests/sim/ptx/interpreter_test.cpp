@@ -252,7 +252,7 @@ TEST(Interpreter, WhatItLacksIsNamedOnlyWhenAThreadReachesIt) {
 }
 
 TEST(Interpreter, AMalformedInstructionIsBadInputWithItsLine) {
-  EXPECT_THAT([] { run("\nld.global.u32 %r0, %out;"); }, testing::ThrowsMessage<InputError>(HasSubstr("k.ptx:10: ")));
+  EXPECT_THAT([] { run("\nld.global.u32 %r0, %out;"); }, is_refused_with("k.ptx:10: "));
 }
 
 TEST(Interpreter, ConstantMemoryCannotBeWritten) {

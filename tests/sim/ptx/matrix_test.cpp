@@ -169,7 +169,7 @@ TEST(Matrix, WhatIsLackingOrMalformedIsNamed) {
   EXPECT_THAT(run("mma.sync.aligned.m99999999n8k0.row.col.f16.f16.f16.f16 %r;", 32).inconclusive_reason,
               Optional(HasSubstr("is not supported")));
   EXPECT_THAT([] { run("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%a0}, [%row];", 32); },
-              testing::ThrowsMessage<InputError>(HasSubstr("k.ptx:10: ")));
+              is_refused_with("k.ptx:10: "));
   EXPECT_THAT(run("atom.shared.exch.b32 %r, [%row], 0;" + kFence, 32, "", {.exhaustive = true}).inconclusive_reason,
               Optional(HasSubstr("an exhaustive search of a kernel with `wgmma.fence")));
 }
