@@ -52,12 +52,16 @@ void run_on_simulator_threads(const Subject& subject, unsigned jobs, const Deadl
                          std::move(future));
   }
   std::exception_ptr first_exception;
+  // The one that is awaited may itself be waiting for another.
+  const auto interrupt_all = [&] {
+    for (auto& [thread, future] : threads) {
+      if (future.valid()) pthread_kill(thread.native_handle(), kInterruptSignal);
+    }
+  };
   unsigned ticks_late = 0;
   for (auto& [thread, future] : threads) {
     while (future.wait_for(100ms) != std::future_status::ready) {
-      if (deadline.has_passed() && ++ticks_late > kTicksToComeBack) {
-        pthread_kill(thread.native_handle(), kInterruptSignal);
-      }
+      if (deadline.has_passed() && ++ticks_late > kTicksToComeBack) interrupt_all();
       if (while_waiting) while_waiting();
     }
     const Ended ended = future.get();

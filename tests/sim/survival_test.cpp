@@ -109,9 +109,12 @@ TEST_F(Survival, ALoopThatNeverCallsInEndsAtTheTimeout) {
     for (volatile bool goes_on = true; goes_on;) {
     }
   };
-  const Report report = check(kernel, {}, {.timeout = 100ms});
-  EXPECT_EQ(report.verdict, Verdict::inconclusive);
-  EXPECT_THAT(report.inconclusive_reason.value_or(""), HasSubstr("timeout"));
+  // Any of the jobs may be the one that runs it, while the others wait.
+  for (const unsigned jobs : {1, 16, 16, 16}) {
+    const Report report = check(kernel, {}, {.jobs = jobs, .timeout = 100ms});
+    EXPECT_EQ(report.verdict, Verdict::inconclusive);
+    EXPECT_THAT(report.inconclusive_reason.value_or(""), HasSubstr("timeout"));
+  }
 }
 
 TEST_F(Survival, BadLaunchesAndOptionsAreInputErrors) {
