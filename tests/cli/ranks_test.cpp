@@ -7,14 +7,21 @@ namespace {
 using namespace testing_support;
 using testing::HasSubstr;
 
+/// Through shared memory alone, and without the copy between processes that containers forbid.
 const std::string kMpirun = "timeout -s KILL 200 '" GRIDLOCK_MPIRUN
-                            "' -q --allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1 ";
+                            "' -q --allow-run-as-root --oversubscribe --mca btl self,vader --mca pml ob1 "
+                            "--mca btl_vader_single_copy_mechanism none ";
 
 /// mpirun would wait two seconds after an exit status that is not 0.
 const std::string kThreeRanks = kMpirun + "--mca odls_base_sigkill_timeout 0 -n 3 ";
 
 class UnderMpirun : public Commands {
  protected:
+  void SetUp() override {
+    const Ran tried = shell(kMpirun + "-n 1 true");
+    if (tried.status != 0) GTEST_SKIP() << "mpirun cannot start a process here: " << tried.err;
+  }
+
   void expect_same_as_alone(const std::string& command, const std::string& arguments, int status,
                             const std::string& input = "true") {
     const std::string line = kGridlock + command + " --json report.json " + arguments;
@@ -72,8 +79,8 @@ TEST_F(UnderMpirun, ARankThatIsKilledNeverYieldsClean) {
   for (const std::string arguments :
        {"run counter-barrier/correct --schedules 10000000", "fuzz --no-card --programs 1000000"}) {
     EXPECT_NE(struck_by("kill -KILL $(cat pid)", arguments).status, 0);
-    // mpirun gives the leader a second to write its report.
-    EXPECT_THAT(read_file(folder_ / "report.json"), testing::Not(HasSubstr("\"clean\"")));
+    // mpirun may kill the leader before it has written a report.
+    EXPECT_THAT(read_file(folder_ / "report.json"), testing::AnyOf("", HasSubstr("\"inconclusive\"")));
   }
 }
 
