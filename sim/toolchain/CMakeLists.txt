@@ -5,6 +5,7 @@ add_library(gridlock_toolchain STATIC
   input_spool.cpp
   job_channel.cpp
   libraries.cpp
+  needed_libraries.cpp
   nvcc.cpp
   nvcc_flags.cpp
   orphans.cpp

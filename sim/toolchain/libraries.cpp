@@ -11,6 +11,7 @@
 #include "gridlock/vocabulary.hpp"
 #include "sim/report/sources.hpp"
 #include "sim/toolchain/environment.hpp"
+#include "sim/toolchain/needed_libraries.hpp"
 #include "sim/toolchain/process.hpp"
 #include "sim/toolchain/toolkit.hpp"
 #include "sim/toolchain/unsupported.hpp"
@@ -51,8 +52,20 @@ std::vector<LoadedLibrary> libraries_loaded_by(const fs::path& executable) {
 }
 
 /// NVIDIA's static runtime leaves no trace among the libraries, but it opens the driver by this name.
+bool names_the_driver(std::string_view contents) {
+  return contents.find("libcuda.so.1") != std::string_view::npos;
+}
+
 bool opens_the_driver(const fs::path& file) {
-  return read_source_file(file).value_or("").find("libcuda.so.1") != std::string::npos;
+  return names_the_driver(read_source_file(file).value_or(""));
+}
+
+/// As most programs do. To ask the loader would cost a process, which shows in a short check.
+bool needs_only_our_runtime(std::string_view contents) {
+  constexpr std::array<std::string_view, 4> kOfTheLanguage{"libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1"};
+  std::vector<std::string> names = needed_libraries(contents);
+  std::erase_if(names, [&](const std::string& name) { return std::ranges::count(kOfTheLanguage, name) != 0; });
+  return names.size() == 1 && names.front() == kRuntimeLibrary && !names_the_driver(contents);
 }
 
 }  // namespace
@@ -80,6 +93,7 @@ std::vector<fs::path> require_linked_for_simulator(const fs::path& executable) {
         fmt::format("{} was not run, because {}. Make it with `gridlock build`, or as docs/programs.md shows",
                     executable.string(), reason));
   };
+  if (needs_only_our_runtime(read_source_file(executable).value_or(""))) return {};
   const std::vector<LoadedLibrary> libraries = libraries_loaded_by(executable);
   if (std::ranges::find(libraries, kRuntimeLibrary, &LoadedLibrary::name) == libraries.end()) {
     throw refusal(fmt::format("it is not linked against {} and so might use a real card", kRuntimeLibrary));

@@ -8,6 +8,7 @@
 #include "sim/toolchain/cache.hpp"
 #include "sim/toolchain/job_channel.hpp"
 #include "sim/toolchain/libraries.hpp"
+#include "sim/toolchain/needed_libraries.hpp"
 #include "sim/toolchain/nvcc_flags.hpp"
 #include "sim/toolchain/process.hpp"
 #include "sim/toolchain/registers.hpp"
@@ -109,6 +110,13 @@ TEST(JobChannel, TheJobAndTheLastWholeResultCross) {
 TEST(Libraries, AFolderThatOnlyStartsLikeASystemOneIsTheUsers) {
   EXPECT_TRUE(is_system_file("/lib64/libm.so.6"));
   EXPECT_FALSE(is_system_file("/library/libown.so"));
+}
+
+TEST(Libraries, AreReadFromAWholeElfFileAndFromNoOther) {
+  const std::string elf = testing_support::read_file(GRIDLOCK_PROGRAM);
+  EXPECT_THAT(needed_libraries(elf), testing::Contains("libc.so.6"));
+  EXPECT_THAT(needed_libraries(std::string_view(elf).substr(0, elf.size() / 2)), testing::IsEmpty());
+  EXPECT_THAT(needed_libraries("#!/bin/sh"), testing::IsEmpty());
 }
 
 TEST(NvccFlags, ValuesMayBeJoinedOrSeparate) {
