@@ -13,7 +13,6 @@
 #include "gpu/compare/program_identity.hpp"
 #include "gpu/scenarios/as_ptx.hpp"
 #include "gpu/scenarios/scenario.hpp"
-#include "sim/explore/check.hpp"
 #include "sim/kernel_file/kernel_file.hpp"
 #include "sim/program/built_program.hpp"
 #include "sim/ranks/spread.hpp"
@@ -39,20 +38,14 @@ sim::ProgramReport check_program(const sim::SpreadProgram& program, const Target
 }
 
 void check_on_fibers(Checkable& checkable, const scenarios::Program& program) {
-  const auto with_invariant = [program](Options options) {
-    options.invariant = program.invariant;
-    return options;
-  };
   checkable.check = [=, name = checkable.target.names.front()](const Options& options, const Place&,
                                                                sim::Ranks& ranks) {
     ProgressBar progress(name);
-    const Options watched = progress.attached_to(with_invariant(options));
-    sim::ProgramReport report{sim::check_subject({program.call, program.launch, watched}, sim::helpers_among(ranks))};
-    scenarios::quote_built_in_sources(program, report);
-    return report;
+    return sim::ProgramReport{scenarios::check(program, progress.attached_to(options), sim::helpers_among(ranks))};
   };
-  checkable.help = [=](const Options& options, const Serve& serve) {
-    serve(sim::stretch_answerer({program.call, program.launch, with_invariant(options)}));
+  checkable.help = [=](Options options, const Serve& serve) {
+    options.invariant = program.invariant;
+    serve(sim::stretch_answerer({program.call, program.launch, options}));
   };
 }
 

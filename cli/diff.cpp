@@ -16,11 +16,11 @@
 #include "gpu/card/card.hpp"
 #include "gpu/compare/program_diff.hpp"
 #include "gpu/scenarios/scenario.hpp"
+#include "sim/engine/unsupported.hpp"
 #include "sim/picture/page.hpp"
 #include "sim/report/files.hpp"
 #include "sim/report/findings.hpp"
 #include "sim/report/text.hpp"
-#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::cli {
 namespace {

@@ -15,9 +15,9 @@
 #include "gpu/fuzz/recording.hpp"
 #include "gpu/fuzz/spread.hpp"
 #include "sim/check/host_resources.hpp"
+#include "sim/engine/unsupported.hpp"
 #include "sim/report/files.hpp"
 #include "sim/report/sources.hpp"
-#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::cli {
 namespace {

@@ -7,12 +7,12 @@
 #include "gpu/compare/program_identity.hpp"
 #include "gpu/compare/program_outcomes.hpp"
 #include "sim/check/deadline.hpp"
+#include "sim/engine/unsupported.hpp"
 #include "sim/program/built_program.hpp"
 #include "sim/program/search.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/sources.hpp"
 #include "sim/toolchain/libraries.hpp"
-#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::gpu {
 namespace {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "gpu/scenarios/families.hpp"
+#include "sim/explore/check.hpp"
 #include "sim/report/sources.hpp"
 
 namespace gridlock::scenarios {
@@ -94,9 +95,9 @@ void quote_built_in_sources(const Program& program, Report& report) {
   });
 }
 
-Report check(const Program& program, Options options) {
+Report check(const Program& program, Options options, const sim::Helpers& helpers) {
   options.invariant = program.invariant;
-  Report report = detail::check_call(program.call, program.launch, options);
+  Report report = sim::check_subject({program.call, program.launch, options}, helpers);
   quote_built_in_sources(program, report);
   return report;
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "gridlock/diff.hpp"
+#include "sim/explore/search.hpp"
 
 namespace gridlock::scenarios {
 
@@ -50,7 +51,7 @@ Settings settings_for(const Scenario& scenario, const std::vector<std::string>& 
 void quote_built_in_sources(const Program& program, Report& report);
 
 /// Checks with the program's invariant, and quotes the source that was built in.
-Report check(const Program& program, Options options);
+Report check(const Program& program, Options options, const sim::Helpers& helpers = {});
 
 /// Compares with the scenario's rules. Of `options`, it uses the search, the runs and the files.
 DiffReport diff(const Scenario& scenario, const Program& program, DiffOptions options);

@@ -6,12 +6,12 @@
 #include <iterator>
 #include <sstream>
 
+#include "sim/engine/unsupported.hpp"
 #include "sim/explore/check.hpp"
 #include "sim/report/files.hpp"
 #include "sim/toolchain/build.hpp"
 #include "sim/toolchain/environment.hpp"
 #include "sim/toolchain/process.hpp"
-#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::sim {
 namespace {

@@ -72,7 +72,8 @@ class HangReplay final : sim::FrontEnd {
       const auto& [instruction, read] = automata_.last_performed();
       (is_in_loop_ ? hang_.loop : hang_.lead_in).push_back({*thread, instruction, read, choices_.stale != 0});
     }
-    return operation_ = advance.operation;
+    operation_ = advance.operation;
+    return operation_;
   }
 
   void begin_run() override {}

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "model/axiomatic/program.hpp"
-#include "sim/toolchain/unsupported.hpp"
+#include "sim/engine/unsupported.hpp"
 
 namespace gridlock::litmus {
 

@@ -249,7 +249,7 @@ void Interpreter::report_uses(const Step& step, Reg reg, Type type, LaneMask tai
 
 void Interpreter::refuse(const Step& step, const std::string& what) {
   const Location where = around_.tables.sites.locations(step.site).front();
-  throw Unsupported(fmt::format("{}:{}: {} is not supported", where.file, where.line, what));
+  throw sim::Unsupported(fmt::format("{}:{}: {} is not supported", where.file, where.line, what));
 }
 
 std::uint64_t Interpreter::fingerprint(sim::Slot slot) {

@@ -12,8 +12,8 @@
 
 #include "model/tensor_map.hpp"
 #include "sim/engine/engine.hpp"
+#include "sim/engine/unsupported.hpp"
 #include "sim/ptx/mattering_rows.hpp"
-#include "sim/ptx/unsupported.hpp"
 #include "sim/ptx/virtual_time.hpp"
 #include "sim/ptx/warp_context.hpp"
 

@@ -9,8 +9,6 @@
 namespace gridlock::sim {
 namespace {
 
-// The analyzer wants each request waited for in the function that made it.
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 class OpenMpi final : public Transport {
  public:
   [[nodiscard]] unsigned own_rank() const override {
@@ -77,7 +75,6 @@ class OpenMpi final : public Transport {
   std::list<Moving> outgoing_;
   std::list<Moving> incoming_;
 };
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 }  // namespace
 }  // namespace gridlock::sim

@@ -7,9 +7,9 @@
 #include <future>
 #include <utility>
 
+#include "sim/engine/unsupported.hpp"
 #include "sim/toolchain/codec.hpp"
 #include "sim/toolchain/environment.hpp"
-#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::sim {
 

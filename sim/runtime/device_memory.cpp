@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "sim/engine/large_buffers.hpp"
-#include "sim/ptx/unsupported.hpp"
+#include "sim/engine/unsupported.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -29,11 +29,11 @@ void DeviceMemory::unmap(const Allocation& allocation) {
 
 Pointer DeviceMemory::allocate(Allocation allocation, AddressSpace& space) {
   if (allocation.bytes >= kMaxRegionBytes) {
-    throw ptx::Unsupported(
+    throw sim::Unsupported(
         fmt::format("an allocation of {} bytes is not supported: the limit is 4 GiB", allocation.bytes));
   }
   if (next_ + kMaxRegionBytes >= ptx::start_of(ptx::Area::shared)) {
-    throw ptx::Unsupported(fmt::format("more than {} allocations in one run are not supported", allocations_.size()));
+    throw sim::Unsupported(fmt::format("more than {} allocations in one run are not supported", allocations_.size()));
   }
   const RegionId region = kFirstBuffer + static_cast<RegionId>(allocations_.size());
   if (allocation.kind != MemoryKind::registered) {

@@ -17,7 +17,7 @@ class DeviceMemory {
   DeviceMemory& operator=(const DeviceMemory&) = delete;
   ~DeviceMemory();
 
-  /// Adds its region to `space`. Throws ptx::Unsupported past a limit.
+  /// Adds its region to `space`. Throws sim::Unsupported past a limit.
   Pointer allocate(Allocation allocation, AddressSpace& space);
   void free(RegionId region, HostCall call, AddressSpace& space);
 

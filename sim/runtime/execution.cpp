@@ -64,7 +64,7 @@ bool VirtualDevice::Execution::is_eager() const {
 Pointer VirtualDevice::Execution::allocate(Allocation allocation) {
   try {
     return memory.allocate(std::move(allocation), state().global);
-  } catch (const ptx::Unsupported& missing) {
+  } catch (const sim::Unsupported& missing) {
     give_up(missing.what());
   }
 }
@@ -72,7 +72,7 @@ Pointer VirtualDevice::Execution::allocate(Allocation allocation) {
 ModuleId VirtualDevice::Execution::load(std::string_view text, std::string name) {
   try {
     return modules.load(text, std::move(name), state().global);
-  } catch (const ptx::Unsupported& missing) {
+  } catch (const sim::Unsupported& missing) {
     give_up(missing.what());
   }
 }
@@ -106,7 +106,7 @@ bool VirtualDevice::Execution::run_until_done(std::span<const WorkId> awaited, P
         stop(*ending);
       }
     }
-  } catch (const ptx::Unsupported& missing) {
+  } catch (const sim::Unsupported& missing) {
     give_up(missing.what());
   }
   if (run_->checker.failed()) stop(Ending::cut_short);
@@ -204,7 +204,7 @@ bool VirtualDevice::Execution::start_work() {
 
 unsigned VirtualDevice::Execution::add_grid(WorkId id, Grid grid, std::string kernel) {
   if (grid.launch.grid.count() > kMaxBlocks - state().blocks_numbered()) {
-    throw ptx::Unsupported(
+    throw sim::Unsupported(
         fmt::format("more than {} blocks in launches that may overlap are not supported", kMaxBlocks));
   }
   grid.clock = queue.clock_at_start(id);

@@ -9,12 +9,12 @@
 #include <sstream>
 
 #include "gridlock/vocabulary.hpp"
+#include "sim/engine/unsupported.hpp"
 #include "sim/report/sources.hpp"
 #include "sim/toolchain/environment.hpp"
 #include "sim/toolchain/needed_libraries.hpp"
 #include "sim/toolchain/process.hpp"
 #include "sim/toolchain/toolkit.hpp"
-#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::sim {
 namespace {

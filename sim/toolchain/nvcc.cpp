@@ -8,13 +8,13 @@
 #include <sstream>
 
 #include "model/device.hpp"
+#include "sim/engine/unsupported.hpp"
 #include "sim/report/files.hpp"
 #include "sim/report/sources.hpp"
 #include "sim/toolchain/environment.hpp"
 #include "sim/toolchain/libraries.hpp"
 #include "sim/toolchain/process.hpp"
 #include "sim/toolchain/toolkit.hpp"
-#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::sim {
 namespace {

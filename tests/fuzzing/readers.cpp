@@ -9,12 +9,12 @@
 #include "gpu/compare/program_recording.hpp"
 #include "gpu/fuzz/recording.hpp"
 #include "gpu/litmus/observations.hpp"
+#include "sim/engine/unsupported.hpp"
 #include "sim/litmus/parser.hpp"
 #include "sim/ptx/interpreter.hpp"
 #include "sim/report/files.hpp"
 #include "sim/report/suppression_file.hpp"
 #include "sim/toolchain/descriptor.hpp"
-#include "sim/toolchain/unsupported.hpp"
 
 namespace gridlock::testing_support {
 namespace {
@@ -31,8 +31,6 @@ bool is_accepted(const std::function<void()>& read) {
     read();
     return true;
   } catch (const InputError&) {
-    return false;
-  } catch (const ptx::Unsupported&) {
     return false;
   } catch (const sim::Unsupported&) {
     return false;

@@ -19,14 +19,17 @@ class ConvergedWarp final : public FrontEnd {
 
   const Operation& resume(Engine& /*engine*/, Slot /*slot*/, ActorId thread, std::uint64_t result) override {
     if (position_ == 1) tickets[lane_of(thread)] = result;
-    if (++lanes_back_ < model::kWarpSize) return operation_ = {};
+    if (++lanes_back_ < model::kWarpSize) {
+      operation_ = {};
+      return operation_;
+    }
     lanes_back_ = 0;
     const std::array<Instruction, 3> program{
         op::Atomic{model::AtomicOp::add, model::ValueType::u32, model::Order::acq_rel, model::Scope::device},
         op::Barrier{model::BarrierOp::sync, true, false}, op::Exit{}};
     operands_.fill(position_ == 0 ? Operands{.address = {kFirstBuffer, 0}, .value = 1} : Operands{});
-    return operation_ = {
-               .instruction = program.at(position_++), .site = 1, .lanes = model::kAllLanes, .operands = operands_};
+    operation_ = {.instruction = program.at(position_++), .site = 1, .lanes = model::kAllLanes, .operands = operands_};
+    return operation_;
   }
 
   std::uint64_t fingerprint(Slot /*slot*/) override { return position_; }

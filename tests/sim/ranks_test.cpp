@@ -3,9 +3,9 @@
 
 #include <future>
 
+#include "sim/engine/unsupported.hpp"
 #include "sim/explore/check.hpp"
 #include "sim/ranks/spread.hpp"
-#include "sim/toolchain/unsupported.hpp"
 #include "tests/support.hpp"
 
 namespace gridlock::spread_test {
