@@ -85,6 +85,7 @@ enum class Violation : std::uint8_t {
   waits_for_unstarted_block,
   stack_limit_exceeded,
   needs_sm80,
+  no_peer_access,
 
   count,  ///< Not a violation: how many there are.
 };

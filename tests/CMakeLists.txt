@@ -39,7 +39,7 @@ add_tests_of_layer(gpu USES gridlock_arithmetic_cases gridlock_fuzz gridlock_pro
 
 add_subdirectory(fuzzing)
 if(NOT TARGET gridlock_cudart)
-  list(APPEND not_here "/(programs|cuda_runtime|kernels|occupancy|reports)_test")
+  list(APPEND not_here "/(programs|cuda_runtime|kernels|occupancy|reports)_test" "^cli/cuda/")
 endif()
 if(NOT TARGET gridlock_mpi OR NOT MPIEXEC_EXECUTABLE)
   list(APPEND not_here /ranks_test)
@@ -60,7 +60,6 @@ if(TARGET gridlock_cudart)
     GRIDLOCK_TILES="$<TARGET_FILE:gridlock_tiles>"
     GRIDLOCK_CUDART="$<TARGET_FILE:gridlock_cudart>"
     GRIDLOCK_NM="${CMAKE_NM}")
-  add_dependencies(gridlock_cli_tests gridlock_runtime_checks gridlock_tiles)
   target_compile_definitions(gridlock_sim_tests PRIVATE
     GRIDLOCK_NVCC="${GRIDLOCK_NVCC}" GRIDLOCK_CUDART="$<TARGET_FILE:gridlock_cudart>")
   add_dependencies(gridlock_sim_tests gridlock_cudart)

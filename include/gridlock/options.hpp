@@ -78,6 +78,8 @@ struct Options {
   std::string kernel_name{};
   std::optional<std::uint64_t> launch_count{};
 
+  unsigned gpus = 1;  ///< How many devices a program finds. Each can have peer access to every other.
+
   [[nodiscard]] bool leaves_launches_out() const { return !kernel_name.empty() || launch_count; }
   [[nodiscard]] bool may_set_faults_aside() const { return !baseline.empty() || leaves_launches_out(); }
 };

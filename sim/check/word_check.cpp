@@ -128,7 +128,7 @@ bool WordCheck::conflicts_at_least_as_widely(const Record& earlier) const {
   // A later copy needs a proxy fence after an ordinary read, but none after another copy's.
   if (access_.copy && !record_.is_write() && !share_proxy(topology_, record_, earlier)) return false;
   if (!record_.is_strong()) return true;
-  const model::Scope own = std::min<model::Scope>(record_.scope, topology_.widest_scope());
+  const model::Scope own = std::min<model::Scope>(record_.scope, topology_.widest_synchronization());
   // A poll leaves its location with no race that depends on usage.
   const bool has_its_rivals =
       record_.usage.role() == model::Role::flag || (earlier.usage.rivals() & ~record_.usage.rivals()) == 0;

@@ -14,30 +14,8 @@ if(NOT is_cuda_13)
   return()
 endif()
 
-add_library(gridlock_cudart SHARED
-  api/allocations.cpp
-  api/device.cpp
-  api/driver_calls.cpp
-  api/errors.cpp
-  api/handles.cpp
-  api/kernels.cpp
-  api/startup.cpp
-  api/stream_calls.cpp
-  call_site.cpp
-  clusters.cpp
-  copies.cpp
-  crash.cpp
-  device_settings.cpp
-  fatbin.cpp
-  host_findings.cpp
-  launch.cpp
-  memory.cpp
-  occupancy.cpp
-  process.cpp
-  properties.cpp
-  registry.cpp
-  serve.cpp
-  streams.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+add_library(gridlock_cudart SHARED ${sources})
 gridlock_compile_by_folder(gridlock_cudart)
 
 add_library(gridlock_cudart_per_thread OBJECT api/stream_calls.cpp)
@@ -62,7 +40,12 @@ get_filename_component(gcc_folder ${libbacktrace} DIRECTORY)
 target_compile_definitions(gridlock_cudart PRIVATE
   GRIDLOCK_BACKTRACE_HEADER="${gcc_folder}/include/backtrace.h"
   GRIDLOCK_CUDA_HEADERS="${GRIDLOCK_CUDA_HEADERS}")
-target_link_libraries(gridlock_cudart PRIVATE ${libbacktrace} ${CMAKE_DL_LIBS})
+find_package(Eigen3 REQUIRED NO_MODULE)
+foreach(name Zydis zstd lz4)
+  find_library(GRIDLOCK_LIBRARY_${name} ${name} REQUIRED)
+  target_link_libraries(gridlock_cudart PRIVATE ${GRIDLOCK_LIBRARY_${name}})
+endforeach()
+target_link_libraries(gridlock_cudart PRIVATE Eigen3::Eigen ${libbacktrace} ${CMAKE_DL_LIBS})
 
 # Nothing but CUDA's names is exported, so the program may bring its own fmt or Boost.
 # process.cpp and call_site.cpp explain the wraps.

@@ -87,7 +87,8 @@ ModuleId load_module(SourceModule& module) {
   if (module.id) return *module.id;
   const ModuleText text = ptx_of_fatbin(module.fatbin_wrapper, device().limits().compute_capability);
   if (module.ptx.empty()) module.ptx = text.ptx;
-  const ModuleId id = device().load(module.ptx, fmt::format("embedded-{}.ptx", module.number), text.ptxas_options);
+  const ModuleId id = device().load({.ptx = module.ptx, .ptxas_options = text.ptxas_options},
+                                    fmt::format("embedded-{}.ptx", module.number));
   module.id = id;
   bind_managed_variables(module, id);
   return id;

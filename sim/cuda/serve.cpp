@@ -34,7 +34,13 @@ void pass_on_news() {
   send_interim_result();
 }
 
-cudaError_t run_call(HostWord function, void (*run)(const void*), const void* body) {
+}  // namespace
+
+void fail(cudaError_t error) {
+  throw CallFailed{error};
+}
+
+cudaError_t serve_erased(CoveredName function, void (*run)(const void*), const void* body) {
   if (is_fork_of_device_user()) return cudaErrorInitializationError;
   if (is_in_runtime()) return cudaErrorNotPermitted;
   const std::scoped_lock lock(runtime_lock());
@@ -52,14 +58,7 @@ cudaError_t run_call(HostWord function, void (*run)(const void*), const void* bo
   }
 }
 
-}  // namespace
-
-void fail(cudaError_t error) {
-  throw CallFailed{error};
-}
-
-cudaError_t serve(HostWord function, void (*run)(const void*), const void* body) {
-  const cudaError_t error = run_call(function, run, body);
+cudaError_t remember(cudaError_t error) {
   if (error != cudaSuccess && error != cudaErrorNotReady) last_error() = error;
   return error;
 }

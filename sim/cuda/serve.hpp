@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "sim/engine/proof_cover.hpp"
+#include "sim/cuda/runtime_covers.hpp"
 
 namespace gridlock::sim::cuda {
 
@@ -23,11 +23,20 @@ Value& at(Value* pointer) {
   return *pointer;
 }
 
-cudaError_t serve(HostWord function, void (*run)(const void* body), const void* body);
+cudaError_t serve_erased(CoveredName function, void (*run)(const void* body), const void* body);
+
+/// For the driver and the libraries, whose errors are not the runtime's last error.
+template <class Body>
+cudaError_t serve_call(CoveredName function, const Body& body) {
+  return serve_erased(function, [](const void* erased) { (*static_cast<const Body*>(erased))(); }, &body);
+}
+
+/// Returns `error`, which becomes the calling thread's last error if it is one.
+cudaError_t remember(cudaError_t error);
 
 template <class Body>
 cudaError_t serve(HostWord function, const Body& body) {
-  return serve(function, [](const void* erased) { (*static_cast<const Body*>(erased))(); }, &body);
+  return remember(serve_call(function, body));
 }
 
 /// The calling thread's last error.

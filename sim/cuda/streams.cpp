@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "sim/cuda/call_site.hpp"
+#include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
 
@@ -94,14 +95,8 @@ std::vector<WorkId> predecessors(const Stream& stream) {
   return work;
 }
 
-/// All later work follows what the host has waited for.
-void forget_outstanding(const Stream& stream) {
-  if (stream.is_legacy()) queues().ahead_of_legacy.clear();
-  queues().ahead_of_legacy.erase(stream.settings.id);
-}
-
 bool is_done(WorkId work) {
-  return work == 0 || device().query({&work, 1});
+  return work == 0 || poll({&work, 1});
 }
 
 }  // namespace
@@ -145,39 +140,27 @@ void queue_marker(cudaStream_t stream) {
 }
 
 void queue_host_function(cudaStream_t stream, std::function<void()> function) {
-  const auto run = [function = std::move(function)] {
-    // What it would touch is gone by then, and a GPU does not wait for it either.
-    if (is_exiting()) return;
-    const OnProgramsBehalf on_programs_behalf;
-    function();
-  };
-  queue(stream, work::HostFunction{run}, this_call());
+  queue(stream, host_function(std::move(function)), this_call());
 }
 
 void wait_for(WorkId work) {
-  if (work != 0) device().wait({&work, 1});
+  if (work != 0) await({&work, 1});
 }
 
 void wait_for_turn(cudaStream_t stream) {
-  device().wait(predecessors(stream_at(stream)));
+  await(predecessors(stream_at(stream)));
 }
 
 void synchronize_stream(cudaStream_t stream) {
-  const Stream& awaited = stream_at(stream);
-  device().wait(outstanding(awaited));
-  forget_outstanding(awaited);
+  await(outstanding(stream_at(stream)));
 }
 
 void synchronize_device() {
-  device().wait_for_all();
-  queues().ahead_of_legacy.clear();
+  await_all();
 }
 
 bool is_stream_done(cudaStream_t stream) {
-  const Stream& asked = stream_at(stream);
-  if (!device().query(outstanding(asked))) return false;
-  forget_outstanding(asked);
-  return true;
+  return poll(outstanding(stream_at(stream)));
 }
 
 cudaEvent_t create_event(unsigned flags) {

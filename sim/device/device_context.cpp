@@ -21,7 +21,8 @@ DeviceContext::DeviceContext(const Options& its_options, HostServices its_servic
 }
 
 void DeviceContext::begin_epoch(Lanes lanes) {
-  const Machine machine{.topology = {.blocks_per_device = kMaxBlocks, .may_gain_domains = limits.sync_domains > 1},
+  const Machine machine{.topology = {.blocks_per_device = kMaxBlocks,
+                                     .may_gain_domains = limits.sync_domains > 1 || services.can_take_snapshots},
                         .compute_capability = limits.compute_capability,
                         .runs_warps = true,
                         .lanes_alone = lanes == Lanes::alone,

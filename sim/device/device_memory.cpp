@@ -35,7 +35,7 @@ Pointer DeviceMemory::allocate(Allocation allocation, AddressSpace& space) {
   if (next_ + kMaxRegionBytes >= ptx::start_of(ptx::Area::shared)) {
     throw sim::Unsupported(fmt::format("more than {} allocations in one run are not supported", allocations_.size()));
   }
-  const RegionId region = kFirstBuffer + static_cast<RegionId>(allocations_.size());
+  const RegionId region = next_region();
   if (allocation.kind != MemoryKind::registered) {
     allocation.base = next_ + allocation.skew;
     next_ += (allocation.bytes / ptx::kAllocationMargin + 3) * ptx::kAllocationMargin;

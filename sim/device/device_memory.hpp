@@ -24,6 +24,7 @@ class DeviceMemory {
   /// Empty for the host's own memory. An allocation of no bytes is found by its base.
   [[nodiscard]] std::optional<Address> address_of(Pointer pointer) const;
   [[nodiscard]] bool has(RegionId region) const { return region - kFirstBuffer < allocations_.size(); }
+  [[nodiscard]] RegionId next_region() const { return kFirstBuffer + static_cast<RegionId>(allocations_.size()); }
   [[nodiscard]] const Allocation& at(RegionId region) const { return allocations_.at(region - kFirstBuffer); }
 
   /// Whether a kernel could reach any memory that the host can too.

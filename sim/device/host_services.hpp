@@ -1,26 +1,14 @@
 // What the device needs of the process that it runs in.
 #pragma once
 
-#include <cstdint>
 #include <cstdio>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
-#include <string_view>
+
+#include "sim/device/module_text.hpp"
 
 namespace gridlock::sim {
-
-struct ModuleText {
-  std::string_view ptx{};
-  std::string ptxas_options{};  ///< As nvcc stored them, such as "-O1 -maxrregcount=64".
-};
-
-/// What ptxas gives a kernel, which PTX alone does not say.
-struct KernelResources {
-  unsigned registers = 0;
-  std::map<std::string, std::uint32_t, std::less<>> frame_bytes{};  ///< Of each function, by its name in the PTX.
-};
 
 struct HostServices {
   std::FILE* output = stdout;  ///< For a kernel's printf. Null drops it.

@@ -11,8 +11,10 @@ void Launches::start(WorkId id, const work::Kernel& kernel) {
   const ptx::Program& program = device_.modules.program(kernel.kernel);
   const Launch& launch = kernel.launch;
   // Counting registers takes ptxas, so the worst is assumed until that holds a block back.
-  Grid grid{
-      .launch = launch, .capacity = blocks_.capacity(kernel, model::kMaxRegisters), .sync_domain = kernel.sync_domain};
+  Grid grid{.launch = launch,
+            .capacity = blocks_.capacity(kernel, model::kMaxRegisters),
+            .sync_domain = kernel.sync_domain,
+            .device = kernel.device};
   device_.cover.add(program.cover);
   device_.epoch->cover.add(program.cover);
   if (kernel.heap_limit) heap_.set_limit(*kernel.heap_limit);

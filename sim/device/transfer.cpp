@@ -23,6 +23,9 @@ class Transfer {
   void perform(const work::Copy& copy);
   void perform(const work::Fill& fill);
   void perform(const work::Free& free);
+  void perform(const work::Discard& discard);
+  void perform(const work::Computation& computation);
+  std::byte* touch_rows(const work::Rows& rows, AccessKind kind, std::vector<Bytes>& touched);
   std::optional<Bytes> touch(Pointer pointer, std::uint64_t bytes, AccessKind kind);
   void note_write(const Bytes& target, bool is_spoiled);
   void copy_row(const work::Copy& copy, std::uint64_t row);
@@ -47,6 +50,8 @@ void Transfer::run() {
     if (const auto* copy = std::get_if<work::Copy>(&queued.work)) perform(*copy);
     if (const auto* fill = std::get_if<work::Fill>(&queued.work)) perform(*fill);
     if (const auto* free = std::get_if<work::Free>(&queued.work)) perform(*free);
+    if (const auto* discard = std::get_if<work::Discard>(&queued.work)) perform(*discard);
+    if (const auto* computation = std::get_if<work::Computation>(&queued.work)) perform(*computation);
   } catch (const Abandoned&) {  // NOLINT(bugprone-empty-catch): the checker has the fault.
   }
   if (!device_.epoch->running.empty()) device_.state().wake_parked();
@@ -141,6 +146,44 @@ void Transfer::perform(const work::Free& free) {
   const RegionId region = device_.memory.address_of(free.base).value().region;
   touch(free.base, device_.memory.at(region).bytes, AccessKind::write);
   device_.memory.free(region, device_.queue.at(id_).call, device_.state().global);
+}
+
+void Transfer::perform(const work::Discard& discard) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the host has checked the pointer.
+  const RegionId region = device_.memory.address_of(discard.base).value().region;
+  const std::optional<Bytes> target = touch(discard.base, device_.memory.at(region).bytes, AccessKind::write);
+  if (target) std::ranges::fill(target->flags, flag::undefined);
+}
+
+std::byte* Transfer::touch_rows(const work::Rows& rows, AccessKind kind, std::vector<Bytes>& touched) {
+  const std::size_t first = touched.size();
+  for (std::uint64_t row = 0; row < rows.rows && rows.bytes != 0; ++row) {
+    if (const std::optional<Bytes> bytes = touch(rows.base + (row * rows.pitch), rows.bytes, kind))
+      touched.push_back(*bytes);
+  }
+  return touched.size() > first ? touched[first].data.data() : host_memory(rows.base);
+}
+
+void Transfer::perform(const work::Computation& computation) {
+  std::vector<Bytes> read;
+  std::vector<Bytes> written;
+  std::vector<std::byte*> inputs;
+  std::vector<std::byte*> outputs;
+  for (const work::Rows& rows : computation.reads) {
+    inputs.push_back(touch_rows(rows, AccessKind::read, read));
+  }
+  for (const work::Rows& rows : computation.writes) {
+    outputs.push_back(touch_rows(rows, AccessKind::write, written));
+  }
+  const bool is_undefined =
+      std::ranges::any_of(read, [](const Bytes& bytes) { return (bytes.any_flags() & flag::undefined) != 0; });
+  const bool is_spoiled =
+      std::ranges::any_of(read, [this](const Bytes& bytes) { return device_.spoiled.contains(bytes.address.region); });
+  computation.run(inputs, outputs);
+  for (const Bytes& target : written) {
+    note_write(target, is_spoiled);
+    std::ranges::fill(target.flags, is_undefined ? flag::undefined : 0);
+  }
 }
 
 }  // namespace

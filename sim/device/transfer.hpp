@@ -1,4 +1,4 @@
-// Copies, fills and frees. To the race check, each is a launch of one thread.
+// Copies, fills, frees and a library's work. To the race check, each is a launch of one thread.
 #pragma once
 
 #include "sim/device/device_context.hpp"

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -41,6 +42,7 @@ struct Allocation {
   std::optional<HostCall> freed_by{};
   std::uint8_t skew = 0;  ///< As in Region.
   bool is_of_device_heap = false;
+  unsigned device = 0;  ///< The one that holds it, or that was current when the host made it.
 };
 
 using ModuleId = std::uint32_t;
@@ -92,6 +94,7 @@ struct Kernel {
   bool is_explicit_cluster = false;    ///< Its cluster was given, if only as one block.
   std::optional<unsigned> carveout{};  ///< As in BlockNeeds.
   unsigned sync_domain = 0;
+  unsigned device = 0;
 
   // In bytes. Empty where there is no host to set them.
   std::optional<std::uint32_t> stack_limit{};
@@ -124,6 +127,28 @@ struct Free {
   Pointer base = 0;
 };
 
+/// A write of the whole allocation at `base` that leaves it undefined, as when a stream's order hands it out.
+struct Discard {
+  Pointer base = 0;
+};
+
+/// `rows` runs of `bytes`, inside one allocation or in the host's own memory.
+struct Rows {
+  Pointer base = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t rows = 1;
+  std::uint64_t pitch = 0;
+};
+
+/// A library's work, which `run` does on the CPU. If anything that it reads is undefined, so is all that it writes.
+struct Computation {
+  std::vector<Rows> reads{};
+  std::vector<Rows> writes{};
+
+  /// It is given where each of those starts in this process.
+  std::function<void(std::span<std::byte* const> inputs, std::span<std::byte* const> outputs)> run{};
+};
+
 /// It must not call the device.
 struct HostFunction {
   std::function<void()> run;
@@ -131,6 +156,7 @@ struct HostFunction {
 
 }  // namespace work
 
-using Work = std::variant<work::Marker, work::Kernel, work::Copy, work::Fill, work::Free, work::HostFunction>;
+using Work = std::variant<work::Marker, work::Kernel, work::Copy, work::Fill, work::Free, work::Discard,
+                          work::Computation, work::HostFunction>;
 
 }  // namespace gridlock::sim

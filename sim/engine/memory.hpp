@@ -102,9 +102,12 @@ struct Region {
   std::vector<std::uint8_t> flags{};  ///< None once it is freed.
   std::byte* host_bytes = nullptr;    ///< In place of `bytes`, for memory that a host program reaches too.
   bool is_freed = false;
-  std::uint8_t skew = 0;     ///< How far past a multiple of `kWidestAccess` it starts on a GPU.
-  std::uint8_t padding = 0;  ///< So many of its last bytes only fill a word.
-  unsigned place = 0;        ///< As in Bytes.
+  std::uint8_t skew = 0;             ///< How far past a multiple of `kWidestAccess` it starts on a GPU.
+  std::uint8_t padding = 0;          ///< So many of its last bytes only fill a word.
+  unsigned place = 0;                ///< As in Bytes.
+  std::uint32_t barred_devices = 0;  ///< A bit for each device whose kernels cannot reach it.
+
+  [[nodiscard]] bool is_barred_to(unsigned device) const { return (barred_devices >> device & 1U) != 0; }
 
   [[nodiscard]] std::size_t declared_bytes() const { return flags.empty() ? 0 : flags.size() - padding; }
 

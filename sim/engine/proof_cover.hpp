@@ -1,7 +1,7 @@
 // What a proof covers. A run is proved only if all that it did is declared here as covered.
 //
-// The decoder and the runtime name each PTX opcode or qualifier and each host call by a `Declared`, and `cover_of` has
-// an overload for each kind of Operation. So a new one does not compile until it is added here.
+// The decoder names each PTX opcode or qualifier by a `Declared`, and `cover_of` has an overload for each kind of
+// Operation. So a new one does not compile until it is added here. Host calls have such tables in sim/cuda.
 #pragma once
 
 #include <array>
@@ -98,67 +98,14 @@ inline constexpr auto kPtxWords = std::to_array<Declaration>({
     {sampled_only("a kernel depends on the time, which is simulated here"), "%clock* %globaltimer*"},
 });
 
-constexpr Cover kSharedWithHost = approximated("the host's own accesses to pinned and managed memory are not checked");
-
-/// The functions of the runtime and the driver, and the attributes of a launch.
-inline constexpr auto kHostCalls = std::to_array<Declaration>({
-    {kFixed,
-     "<<<>>> __cudaInitModule cudaLaunchKernel cudaLaunchCooperativeKernel cudaLaunchKernelExC cudaGetKernel "
-     "cudaFuncGetName cudaFuncGetAttributes cudaFuncSetAttribute cudaFuncSetCacheConfig cudaFuncSetSharedMemConfig "
-     "cudaOccupancyMaxActiveBlocksPerMultiprocessor cudaOccupancyMaxActiveClusters "
-     "cudaOccupancyMaxPotentialClusterSize cudaOccupancyAvailableDynamicSMemPerBlock "
-     "cudaStreamCreateWithPriority cudaStreamDestroy cudaDeviceGetStreamPriorityRange cudaStreamSynchronize "
-     "cudaStreamWaitEvent cudaStreamGetFlags cudaStreamGetPriority cudaStreamGetId cudaStreamGetDevice "
-     "cudaStreamIsCapturing cudaThreadExchangeStreamCaptureMode "
-     "cudaEventCreateWithFlags cudaEventDestroy cudaEventRecord cudaEventRecordWithFlags cudaEventSynchronize "
-     "cudaMalloc cudaMallocPitch cudaMalloc3D cudaFree cudaFreeAsync cudaFreeHost cudaHostUnregister "
-     "cudaHostGetDevicePointer "
-     "cudaHostGetFlags cudaPointerGetAttributes cudaMemAdvise cudaMemPrefetchAsync cudaStreamAttachMemAsync "
-     "cudaGetSymbolAddress cudaGetSymbolSize "
-     "cudaMemcpy cudaMemcpyAsync cudaMemcpy2D cudaMemcpy2DAsync cudaMemcpyToSymbol cudaMemcpyToSymbolAsync "
-     "cudaMemcpyFromSymbol cudaMemcpyFromSymbolAsync cudaMemcpyPeer cudaMemcpyPeerAsync "
-     "cudaMemcpy3D cudaMemcpy3DAsync cudaMemset cudaMemsetAsync cudaMemset2D cudaMemset2DAsync cudaMemset3D "
-     "cudaMemset3DAsync cuMemsetD8Async cuMemsetD16Async cuMemsetD32Async "
-     "cudaDriverGetVersion cudaRuntimeGetVersion cudaGetDeviceCount cudaGetDevice cudaSetDevice cudaInitDevice "
-     "cudaChooseDevice cudaGetDeviceProperties cudaDeviceGetAttribute cudaSetDeviceFlags cudaGetDeviceFlags "
-     "cudaDeviceSetLimit cudaDeviceGetLimit cudaDeviceSetCacheConfig cudaDeviceGetCacheConfig "
-     "cudaDeviceSetSharedMemConfig cudaDeviceGetSharedMemConfig cudaDeviceCanAccessPeer cudaDeviceEnablePeerAccess "
-     "cudaDeviceDisablePeerAccess cudaDeviceSynchronize cudaDeviceReset cudaCtxResetPersistingL2Cache "
-     "cudaProfilerStart cudaProfilerStop "
-     "cudaGetDriverEntryPoint cudaGetDriverEntryPointByVersion cuInit cuTensorMapEncodeTiled "
-     "cuTensorMapReplaceAddress"},
-
-    // One that may find its work unfinished makes the run vary, and ends an exhaustive search.
-    {kFixed, "cudaStreamQuery cudaEventQuery"},
-
-    {kSharedWithHost, "cudaMallocHost cudaHostAlloc cudaHostRegister cudaMallocManaged"},
-    {sampled_only("a stream runs a host function, whose accesses are not checked and whose order is not searched"),
-     "cudaLaunchHostFunc cudaStreamAddCallback"},
-    {approximated(
-         "memory from cudaMallocAsync is not checked for uses that come before its allocation in stream order"),
-     "cudaMallocAsync"},
-    {approximated("the host asks how long work took, and time is simulated here"), "cudaEventElapsedTime"},
-    {approximated("the host asks how much memory is free, which differs on a GPU"), "cudaMemGetInfo"},
-
-    {kFixed,
-     "cudaLaunchAttributeCooperative cudaLaunchAttributeClusterDimension cudaLaunchAttributeMemSyncDomain "
-     "cudaLaunchAttributeMemSyncDomainMap cudaLaunchAttributePreferredSharedMemoryCarveout "
-     "cudaLaunchAttributeProgrammaticStreamSerialization"},
-
-    // These change only speed, or an order that CUDA does not promise in any case.
-    {kFixed,
-     "cudaLaunchAttributeIgnore cudaLaunchAttributeAccessPolicyWindow cudaLaunchAttributeSynchronizationPolicy "
-     "cudaLaunchAttributeClusterSchedulingPolicyPreference cudaLaunchAttributePriority "
-     "cudaLaunchAttributeNvlinkUtilCentricScheduling"},
-    {approximated("a launch has a preferred cluster size, and only its regular one is tried"),
-     "cudaLaunchAttributePreferredClusterDimension"},
-});
-
 constexpr Cover kUndeclared = approximated("a kernel has a PTX qualifier that proofs do not cover");
 
 // Gaps that the engine and the runtime detect during a run.
 constexpr Cover kSeveralHostThreads =
-    sampled_only("the host calls the runtime from several threads, whose order is not searched");
+    sampled_only("several threads of the host use the device, and their order is not searched");
+constexpr Cover kFlagOfHost = sampled_only("the host and a running kernel share a flag, and that is not searched");
+constexpr Cover kHostPartlyChecked =
+    approximated("the host made so many accesses beside the device's that only some of them were checked");
 constexpr Cover kUncheckedLaunches = approximated("some launches are not checked");
 constexpr Cover kUnwrittenBytes =
     approximated("the host copied bytes from the device that nothing wrote, and may use them");
@@ -292,24 +239,25 @@ constexpr std::optional<Cover> find_cover(std::span<const Declaration> table, st
 }
 
 /// It has no definition, so that the compiler's message names it.
-void declare_in_proof_cover_hpp_whether_a_proof_covers_this();
+void declare_in_its_table_whether_a_proof_covers_this();
 
-/// A name that compiles only if the table has it.
-template <const auto& kTable>
-struct Declared {
-  consteval Declared(const char* its_name) : name(its_name) {
-    // CUDA's header adds _ptsz or _ptds to a function's name, for per-thread default streams.
-    name = name.substr(0, name.find("_pt"));
-    const std::optional<Cover> found = find_cover(kTable, name);
-    if (!found) declare_in_proof_cover_hpp_whether_a_proof_covers_this();
-    cover = found.value_or(kFixed);
-  }
-
+struct CoveredName {
   std::string_view name;
   Cover cover;
 };
 
+/// A name that compiles only if the table has it.
+template <const auto& kTable>
+struct Declared : CoveredName {
+  consteval Declared(const char* its_name) : CoveredName{.name = its_name, .cover = {}} {
+    // CUDA's headers add _ptsz or _ptds to a function's name for per-thread default streams, and _v2 for a revision.
+    name = name.substr(0, std::min(name.find("_pt"), name.starts_with("cu") ? name.find("_v") : name.size()));
+    const std::optional<Cover> found = find_cover(kTable, name);
+    if (!found) declare_in_its_table_whether_a_proof_covers_this();
+    cover = found.value_or(kFixed);
+  }
+};
+
 using PtxWord = Declared<kPtxWords>;
-using HostWord = Declared<kHostCalls>;
 
 }  // namespace gridlock::sim

@@ -45,9 +45,10 @@ unsigned State::add_grid(Grid grid) {
     machine.topology.clusters.push_back(
         {.first_block = grid.first_block, .blocks = grid.blocks(), .shape = grid.cluster_shape()});
   }
-  if (grid.sync_domain != 0) {
+  if (grid.sync_domain != 0 || grid.device != 0) {
+    machine.topology.spans_devices |= grid.device != 0;
     machine.topology.domains.push_back(
-        {.first_block = grid.first_block, .blocks = grid.blocks(), .number = grid.sync_domain});
+        {.first_block = grid.first_block, .blocks = grid.blocks(), .number = grid.sync_domain, .device = grid.device});
   }
   if (grid.changes_topology()) happens_before.set_topology(machine.topology);
   if (grid.predecessor) {

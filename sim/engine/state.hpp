@@ -71,6 +71,7 @@ struct Grid {
 
   bool stays_converged = false;  ///< Its lanes diverge only when they must.
   unsigned sync_domain = 0;
+  unsigned device = 0;  ///< Of a program that has several, or kHostDevice.
 
   /// The earlier launch that it may overlap, once each of that one's blocks has signalled or exited.
   std::optional<unsigned> predecessor{};
@@ -98,7 +99,7 @@ struct Grid {
     return {.grid = {launch.grid.x, launch.grid.y, launch.grid.z * launch.devices}, .cluster = launch.cluster};
   }
 
-  [[nodiscard]] bool changes_topology() const { return cluster_size() > 1 || sync_domain != 0; }
+  [[nodiscard]] bool changes_topology() const { return cluster_size() > 1 || sync_domain != 0 || device != 0; }
 
   /// For one more cluster. The device always holds one.
   [[nodiscard]] bool has_room() const {

@@ -41,6 +41,11 @@ constexpr bool is_queue(Agent agent) {
 /// Blocks from this number on cannot start asynchronous work: their actors would not fit an ActorId.
 constexpr unsigned kMaxBlocksWithQueues = 1U << 18;
 
+constexpr unsigned kMaxDevices = 64;
+
+/// To scopes, the host is one more device: only system scope includes it.
+constexpr unsigned kHostDevice = kMaxDevices;
+
 struct Topology {
   /// The blocks of a launch whose clusters hold more than one.
   struct Clusters {
@@ -49,11 +54,12 @@ struct Topology {
     model::ClusterShape shape{};
   };
 
-  /// The blocks of a launch that is not in memory synchronization domain 0.
+  /// The blocks of a launch that is not on device 0, or not in memory synchronization domain 0.
   struct Domain {
     unsigned first_block = 0;
     unsigned blocks = 0;
     unsigned number = 0;
+    unsigned device = 0;
   };
 
   /// After the last block come this many numbers for each, one for each Agent.
@@ -62,8 +68,9 @@ struct Topology {
   unsigned blocks_per_device = 1;
   unsigned devices = 1;
   std::vector<Clusters> clusters{};  ///< In the order of their blocks.
-  std::vector<Domain> domains{};
-  bool may_gain_domains = false;  ///< A later launch may bring one.
+  std::vector<Domain> domains{};     ///< So are these.
+  bool may_gain_domains = false;     ///< A later launch may bring one.
+  bool spans_devices = false;        ///< Some domain is on a device other than 0.
 
   [[nodiscard]] unsigned blocks() const { return blocks_per_device * devices; }
   [[nodiscard]] bool is_thread(ActorId actor) const { return block_of(actor) < blocks(); }
@@ -97,11 +104,10 @@ struct Topology {
     return launch != nullptr ? launch->first_block + launch->shape.member(block - launch->first_block, 0) : block;
   }
 
-  [[nodiscard]] unsigned domain_of(unsigned block) const {
-    for (const Domain& domain : domains) {
-      if (block - domain.first_block < domain.blocks) return domain.number;
-    }
-    return 0;
+  [[nodiscard]] Domain domain_round(unsigned block) const {
+    if (domains.empty() || block < domains.front().first_block) return {};
+    const Domain& launch = *std::prev(std::ranges::upper_bound(domains, block, {}, &Domain::first_block));
+    return block - launch.first_block < launch.blocks ? launch : Domain{};
   }
 
   /// See Agent::proxy_fence. Empty where a block's fences need not be told from its peers'.
@@ -112,10 +118,11 @@ struct Topology {
 
   [[nodiscard]] model::Place place_of(ActorId actor) const {
     const unsigned block = block_of(owner_of(actor));
-    return {.device = devices == 1 ? 0 : block / blocks_per_device,
+    const Domain domain = domain_round(block);
+    return {.device = devices == 1 ? domain.device : block / blocks_per_device,
             .block = block,
             .cluster = cluster_of(block),
-            .domain = domain_of(block)};
+            .domain = domain.number};
   }
 
   [[nodiscard]] model::Scope common_scope(ActorId first, ActorId second) const {
@@ -124,7 +131,9 @@ struct Topology {
   }
 
   /// Wider scopes than this include the same threads.
-  [[nodiscard]] model::Scope widest_scope() const { return common_scope(0, (blocks() - 1) << kThreadBits); }
+  [[nodiscard]] model::Scope widest_scope() const {
+    return spans_devices ? model::Scope::system : common_scope(0, (blocks() - 1) << kThreadBits);
+  }
 
   /// Wider releases and acquires than this order no more.
   [[nodiscard]] model::Scope widest_synchronization() const {

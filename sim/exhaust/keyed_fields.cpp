@@ -68,12 +68,12 @@ struct KeyedFields {
   }
 
   static void account_for(const Grid& whole) {
-    const auto& [launch, capacity, clock, awaited, learned, stays_converged, sync_domain, predecessor, is_held_back,
-                 is_over, signalled, signals_after_wait, most_static_shared_bytes, first_block, started, resident,
-                 first_unstarted, started_early, units_begun] = whole;
+    const auto& [launch, capacity, clock, awaited, learned, stays_converged, sync_domain, device, predecessor,
+                 is_held_back, is_over, signalled, signals_after_wait, most_static_shared_bytes, first_block, started,
+                 resident, first_unstarted, started_early, units_begun] = whole;
     hashed(signals_after_wait, started, first_unstarted, started_early, units_begun);
     in_clock_facts(clock, awaited, learned);
-    fixed(launch, capacity, stays_converged, sync_domain, predecessor, first_block);
+    fixed(launch, capacity, stays_converged, sync_domain, device, predecessor, first_block);
     derived(is_held_back, is_over, signalled, resident);
     collected(most_static_shared_bytes);
   }
@@ -152,9 +152,9 @@ struct KeyedFields {
   }
 
   static void account_for(const Region& whole) {
-    const auto& [id, bytes, flags, host_bytes, is_freed, skew, padding, place] = whole;
+    const auto& [id, bytes, flags, host_bytes, is_freed, skew, padding, place, barred_devices] = whole;
     hashed(id, bytes, flags, host_bytes);
-    fixed(skew, padding);
+    fixed(skew, padding, barred_devices);
     derived(is_freed);
     only_names(place);
   }

@@ -345,7 +345,6 @@ Cover RunRecord::whole_cover() const {
   all.add(device_.epoch->run.state.cover);
   all.add(device_.interpreter.tally().cover);
   all.add(device_.modules.cover());
-  if (device_.memory.is_shared_with_host()) all.add(kSharedWithHost);
   if (filter.left_out()) all.add(kUncheckedLaunches);
   return all;
 }
@@ -364,7 +363,6 @@ std::vector<std::string> RunRecord::assumptions(const RunResult& result) const {
       assumptions_of(device_.options,
                      result.proof.is_deterministic && !request_.search ? Code::deterministic_ptx : Code::ptx),
       std::back_inserter(lines));
-  assume(device_.memory.is_shared_with_host(), kSharedWithHost.gap);
   if (result.clues.unwritten_copy) {
     lines.push_back(fmt::format("the host does not use the uninitialised bytes that it copied: {}",
                                 result.clues.unwritten_copy->message));
@@ -379,8 +377,7 @@ std::vector<std::string> RunRecord::assumptions(const RunResult& result) const {
   assume(request_.search && device_.services.looks_at_results,
          "the host code behaves the same whenever the device gives it the same results");
   // A sampled run of a program that varies is no proof in any case.
-  if (result.proof.gap && result.proof.is_deterministic && !result.clues.unwritten_copy &&
-      *result.proof.gap != kSharedWithHost.gap) {
+  if (result.proof.gap && result.proof.is_deterministic && !result.clues.unwritten_copy) {
     lines.push_back(fmt::format("it does not matter that {}", *result.proof.gap));
   }
   return lines;

@@ -169,12 +169,10 @@ const model::DeviceLimits& VirtualDevice::limits() const {
   return parts_->device.limits;
 }
 
-ModuleId VirtualDevice::load(std::string_view ptx, std::string name, std::string ptxas_options) {
+ModuleId VirtualDevice::load(ModuleText text, std::string name) {
   DeviceContext& device = parts_->device;
-  return parts_->recording_the_end([&] {
-    return device.modules.load({.ptx = ptx, .ptxas_options = std::move(ptxas_options)}, std::move(name),
-                               device.state().global);
-  });
+  return parts_->recording_the_end(
+      [&] { return device.modules.load(std::move(text), std::move(name), device.state().global); });
 }
 
 std::optional<KernelId> VirtualDevice::find_kernel(ModuleId module, std::string_view name) const {
@@ -203,6 +201,11 @@ unsigned VirtualDevice::registers(KernelId kernel) {
 
 Pointer VirtualDevice::allocate(Allocation allocation) {
   return parts_->recording_the_end([&] { return parts_->device.allocate(std::move(allocation)); });
+}
+
+void VirtualDevice::bar_devices(Pointer base, std::uint32_t devices) {
+  const std::optional<Address> address = parts_->device.memory.address_of(base);
+  if (address) parts_->device.state().global.find(address->region)->barred_devices = devices;
 }
 
 const Allocation* VirtualDevice::allocation_at(Pointer pointer) const {

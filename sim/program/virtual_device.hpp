@@ -31,8 +31,9 @@ class VirtualDevice {
 
   [[nodiscard]] const model::DeviceLimits& limits() const;
 
-  /// `ptx` must outlive the device. `name` is for messages, and for lines that have no `.loc`.
-  ModuleId load(std::string_view ptx, std::string name, std::string ptxas_options = {});
+  /// The PTX must outlive the device. `name` is for messages, and for lines that have no `.loc`.
+  ModuleId load(ModuleText text, std::string name);
+  ModuleId load(std::string_view ptx, std::string name) { return load(ModuleText{.ptx = ptx}, std::move(name)); }
   [[nodiscard]] std::optional<KernelId> find_kernel(ModuleId module, std::string_view name) const;
 
   /// A `__device__`, `__constant__` or `__managed__` variable. It is an allocation of its own.
@@ -45,6 +46,9 @@ class VirtualDevice {
   /// Aligned to 256 bytes, at the same address in every run, and never at one that was used before. Device memory
   /// starts undefined, and the host cannot touch it. Pinned and managed memory is the host's too.
   Pointer allocate(Allocation allocation);
+
+  /// From now on, a kernel on a device whose bit is set faults if it touches the allocation at `base`.
+  void bar_devices(Pointer base, std::uint32_t devices);
 
   /// Frees all that kernels have allocated.
   void empty_heap(const HostCall& call);

@@ -46,6 +46,10 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "check the index; give kernels only memory that comes from cudaMalloc, cudaMallocManaged or cudaMallocHost"},
     {Violation::read_only_memory, Class::memory, "read-only-memory", "a store to {text}, which is read-only",
      "copy it to a variable, or declare it `__device__`"},
+    {Violation::no_peer_access, Class::memory, "no-peer-access",
+     "access at {element} from device {value}, which has not been given access to that memory",
+     "call `cudaDeviceEnablePeerAccess` on the kernel's device first (for a pool's memory, `cudaMemPoolSetAccess`), or "
+     "copy the data with `cudaMemcpyPeer`"},
     {Violation::invalid_call, Class::memory, "invalid-call", "{text}",
      "take a function's address in device code, and call it with its own signature"},
     {Violation::call_stack_overflow, Class::memory, "stack-overflow",

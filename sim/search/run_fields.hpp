@@ -36,10 +36,10 @@ void serialize(Archive& archive, Options& options) {
   auto& [schedules, seed, strategy, schedule, invariant, jobs, max_steps, timeout, device, resident_blocks, stack_bytes,
          shrink, steps, deny_warnings, on_progress, suppressions, memory, progress, block_order, exhaustive, symmetry,
          max_memory_bytes, on_coverage, picture, should_stop, fail_fast, tries_fixes, baseline, kernel_name,
-         launch_count] = options;
+         launch_count, gpus] = options;
   archive(seed, strategy, schedule, max_steps, timeout, device, resident_blocks, steps, deny_warnings, suppressions,
           memory, progress, block_order, exhaustive, symmetry, max_memory_bytes, picture, fail_fast, baseline,
-          kernel_name, launch_count);
+          kernel_name, launch_count, gpus);
 }
 
 namespace sim {

@@ -33,9 +33,14 @@ TEST(ProofCover, APlacementCountsOnlyIfItIsUsed) {
 
 TEST(ProofCover, OnlyAListedNameIsDeclared) {
   EXPECT_FALSE(sim::find_cover(sim::kPtxWords, "tcgen05"));
-  EXPECT_FALSE(sim::find_cover(sim::kHostCalls, "cudaGraphLaunch"));
   EXPECT_TRUE(sim::find_cover(sim::kPtxWords, "L2::evict_last"));
-  EXPECT_TRUE(sim::HostWord("cudaLaunchHostFunc_ptsz").cover.may_vary);
+}
+
+constexpr auto kCalls = std::to_array<sim::Declaration>({{sim::kSearched, "cudaCall"}});
+
+TEST(ProofCover, AHostCallIsDeclaredWithoutItsSuffixes) {
+  EXPECT_TRUE(sim::Declared<kCalls>("cudaCall_ptsz").cover.may_vary);
+  EXPECT_EQ(sim::Declared<kCalls>("cudaCall_v2_ptds").name, "cudaCall");
 }
 
 }  // namespace

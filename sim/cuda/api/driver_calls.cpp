@@ -11,6 +11,7 @@
 
 #include "model/tensor_map.hpp"
 #include "sim/cuda/copies.hpp"
+#include "sim/cuda/driver/driver_covers.hpp"
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
@@ -23,15 +24,11 @@ namespace {
 using gridlock::model::TensorMap;
 using gridlock::model::TensorMapBytes;
 using gridlock::model::TensorType;
-using gridlock::sim::HostWord;
 
 /// The two APIs use the same error numbers, but the driver's leave the runtime's last error alone.
 template <class Body>
-CUresult serve_driver(HostWord function, const Body& body) {
-  const cudaError_t kept = last_error();
-  const cudaError_t error = serve(function, body);
-  last_error() = kept;
-  return static_cast<CUresult>(error);
+CUresult serve_driver(DriverWord function, const Body& body) {
+  return static_cast<CUresult>(serve_call(function, body));
 }
 
 void require_rule(bool holds, const std::string& rule) {
@@ -84,7 +81,7 @@ TensorMap read_map(const void* source) {
 
 /// An asynchronous copy takes pageable bytes at its call, so it is ordered as a fill would be.
 template <class Element>
-CUresult fill_elements(HostWord function, CUdeviceptr target, Element value, std::size_t count, CUstream stream) {
+CUresult fill_elements(DriverWord function, CUdeviceptr target, Element value, std::size_t count, CUstream stream) {
   return serve_driver(function, [&] {
     require(target % sizeof value == 0 && count <= std::numeric_limits<std::uint32_t>::max() / sizeof value);
     const std::vector<Element> values(count, value);

@@ -74,6 +74,9 @@ std::optional<Bytes> locate(StepContext& step, const Lane& lane, SiteId site, Ad
   if (!fits(address, size, bytes)) {
     return refuse(region->is_freed ? Violation::use_after_free : Violation::out_of_bounds, size);
   }
+  if (region->barred_devices != 0 && region->is_barred_to(step.state.grids[lane.block.grid].device)) {
+    return refuse(Violation::no_peer_access, step.state.grids[lane.block.grid].device);
+  }
   if (((offset + region->skew) & (alignment - 1)) != 0) return refuse(Violation::misaligned, alignment);
   const Bytes found = region->bytes_at(offset, size);
   if (!step.state.late_accesses.empty()) finish_late_accesses_to(step, lane, found);

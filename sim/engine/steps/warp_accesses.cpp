@@ -121,6 +121,7 @@ Region* region_for_whole_warp(StepContext& step, const Lane& member, WarpAccess&
   Region* region = find_region(step, member.block, {.region = access.region});
   const std::size_t end = std::size_t{access.highest} + access.size;
   if (region == nullptr || end > region->declared_bytes()) return nullptr;
+  if (region->barred_devices != 0 && region->is_barred_to(step.state.grids[member.block.grid].device)) return nullptr;
   if (((access.any_bits | region->skew) & (access.size - 1)) != 0) return nullptr;
   const auto is_of_region = [&](unsigned late) {
     return step.state.copies[late].request.operands.address.local().region == access.region;

@@ -39,7 +39,7 @@ struct Syntax : std::string_view {
     for (std::size_t start = 0; start < size();) {
       const std::string_view word = substr(start, find_first_of(kBetweenWords, start) - start);
       const bool is_declared = word.empty() || word.starts_with('$') || sim::find_cover(sim::kPtxWords, word);
-      if (!is_declared) sim::declare_in_proof_cover_hpp_whether_a_proof_covers_this();
+      if (!is_declared) sim::declare_in_its_table_whether_a_proof_covers_this();
       start += word.size() + 1;
     }
   }
