@@ -22,13 +22,14 @@ constexpr const char* kProgramFooter =
 /// In decimal and in range. CLI11's own conversion would read "-1" as a huge number, and "010" as eight.
 template <class Number>
 CLI::Option* add_number_function(CLI::App& command, const std::string& name, std::function<void(Number)> take,
-                                 Number least, const std::string& help) {
-  const auto assign = [take = std::move(take), name, least](const std::string& text) {
+                                 Number least, const std::string& help,
+                                 Number most = std::numeric_limits<Number>::max()) {
+  const auto assign = [take = std::move(take), name, least, most](const std::string& text) {
     Number number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc{} || end != text.data() + text.size() || number < least) {
-      throw CLI::ValidationError(name, "`" + text + "` is not a whole number from " + std::to_string(least) + " to " +
-                                           std::to_string(std::numeric_limits<Number>::max()));
+    if (error != std::errc{} || end != text.data() + text.size() || number < least || number > most) {
+      throw CLI::ValidationError(
+          name, "`" + text + "` is not a whole number from " + std::to_string(least) + " to " + std::to_string(most));
     }
     take(number);
   };
@@ -118,6 +119,9 @@ void add_device_option(CLI::App& command, std::optional<Device>& device) {
 }
 
 void add_machine_options(CLI::App& command, Options& options) {
+  add_number_function<unsigned>(
+      command, "--gpus", [&options](unsigned count) { options.gpus = count; }, 1,
+      "How many devices a program finds, all with peer access (default: 1)", kMostGpus);
   add_choice<MemoryModel>(
       command, "--memory", options.memory, {kMemoryModels.begin(), kMemoryModels.end()},
       "The memory model: ptx lets an atomic or volatile load return a stale value, and sc does not (default: ptx)");

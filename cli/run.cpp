@@ -112,8 +112,9 @@ Options options_of(const RunCommand& command) {
     options.baseline = fingerprints_in(read_baseline(command.baseline_file));
   }
   const TargetKind kind = kind_of(command.target);
-  if (options.leaves_launches_out() && kind != TargetKind::sources && kind != TargetKind::executable) {
-    throw InputError("--kernel-name and --launch-count are only for programs");
+  if (kind != TargetKind::sources && kind != TargetKind::executable) {
+    if (options.leaves_launches_out()) throw InputError("--kernel-name and --launch-count are only for programs");
+    if (options.gpus != 1) throw InputError("--gpus is only for programs");
   }
   [[maybe_unused]] const sim::Regex must_be_valid(options.kernel_name);
   return options;

@@ -17,7 +17,7 @@ namespace {
 
 using sim::Json;
 
-constexpr sim::FileFormat kFormat{.kind = "trace", .version = 4};
+constexpr sim::FileFormat kFormat{.kind = "trace", .version = 5};
 
 template <class Number>
 Json json_of(const std::optional<Number>& number) {
@@ -140,6 +140,12 @@ void read_fourth_format(const Json& json, Trace& trace) {
   trace.short_schedule = Schedule::parse(json.at("short_schedule").get<std::string>());
 }
 
+void read_fifth_format(const Json& json, Trace& trace) {
+  read_fourth_format(json, trace);
+  trace.options.gpus = static_cast<unsigned>(sim::whole_number(json.at("gpus"), kMostGpus));
+  if (trace.options.gpus == 0) throw InputError("it names no device");
+}
+
 /// Until the fourth format, a program was built for the trace's device, whatever architecture its flags named.
 void drop_architecture_flags(Trace& trace) {
   Target& target = trace.target;
@@ -180,6 +186,7 @@ void save_trace(const std::filesystem::path& path, const Trace& trace) {
             {"inputs_hash", trace.program.inputs_hash},
             {"compiler", trace.compiler},
             {"device", model::limits_of(options.device).name},
+            {"gpus", options.gpus},
             {"resident_blocks", json_of(options.resident_blocks)},
             {"memory", name_of(kMemoryModels, options.memory)},
             {"progress", name_of(kProgressModels, options.progress)},
@@ -214,7 +221,8 @@ void save_trace(const std::filesystem::path& path, const Trace& trace) {
 Trace load_trace(const std::filesystem::path& path) {
   Trace trace;
   sim::read_json_file(path, kFormat, [&](const Json& json) {
-    constexpr std::array kReaders{read_first_format, read_second_format, read_third_format, read_fourth_format};
+    constexpr std::array kReaders{read_first_format, read_second_format, read_third_format, read_fourth_format,
+                                  read_fifth_format};
     const auto format = json.at("format").get<std::size_t>();
     kReaders.at(format - 1)(json, trace);
     if (format < 4) drop_architecture_flags(trace);

@@ -17,19 +17,22 @@ function(gridlock_use_simulator)
     message(FATAL_ERROR "gridlock_use_simulator: DEVICE is one of ${names}, not ${simulator_DEVICE}")
   endif()
   list(GET architectures ${index} architecture)
+  set(has_lines $<CONFIG:Debug,RelWithDebInfo>)
 
   foreach(target IN LISTS simulator_UNPARSED_ARGUMENTS)
     set_target_properties(${target} PROPERTIES
-      CUDA_ARCHITECTURES OFF CUDA_RUNTIME_LIBRARY None CUDA_SEPARABLE_COMPILATION OFF)
+      CUDA_ARCHITECTURES OFF CUDA_RUNTIME_LIBRARY None)
     target_compile_options(${target} PRIVATE
       $<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=${architecture},code=${architecture} --no-compress -lineinfo>
-      $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-g1>)
+      $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-inline-atomics$<$<NOT:${has_lines}>:$<COMMA>-g1>>
+      $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-inline-atomics $<$<NOT:${has_lines}>:-g1>>)
+    target_link_options(${target} PRIVATE $<DEVICE_LINK:-gencode=arch=${architecture}$<COMMA>code=${architecture}>)
 
     # As properties, this works whichever form of target_link_libraries the project uses.
     foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
       get_property(libraries TARGET ${target} PROPERTY ${property})
-      list(FILTER libraries EXCLUDE REGEX "^(\\$<LINK_ONLY:)?(CUDA::)?cudart(_static)?>?$")
-      set_property(TARGET ${target} PROPERTY ${property} ${libraries} gridlock::cudart)
+      list(FILTER libraries EXCLUDE REGEX "^(\\$<LINK_ONLY:)?(CUDA::)?(cudart|cuda|cuda_driver|cublas|cublasLt)(_static)?>?$")
+      set_property(TARGET ${target} PROPERTY ${property} ${libraries} gridlock::cudart atomic)
     endforeach()
     target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   endforeach()

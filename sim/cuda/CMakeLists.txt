@@ -22,6 +22,7 @@ add_library(gridlock_cudart_per_thread OBJECT api/stream_calls.cpp)
 target_compile_definitions(gridlock_cudart_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)
 
 include(Generate.cmake)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/generated.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_sources(gridlock_cudart PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR}/generated.cpp $<TARGET_OBJECTS:gridlock_cudart_per_thread>)
 

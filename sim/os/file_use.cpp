@@ -12,8 +12,8 @@ namespace {
 
 bool is_basic_library(std::string_view name) {
   constexpr auto kNames =
-      std::to_array<std::string_view>({"ld-linux", "libc.", "libdl.", "libgcc_s.", "libgomp.", "libgridlock_cudart.",
-                                       "libm.", "libpthread.", "librt.", "libstdc++."});
+      std::to_array<std::string_view>({"ld-linux", "libatomic.", "libc.", "libdl.", "libgcc_s.", "libgomp.",
+                                       "libgridlock_cudart.", "libm.", "libpthread.", "librt.", "libstdc++."});
   return std::ranges::any_of(kNames, [&](std::string_view start) { return name.starts_with(start); });
 }
 

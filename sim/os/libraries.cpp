@@ -62,7 +62,8 @@ bool opens_the_driver(const fs::path& file) {
 
 /// As most programs do. To ask the loader would cost a process, which shows in a short check.
 bool needs_only_our_runtime(std::string_view contents) {
-  constexpr std::array<std::string_view, 4> kOfTheLanguage{"libc.so.6", "libm.so.6", "libstdc++.so.6", "libgcc_s.so.1"};
+  constexpr std::array<std::string_view, 5> kOfTheLanguage{"libatomic.so.1", "libc.so.6", "libm.so.6", "libstdc++.so.6",
+                                                           "libgcc_s.so.1"};
   std::vector<std::string> names = needed_libraries(contents);
   std::erase_if(names, [&](const std::string& name) { return std::ranges::count(kOfTheLanguage, name) != 0; });
   return names.size() == 1 && names.front() == kRuntimeLibrary && !names_the_driver(contents);
@@ -71,15 +72,11 @@ bool needs_only_our_runtime(std::string_view contents) {
 }  // namespace
 
 bool is_cuda_runtime(std::string_view name) {
-  return name == "cudart" || name == "cudart_static" || name == "cudadevrt" || name == "cuda";
+  return name == "cudart" || name == "cudart_static" || name == "cudadevrt";
 }
 
-void require_no_need_of_gpu(std::string_view name) {
-  constexpr std::array<std::string_view, 11> kFamilies{"cublas",   "cufft", "curand", "cusparse", "cusolver", "cudnn",
-                                                       "cutensor", "nccl",  "npp",    "nvjpeg",   "nvshmem"};
-  if (std::ranges::none_of(kFamilies, [&](std::string_view family) { return name.starts_with(family); })) return;
-  throw Unsupported(fmt::format(
-      "the library {} is not supported: it has NVIDIA's own runtime built in, and so needs a real GPU", name));
+bool has_stand_in(std::string_view name) {
+  return is_cuda_runtime(name) || name == "cuda" || name.starts_with("cublas");
 }
 
 bool is_system_file(const fs::path& file) {
@@ -101,8 +98,7 @@ std::vector<fs::path> require_linked_for_simulator(const fs::path& executable) {
   std::vector<fs::path> own;
   for (const auto& [name, file] : libraries) {
     const std::string stem = name.substr(0, name.find('.')).erase(0, std::string_view("lib").size());
-    require_no_need_of_gpu(stem);
-    if (is_cuda_runtime(stem)) throw refusal(fmt::format("it also loads {}, and so might use a real GPU", name));
+    if (has_stand_in(stem)) throw refusal(fmt::format("it also loads {}, and so might use a real GPU", name));
     if (file.empty()) throw InputError(fmt::format("{} needs {}, which was not found", executable.string(), name));
     if (name != kRuntimeLibrary && !is_system_file(file)) own.push_back(file);
   }

@@ -8,11 +8,9 @@
 
 namespace gridlock::sim {
 
-/// `name` is as after -l. gridlock's runtime takes the place of these.
+// `name` is as after -l. gridlock's runtime takes the place of a library that has a stand-in.
 bool is_cuda_runtime(std::string_view name);
-
-/// Throws Unsupported for one of NVIDIA's libraries that has the real runtime built in, such as cublas.
-void require_no_need_of_gpu(std::string_view name);
+bool has_stand_in(std::string_view name);
 
 /// The system's headers and libraries are no part of a program's identity.
 bool is_system_file(const std::filesystem::path& file);

@@ -60,14 +60,7 @@ void require_supported(const std::vector<NvccFlag>& flags) {
     if (flag.use == NvccFlag::Use::other_output) {
       throw InputError(fmt::format("nvcc's --{} does not apply: gridlock builds a whole program", flag.name));
     }
-    if (flag.use == NvccFlag::Use::relocatable) {
-      throw Unsupported(
-          fmt::format("--{} is not supported: device code is not linked across files (-rdc=true). Try without it; a "
-                      "cooperative launch does not need it",
-                      flag.name));
-    }
   }
-  std::ranges::for_each(values_of(flags, "library"), require_no_need_of_gpu);
 }
 
 /// The name that nvcc gets. An odd name goes into a file instead, where messages and line information still follow it.
@@ -166,6 +159,10 @@ std::string Nvcc::recipe() const {
   return fmt::format("{}", fmt::join(parts, "\n"));
 }
 
+bool Nvcc::links_device_code() const {
+  return std::ranges::count(flags_, NvccFlag::Use::relocatable, &NvccFlag::use) != 0;
+}
+
 std::vector<std::string> Nvcc::command(bool is_link) const {
   const std::string code = request_.gpu ? "sm_" + architecture_of(*request_.gpu) : "compute_" + architecture_.ptx;
   std::vector<std::string> words{nvcc_, fmt::format("-gencode=arch=compute_{},code={}", architecture_.ptx, code)};
@@ -173,8 +170,11 @@ std::vector<std::string> Nvcc::command(bool is_link) const {
   if (!request_.gpu) {
     append(words, {"--no-compress", "--cudart=none", "--cudadevrt=none"});
     if (!has_flag("device-debug")) words.emplace_back("-lineinfo");
-    if (!has_flag("debug")) words.emplace_back("-Xcompiler=-g1");  // For the lines of the host's own calls.
+    // The check of the host names its lines, and sees its atomics as calls.
+    if (!has_flag("debug")) words.emplace_back("-Xcompiler=-g1");
+    words.emplace_back("-Xcompiler=-fno-inline-atomics");
   }
+  if (links_device_code()) words.emplace_back("-rdc=true");
   for (const NvccFlag& flag : flags_) {
     const bool is_wanted = flag.use == NvccFlag::Use::passed || (flag.use == NvccFlag::Use::compile_only && !is_link);
     if (!is_wanted || flag.name == "library") continue;
@@ -183,12 +183,11 @@ std::vector<std::string> Nvcc::command(bool is_link) const {
   }
   if (!is_link) return words;
   for (const std::string& library : values_of(flags_, "library")) {
-    const bool is_driver_for_gpu = request_.gpu && library == "cuda";
-    if (is_driver_for_gpu || !is_cuda_runtime(library)) words.push_back("-l" + library);
+    if (request_.gpu ? !is_cuda_runtime(library) : !has_stand_in(library)) words.push_back("-l" + library);
   }
-  words.emplace_back("--no-device-link");
+  if (!links_device_code()) words.emplace_back("--no-device-link");
   // With the newer tags, LD_LIBRARY_PATH comes before the path that is built in.
-  if (!request_.gpu) append(words, {"-lgridlock_cudart", "-Xlinker=--enable-new-dtags"});
+  if (!request_.gpu) append(words, {"-lgridlock_cudart", "-latomic", "-Xlinker=--enable-new-dtags"});
   return words;
 }
 
@@ -231,6 +230,14 @@ Nvcc::Output Nvcc::build(const fs::path& folder) const {
     output.warnings += run(compile, folder, "compile " + source);
     std::ranges::copy_if(files_in_rule(read_source_file(stem + ".d").value_or("")), std::back_inserter(output.inputs),
                          [&](const fs::path& file) { return file != name && file != fs::absolute(source); });
+  }
+  // nvcc links no device code in a call that has --cudart=none.
+  if (links_device_code() && !request_.gpu) {
+    std::vector<std::string> device_link = link;
+    std::erase(device_link, "--cudart=none");
+    link.push_back(folder / "linked.o");
+    append(device_link, {"--device-link", "-o", link.back()});
+    output.warnings += run(device_link, folder, "link the device code");
   }
   append(link, {"-o", output.executable});
   output.warnings += run(link, folder, "link the program");

@@ -31,6 +31,7 @@ class Nvcc {
   [[nodiscard]] Output build(const std::filesystem::path& folder) const;
 
  private:
+  [[nodiscard]] bool links_device_code() const;
   [[nodiscard]] std::vector<std::string> command(bool is_link) const;
   [[nodiscard]] std::string run(std::vector<std::string> words, const std::filesystem::path& folder,
                                 const std::string& task) const;

@@ -26,7 +26,7 @@ struct FlagGroup {
 };
 
 // Any other flag that nvcc's --help lists is passed on.
-constexpr std::array<FlagGroup, 8> kFlagGroups{{
+constexpr std::array<FlagGroup, 9> kFlagGroups{{
     // These need no nvcc to be recognized, or its help leaves them out.
     {true, Use::passed,
      "library/l define-macro/D undefine-macro/U include-path/I library-path/L optimize/O std machine/m threads/t "
@@ -37,7 +37,8 @@ constexpr std::array<FlagGroup, 8> kFlagGroups{{
      "gpu-architecture/arch gpu-code/code generate-code/gencode cudart cudadevrt compress-mode fatbin-options/Xfatbin"},
     {false, Use::replaced, "generate-line-info/lineinfo no-compress no-device-link/nodlink link device-w/dw"},
     {true, Use::relocatable, "relocatable-device-code/rdc"},
-    {false, Use::relocatable, "device-c/dc device-link/dlink dlink-time-opt/dlto lto extensible-whole-program/ewp"},
+    {false, Use::relocatable, "dlink-time-opt/dlto lto extensible-whole-program/ewp"},
+    {false, Use::other_output, "device-c/dc device-link/dlink"},
     {true, Use::other_output, "output-file/o output-directory/odir dependency-output/MF dependency-target-name/MT"},
     {false, Use::other_output,
      "compile/c ptx cubin fatbin cuda preprocess/E lib run dryrun generate-dependencies/M "

@@ -16,7 +16,7 @@ function(add_checked_program target)
   foreach(source IN LISTS ARGN)
     get_filename_component(name ${source} NAME_WE)
     add_custom_command(OUTPUT ${name}.o
-      COMMAND ${GRIDLOCK_NVCC} -std=c++20 -lineinfo -Xcompiler=-g1 ${${name}_flags} -I${PROJECT_SOURCE_DIR}/tests/cli/cuda
+      COMMAND ${GRIDLOCK_NVCC} -std=c++20 -lineinfo -Xcompiler=-g1,-fno-inline-atomics ${${name}_flags} -I${PROJECT_SOURCE_DIR}/tests/cli/cuda
         -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.o -MMD -MF ${name}.d
       DEPENDS ${source}
       DEPFILE ${name}.d
@@ -25,7 +25,7 @@ function(add_checked_program target)
   endforeach()
   add_executable(${target} ${objects})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
-  target_link_libraries(${target} PRIVATE gridlock_cudart Threads::Threads)
+  target_link_libraries(${target} PRIVATE gridlock_cudart atomic Threads::Threads)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${checked_programs})
   add_dependencies(gridlock_cli_tests ${target})
 endfunction()
