@@ -2,10 +2,17 @@
 
 #include <fatbinary_section.h>
 #include <fmt/core.h>
+#include <lz4.h>
+#include <zstd.h>
 
 #include <cstdint>
+#include <cstring>
+#include <vector>
 
 #include "gridlock/vocabulary.hpp"
+#include "sim/ptx/linking/device_runtime.hpp"
+#include "sim/ptx/linking/linker.hpp"
+#include "sim/ptx/syntax/limits.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
@@ -29,11 +36,14 @@ struct EntryHeader {
   std::uint32_t name_offset;
   std::uint32_t name_bytes;
   std::uint64_t flags;
+  std::uint64_t reserved;
+  std::uint64_t expanded_bytes;
 };
 
 constexpr std::uint32_t kFatbinMagic = 0xba55ed50;
 constexpr std::uint16_t kPtxEntry = 1;
-constexpr std::uint64_t kCompressed = 0x2000 | 0x8000;  // With LZ4, or with Zstandard.
+constexpr std::uint64_t kCompressedByLz4 = 0x2000;
+constexpr std::uint64_t kCompressedByZstd = 0x8000;
 constexpr std::uint64_t kArchitectureSpecific = 0x100000;
 
 void require_intact(bool is_intact) {
@@ -48,13 +58,16 @@ Header header_at(std::string_view bytes) {
   return header;
 }
 
-std::string_view entries_of(const void* wrapper) {
-  const auto* control = static_cast<const __fatBinC_Wrapper_t*>(wrapper);
-  require_intact(control->magic == FATBINC_MAGIC);
-  const auto* start = reinterpret_cast<const char*>(control->data);
-  const auto header = header_at<FatbinHeader>({start, sizeof(FatbinHeader)});
-  require_intact(header.magic == kFatbinMagic);
-  return {start + header.header_bytes, header.entries_bytes};
+/// It stops at the first byte that differs, so it never reads past the end of a short text.
+bool starts_with_magic(const void* image, std::uint32_t magic) {
+  return std::strncmp(static_cast<const char*>(image), reinterpret_cast<const char*>(&magic), sizeof magic) == 0;
+}
+
+/// The program gives no size with a fatbin in its memory, so the header's is trusted.
+std::string_view whole_fatbin(const void* start) {
+  const auto header = header_at<FatbinHeader>({static_cast<const char*>(start), sizeof(FatbinHeader)});
+  require_intact(header.magic == kFatbinMagic && header.entries_bytes <= ~std::uint32_t{0});
+  return {static_cast<const char*>(start), header.header_bytes + header.entries_bytes};
 }
 
 /// 0 if the device cannot run the entry. compute_90a comes before compute_90.
@@ -78,34 +91,86 @@ std::string ptxas_options_in(std::string_view header) {
   return std::string(header.substr(options.offset, options.bytes));
 }
 
-}  // namespace
+std::string expanded(const EntryHeader& entry, std::string_view payload) {
+  if ((entry.flags & (kCompressedByLz4 | kCompressedByZstd)) == 0) return std::string(payload);
+  require_intact(entry.compressed_bytes <= payload.size() && entry.compressed_bytes <= LZ4_MAX_INPUT_SIZE);
+  if (entry.expanded_bytes > ptx::kMaxTextBytes) {
+    throw InputError(fmt::format("a source file's PTX is over the limit of {} MiB", ptx::kMaxTextBytes >> 20));
+  }
+  std::string text(entry.expanded_bytes, '\0');
+  const std::size_t bytes =
+      (entry.flags & kCompressedByZstd) != 0
+          ? ZSTD_decompress(text.data(), text.size(), payload.data(), entry.compressed_bytes)
+          : static_cast<std::size_t>(LZ4_decompress_safe(
+                payload.data(), text.data(), static_cast<int>(entry.compressed_bytes), static_cast<int>(text.size())));
+  require_intact(bytes == text.size());
+  return text;
+}
 
-ModuleText ptx_of_fatbin(const void* wrapper, unsigned compute_capability) {
-  ModuleText best;
+std::optional<DeviceCode> code_in_fatbin(std::string_view fatbin, unsigned compute_capability) {
+  const auto header = header_at<FatbinHeader>(fatbin);
+  require_intact(header.header_bytes <= fatbin.size() && header.entries_bytes <= fatbin.size() - header.header_bytes);
+  std::string_view best;
   unsigned best_preference = 0;
-  bool saw_compressed = false;
-  for (std::string_view rest = entries_of(wrapper); !rest.empty();) {
+  for (std::string_view rest = fatbin.substr(header.header_bytes, header.entries_bytes); !rest.empty();) {
     const auto entry = header_at<EntryHeader>(rest);
     require_intact(entry.header_bytes >= sizeof entry && entry.header_bytes <= rest.size() &&
                    entry.payload_bytes <= rest.size() - entry.header_bytes);
-    const std::string_view header = rest.substr(0, entry.header_bytes);
-    const std::string_view payload = rest.substr(entry.header_bytes, entry.payload_bytes);
-    rest.remove_prefix(entry.header_bytes + entry.payload_bytes);
-
-    const unsigned preference = preference_for(entry, compute_capability);
-    if (preference <= best_preference) continue;
-    if ((entry.flags & kCompressed) != 0) {
-      saw_compressed = true;
-    } else {
-      best = {.ptx = payload.substr(0, payload.find('\0')), .ptxas_options = ptxas_options_in(header)};
+    if (const unsigned preference = preference_for(entry, compute_capability); preference > best_preference) {
+      best = rest.substr(0, entry.header_bytes + entry.payload_bytes);
       best_preference = preference;
     }
+    rest.remove_prefix(entry.header_bytes + entry.payload_bytes);
   }
-  if (best_preference != 0) return best;
-  throw InputError(
-      fmt::format("a source file of the program contains {0} PTX that an sm_{1} device can run; use `gridlock build`, "
-                  "or compile each with `-gencode=arch=compute_{1},code=compute_{1} --no-compress`",
-                  saw_compressed ? "only compressed" : "no", compute_capability));
+  if (best.empty()) return std::nullopt;
+  const auto entry = header_at<EntryHeader>(best);
+  std::string text = expanded(entry, best.substr(entry.header_bytes));
+  text.resize(std::min(text.find('\0'), text.size()));
+  return DeviceCode{.ptx = std::move(text), .ptxas_options = ptxas_options_in(best.substr(0, entry.header_bytes))};
+}
+
+/// nvlink's own output is machine code, but the program also holds the fatbin of each unit that went into it.
+std::optional<DeviceCode> code_of_linked_units(const void* const* fatbins, unsigned compute_capability) {
+  DeviceCode linked;
+  std::vector<std::string> units;
+  for (; *fatbins != nullptr; ++fatbins) {
+    std::optional<DeviceCode> unit = code_in_fatbin(whole_fatbin(*fatbins), compute_capability);
+    linked.lacks_units |= !unit;
+    if (!unit || ptx::is_nvidias_device_runtime(unit->ptx)) continue;
+    if (units.empty()) linked.ptxas_options = unit->ptxas_options;
+    units.push_back(std::move(unit->ptx));
+  }
+  if (units.empty()) return std::nullopt;
+  linked.ptx = ptx::join_units(units);
+  return linked;
+}
+
+}  // namespace
+
+std::optional<DeviceCode> code_in_image(const void* image, unsigned compute_capability) {
+  if (starts_with_magic(image, kFatbinMagic)) return code_in_fatbin(whole_fatbin(image), compute_capability);
+  if (!starts_with_magic(image, FATBINC_MAGIC))
+    return code_in_bytes(static_cast<const char*>(image), compute_capability);
+  const auto* wrapper = static_cast<const __fatBinC_Wrapper_t*>(image);
+  if (wrapper->version == FATBINC_LINK_VERSION && wrapper->filename_or_fatbins != nullptr) {
+    return code_of_linked_units(static_cast<const void* const*>(wrapper->filename_or_fatbins), compute_capability);
+  }
+  return code_in_fatbin(whole_fatbin(wrapper->data), compute_capability);
+}
+
+std::optional<DeviceCode> code_in_bytes(std::string_view image, unsigned compute_capability) {
+  if (image.starts_with("\177ELF") || image.starts_with("!<arch>")) return std::nullopt;
+  if (image.size() >= sizeof kFatbinMagic && starts_with_magic(image.data(), kFatbinMagic)) {
+    return code_in_fatbin(image, compute_capability);
+  }
+  return DeviceCode{.ptx = std::string(image.substr(0, image.find('\0')))};
+}
+
+void refuse_code_without_ptx(std::string_view what, unsigned compute_capability) {
+  throw InputError(fmt::format(
+      "{0} contains no PTX that an sm_{1} device can run, and gridlock cannot run machine code; use `gridlock "
+      "build` or `gridlock exec`, or give nvcc `-gencode=arch=compute_{1},code=compute_{1} -lineinfo`",
+      what, compute_capability));
 }
 
 }  // namespace gridlock::sim::cuda

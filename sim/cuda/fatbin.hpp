@@ -1,12 +1,27 @@
-// Finds the PTX in the container that nvcc embeds for each source file.
+// Finds the PTX in the containers that nvcc makes of device code.
 #pragma once
 
-#include "sim/device/host_services.hpp"
+#include <optional>
+#include <string>
+#include <string_view>
 
 namespace gridlock::sim::cuda {
 
-/// The PTX for the newest architecture that the device can run. `wrapper` is what the program registered.
-/// Throws InputError if there is none, or if it is compressed.
-ModuleText ptx_of_fatbin(const void* wrapper, unsigned compute_capability);
+struct DeviceCode {
+  std::string ptx{};  ///< Of one unit, or of several that are joined.
+  std::string ptxas_options{};
+  bool lacks_units = false;  ///< A unit that is linked in has no PTX for the device.
+};
+
+// Each gives the PTX for the newest architecture that the device can run, and throws InputError for damage.
+
+/// `image` is PTX, a fatbin, a cubin, or what nvcc's start-up code registers. Empty if it has no such PTX.
+std::optional<DeviceCode> code_in_image(const void* image, unsigned compute_capability);
+
+/// The same for an image whose size is known.
+std::optional<DeviceCode> code_in_bytes(std::string_view image, unsigned compute_capability);
+
+/// Throws the InputError that says how to compile `what` so that it has PTX.
+[[noreturn]] void refuse_code_without_ptx(std::string_view what, unsigned compute_capability);
 
 }  // namespace gridlock::sim::cuda

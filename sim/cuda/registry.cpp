@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "sim/cuda/fatbin.hpp"
+#include "sim/cuda/current_device.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
@@ -22,8 +22,9 @@ struct ManagedVariable {
 struct SourceModule {
   const void* fatbin_wrapper = nullptr;
   std::size_t number = 0;
-  std::string ptx{};  ///< A copy, since a shared library may be closed before the device is done.
-  std::optional<ModuleId> id{};
+  std::optional<DeviceCode> code{};  ///< A copy, since a shared library may be closed before the device is done.
+  std::map<unsigned, ModuleId> on_device{};
+  std::optional<ModuleId> first_loaded{};  ///< It has the managed variables, which all devices share.
   std::uint64_t constant_bytes = 0;
   std::vector<ManagedVariable> managed{};
 };
@@ -33,7 +34,7 @@ namespace {
 struct RegisteredKernel {
   SourceModule* module = nullptr;
   std::string name{};
-  KernelSettings settings{};
+  std::map<unsigned, KernelSettings> settings_on_device{};
 };
 
 struct RegisteredVariable {
@@ -53,10 +54,19 @@ Registry& registry() {
   return the_registry;
 }
 
+/// `what` is "kernel" or "managed variable".
+[[noreturn]] void refuse_missing(const SourceModule& module, std::string_view what, const std::string& name) {
+  if (module.code && module.code->lacks_units) {
+    refuse_code_without_ptx(fmt::format("the source file of the {} `{}`", what, name),
+                            device().limits().compute_capability);
+  }
+  throw InputError(fmt::format("the program's PTX lacks its {} `{}`; does `__CUDA_ARCH__` hide it?", what, name));
+}
+
 void bind_managed_variables(SourceModule& module, ModuleId id) {
   for (const ManagedVariable& variable : module.managed) {
     const std::optional<Pointer> base = device().find_variable(id, variable.name);
-    if (!base) throw InputError(fmt::format("the program's PTX lacks its managed variable `{}`", variable.name));
+    if (!base) refuse_missing(module, "managed variable", variable.name);
     *variable.host_pointer = address_of(*base);
     register_variable(module, address_of(*base), variable.name.c_str(), variable.bytes, /*is_constant=*/false);
   }
@@ -67,6 +77,12 @@ void bind_managed_variables(SourceModule& module, ModuleId id) {
 SourceModule& register_module(const void* fatbin_wrapper) {
   std::deque<SourceModule>& modules = registry().modules;
   return modules.emplace_back(SourceModule{.fatbin_wrapper = fatbin_wrapper, .number = modules.size() + 1});
+}
+
+SourceModule& register_module(DeviceCode code) {
+  SourceModule& module = register_module(nullptr);
+  module.code = std::move(code);
+  return module;
 }
 
 void register_kernel(SourceModule& module, const void* host_function, const char* name) {
@@ -84,14 +100,25 @@ void register_managed_variable(SourceModule& module, void** host_pointer, const 
 }
 
 ModuleId load_module(SourceModule& module) {
-  if (module.id) return *module.id;
-  const ModuleText text = ptx_of_fatbin(module.fatbin_wrapper, device().limits().compute_capability);
-  if (module.ptx.empty()) module.ptx = text.ptx;
-  const ModuleId id = device().load({.ptx = module.ptx, .ptxas_options = text.ptxas_options},
+  if (const auto found = module.on_device.find(current_device()); found != module.on_device.end()) return found->second;
+  const unsigned capability = device().limits().compute_capability;
+  if (!module.code) module.code = code_in_image(module.fatbin_wrapper, capability);
+  if (!module.code) refuse_code_without_ptx("a source file of the program", capability);
+  const ModuleId id = device().load({.ptx = module.code->ptx,
+                                     .ptxas_options = module.code->ptxas_options,
+                                     .device = current_device(),
+                                     .twin = module.first_loaded},
                                     fmt::format("embedded-{}.ptx", module.number));
-  module.id = id;
-  bind_managed_variables(module, id);
+  module.on_device[current_device()] = id;
+  if (!module.first_loaded) {
+    module.first_loaded = id;
+    bind_managed_variables(module, id);
+  }
   return id;
+}
+
+void unregister_kernel(const void* host_function) {
+  registry().kernels.erase(host_function);
 }
 
 cudaError_t kernel_error(const void* host_function) {
@@ -103,11 +130,8 @@ LoadedKernel kernel_at(const void* host_function) {
   if (const cudaError_t error = kernel_error(host_function); error != cudaSuccess) fail(error);
   RegisteredKernel& kernel = registry().kernels.at(host_function);
   const std::optional<KernelId> id = device().find_kernel(load_module(*kernel.module), kernel.name);
-  if (!id) {
-    throw InputError(
-        fmt::format("the program's PTX lacks its kernel `{}`; does `__CUDA_ARCH__` hide it?", kernel.name));
-  }
-  return {*id, device().facts(*id), kernel.settings, kernel.module->constant_bytes};
+  if (!id) refuse_missing(*kernel.module, "kernel", kernel.name);
+  return {*id, device().facts(*id), kernel.settings_on_device[current_device()], kernel.module->constant_bytes};
 }
 
 Symbol symbol_at(const void* host_variable) {
@@ -121,11 +145,10 @@ Symbol symbol_at(const void* host_variable) {
 
 void reset_modules() {
   for (SourceModule& module : registry().modules) {
-    // The host holds on to the addresses of managed variables.
-    if (module.managed.empty()) module.id.reset();
+    module.on_device.erase(current_device());
   }
   for (auto& [host_function, kernel] : registry().kernels) {
-    kernel.settings = {};
+    kernel.settings_on_device.erase(current_device());
   }
 }
 

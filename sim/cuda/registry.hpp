@@ -1,4 +1,5 @@
-// The kernels and variables that nvcc's start-up code registers. Their module is loaded when one is first used.
+// The kernels and variables that nvcc's start-up code or the driver API registers. Their module is loaded on a device
+// when one is first used there.
 #pragma once
 
 #include <driver_types.h>
@@ -6,15 +7,17 @@
 #include <cstdint>
 #include <optional>
 
+#include "sim/cuda/fatbin.hpp"
 #include "sim/device/work.hpp"
 
 namespace gridlock::sim::cuda {
 
-/// The device code of one source file.
+/// The device code of one source file, or of several that are linked.
 struct SourceModule;
 
 // These do not need the device.
 SourceModule& register_module(const void* fatbin_wrapper);
+SourceModule& register_module(DeviceCode code);
 void register_kernel(SourceModule& module, const void* host_function, const char* name);
 void register_variable(SourceModule& module, const void* host_variable, const char* name, std::uint64_t bytes,
                        bool is_constant);
@@ -22,7 +25,11 @@ void register_variable(SourceModule& module, const void* host_variable, const ch
 /// The host reaches a managed variable through `host_pointer`, which is set when the module is loaded.
 void register_managed_variable(SourceModule& module, void** host_pointer, const char* name, std::uint64_t bytes);
 
+/// On the current device, as is all below.
 ModuleId load_module(SourceModule& module);
+
+/// Its kernels can no longer be launched.
+void unregister_kernel(const void* host_function);
 
 /// What the program has set for a kernel.
 struct KernelSettings {
@@ -53,7 +60,7 @@ struct Symbol {
 
 Symbol symbol_at(const void* host_variable);
 
-/// Kernels lose their settings, and variables start again from their initial values.
+/// Kernels lose their settings, and variables start again from their initial values. Managed ones keep theirs.
 void reset_modules();
 
 }  // namespace gridlock::sim::cuda

@@ -32,11 +32,11 @@ Pointer DeviceMemory::allocate(Allocation allocation, AddressSpace& space) {
     throw sim::Unsupported(
         fmt::format("an allocation of {} bytes is not supported: the limit is 4 GiB", allocation.bytes));
   }
-  if (next_ + kMaxRegionBytes >= ptx::start_of(ptx::Area::shared)) {
+  if (next_ + kMaxRegionBytes >= kFirstReservedAddress) {
     throw sim::Unsupported(fmt::format("more than {} allocations in one run are not supported", allocations_.size()));
   }
   const RegionId region = next_region();
-  if (allocation.kind != MemoryKind::registered) {
+  if (allocation.base == 0) {
     allocation.base = next_ + allocation.skew;
     next_ += (allocation.bytes / ptx::kAllocationMargin + 3) * ptx::kAllocationMargin;
   }

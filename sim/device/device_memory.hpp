@@ -10,6 +10,9 @@
 
 namespace gridlock::sim {
 
+/// From here up to shared memory's area, addresses are for a program to reserve and map by itself.
+constexpr Pointer kFirstReservedAddress = 0x3800'0000'0000;
+
 class DeviceMemory {
  public:
   explicit DeviceMemory(ptx::GlobalWindows& windows) : windows_(windows) {}

@@ -4,15 +4,19 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace gridlock::sim {
 
 struct ModuleText {
-  std::string_view ptx{};
+  std::string_view ptx{};       ///< It may hold several units, as `ptx::join_units` makes it.
   std::string ptxas_options{};  ///< As nvcc stored them, such as "-O1 -maxrregcount=64".
   unsigned device = 0;          ///< Where its variables lie.
+
+  /// An earlier module of the same text, whose managed variables this one shares.
+  std::optional<std::uint32_t> twin{};
 };
 
 /// What ptxas gives a kernel, which PTX alone does not say.

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "sim/ptx/edits/edits.hpp"
+#include "sim/ptx/linking/linker.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -35,19 +36,27 @@ bool uses_heap(const ptx::Program& program) {
 
 ModuleId Modules::load(ModuleText text, std::string name, AddressSpace& space) {
   const auto number = static_cast<ModuleId>(modules_.size());
-  ptx::LoadedModule& module = modules_.emplace_back(ptx::LoadedModule{ptx::parse(text.ptx, std::move(name)), number});
+  ptx::LoadedModule& module =
+      modules_.emplace_back(ptx::LoadedModule{ptx::parse_and_link(text.ptx, std::move(name)), number});
   bytes_read_ += text.ptx.size();
-  texts_.push_back(std::move(text));
+  const ModuleText& kept = texts_.emplace_back(std::move(text));
   apply_edits_to(module.syntax);
   std::uint64_t constant_bytes = 0;
   for (const ptx::Variable& variable : module.syntax.variables) {
     Pointer& address = module.addresses.emplace_back();
-    if (variable.is_extern || (variable.space != ptx::Space::global && variable.space != ptx::Space::constant)) {
+    if (variable.is_extern() || (variable.space != ptx::Space::global && variable.space != ptx::Space::constant)) {
+      continue;
+    }
+    if (variable.is_managed && kept.twin) {
+      address = at(*kept.twin).addresses.at(module.addresses.size() - 1);
       continue;
     }
     const Variable shown = ptx::describe(variable);
-    Allocation allocation{
-        .kind = kind_of(variable), .bytes = variable.bytes, .name = shown.name, .element = shown.element};
+    Allocation allocation{.kind = kind_of(variable),
+                          .bytes = variable.bytes,
+                          .name = shown.name,
+                          .element = shown.element,
+                          .device = kept.device};
     // Each `__device__` variable is aligned like an allocation, but `__constant__` variables are packed.
     if (allocation.kind == MemoryKind::constant) {
       const std::uint64_t start = (constant_bytes + variable.alignment - 1) / variable.alignment * variable.alignment;
@@ -57,7 +66,7 @@ ModuleId Modules::load(ModuleText text, std::string name, AddressSpace& space) {
     address = memory_.allocate(std::move(allocation), space);
   }
   for (std::size_t index = 0; index < module.addresses.size(); ++index) {
-    initialise(module, index, space);
+    if (!module.syntax.variables[index].is_managed || !kept.twin) initialise(module, index, space);
   }
   return number;
 }

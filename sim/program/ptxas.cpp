@@ -11,6 +11,7 @@
 #include "sim/os/process.hpp"
 #include "sim/os/temporary_folder.hpp"
 #include "sim/os/toolkit.hpp"
+#include "sim/ptx/linking/linker.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -29,8 +30,12 @@ std::optional<unsigned> number_after(std::string_view log, std::string_view befo
 /// From "Compiling entry function 'NAME'" and "Used 14 registers", and "Function properties for NAME\n  8 bytes stack".
 std::optional<KernelResources> resources_in(std::string_view log, const std::string& kernel) {
   constexpr std::string_view kFunction = "Function properties for ";
+  // nvlink's count includes the functions that the kernel calls in other units.
+  const std::size_t linked = log.find(fmt::format("{}'{}'", kFunction, kernel));
   const std::optional<unsigned> registers =
-      number_after(log, "Used ", log.find(fmt::format("entry function '{}'", kernel)));
+      linked != std::string_view::npos
+          ? number_after(log, "used ", linked)
+          : number_after(log, "Used ", log.find(fmt::format("entry function '{}'", kernel)));
   if (!registers) return std::nullopt;
   KernelResources resources{.registers = *registers};
   for (std::size_t at = log.find(kFunction); at != std::string_view::npos; at = log.find(kFunction, at)) {
@@ -40,31 +45,57 @@ std::optional<KernelResources> resources_in(std::string_view log, const std::str
   return resources;
 }
 
+using Command = std::vector<std::string>;
+
+bool is_relocatable(const ModuleText& module) {
+  return module.ptxas_options.find("--compile-only") != std::string::npos || ptx::units_of(module.ptx).size() > 1;
+}
+
+/// ptxas compiles one kernel of a whole program. Relocatable code is compiled whole, and then linked.
+std::vector<Command> commands_for(const fs::path& ptxas, const ModuleText& module, const std::string& kernel,
+                                  const std::string& architecture, const fs::path& folder) {
+  const fs::path toolkit = fs::canonical(ptxas).parent_path().parent_path();
+  std::vector<Command> commands;
+  Command link{toolkit / "bin/nvlink", "-v", "-arch",         architecture, "-o", folder / "cubin", "-L",
+               toolkit / "lib64",      "-L", toolkit / "lib", "-lcudadevrt"};
+  for (const std::string_view unit : ptx::units_of(module.ptx.substr(0, module.ptx.find('\0')))) {
+    const std::string stem = folder / std::to_string(commands.size());
+    write_file(stem + ".ptx", unit);
+    Command& command =
+        commands.emplace_back(Command{ptxas, "-v", "-arch", architecture, stem + ".ptx", "-o", stem + ".cubin"});
+    std::istringstream options(module.ptxas_options);
+    std::copy_if(std::istream_iterator<std::string>(options), {}, std::back_inserter(command),
+                 [](const std::string& option) { return option != "--compile-only"; });
+    command.push_back(is_relocatable(module) ? "--compile-only" : "--entry=" + kernel);
+    link.push_back(stem + ".cubin");
+  }
+  if (is_relocatable(module)) commands.push_back(std::move(link));
+  return commands;
+}
+
 std::string ptxas_log(const fs::path& ptxas, const ModuleText& module, const std::string& kernel, unsigned capability) {
-  const std::string_view ptx = module.ptx;
   const std::string architecture = "sm_" + architecture_of(capability);
-  const std::string key = fmt::format("{} {} {} {} {} {} {}", ptxas.string(), fs::file_size(ptxas),
-                                      fs::last_write_time(ptxas).time_since_epoch().count(), architecture, kernel,
-                                      quick_hash(ptx), module.ptxas_options);
+  const std::string key =
+      fmt::format("{} {} {} {} {} {} {}", ptxas.string(), fs::file_size(ptxas),
+                  fs::last_write_time(ptxas).time_since_epoch().count(), architecture,
+                  is_relocatable(module) ? "" : kernel, quick_hash(module.ptx), module.ptxas_options);
   const std::string name = quick_hash(key) + ".ptxas";
   const Cache cache;
   if (std::optional<std::string> log = cache.read(name)) return *std::move(log);
 
   const TemporaryFolder scratch;
-  const fs::path source = scratch.path() / "module.ptx";
-  write_file(source, ptx.substr(0, ptx.find('\0')));
-  Process process{
-      .command = {ptxas, "-v", "-arch", architecture, "--entry", kernel, source, "-o", scratch.path() / "cubin"},
-      .time_limit = std::chrono::minutes(2)};
-  std::istringstream options(module.ptxas_options);
-  std::copy(std::istream_iterator<std::string>(options), {}, std::back_inserter(process.command));
-  const ProcessResult result = run_process(process);
-  std::string log = result.succeeded() ? result.output.text + result.errors.text : "";
-  // A refusal is kept too, or every schedule would ask again.
-  if (result.ending == ProcessResult::Ending::exited) {
-    write_file(scratch.path() / name, log);
-    cache.store(name, scratch.path() / name);
+  std::string log;
+  for (const Command& command : commands_for(ptxas, module, kernel, architecture, scratch.path())) {
+    const ProcessResult result = run_process({.command = command, .time_limit = std::chrono::minutes(2)});
+    if (result.ending != ProcessResult::Ending::exited) return "";
+    log += result.output.text + result.errors.text;
+    if (result.succeeded()) continue;
+    log.clear();
+    break;
   }
+  // A refusal is kept too, or every schedule would ask again.
+  write_file(scratch.path() / name, log);
+  cache.store(name, scratch.path() / name);
   return log;
 }
 

@@ -17,7 +17,7 @@ struct Specifiers {
   Type type = Type::b64;
   unsigned width = 1;
   std::optional<unsigned> alignment{};
-  bool is_extern = false;
+  Linkage linkage = Linkage::internal;
   bool is_managed = false;
   bool is_opaque = false;
   bool is_parameter = false;
@@ -113,13 +113,13 @@ std::optional<std::uint32_t> redeclared_variable(const Reading& reading, const V
   if (reading.names.depth() != 0 || earlier == nullptr || earlier->range || !earlier->symbol) return std::nullopt;
   const Symbol symbol = *earlier->symbol;
   if (symbol.kind != Symbol::Kind::module_variable) return std::nullopt;
-  if (!variable.is_extern && !reading.module.variables[symbol.index].is_extern) return std::nullopt;
+  if (!variable.is_extern() && !reading.module.variables[symbol.index].is_extern()) return std::nullopt;
   return symbol.index;
 }
 
 Symbol add_variable(Reading& reading, Function* function, Binding binding, const Variable& variable) {
   if (const std::optional<std::uint32_t> index = redeclared_variable(reading, variable)) {
-    if (!variable.is_extern) reading.module.variables[*index] = variable;
+    if (!variable.is_extern()) reading.module.variables[*index] = variable;
     return {Symbol::Kind::module_variable, *index};
   }
   const bool in_module = function == nullptr || variable.space == Space::global || variable.space == Space::constant;
@@ -149,12 +149,12 @@ Operand declare_variable(Reading& reading, Function* function, const Specifiers&
                           .type = specifiers.type,
                           .bytes = layout.bytes_from(0),
                           .alignment = specifiers.alignment.value_or(bytes_of(specifiers.type) * specifiers.width),
-                          .is_extern = specifiers.is_extern,
+                          .linkage = specifiers.linkage,
                           .is_managed = specifiers.is_managed,
                           .line = line};
   const Symbol symbol = add_variable(reading, function, binding, variable);
   if (lexer.accept("=")) {
-    if ((space != Space::global && space != Space::constant) || specifiers.is_extern || binding.range) {
+    if ((space != Space::global && space != Space::constant) || variable.is_extern() || binding.range) {
       lexer.fail(line, "only one .global or .const variable that is not .extern can have an initial value");
     }
     if (specifiers.is_opaque) {
@@ -191,12 +191,17 @@ Operand declare_one(Reading& reading, Function* function, const Specifiers& spec
 
 }  // namespace
 
-bool read_linkage(Lexer& lexer) {
-  bool is_extern = false;
+Linkage read_linkage(Lexer& lexer) {
+  Linkage linkage = Linkage::internal;
   while (lexer.at(".extern") || lexer.at(".visible") || lexer.at(".weak") || lexer.at(".common")) {
-    is_extern |= lexer.take().text == ".extern";
+    const std::string_view word = lexer.take().text;
+    if (word == ".extern" || linkage == Linkage::external) {
+      linkage = Linkage::external;
+    } else {
+      linkage = word == ".visible" ? Linkage::visible : Linkage::weak;
+    }
   }
-  return is_extern;
+  return linkage;
 }
 
 bool read_attributes(Lexer& lexer) {
@@ -219,9 +224,9 @@ bool at_declaration(const Lexer& lexer) {
   return lexer.at(".reg") || space_named(lexer.peek().text);
 }
 
-void read_declaration(Reading& reading, Function* function, bool is_extern) {
+void read_declaration(Reading& reading, Function* function, Linkage linkage) {
   Specifiers specifiers = read_specifiers(reading.lexer);
-  specifiers.is_extern = is_extern;
+  specifiers.linkage = linkage;
   do {
     declare_one(reading, function, specifiers);
   } while (reading.lexer.accept(","));

@@ -8,7 +8,7 @@
 namespace gridlock::ptx::syntax {
 
 /// Passes over `.visible` and its like, and returns whether one was `.extern`.
-bool read_linkage(Lexer& lexer);
+Linkage read_linkage(Lexer& lexer);
 
 /// Passes over an `.attribute(...)` if one is next, and returns whether it has `.managed`.
 bool read_attributes(Lexer& lexer);
@@ -16,7 +16,7 @@ bool read_attributes(Lexer& lexer);
 bool at_declaration(const Lexer& lexer);
 
 /// Up to and with its semicolon. `function` is null outside one.
-void read_declaration(Reading& reading, Function* function, bool is_extern);
+void read_declaration(Reading& reading, Function* function, Linkage linkage);
 
 /// A list in parentheses, if one is next. Each is declared in the current scope.
 std::vector<Operand> read_parameters(Reading& reading, Function& function);

@@ -105,9 +105,9 @@ class BodyReader {
     } else if (lexer_.at(Token::Kind::end)) {
       lexer_.fail_expecting("the rest of " + in_quotes(function_.name));
     } else if (!lexer_.accept(";") && !reading_.accept_file_or_pragma()) {
-      const bool is_extern = read_linkage(lexer_);
+      const Linkage linkage = read_linkage(lexer_);
       if (!at_declaration(lexer_)) lexer_.fail_expecting("an instruction, a declaration or `}`");
-      read_declaration(reading_, &function_, is_extern);
+      read_declaration(reading_, &function_, linkage);
     }
   }
 
@@ -203,9 +203,9 @@ Token name_after_results(Lexer look_ahead) {
 
 }  // namespace
 
-void read_function(Reading& reading) {
+void read_function(Reading& reading, Linkage linkage) {
   Lexer& lexer = reading.lexer;
-  Function function{.is_kernel = lexer.take().text == ".entry"};
+  Function function{.is_kernel = lexer.take().text == ".entry", .linkage = linkage};
   read_attributes(lexer);
   const Token name = name_after_results(lexer);
   const std::uint32_t index = declare_function(reading, name);

@@ -8,7 +8,7 @@
 namespace gridlock::ptx::syntax {
 
 /// From its `.entry` or `.func` on.
-void read_function(Reading& reading);
+void read_function(Reading& reading, Linkage linkage);
 
 /// Reads the name of a function that is declared, and returns its index in the module.
 std::uint32_t read_function_name(Reading& reading);

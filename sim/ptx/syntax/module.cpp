@@ -92,11 +92,11 @@ void forget_positions(Module& module) {
 
 void read_definition(Reading& reading) {
   Lexer& lexer = reading.lexer;
-  const bool is_extern = read_linkage(lexer);
+  const Linkage linkage = read_linkage(lexer);
   if (lexer.at(".entry") || lexer.at(".func")) {
-    read_function(reading);
+    read_function(reading, linkage);
   } else if (at_declaration(lexer)) {
-    read_declaration(reading, nullptr, is_extern);
+    read_declaration(reading, nullptr, linkage);
   } else {
     lexer.fail_expecting("a kernel, a function or a variable");
   }

@@ -17,6 +17,9 @@ namespace gridlock::ptx {
 
 enum class Space : std::uint8_t { generic, global, constant, shared, local, param };
 
+/// Which definition a name stands for, when several units are linked.
+enum class Linkage : std::uint8_t { internal, external, visible, weak };
+
 /// Something declared, by its index.
 struct Symbol {
   enum class Kind : std::uint8_t {
@@ -44,11 +47,13 @@ struct Variable {
   Type type = Type::b8;
   std::uint64_t bytes = 0;  ///< 0 for an array with no size.
   unsigned alignment = 1;   ///< As declared, or else that of the element.
-  bool is_extern = false;
+  Linkage linkage = Linkage::internal;
   bool is_managed = false;
   std::vector<std::byte> initial{};  ///< At most `bytes`; the rest is zero.
   std::vector<Relocation> relocations{};
   unsigned line = 0;
+
+  [[nodiscard]] bool is_extern() const { return linkage == Linkage::external; }
 };
 
 struct Operand {
@@ -99,6 +104,7 @@ struct Function {
   std::string name{};
   bool is_kernel = false;
   bool has_body = false;  ///< A declaration and its later definition are one Function.
+  Linkage linkage = Linkage::internal;
   unsigned line = 0;
 
   /// Those of every nested block too. Of a range such as `%r<900>`, only the ones that are used.
