@@ -7,7 +7,7 @@
 
 namespace gridlock::ptx::syntax {
 
-/// Passes over `.visible` and its like, and returns whether one was `.extern`.
+/// Reads `.visible` and its like, if one is next.
 Linkage read_linkage(Lexer& lexer);
 
 /// Passes over an `.attribute(...)` if one is next, and returns whether it has `.managed`.

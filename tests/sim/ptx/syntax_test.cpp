@@ -210,7 +210,7 @@ TEST(PtxSyntax, LaysOutInitialValues) {
       .const .f32 reals[4] = {0.5, 0f40000000, 3};
       .common .global .u8 packed[3] = {0xFF00(0x1234), 0xFF0000(generic(reals)+4)};)");
   ASSERT_EQ(module.variables.size(), 3U);
-  EXPECT_FALSE(module.variables[0].is_extern);
+  EXPECT_FALSE(module.variables[0].is_extern());
   EXPECT_THAT(values_of<std::int16_t>(module.variables[0]), ElementsAre(1, -2, 3, 0, 5, 0));
   EXPECT_THAT(values_of<float>(module.variables[1]), ElementsAre(0.5, 2, 3, 0));
   EXPECT_THAT(values_of<std::uint8_t>(module.variables[2]), ElementsAre(0x12, 0, 0));
