@@ -18,10 +18,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 add_library(gridlock_cudart SHARED ${sources})
 gridlock_compile_by_folder(gridlock_cudart)
 
-add_library(gridlock_cudart_per_thread OBJECT api/stream_calls.cpp)
+add_library(gridlock_cudart_per_thread OBJECT api/stream_calls.cpp driver/stream_calls.cpp)
 target_compile_definitions(gridlock_cudart_per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM)
 
 include(Generate.cmake)
+include(driver/Tables.cmake)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/generated.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_sources(gridlock_cudart PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR}/generated.cpp $<TARGET_OBJECTS:gridlock_cudart_per_thread>)
@@ -52,7 +53,7 @@ target_link_libraries(gridlock_cudart PRIVATE Eigen3::Eigen ${libbacktrace} ${CM
 # process.cpp and call_site.cpp explain the wraps.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(gridlock_cudart PRIVATE
-  LINKER:--version-script=${exports} LINKER:--no-undefined LINKER:-z,nodelete
+  LINKER:--version-script=${exports} LINKER:--no-undefined LINKER:-z,nodelete LINKER:-Bsymbolic-functions
   LINKER:--wrap=__cxa_atexit LINKER:--wrap=__cxa_thread_atexit LINKER:--wrap=backtrace_open)
 set_target_properties(gridlock_cudart PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${exports})

@@ -11,6 +11,7 @@
 
 #include "sim/base/files.hpp"
 #include "sim/cuda/crash.hpp"
+#include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/launch.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/program/ptxas.hpp"
@@ -110,7 +111,7 @@ void finish_at_exit() {
     const InRuntime in_runtime("exit");
     process().is_exiting = true;
     report_unread_refusals();
-    if (has_device()) device().wait_for_all();
+    if (has_device()) await_all();
     flush_output();
     if (const ExitStatus status = deliver(result_so_far()); status != kClean) _exit(status);
   } catch (...) {

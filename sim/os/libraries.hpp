@@ -8,6 +8,10 @@
 
 namespace gridlock::sim {
 
+constexpr std::string_view kHowToRelink =
+    "link it again with nvcc's `-cudart=shared`, or with `-lcudart` in place of `-lcudart_static`, or delete it and "
+    "build it under `gridlock exec`";
+
 // `name` is as after -l. gridlock's runtime takes the place of a library that has a stand-in.
 bool is_cuda_runtime(std::string_view name);
 bool has_stand_in(std::string_view name);

@@ -66,6 +66,13 @@ std::string architecture_of(unsigned compute_capability) {
   return fmt::format("{}{}", compute_capability, compute_capability >= 90 ? "a" : "");
 }
 
+std::string how_to_add_release(unsigned release) {
+  if (release != 12 && release != 13) return "gridlock supports CUDA 12 and 13";
+  return fmt::format(
+      "gridlock has a runtime for CUDA {0} if it is built after `./dev nvcc {0}`, or with -DGRIDLOCK_OTHER_NVCC=PATH",
+      release);
+}
+
 fs::path find_runtime_folder() {
   fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
   std::error_code error;

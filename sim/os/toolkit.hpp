@@ -25,6 +25,9 @@ std::optional<std::filesystem::path> find_ptxas();
 /// As after sm_ or compute_: "80" for 80, and "90a" for 90, which has instructions of its own.
 std::string architecture_of(unsigned compute_capability);
 
+/// A sentence that says how gridlock gets a runtime for this major release of CUDA.
+std::string how_to_add_release(unsigned release);
+
 /// The folder that holds the runtime library: lib, beside the folder of the running program. Throws InputError.
 std::filesystem::path find_runtime_folder();
 
