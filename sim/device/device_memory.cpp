@@ -71,6 +71,16 @@ void DeviceMemory::free(RegionId region, HostCall call, AddressSpace& space) {
   unmap(allocation);
 }
 
+void DeviceMemory::revive(RegionId region, AddressSpace& space) {
+  Allocation& allocation = allocations_.at(region - kFirstBuffer);
+  allocation.freed_by.reset();
+  Region& revived = *space.find(region);
+  revived.is_freed = false;
+  revived.bytes = filled_vector(allocation.bytes, std::byte{});
+  revived.flags = filled_vector<std::uint8_t>(allocation.bytes, flag::undefined);
+  revived.pad_to_whole_words();
+}
+
 std::optional<Address> DeviceMemory::address_of(Pointer pointer) const {
   const ptx::Window* window = windows_.nearest(pointer);
   if (window == nullptr || (!window->holds(pointer) && pointer != window->base)) return std::nullopt;

@@ -24,6 +24,9 @@ class DeviceMemory {
   Pointer allocate(Allocation allocation, AddressSpace& space);
   void free(RegionId region, HostCall call, AddressSpace& space);
 
+  /// Freed device memory is there again, undefined, as at each launch of a graph that allocates it.
+  void revive(RegionId region, AddressSpace& space);
+
   /// Empty for the host's own memory. An allocation of no bytes is found by its base.
   [[nodiscard]] std::optional<Address> address_of(Pointer pointer) const;
   [[nodiscard]] bool has(RegionId region) const { return region - kFirstBuffer < allocations_.size(); }
