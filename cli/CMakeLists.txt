@@ -2,8 +2,8 @@ find_package(CLI11 2.1 REQUIRED)
 
 add_library(gridlock_commands OBJECT
   arguments.cpp baseline.cpp baseline_update.cpp build.cpp checkable.cpp complete.cpp containment.cpp diff.cpp
-  diff_page.cpp editor_text.cpp explain.cpp fuzz.cpp fuzz_report.cpp interruption.cpp learn.cpp list.cpp litmus_diff.cpp
-  litmus_run.cpp main.cpp manual.cpp output.cpp replay.cpp run.cpp sarif.cpp target.cpp trace.cpp)
+  diff_page.cpp editor_text.cpp exec.cpp explain.cpp fuzz.cpp fuzz_report.cpp interruption.cpp learn.cpp list.cpp litmus_diff.cpp
+  litmus_run.cpp main.cpp manual.cpp output.cpp replay.cpp run.cpp run_parts.cpp sarif.cpp target.cpp tool.cpp trace.cpp)
 gridlock_expose_folder(gridlock_commands)
 gridlock_compile_by_folder(gridlock_commands)
 # No time is spent here at run time, so spend little at build time.

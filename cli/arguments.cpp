@@ -10,6 +10,7 @@
 #include "cli/option_names.hpp"
 #include "gridlock/diff.hpp"
 #include "model/device.hpp"
+#include "sim/loader/variables.hpp"
 #include "sim/os/nvcc_flags.hpp"
 
 namespace gridlock::cli {
@@ -186,12 +187,19 @@ void add_bare_options(CLI::App& command, sim::BareLaunch& launch) {
   add("--dump", launch.dumps, "INDEX=FILE", "Save a buffer after the first schedule; the first --arg is 0");
 }
 
+void add_trace_option(CLI::App& command, RunCommand& run) {
+  command
+      .add_option("--trace", run.trace_file,
+                  "Where to save the first finding's schedule (default: the target's name, with .trace)")
+      ->type_name("FILE");
+}
+
 CLI::App* add_run(CLI::App& app, RunCommand& run) {
   CLI::App& command = *app.add_subcommand("run", "Check a program, a PTX kernel or a scenario under many schedules");
   command.footer(kProgramFooter);
   command
       .add_option("target", run.target.names,
-                  ".cu files, a program from `gridlock build`, a .ptx, .litmus or .kernel.cpp file, or a scenario from "
+                  ".cu or .hip files, a program, a .ptx, .litmus or .kernel.cpp file, or a scenario from "
                   "`gridlock list`")
       ->required()
       ->type_name("");
@@ -210,14 +218,28 @@ CLI::App* add_run(CLI::App& app, RunCommand& run) {
   add_machine_options(command, run.options);
   add_steps_flag(command, run.options);
   add_output_options(command, run.outputs);
-  command
-      .add_option("--trace", run.trace_file,
-                  "Where to save the first finding's schedule (default: the target's name, with .trace)")
-      ->type_name("FILE");
+  add_trace_option(command, run);
   add_selection_options(command, run);
   add_number<unsigned>(command, "--loop-bound", run.loop_bound, 0,
                        "For a litmus test's outcomes: how often a thread may jump backwards (default: 2)");
   add_bare_options(command, run.target.launch);
+  return &command;
+}
+
+CLI::App* add_exec(CLI::App& app, RunCommand& run) {
+  CLI::App& command =
+      *app.add_subcommand("exec", "Run any command, such as `make test`, and check every CUDA process under it");
+  command.footer(
+      "The command follows --, and runs once. What it builds with nvcc uses the simulator. Without --timeout, each "
+      "CUDA "
+      "process may take 120 s, and the command any time.");
+  add_search_options(command, run.options);
+  add_device_option(command, run.device);
+  add_machine_options(command, run.options);
+  add_steps_flag(command, run.options);
+  add_output_options(command, run.outputs);
+  add_trace_option(command, run);
+  add_selection_options(command, run);
   return &command;
 }
 
@@ -399,6 +421,9 @@ std::vector<std::string> own_words(const CLI::App& command, std::span<const std:
 }  // namespace
 
 Command parse_arguments(int count, const char* const* words) {
+  // The hook in the dynamic loader calls these, so the help leaves them out.
+  if (const std::string_view first = count > 3 ? words[1] : ""; first == sim::kAsNvcc || first == sim::kAsLinker)
+    return ToolCommand{.is_nvcc = first == sim::kAsNvcc, .file = words[2], .words = {words + 3, words + count}};
   CLI::App app(
       "gridlock runs GPU kernels on a CPU, picks their schedules, and explains each race, hang and misused barrier.",
       "gridlock");
@@ -406,6 +431,7 @@ Command parse_arguments(int count, const char* const* words) {
   app.require_subcommand(0, 1);
   app.footer("Exit status: 0 clean, 1 findings, 2 bad input or usage, 3 inconclusive, 4 an error in gridlock.");
   RunCommand run;
+  RunCommand exec;
   BuildCommand build;
   ReplayCommand replay;
   DiffCommand diff;
@@ -414,6 +440,7 @@ Command parse_arguments(int count, const char* const* words) {
   ExplainCommand explain;
   LearnCommand learn;
   const CLI::App* run_command = add_run(app, run);
+  const CLI::App* exec_command = add_exec(app, exec);
   const CLI::App* build_command = add_build(app, build);
   const CLI::App* replay_command = add_replay(app, replay);
   const CLI::App* diff_command = add_diff(app, diff);
@@ -428,6 +455,10 @@ Command parse_arguments(int count, const char* const* words) {
   if (name == "--print-man-page") return ManualCommand{syntax_of_program(app)};
   if (name == "--complete") return CompleteCommand{syntax_of_program(app), {own.begin() + 1, own.end()}};
   if (name == "run") own = own_words(*run_command, own, run.target.nvcc_flags, &run.target.arguments);
+  if (const auto dashes = std::ranges::find(own, "--"); name == "exec" && dashes != own.end()) {
+    exec.target.arguments.assign(dashes + 1, own.end());
+    own.erase(dashes, own.end());
+  }
   if (name == "build") own = own_words(*build_command, own, build.nvcc_flags, nullptr);
   if (name == "diff") own = own_words(*diff_command, own, diff.target.nvcc_flags, &diff.target.arguments);
   std::ranges::reverse(own);  // As CLI11 takes them.
@@ -437,6 +468,7 @@ Command parse_arguments(int count, const char* const* words) {
     return app.exit(error) == 0 ? ExitStatus::clean : ExitStatus::bad_input;
   }
   if (run_command->parsed()) return run;
+  if (exec_command->parsed()) return ExecCommand{.run = exec, .has_timeout = exec_command->count("--timeout") != 0};
   if (build_command->parsed()) return build;
   if (replay_command->parsed()) return replay;
   if (diff_command->parsed()) return diff;

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "sim/report/findings.hpp"
 #include "sim/report/phrases.hpp"
 #include "sim/search/search.hpp"
 
@@ -35,6 +38,14 @@ sim::SearchReport BaselineUpdate::search_to_the_end(sim::SearchReport first, sim
     options.baseline = std::move(fingerprints);
     report = sim::search(target);
   }
+}
+
+void BaselineUpdate::set_aside(sim::SearchReport& only) {
+  found_.findings = std::exchange(only.findings, {});
+  found_.warnings = std::exchange(only.warnings, {});
+  only.explained.clear();
+  only.suppressed += found_.findings.size() + found_.warnings.size();
+  sim::settle_verdict(only);
 }
 
 std::string BaselineUpdate::write(const Report& last, const Options& options) {

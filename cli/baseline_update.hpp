@@ -17,6 +17,9 @@ class BaselineUpdate {
   /// hides those behind it. Returns the last report.
   sim::SearchReport search_to_the_end(sim::SearchReport first, sim::Target& target, Options& options);
 
+  /// For a check that cannot be repeated. Moves its findings and warnings to `found`.
+  void set_aside(sim::SearchReport& only);
+
   /// All that those searches have found.
   [[nodiscard]] Report& found() { return found_; }
 

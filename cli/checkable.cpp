@@ -67,14 +67,16 @@ Checkable prepare_scenario(Target target) {
 }
 
 sim::HostProgram built_program(const sim::Build& build, const Target& target, int output) {
+  const bool may_use_files = sim::may_use_files(build.executable);
   const auto program = std::make_shared<sim::BuiltProgram>(
       sim::BuiltProgram::Settings{.command = sim::command_line(build, target.arguments),
-                                  .environment = {sim::runtime_environment_entry()},
-                                  .output = output});
+                                  .environment = sim::environment_for(build.stand_ins),
+                                  .output = output,
+                                  .may_start_processes = may_use_files});
   return {.execute = [program](const sim::RunRequest& request) { return program->run(request); },
           .briefing = [program] { return program->briefing(); },
           .follow = [program](const std::string& briefing) { program->follow(briefing); },
-          .may_use_files = sim::may_use_files(build.executable),
+          .may_use_files = may_use_files,
           .may_launch_nothing = target.may_launch_nothing};
 }
 
@@ -108,8 +110,10 @@ Checkable prepare_sources(const Target& target, std::optional<Device> device, in
 }
 
 Checkable prepare_executable(const Target& target, int output) {
-  sim::Build build{.executable = std::filesystem::absolute(target.names.front())};
-  build.own_files = sim::require_linked_for_simulator(target.names.front());
+  sim::Linkage linkage = sim::require_checkable(target.names.front());
+  sim::Build build{.executable = std::filesystem::absolute(target.names.front()),
+                   .stand_ins = std::move(linkage.stand_ins),
+                   .own_files = std::move(linkage.own)};
   build.own_files.push_back(build.executable);
   return prepare_built(target, std::move(build), output);
 }

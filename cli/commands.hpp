@@ -37,6 +37,18 @@ struct RunCommand {
   bool updates_baseline = false;
 };
 
+struct ExecCommand {
+  RunCommand run;  ///< The command is in the target's `arguments`.
+  bool has_timeout = false;
+};
+
+/// A build's call of nvcc or of a linker under `exec`.
+struct ToolCommand {
+  bool is_nvcc = false;
+  std::string file;
+  std::vector<std::string> words;
+};
+
 struct BuildCommand {
   std::vector<std::string> sources;
   std::vector<std::string> nvcc_flags;
@@ -120,13 +132,15 @@ struct CompleteCommand {
 };
 
 /// An ExitStatus alone: parsing has already printed the help, or what is wrong.
-using Command = std::variant<ExitStatus, RunCommand, BuildCommand, ReplayCommand, DiffCommand, FuzzCommand, ListCommand,
-                             ExplainCommand, LearnCommand, ManualCommand, CompleteCommand>;
+using Command = std::variant<ExitStatus, RunCommand, ExecCommand, ToolCommand, BuildCommand, ReplayCommand, DiffCommand,
+                             FuzzCommand, ListCommand, ExplainCommand, LearnCommand, ManualCommand, CompleteCommand>;
 
 Command parse_arguments(int count, const char* const* words);
 
 // These throw InputError, or sim::Unsupported.
 ExitStatus execute(const RunCommand& command);
+ExitStatus execute(const ExecCommand& command);
+ExitStatus execute(const ToolCommand& command);
 ExitStatus execute(const BuildCommand& command);
 ExitStatus execute(const ReplayCommand& command);
 ExitStatus execute(const DiffCommand& command);

@@ -11,39 +11,13 @@
 #include "cli/interruption.hpp"
 #include "cli/litmus_run.hpp"
 #include "cli/output.hpp"
+#include "cli/run_parts.hpp"
 #include "cli/shipped.hpp"
-#include "cli/trace.hpp"
-#include "sim/base/regex.hpp"
-#include "sim/report/suppression_file.hpp"
 #include "sim/report/text.hpp"
 #include "sim/targets/ranks/ranks_target.hpp"
 
 namespace gridlock::cli {
 namespace {
-
-Trace trace_of(const Checkable& checked, const Options& options, const sim::Explained& explained) {
-  const Finding& finding = explained.finding;
-  Trace trace{.target = checked.target,
-              .folder = std::filesystem::current_path(),
-              .program = checked.identity,
-              .compiler = checked.compiler,
-              .options = options,
-              .place = explained.place,
-              .finding_codes = {finding.code},
-              .fingerprint = finding.fingerprint,
-              .fix = finding.fix,
-              .fix_confirmed = finding.fix_confirmed,
-              .short_schedule = finding.schedule};
-  const Schedule& schedule = explained.log.schedule;
-  if (!schedule.turns.empty() || schedule.literal) trace.options.schedule = schedule;
-  return trace;
-}
-
-/// "a.trace" for the first finding, then "a.2.trace" and so on.
-std::string numbered(std::filesystem::path file, std::size_t index) {
-  if (index == 0 || !std::filesystem::is_regular_file(file)) return file;
-  return file.replace_extension(fmt::format("{}{}", index + 1, file.extension().string()));
-}
 
 std::string default_trace_file(const Target& target) {
   std::string name = target.names.front();
@@ -84,49 +58,19 @@ sim::SearchReport lead(const Checkable& checkable, Options options, sim::Ranks& 
   return report;
 }
 
-ExitStatus save_and_deliver(const RunCommand& command, const std::string& trace_file, const Checkable& checked,
-                            const Options& options, const sim::SearchReport& report) {
-  std::vector<std::string> replays;
-  try {
-    for (const sim::Explained& explained : report.explained) {
-      const std::string file = numbered(trace_file, replays.size());
-      require_no_overwrite(command.outputs, {file});
-      save_trace(file, trace_of(checked, options, explained));
-      replays.push_back(replay_command(file));
-    }
-  } catch (const InputError& error) {
-    // The findings are worth more than the trace. Only a file that was asked for makes its loss an error.
-    const ExitStatus status = deliver(report, replays, command.outputs);
-    if (!command.trace_file.empty()) throw;
-    std::cerr << "note: " << sim::printable(error.what()) << "; use --trace to choose another file\n";
-    return status;
-  }
-  return deliver(report, replays, command.outputs);
-}
-
-Options options_of(const RunCommand& command) {
-  Options options = command.options;
-  options.picture = !command.outputs.html_file.empty();
-  if (!command.suppression_file.empty()) options.suppressions = sim::read_suppressions(command.suppression_file);
-  if (!command.baseline_file.empty() && !command.updates_baseline) {
-    options.baseline = fingerprints_in(read_baseline(command.baseline_file));
-  }
+void require_options_of_its_kind(const RunCommand& command) {
+  const Options& options = command.options;
   const TargetKind kind = kind_of(command.target);
   if (kind != TargetKind::sources && kind != TargetKind::executable) {
     if (options.leaves_launches_out()) throw InputError("--kernel-name and --launch-count are only for programs");
     if (options.gpus != 1) throw InputError("--gpus is only for programs");
   }
-  [[maybe_unused]] const sim::Regex must_be_valid(options.kernel_name);
-  return options;
 }
 
 ExitStatus check_and_report(const RunCommand& command) {
   const std::string trace_file = command.trace_file.empty() ? default_trace_file(command.target) : command.trace_file;
-  require_no_overwrite(command.outputs, {trace_file});
-  require_no_overwrite(command.outputs, command.target.names);
-  require_no_overwrite("the trace", trace_file, command.target.names);
-  require_no_overwrite(command.outputs, {command.baseline_file});
-  require_no_overwrite("the trace", trace_file, {command.baseline_file});
+  require_no_overwrite(command, trace_file);
+  require_options_of_its_kind(command);
   Options options = options_of(command);
   std::optional<BaselineUpdate> update;
   if (command.updates_baseline) update.emplace(command.baseline_file);
@@ -148,7 +92,10 @@ ExitStatus check_and_report(const RunCommand& command) {
       print_findings(update->found(), command.outputs);
       std::cerr << sim::printable(update->write(report, options)) << '\n';
     }
-    return save_and_deliver(command, trace_file, checkable, options, report);
+    std::vector<Trace> traces;
+    std::ranges::transform(report.explained, std::back_inserter(traces),
+                           [&](const sim::Explained& each) { return trace_of(checkable, options, each); });
+    return save_and_deliver(command, trace_file, traces, report);
   });
 }
 

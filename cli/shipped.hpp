@@ -4,25 +4,22 @@
 #include <filesystem>
 
 #include "cli/commands.hpp"
+#include "sim/os/toolkit.hpp"
 
 namespace gridlock::cli {
 
 constexpr const char* kOwnProgram = "/proc/self/exe";
 
-inline std::filesystem::path installed_root() {
-  return std::filesystem::read_symlink(kOwnProgram).parent_path().parent_path();
-}
-
 inline std::filesystem::path shipped_folder(const char* name) {
-  return installed_root() / "share/gridlock" / name;
+  return sim::installation() / "share/gridlock" / name;
 }
 
 inline std::filesystem::path shipped_headers() {
-  return installed_root() / "include";
+  return sim::installation() / "include";
 }
 
 inline std::filesystem::path mpi_module() {
-  return installed_root() / "lib/libgridlock_mpi.so";
+  return sim::installation() / "lib/libgridlock_mpi.so";
 }
 
 /// Empty if the GPU is to be used.

@@ -31,9 +31,10 @@ TargetKind kind_by_name(const std::string& name) {
   const bool is_scenario = std::ranges::count(scenarios::all(), name, &scenarios::Scenario::name) != 0;
   if (is_scenario || !std::filesystem::exists(name, error)) return TargetKind::scenario;
   if (std::filesystem::is_regular_file(name, error) && is_elf_file(name)) return TargetKind::executable;
-  throw InputError(fmt::format(
-      "{} is not a .cu file, a .ptx file, a .litmus file, a .kernel.cpp file or a program from `gridlock build`",
-      name));
+  throw InputError(
+      fmt::format("{} is not a .cu file, a .ptx file, a .litmus file, a .kernel.cpp file or a program. To check what a "
+                  "script runs, use `gridlock exec -- COMMAND`",
+                  name));
 }
 
 /// The first that was given, or an empty string.

@@ -1,8 +1,12 @@
 option(GRIDLOCK_USE_CUDA "Build kernels for a GPU too, if there is a working nvcc" ON)
 
+# Where `./dev nvcc` installs.
+set(GRIDLOCK_TOOLKITS $ENV{HOME}/.local/share/gridlock CACHE INTERNAL "")
+
 # Sets GRIDLOCK_NVCC_WORKS. An nvcc that is too old for C++20, or for the host's compiler, counts as none.
 function(_gridlock_probe_nvcc)
-  find_program(GRIDLOCK_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  find_program(GRIDLOCK_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATH_SUFFIXES bin
+    PATHS /usr/local/cuda ${GRIDLOCK_TOOLKITS}/cuda13 ${GRIDLOCK_TOOLKITS}/cuda12)
   if(NOT GRIDLOCK_USE_CUDA OR NOT GRIDLOCK_NVCC)
     set(GRIDLOCK_NVCC_WORKS OFF CACHE INTERNAL "")
   elseif(NOT GRIDLOCK_NVCC_WORKS)

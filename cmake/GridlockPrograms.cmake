@@ -4,7 +4,7 @@
 function(gridlock_use_simulator)
   cmake_parse_arguments(PARSE_ARGV 0 simulator "" "DEVICE" "")
   if(NOT TARGET gridlock::cudart)
-    message(FATAL_ERROR "This gridlock was built without the CUDA 13 Toolkit, so it has no runtime for CUDA programs")
+    message(FATAL_ERROR "This gridlock was built without the CUDA Toolkit, so it has no runtime for CUDA programs")
   endif()
   set(devices h100 a100 t4 a10 l4)
   set(architectures compute_90a compute_80 compute_75 compute_86 compute_89)

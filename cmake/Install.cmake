@@ -1,5 +1,5 @@
 # What `cmake --install` installs, and the .deb. The program finds its files from its own place, so the folders of
-# `bin`, `include`, `lib/libgridlock_*.so` and `share/gridlock` are fixed, and the whole can be moved.
+# `bin`, `include`, `lib/libgridlock_*.so`, `lib/gridlock` and `share/gridlock` are fixed, and the whole can be moved.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -26,6 +26,7 @@ install(DIRECTORY include/gridlock DESTINATION include)
 install(TARGETS gridlock_cli EXPORT gridlock_program_targets DESTINATION bin)
 if(TARGET gridlock_cudart)
   install(TARGETS gridlock_cudart EXPORT gridlock_program_targets DESTINATION lib)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/gridlock DESTINATION lib USE_SOURCE_PERMISSIONS)
 endif()
 if(TARGET gridlock_mpi)
   install(TARGETS gridlock_mpi DESTINATION lib)
@@ -57,7 +58,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_CONTACT "The gridlock developers")
   set(CPACK_PACKAGE_DESCRIPTION "gridlock runs GPU kernels on a CPU, picks their schedules on purpose, and explains
 each race, hang and misused barrier. It has lessons that need no GPU.
-Checking .cu files needs nvcc from CUDA 13.")
+Checking .cu files needs nvcc from CUDA 12 or 13.")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)

@@ -10,6 +10,7 @@ gridlock_layer(gridlock_base base OPTIONS -O2 USES gridlock_model ${GRIDLOCK_FMT
   $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:cereal::cereal>)
 target_include_directories(gridlock_base SYSTEM PUBLIC $<BUILD_INTERFACE:${GRIDLOCK_XXHASH_HEADERS}>)
 gridlock_layer(gridlock_os os USES gridlock_base ${CMAKE_DL_LIBS} OPTIONS ${cold} EXCEPT open_mpi)
+gridlock_expose_folder(gridlock_os loader)
 
 gridlock_layer(gridlock_engine engine AS_ONE_UNIT USES gridlock_base OPTIONS ${hot})
 gridlock_layer(gridlock_check check USES gridlock_engine OPTIONS ${hot})
@@ -41,7 +42,7 @@ gridlock_layer(gridlock_program_target targets/program USES gridlock_program OPT
 gridlock_layer(gridlock_ptx_target targets/ptx USES gridlock_program OPTIONS -O1)
 gridlock_layer(gridlock_ranks_target targets/ranks USES gridlock_search gridlock_os OPTIONS ${cold})
 gridlock_layer(gridlock_litmus targets/litmus USES gridlock_axiomatic gridlock_exhaust gridlock_report OPTIONS ${cold})
-add_subdirectory(cuda)
+include(cuda/Releases.cmake)
 
 # What code with kernels in it needs:
 # - a frame larger than a page must not jump over its stack's guard;

@@ -62,7 +62,7 @@ if(TARGET gridlock_cudart)
     GRIDLOCK_NM="${CMAKE_NM}")
   target_compile_definitions(gridlock_sim_tests PRIVATE
     GRIDLOCK_NVCC="${GRIDLOCK_NVCC}" GRIDLOCK_CUDART="$<TARGET_FILE:gridlock_cudart>")
-  add_dependencies(gridlock_sim_tests gridlock_cudart)
+  add_dependencies(gridlock_sim_tests gridlock_runtimes)
 endif()
 
 # The engine must not see the race check, which lies above it.

@@ -104,7 +104,7 @@ class ProgramDiff {
     };
     // An exit status is compared and not judged, so that the search for a hang goes on past it.
     return {.command = sim::command_line(build, arguments_),
-            .environment = {sim::runtime_environment_entry()},
+            .environment = build.stand_ins.empty() ? std::vector<std::string>() : sim::environment_for(build.stand_ins),
             .output = std::nullopt,
             .errors = std::nullopt,
             .may_exit_with_any_status = true,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -9,27 +10,34 @@
 #include <iostream>
 #include <new>
 
-#include "sim/base/files.hpp"
 #include "sim/cuda/crash.hpp"
 #include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/launch.hpp"
 #include "sim/cuda/serve.hpp"
+#include "sim/program/descendant_channel.hpp"
+#include "sim/program/only_run.hpp"
 #include "sim/program/ptxas.hpp"
 #include "sim/program/run_channel.hpp"
-#include "sim/report/findings.hpp"
-#include "sim/report/sources.hpp"
 #include "sim/report/text.hpp"
-#include "sim/search/sampling.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
 
 enum ExitStatus : std::uint8_t { kClean = 0, kFindings = 1, kBadInput = 2, kInconclusive = 3 };
 
+/// Who gets the result: nobody, the `gridlock run` that started this process, or a check further up.
+enum class Standing : std::uint8_t { alone, checked, descendant };
+
+constexpr const char* kHipAsCuda =
+    "HIP source was checked as CUDA: with 32 lanes in a warp, under NVIDIA's rules, and not as an AMD GPU runs it";
+
 struct Process {
   std::recursive_mutex lock{};
   RunRequest request{.options = {.fail_fast = false}, .in_place = {{.is_the_only_run = true}}};
-  bool has_parent = false;  ///< `gridlock run` waits for the result.
+  Standing standing = Standing::alone;
+  bool is_fork = false;
+  bool is_hip = false;
+  pid_t device_user = 0;  ///< The process that has made the device, until its result is sent.
   bool is_fork_of_device_user = false;
   bool is_exiting = false;
   std::unique_ptr<VirtualDevice> device{};
@@ -42,35 +50,15 @@ Process& process() {
 
 RunResult result_so_far() {
   try {
-    return has_device() ? device().finish() : RunResult{};
+    RunResult result = has_device() ? device().finish() : RunResult{};
+    if (process().is_hip) {
+      result.assumptions.emplace_back(kHipAsCuda);
+      result.unchecked.emplace_back(kHipAsCuda);
+    }
+    return result;
   } catch (const std::exception& error) {
     return {.inconclusive_reason = fmt::format("the run's result could not be gathered: {}", error.what())};
   }
-}
-
-/// With no `gridlock run` to repeat it, the findings are those that its snapshots have explained, and then the others.
-Report report_of(RunResult result) {
-  const SearchedInPlace searched = std::move(result.in_place).value_or(SearchedInPlace{});
-  Report report{.schedules = std::max<std::uint64_t>(searched.schedules, 1),
-                .seed = run_options().seed,
-                .warnings = std::move(result.warnings),
-                .assumptions = std::move(result.assumptions),
-                .inconclusive_reason = std::move(result.inconclusive_reason),
-                .target = program_invocation_name,
-                .unchecked = std::move(result.unchecked)};
-  std::ranges::transform(searched.explained, std::back_inserter(report.findings), &Explained::finding);
-  if (!searched.explained.empty()) describe_run(searched.explained.front().log, report);
-  for (Finding& finding : result.findings) {
-    const auto is_explained = [&](const Symptom& each) {
-      return shows(finding, each) && searched.keys.contains(each.key);
-    };
-    if (std::ranges::none_of(result.symptoms, is_explained)) report.findings.push_back(std::move(finding));
-  }
-  drop_warnings_that_findings_account_for(report);
-  settle_verdict(report);
-  quote_sources(report, read_source_file);
-  shorten_paths(report);
-  return report;
 }
 
 ExitStatus print_report(const RunResult& result) {
@@ -78,7 +66,7 @@ ExitStatus print_report(const RunResult& result) {
     std::fputs(fmt::format("gridlock: {}\n", printable(*result.bad_input)).c_str(), stderr);
     return kBadInput;
   }
-  const Report report = report_of(result);
+  const Report report = report_of_only_run(result, run_options(), program_invocation_name);
   if (report.clean() && report.warnings.empty()) return kClean;
   std::fputs(render_text(report, {.colour = isatty(STDERR_FILENO) != 0, .points_to_explain = true}).c_str(), stderr);
   if (report.clean()) return kClean;
@@ -86,9 +74,14 @@ ExitStatus print_report(const RunResult& result) {
 }
 
 /// Returns the status that the process must exit with in place of its own, or `kClean`.
-ExitStatus deliver(const RunResult& result) {
-  if (!process().has_parent) return print_report(result);
-  send_result(result);
+ExitStatus deliver(const RunResult& result, ProcessStage stage = ProcessStage::ended) {
+  if (stage != ProcessStage::running) process().device_user = 0;
+  if (process().standing == Standing::alone) return print_report(result);
+  if (process().standing == Standing::checked) {
+    send_result(result);
+  } else {
+    send_as_descendant(result, stage, process().is_fork);
+  }
   return kClean;
 }
 
@@ -100,11 +93,14 @@ void flush_output() {
 
 [[noreturn]] void end_with(const RunResult& result) {
   flush_output();
-  _exit(deliver(result));
+  const ExitStatus status = deliver(result);
+  // Its parent must not take it for a success.
+  if (process().standing == Standing::descendant) _exit(result.fails() ? kFindings : kInconclusive);
+  _exit(status);
 }
 
-void finish_at_exit() {
-  if (process().is_fork_of_device_user) return;
+void finish(bool flushes_output) {
+  if (process().is_fork_of_device_user || (process().standing == Standing::descendant && !has_device())) return;
   const std::scoped_lock lock(runtime_lock());
   try {
     if (is_in_runtime()) end_run("the program exited from a host function that a stream was running");
@@ -112,28 +108,39 @@ void finish_at_exit() {
     process().is_exiting = true;
     report_unread_refusals();
     if (has_device()) await_all();
-    flush_output();
+    if (flushes_output) flush_output();
     if (const ExitStatus status = deliver(result_so_far()); status != kClean) _exit(status);
   } catch (...) {
     end_run_by_exception();
   }
 }
 
-void detach_fork() {
-  process().has_parent = false;
-  process().is_fork_of_device_user = has_device();
+void finish_at_exit() {
+  finish(/*flushes_output=*/true);
 }
 
-[[gnu::constructor]] void begin_process() {
+void take_request(std::optional<RunRequest> (*receive)(), Standing standing) {
   try {
-    if (const std::optional<RunRequest> request = request_from_environment()) {
-      process().request = *request;
-      process().has_parent = true;
+    if (std::optional<RunRequest> request = receive()) {
+      process().request = *std::move(request);
+      process().standing = standing;
     }
   } catch (...) {
     end_run_by_exception();
   }
-  pthread_atfork(nullptr, nullptr, detach_fork);
+}
+
+void begin_fork() {
+  const Standing parents = std::exchange(process().standing, Standing::alone);
+  process().is_fork = true;
+  process().is_fork_of_device_user = has_device();
+  if (parents != Standing::alone && !has_device()) take_request(request_for_descendant, Standing::descendant);
+}
+
+[[gnu::constructor]] void begin_process() {
+  take_request(request_from_environment, Standing::checked);
+  if (process().standing == Standing::alone) take_request(request_for_descendant, Standing::descendant);
+  pthread_atfork(nullptr, nullptr, begin_fork);
   std::at_quick_exit(finish_at_exit);
   watch_for_crashes();
 }
@@ -158,6 +165,9 @@ VirtualDevice& device() {
     process().device = std::make_unique<VirtualDevice>(
         process().request,
         HostServices{.resources_of = ask_ptxas, .can_take_snapshots = true, .on_finding = send_interim_result});
+    process().device_user = getpid();
+    // If it is killed, its result must be missed.
+    if (process().standing == Standing::descendant) deliver({}, ProcessStage::running);
   }
   return *process().device;
 }
@@ -175,15 +185,15 @@ bool is_exiting() {
 }
 
 void send_interim_result() {
-  if (!process().has_parent) return;
+  if (process().standing == Standing::alone) return;
   RunResult result = result_so_far();
   result.inconclusive_reason = "the program ended without running its exit handlers, so its last work was not checked";
   result.proof.is_deterministic = false;
-  send_result(result);
+  deliver(result, ProcessStage::running);
 }
 
 void send_result_of_crash() {
-  deliver(result_so_far());
+  deliver(result_so_far(), ProcessStage::crashed);
 }
 
 void end_run(const std::string& reason) {
@@ -214,6 +224,25 @@ void end_run_by_exception() {
 }
 
 }  // namespace gridlock::sim::cuda
+
+// It is the usual way for a fork to end. The child of a `vfork` shares our memory, but has another id.
+extern "C" void _exit(int status) {
+  using namespace gridlock::sim::cuda;
+  if (process().standing == Standing::descendant && process().device_user == getpid() && !is_in_runtime())
+    finish(/*flushes_output=*/false);
+  while (true) {
+    syscall(SYS_exit_group, status);
+  }
+}
+
+extern "C" void _Exit(int status) noexcept {
+  _exit(status);
+}
+
+/// Our hip_runtime.h calls this before `main`.
+extern "C" void __cudaNoteHipSource() {
+  gridlock::sim::cuda::process().is_hip = true;
+}
 
 // The linker sends this library's own registrations of destructors here. Its static objects, and those of the simulator
 // inside it, must outlive the program's, and `exit` would destroy them first.

@@ -43,7 +43,7 @@ Files files_in_list(const std::string& list) {
 }  // namespace
 
 bool is_build_input(const fs::path& file) {
-  constexpr std::array<std::string_view, 7> kExtensions{".cu", ".cpp", ".cc", ".cxx", ".c", ".o", ".a"};
+  constexpr std::array<std::string_view, 8> kExtensions{".cu", ".hip", ".cpp", ".cc", ".cxx", ".c", ".o", ".a"};
   return std::ranges::count(kExtensions, extension_of(file)) != 0;
 }
 
@@ -63,6 +63,7 @@ Build build_program(const BuildRequest& request) {
     if (const std::optional<fs::path> program = entry ? cache.find(*entry) : std::nullopt) {
       return {.executable = *program,
               .architecture = nvcc.architecture(),
+              .stand_ins = nvcc.stand_ins(),
               .compiler = nvcc.release(),
               .own_files = own_files_among(inputs)};
     }
@@ -85,6 +86,7 @@ Build build_program(const BuildRequest& request) {
   }
   return {.executable = output.executable,
           .architecture = nvcc.architecture(),
+          .stand_ins = nvcc.stand_ins(),
           .compiler = nvcc.release(),
           .own_files = own_files_among(output.inputs),
           .warnings = std::move(output.warnings),

@@ -25,6 +25,7 @@ struct BuildRequest {
 struct Build {
   std::filesystem::path executable{};
   Architecture architecture{};
+  std::filesystem::path stand_ins{};               ///< For its release of CUDA. Empty if it is for a GPU.
   std::string compiler{};                          ///< nvcc's release: "V13.0.88".
   std::vector<std::filesystem::path> own_files{};  ///< What it was built from, but for the system's and CUDA's headers.
   std::string warnings{};                          ///< nvcc's. There are none if the build was cached.

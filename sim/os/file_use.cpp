@@ -11,9 +11,9 @@ namespace gridlock::sim {
 namespace {
 
 bool is_basic_library(std::string_view name) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"ld-linux", "libatomic.", "libc.", "libdl.", "libgcc_s.", "libgomp.",
-                                       "libgridlock_cudart.", "libm.", "libpthread.", "librt.", "libstdc++."});
+  constexpr auto kNames = std::to_array<std::string_view>({"ld-linux", "libatomic.", "libc.", "libcublas", "libcuda",
+                                                           "libdl.", "libgcc_s.", "libgomp.", "libgridlock_cudart.",
+                                                           "libm.", "libpthread.", "librt.", "libstdc++."});
   return std::ranges::any_of(kNames, [&](std::string_view start) { return name.starts_with(start); });
 }
 
@@ -21,8 +21,9 @@ bool can_reach_a_file(std::string_view symbol) {
   constexpr auto kParts =
       std::to_array<std::string_view>({"open", "fstream", "filebuf", "filesystem", "link", "truncate"});
   constexpr auto kStarts = std::to_array<std::string_view>(
-      {"bind", "chmod",  "connect",     "creat",  "dlsym",  "exec",  "mkd",    "mkfifo", "mknod",   "mkos",
-       "mks",  "msgget", "posix_spawn", "remove", "rename", "rmdir", "semget", "shmget", "syscall", "system"});
+      {"bind",        "chmod",  "clone",  "daemon", "fork",   "vfork",  "connect", "creat",
+       "dlsym",       "exec",   "mkd",    "mkfifo", "mknod",  "mkos",   "mks",     "msgget",
+       "posix_spawn", "remove", "rename", "rmdir",  "semget", "shmget", "syscall", "system"});
   return std::ranges::any_of(kParts,
                              [&](std::string_view part) { return symbol.find(part) != std::string_view::npos; }) ||
          std::ranges::any_of(kStarts, [&](std::string_view start) { return symbol.starts_with(start); });

@@ -12,18 +12,24 @@ constexpr std::string_view kHowToRelink =
     "link it again with nvcc's `-cudart=shared`, or with `-lcudart` in place of `-lcudart_static`, or delete it and "
     "build it under `gridlock exec`";
 
-// `name` is as after -l. gridlock's runtime takes the place of a library that has a stand-in.
+/// `name` is as after -l.
 bool is_cuda_runtime(std::string_view name);
-bool has_stand_in(std::string_view name);
+
+/// Whether the runtime in `stand_ins` takes the place of this library, or of its static form.
+bool has_stand_in(const std::filesystem::path& stand_ins, std::string_view name);
 
 /// The system's headers and libraries are no part of a program's identity.
 bool is_system_file(const std::filesystem::path& file);
 
-/// Throws InputError unless the executable uses gridlock's runtime and no other, for it might reach a real GPU.
-/// Returns the shared libraries that it loads, but for the system's and the runtime.
-std::vector<std::filesystem::path> require_linked_for_simulator(const std::filesystem::path& executable);
+struct Linkage {
+  std::filesystem::path stand_ins{};         ///< For its release of CUDA.
+  std::vector<std::filesystem::path> own{};  ///< The shared libraries that it loads, but for the system's and CUDA's.
+};
 
-/// LD_LIBRARY_PATH=..., so that a cached or moved program loads this gridlock's runtime.
-std::string runtime_environment_entry();
+/// Throws InputError unless the executable uses CUDA through libraries that gridlock stands in for.
+Linkage require_checkable(const std::filesystem::path& executable);
+
+/// NAME=VALUE entries, with which a process and all that it starts load these stand-ins and never NVIDIA's libraries.
+std::vector<std::string> environment_for(const std::filesystem::path& stand_ins);
 
 }  // namespace gridlock::sim

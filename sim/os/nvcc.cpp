@@ -22,6 +22,9 @@ namespace fs = std::filesystem;
 
 constexpr std::chrono::minutes kNvccTimeLimit{30};
 
+/// Our hip_runtime.h says this in a C++ file, which hipcc would compile as device code.
+constexpr std::string_view kHipNeedsCuda = "HIP source must be compiled as CUDA";
+
 void append(std::vector<std::string>& words, const std::vector<std::string>& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
@@ -47,7 +50,7 @@ void require_usable(const std::string& source) {
         fmt::format("cannot read {}: {}", source, is_there ? "it is not a readable file" : "no such file"));
   }
   if (!is_build_input(source)) {
-    throw InputError(fmt::format("{} is not a .cu, .cpp, .cc, .cxx, .c, .o or .a file", source));
+    throw InputError(fmt::format("{} is not a .cu, .hip, .cpp, .cc, .cxx, .c, .o or .a file", source));
   }
   if (fs::absolute(source).native().find_first_of("\"\\\t\r\n") != std::string::npos) {
     throw InputError(
@@ -103,16 +106,6 @@ std::set<std::string> missing_cuda_functions(const std::string& log) {
   return names;
 }
 
-std::string release_of(const fs::path& nvcc) {
-  const ProcessResult result = run_process({.command = {nvcc, "--version"}, .time_limit = std::chrono::minutes(1)});
-  const std::string& text = result.output.text;
-  const std::size_t at = text.find(", V");
-  if (!result.succeeded() || at == std::string::npos) {
-    throw InputError(fmt::format("{} is not nvcc, or is broken: its --version names no release", nvcc.string()));
-  }
-  return text.substr(at + 2, text.find('\n', at) - at - 2);
-}
-
 /// The same name can come to mean another compiler, by an upgrade, a link or a script.
 std::string identify_host_compiler(const std::vector<NvccFlag>& flags) {
   const std::vector<std::string> named = values_of(flags, "compiler-bindir");
@@ -141,8 +134,11 @@ Nvcc::Nvcc(const BuildRequest& request) : request_(request), flags_(read_nvcc_fl
   architecture_ = choose_architecture(all_flags, request.device);
   host_compiler_ = identify_host_compiler(all_flags);
   nvcc_ = find_nvcc();
-  release_ = release_of(nvcc_);
-  if (!request.gpu) runtime_folder_ = find_runtime_folder();
+  release_ = version_of_nvcc(nvcc_);
+  if (!request.gpu) {
+    stand_ins_ = find_stand_ins(release_in(release_));
+    runtime_folder_ = runtime_folder_of(stand_ins_);
+  }
 }
 
 std::string Nvcc::recipe() const {
@@ -166,13 +162,9 @@ bool Nvcc::links_device_code() const {
 std::vector<std::string> Nvcc::command(bool is_link) const {
   const std::string code = request_.gpu ? "sm_" + architecture_of(*request_.gpu) : "compute_" + architecture_.ptx;
   std::vector<std::string> words{nvcc_, fmt::format("-gencode=arch=compute_{},code={}", architecture_.ptx, code)};
-  const auto has_flag = [&](std::string_view name) { return std::ranges::count(flags_, name, &NvccFlag::name) != 0; };
   if (!request_.gpu) {
     append(words, {"--no-compress", "--cudart=none", "--cudadevrt=none"});
-    if (!has_flag("device-debug")) words.emplace_back("-lineinfo");
-    // The check of the host names its lines, and sees its atomics as calls.
-    if (!has_flag("debug")) words.emplace_back("-Xcompiler=-g1");
-    words.emplace_back("-Xcompiler=-fno-inline-atomics");
+    append(words, flags_for_checks(flags_));
   }
   if (links_device_code()) words.emplace_back("-rdc=true");
   for (const NvccFlag& flag : flags_) {
@@ -182,18 +174,21 @@ std::vector<std::string> Nvcc::command(bool is_link) const {
     if (flag.value) words.push_back(*flag.value);
   }
   if (!is_link) return words;
+  // It wraps functions of other libraries, so it comes before them. With the newer tags, LD_LIBRARY_PATH comes before
+  // the path that is built in.
+  if (!request_.gpu) append(words, {"-lgridlock_cudart", "-latomic", "-Xlinker=--enable-new-dtags"});
   for (const std::string& library : values_of(flags_, "library")) {
-    if (request_.gpu ? !is_cuda_runtime(library) : !has_stand_in(library)) words.push_back("-l" + library);
+    if (request_.gpu ? !is_cuda_runtime(library) : library != "cudadevrt" && !has_stand_in(stand_ins_, library))
+      words.push_back("-l" + library);
   }
   if (!links_device_code()) words.emplace_back("--no-device-link");
-  // With the newer tags, LD_LIBRARY_PATH comes before the path that is built in.
-  if (!request_.gpu) append(words, {"-lgridlock_cudart", "-latomic", "-Xlinker=--enable-new-dtags"});
   return words;
 }
 
 std::string Nvcc::run(std::vector<std::string> words, const fs::path& folder, const std::string& task) const {
-  Process process{
-      .command = std::move(words), .environment = {"TMPDIR=" + folder.string()}, .time_limit = kNvccTimeLimit};
+  Process process{.command = std::move(words),
+                  .environment = {"TMPDIR=" + folder.string(), own_headers_entry()},
+                  .time_limit = kNvccTimeLimit};
   // By the environment, the runtime's folder reaches the linker without passing through nvcc's shell.
   if (!request_.gpu) {
     append(process.environment,
@@ -209,6 +204,19 @@ std::string Nvcc::run(std::vector<std::string> words, const fs::path& folder, co
   }
   log.erase(log.find_last_not_of('\n') + 1);
   throw InputError(fmt::format("nvcc could not {}: it {}\n{}", task, describe_ending(result), log));
+}
+
+std::string Nvcc::compile_as_needed(std::vector<std::string> words, const fs::path& folder,
+                                    const std::string& source) const {
+  if (extension_of(source) != ".hip") {
+    try {
+      return run(words, folder, "compile " + source);
+    } catch (const InputError& error) {
+      if (std::string_view(error.what()).find(kHipNeedsCuda) == std::string_view::npos) throw;
+    }
+  }
+  append(words, {"-x", "cu"});
+  return run(words, folder, "compile " + source);
 }
 
 Nvcc::Output Nvcc::build(const fs::path& folder) const {
@@ -227,7 +235,7 @@ Nvcc::Output Nvcc::build(const fs::path& folder) const {
     if (is_compiled_already(name)) continue;
     std::vector<std::string> compile = command(false);
     append(compile, {"-c", name, "-o", stem + ".o", "-MD", "-MF", stem + ".d"});
-    output.warnings += run(compile, folder, "compile " + source);
+    output.warnings += compile_as_needed(compile, folder, source);
     std::ranges::copy_if(files_in_rule(read_source_file(stem + ".d").value_or("")), std::back_inserter(output.inputs),
                          [&](const fs::path& file) { return file != name && file != fs::absolute(source); });
   }

@@ -24,6 +24,7 @@ class Nvcc {
   [[nodiscard]] const std::string& release() const { return release_; }
   [[nodiscard]] const std::vector<NvccFlag>& flags() const { return flags_; }
   [[nodiscard]] const Architecture& architecture() const { return architecture_; }
+  [[nodiscard]] const std::filesystem::path& stand_ins() const { return stand_ins_; }
 
   /// All that decides the output, but for the content of files.
   [[nodiscard]] std::string recipe() const;
@@ -35,6 +36,8 @@ class Nvcc {
   [[nodiscard]] std::vector<std::string> command(bool is_link) const;
   [[nodiscard]] std::string run(std::vector<std::string> words, const std::filesystem::path& folder,
                                 const std::string& task) const;
+  [[nodiscard]] std::string compile_as_needed(std::vector<std::string> words, const std::filesystem::path& folder,
+                                              const std::string& source) const;
 
   const BuildRequest& request_;
   std::vector<NvccFlag> flags_;
@@ -42,6 +45,7 @@ class Nvcc {
   std::string release_;
   std::string host_compiler_;
   Architecture architecture_;
+  std::filesystem::path stand_ins_;
   std::filesystem::path runtime_folder_;
 };
 

@@ -113,19 +113,6 @@ void require_plain_text(const NvccFlag& flag) {
   }
 }
 
-/// At blanks, but not within quotes or after a backslash.
-std::vector<std::string> words_in(const std::string& text) {
-  using Separator = boost::escaped_list_separator<char>;
-  std::vector<std::string> words;
-  try {
-    std::ranges::copy_if(boost::tokenizer<Separator>(text, Separator("\\", " \t\r\n", "\"'")),
-                         std::back_inserter(words), [](const std::string& word) { return !word.empty(); });
-  } catch (const boost::escaped_list_error&) {
-    throw InputError("a backslash must be followed by a blank, a quote or another backslash");
-  }
-  return words;
-}
-
 void add_flags(std::span<const std::string> words, bool forwards_unknown, unsigned depth,
                std::vector<NvccFlag>& flags) {
   constexpr unsigned kMostNestedFiles = 15;  // As in nvcc.
@@ -151,6 +138,18 @@ void add_flags(std::span<const std::string> words, bool forwards_unknown, unsign
 }
 
 }  // namespace
+
+std::vector<std::string> words_in(const std::string& text) {
+  using Separator = boost::escaped_list_separator<char>;
+  std::vector<std::string> words;
+  try {
+    std::ranges::copy_if(boost::tokenizer<Separator>(text, Separator("\\", " \t\r\n", "\"'")),
+                         std::back_inserter(words), [](const std::string& word) { return !word.empty(); });
+  } catch (const boost::escaped_list_error&) {
+    throw InputError("a backslash must be followed by a blank, a quote or another backslash");
+  }
+  return words;
+}
 
 bool forwards_unknown_flags(std::span<const std::string> words) {
   return std::ranges::any_of(words, [](const std::string& word) {
@@ -201,6 +200,22 @@ std::vector<NvccFlag> with_flags_of_environment(std::vector<NvccFlag> flags) {
   std::ranges::move(flags, std::back_inserter(all));
   add_from("NVCC_APPEND_FLAGS");
   return all;
+}
+
+std::vector<std::string> flags_for_checks(const std::vector<NvccFlag>& flags) {
+  const auto has_flag = [&](std::string_view name) { return std::ranges::count(flags, name, &NvccFlag::name) != 0; };
+  const std::vector<std::string> compilers = values_of(flags, "compiler-bindir");
+  const std::string compiler(compilers.empty() ? environment_value("NVCC_CCBIN").value_or("") : compilers.back());
+  std::vector<std::string> words;
+  if (!has_flag("device-debug")) words.emplace_back("-lineinfo");
+  if (!has_flag("debug")) words.emplace_back("-Xcompiler=-g1");
+  // Only GCC has this.
+  if (compiler.find("clang") == std::string::npos) words.emplace_back("-Xcompiler=-fno-inline-atomics");
+  return words;
+}
+
+std::string own_headers_entry() {
+  return with_item_first("CPLUS_INCLUDE_PATH", installation() / "include/gridlock/on_cuda");
 }
 
 std::vector<std::string> values_of(const std::vector<NvccFlag>& flags, std::string_view name) {

@@ -26,6 +26,9 @@ struct NvccFlag {
   std::size_t words = 1;  ///< How many it was typed as.
 };
 
+/// Splits at blanks, but not within quotes or after a backslash. Throws InputError.
+std::vector<std::string> words_in(const std::string& text);
+
 /// Whether these words tell nvcc to forward a flag that it does not know to the host compiler.
 bool forwards_unknown_flags(std::span<const std::string> words);
 
@@ -38,6 +41,12 @@ std::vector<NvccFlag> read_nvcc_flags(std::span<const std::string> words);
 
 /// Adds those that nvcc takes from $NVCC_PREPEND_FLAGS and $NVCC_APPEND_FLAGS.
 std::vector<NvccFlag> with_flags_of_environment(std::vector<NvccFlag> flags);
+
+/// What a build with these flags needs beside them, so that a check can name its lines and see the host's atomics.
+std::vector<std::string> flags_for_checks(const std::vector<NvccFlag>& flags);
+
+/// NAME=VALUE, by which the compiler finds gridlock's headers for HIP, wherever gridlock is installed.
+std::string own_headers_entry();
 
 /// The items of every flag with this name. nvcc splits values at commas.
 std::vector<std::string> values_of(const std::vector<NvccFlag>& flags, std::string_view name);

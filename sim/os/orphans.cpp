@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <sstream>
 
+#include "sim/os/process_facts.hpp"
+
 namespace gridlock::sim {
 namespace {
 
@@ -30,7 +32,15 @@ std::vector<pid_t> own_children() {
 }  // namespace
 
 OrphanSweep::OrphanSweep() : inherited_(own_children()) {
+  prctl(PR_GET_CHILD_SUBREAPER, &was_adopting_);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+std::vector<pid_t> OrphanSweep::running() const {
+  std::vector<pid_t> children = own_children();
+  std::erase_if(children,
+                [this](pid_t child) { return std::ranges::count(inherited_, child) != 0 || !is_running(child); });
+  return children;
 }
 
 OrphanSweep::~OrphanSweep() {
@@ -43,7 +53,7 @@ OrphanSweep::~OrphanSweep() {
       has_ended_one = true;
     }
   }
-  prctl(PR_SET_CHILD_SUBREAPER, 0);
+  prctl(PR_SET_CHILD_SUBREAPER, was_adopting_);
 }
 
 }  // namespace gridlock::sim

@@ -16,8 +16,12 @@ class OrphanSweep {
   OrphanSweep& operator=(const OrphanSweep&) = delete;
   ~OrphanSweep();
 
+  /// The children that have come since, and have not ended.
+  [[nodiscard]] std::vector<pid_t> running() const;
+
  private:
   std::vector<pid_t> inherited_;  ///< From a shell that became this process.
+  int was_adopting_ = 0;
 };
 
 }  // namespace gridlock::sim

@@ -207,17 +207,17 @@ ProcessResult run_process(const Process& process) {
   const Tether tether(child.group());
 
   std::optional<ProcessResult> result;
-  while (!result) {
+  for (bool goes_on = true; goes_on;) {
     std::array awaited{input.feed(), output.awaited(), errors.awaited(), child.awaited()};
-    poll(awaited.data(), awaited.size(), kTickMilliseconds);
+    poll(awaited.data(), awaited.size() - (result ? 1 : 0), kTickMilliseconds);
     result = child.ending();
+    goes_on = !result || (process.waits_for_others && process.waits_for_others());
     const bool is_late = std::chrono::steady_clock::now() - start > process.time_limit;
-    if (!result && (is_late || (process.should_stop && process.should_stop()))) {
-      result = ProcessResult{.ending = ProcessResult::Ending::out_of_time};
-    }
+    if (goes_on && (is_late || (process.should_stop && process.should_stop()))) goes_on = false;
     output.collect();
     errors.collect();
   }
+  if (!result) result = ProcessResult{.ending = ProcessResult::Ending::out_of_time};
   result->output = output.take();
   result->errors = errors.take();
   return *std::move(result);

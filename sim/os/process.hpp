@@ -30,6 +30,9 @@ struct Process {
 
   std::optional<Inherited> inherited{};
   std::function<bool()> should_stop{};  ///< Asked often. True ends it as out of time.
+
+  /// Asked often once it has ended. While this is true, and there is time, the rest of its process group lives on.
+  std::function<bool()> waits_for_others{};
 };
 
 struct Printed {

@@ -8,6 +8,7 @@
 
 #include "gridlock/vocabulary.hpp"
 #include "sim/os/environment.hpp"
+#include "sim/os/process.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -36,6 +37,11 @@ std::optional<fs::path> find_tool(const fs::path& name) {
     if (const auto toolkit = environment_value(variable)) folders.push_back(fs::path(*toolkit) / "bin");
   }
   folders.emplace_back("/usr/local/cuda/bin");
+  if (const auto home = environment_value("HOME")) {
+    for (const char* toolkit : {"cuda13", "cuda12"}) {
+      folders.push_back(fs::path(*home) / ".local/share/gridlock" / toolkit / "bin");
+    }
+  }
   for (const fs::path& folder : folders) {
     if (is_program(folder / name)) return fs::absolute(folder / name);
   }
@@ -53,7 +59,7 @@ fs::path find_nvcc() {
   }
   throw InputError(
       "nvcc was not found in PATH, CUDA_HOME, CUDA_PATH or /usr/local/cuda. Install the CUDA Toolkit, which needs no "
-      "GPU, or set GRIDLOCK_NVCC to its nvcc");
+      "GPU, or set GRIDLOCK_NVCC to its nvcc. In gridlock's sources, `./dev nvcc` installs one");
 }
 
 std::optional<fs::path> find_ptxas() {
@@ -73,12 +79,41 @@ std::string how_to_add_release(unsigned release) {
       release);
 }
 
-fs::path find_runtime_folder() {
-  fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
+std::string version_of_nvcc(const fs::path& nvcc) {
+  const ProcessResult result = run_process({.command = {nvcc, "--version"}, .time_limit = std::chrono::minutes(1)});
+  const std::string& text = result.output.text;
+  const std::size_t at = text.find(", V");
+  if (!result.succeeded() || at == std::string::npos) {
+    throw InputError(fmt::format("{} is not nvcc, or is broken: its --version names no release", nvcc.string()));
+  }
+  return text.substr(at + 2, text.find('\n', at) - at - 2);
+}
+
+unsigned release_in(std::string_view version) {
+  unsigned release = 0;
+  std::istringstream(std::string(version.substr(1))) >> release;
+  return release;
+}
+
+fs::path installation() {
+  return fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
+fs::path find_stand_ins(std::optional<unsigned> release) {
+  const fs::path all = installation() / "lib/gridlock";
   std::error_code error;
-  if (fs::exists(folder / kRuntimeLibrary, error)) return folder;
-  throw InputError(fmt::format("{} is missing; gridlock builds it only where it finds the CUDA 13 Toolkit",
-                               (folder / kRuntimeLibrary).string()));
+  if (!fs::exists(all / "default" / kRuntimeLibrary, error)) {
+    throw InputError(fmt::format("{} is missing; gridlock builds it only where it finds the CUDA Toolkit",
+                                 (installation() / "lib" / kRuntimeLibrary).string()));
+  }
+  fs::path folder = all / (release ? fs::path(fmt::format("cuda{}", *release)) : fs::read_symlink(all / "default"));
+  if (!release || fs::exists(folder / kRuntimeLibrary, error)) return folder;
+  throw InputError(fmt::format("this gridlock was built without a runtime for CUDA {}, whose structs differ. {}",
+                               *release, how_to_add_release(*release)));
+}
+
+fs::path runtime_folder_of(const fs::path& stand_ins) {
+  return fs::canonical(stand_ins / kRuntimeLibrary).parent_path();
 }
 
 }  // namespace gridlock::sim

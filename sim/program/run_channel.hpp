@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/os/descriptor.hpp"
+#include "sim/program/record_file.hpp"
 #include "sim/search/run_result.hpp"
 
 namespace gridlock::sim {
@@ -18,10 +18,8 @@ std::optional<RunRequest> request_from_environment();
 /// It may be called at exit, after static objects are gone.
 void send_result(const RunResult& result);
 
-/// For each launch, since the result does not cover those of a fork.
+/// For each launch, so that the parent misses a result that does not come.
 void note_launch();
-
-struct LiveState;
 
 /// The parent's end.
 class RunChannel {
@@ -29,12 +27,9 @@ class RunChannel {
   /// The number under which the child must inherit `descriptor()`.
   static constexpr int kChildDescriptor = 198;
 
-  explicit RunChannel(const RunRequest& request);
-  RunChannel(const RunChannel&) = delete;
-  RunChannel& operator=(const RunChannel&) = delete;
-  ~RunChannel();
+  explicit RunChannel(const RunRequest& request) : file_(request) {}
 
-  [[nodiscard]] int descriptor() const { return file_.get(); }
+  [[nodiscard]] int descriptor() const { return file_.descriptor(); }
 
   /// NAME=VALUE, for the child's environment.
   static std::string environment_entry();
@@ -42,17 +37,16 @@ class RunChannel {
   /// How far the child's search has come.
   [[nodiscard]] Coverage coverage() const;
 
-  [[nodiscard]] bool fork_has_launched() const;
+  [[nodiscard]] bool has_launched() const { return file_.live().has_launched; }
 
   /// The child's run ends as at its timeout, if it is in the simulator.
-  void ask_to_stop() const;
+  void ask_to_stop() const { file_.live().should_stop = true; }
 
   /// Once the child has ended. Empty if it sent none.
   [[nodiscard]] std::optional<RunResult> result() const;
 
  private:
-  Descriptor file_;
-  LiveState* live_ = nullptr;
+  RecordFile file_;
 };
 
 }  // namespace gridlock::sim

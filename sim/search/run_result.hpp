@@ -19,6 +19,7 @@ constexpr std::string_view kStoppedAtKnownFault =
     "a launch cannot get past a fault that the baseline sets aside, so the rest of that launch was not checked";
 constexpr std::string_view kResultsAreNotChecked =
     "the baseline sets aside a failed check of the results, and so any other reason for which that check fails";
+constexpr std::string_view kNoLaunchMatches = "no launch matches `--kernel-name`, so nothing was checked";
 
 struct RunCost {
   std::uint64_t launches = 0;  ///< Kernels that started.

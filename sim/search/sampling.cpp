@@ -227,6 +227,20 @@ void Sample::add_failures(const Attempt& attempt, const std::optional<Schedule>&
   }
 }
 
+void list_findings(SearchReport& report, const Options& options) {
+  std::ranges::transform(report.explained, std::back_inserter(report.findings), &Explained::finding);
+  drop_warnings_that_findings_account_for(report);
+  if (options.deny_warnings) {
+    for (Finding& warning : std::exchange(report.warnings, {})) {
+      report.explained.push_back({.finding = warning});
+      report.findings.push_back(std::move(warning));
+    }
+  }
+  if (report.explained.empty()) return;
+  describe_run(report.explained.front().log, report);
+  report.is_shortest = report.explained.front().is_shortest;
+}
+
 void describe_run(RunLog log, Report& report) {
   report.schedule = log.followed.value_or(log.schedule);
   report.full_schedule = std::move(log.schedule);

@@ -24,6 +24,9 @@ struct Sample {
 /// With `only`, it runs that one schedule. Rethrows what a run throws, if no earlier schedule failed.
 Sample sample_schedules(const Attempts& attempts, std::optional<SchedulePlace> only);
 
+/// Fills `findings` from `explained`, and from the warnings if those are denied, and describes the first one's run.
+void list_findings(SearchReport& report, const Options& options);
+
 /// Moves into the report all that describes this one run.
 void describe_run(RunLog log, Report& report);
 

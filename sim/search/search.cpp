@@ -85,18 +85,8 @@ class Search {
                              [](const Explained& each) { return each.place.last_epoch.value_or(~0ULL); });
     for (Explained& each : report_.explained) {
       add_other_instances(each.finding);
-      report_.findings.push_back(each.finding);
     }
-    drop_warnings_that_findings_account_for(report_);
-    if (options_.deny_warnings) {
-      for (Finding& warning : std::exchange(report_.warnings, {})) {
-        report_.explained.push_back({.finding = warning});
-        report_.findings.push_back(std::move(warning));
-      }
-    }
-    if (report_.explained.empty()) return;
-    describe_run(report_.explained.front().log, report_);
-    report_.is_shortest = report_.explained.front().is_shortest;
+    sim::list_findings(report_, options_);
   }
 
   /// A fault in a function that two kernels call has a fingerprint in each.

@@ -27,4 +27,4 @@ ${revisions}};
 
 }  // namespace gridlock::sim::cuda
 ")
-target_sources(gridlock_cudart PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/driver_tables.cpp)
+target_sources(${runtime} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/driver_tables.cpp)

@@ -3,15 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <csignal>
 #include <sstream>
 #include <unordered_set>
 
 #include "sim/base/deadline.hpp"
 #include "sim/base/serialization.hpp"
-#include "sim/os/environment.hpp"
 #include "sim/program/run_channel.hpp"
+#include "sim/targets/program/descendants.hpp"
+#include "sim/targets/program/endings.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -25,10 +24,7 @@ constexpr const char* kHeapInHugePages =
     "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4000000:glibc.malloc.mmap_threshold=30000000:"
     "glibc.malloc.trim_threshold=60000000";
 
-constexpr std::array kSignalsFromOutside{SIGKILL, SIGINT, SIGTERM, SIGHUP};
-
-Finding ending_finding(const RunRequest& request, const ProcessResult& process) {
-  const bool has_crashed = process.ending == ProcessEnding::signalled;
+Finding finding_for(const RunRequest& request, const ProcessResult& process) {
   const bool is_searched = request.options.schedule && request.options.schedule->literal;
   const std::string message = fmt::format(
       "the program {} under {}", describe_ending(process),
@@ -37,10 +33,7 @@ Finding ending_finding(const RunRequest& request, const ProcessResult& process) 
                         ? "this is the first schedule, so suspect the host's code and the arguments first"
                         : "earlier schedules passed, so look for a result that depends on the order of "
                           "threads, blocks or streams";
-  return {.kind = FindingClass::assertion,
-          .code = has_crashed ? "program-crashed" : "program-failed",
-          .message = message,
-          .fix = fix};
+  return ending_finding(process, message, fix);
 }
 
 /// What tells one failed check of a program from another, for its fingerprint.
@@ -90,52 +83,117 @@ void attach_if_new(Finding& finding, std::string_view stream, const std::string&
                           fmt::join(news, "\n    "))});
 }
 
+void ask_for_huge_pages(std::vector<std::string>& environment) {
+  const auto tunables =
+      std::ranges::find_if(environment, [](const auto& each) { return each.starts_with("GLIBC_TUNABLES="); });
+  if (tunables != environment.end()) tunables->insert(tunables->find('=') + 1, fmt::format("{}:", kHeapInHugePages));
+}
+
+/// In the program's first schedule they search their launches in place. In the others they vary as the program does.
+RunRequest request_for_descendants(const RunRequest& request, bool is_first_run) {
+  RunRequest theirs{.options = request.options,
+                    .place = {.index = request.place.index, .expected_steps = request.place.expected_steps}};
+  theirs.options.schedule.reset();
+  theirs.options.exhaustive = false;
+  if (request.place.index == 0 && (is_first_run || request.explains)) {
+    theirs.in_place = request.in_place.value_or(SearchInPlace{});
+    theirs.in_place->is_the_only_run = true;
+  } else if (request.explains) {
+    theirs.options.picture = true;  // It makes them log their events, with no focus to go by.
+  }
+  return theirs;
+}
+
+bool was_stopped(const RunRequest& request, const RunResult& result) {
+  const bool has_finding =
+      result.fails() || (result.in_place && !result.in_place->explained.empty() && request.options.fail_fast);
+  return has_finding || result.inconclusive_reason || result.bad_input;
+}
+
+/// Whether any has used a device, and whether any has a finding.
+struct DescendantsPart {
+  bool has_any = false;
+  bool has_finding = false;
+};
+
+DescendantsPart add_descendants(const Descendants& descendants, const RunRequest& request, const std::string& program,
+                                RunResult& result) {
+  std::vector<DescendantResult> all = descendants.channel().results();
+  if (!result.inconclusive_reason && descendants.doubt_about_leftovers()) {
+    result.inconclusive_reason = descendants.doubt_about_leftovers();
+    result.is_unsupported = true;
+  }
+  if (all.empty()) return {};
+  if (result.cost.launches == 0) result.proof.is_deterministic = true;
+  if (request.in_place && !result.in_place) result.in_place = {.is_enough = true};
+  judge_descendants(all, request.options, program);
+  for (DescendantResult& each : all) {
+    // A trace must repeat the program's run, and not the descendant's.
+    for (Explained& found :
+         each.result.in_place ? std::span(each.result.in_place->explained) : std::span<Explained>()) {
+      found.place = {};
+      found.log.schedule = {};
+    }
+    add_descendant(result, each.result);
+  }
+  return {.has_any = true, .has_finding = descendants.channel().has_finding()};
+}
+
 }  // namespace
 
-RunResult BuiltProgram::run(const RunRequest& request) {
-  RunRequest own = request;
-  if (settings_.observe) own.in_place.reset();
-  const RunChannel channel(own);
+Process BuiltProgram::process_for(const RunRequest& request, const RunChannel& channel, Descendants* descendants) {
   Process process{.command = settings_.command,
                   .environment = settings_.environment,
                   .time_limit = request.options.timeout + kTimeToAnswer,
                   .input = &input_,
                   .inherited = {{.ours = channel.descriptor(), .theirs = RunChannel::kChildDescriptor}}};
   process.environment.push_back(RunChannel::environment_entry());
-  if (first_) process.environment.push_back(with_item_first("GLIBC_TUNABLES", kHeapInHugePages));
-  std::optional<Deadline> to_answer;
-  process.should_stop = [&] {
-    if (!to_answer && is_interrupted(request.options)) {
-      channel.ask_to_stop();
-      to_answer.emplace(kTimeToAnswer);
-    }
-    return (to_answer && to_answer->has_passed()) || (request.watch && request.watch(channel.coverage()));
-  };
-  if (!first_) {
+  if (first_) {
+    ask_for_huge_pages(process.environment);
+  } else {
     process.echo_output = settings_.output;
     process.echo_errors = settings_.errors;
   }
-  const ProcessResult ended = run_process(process);
+  const auto ask_to_stop = [&channel, descendants] {
+    channel.ask_to_stop();
+    if (descendants != nullptr) descendants->channel().ask_to_stop();
+  };
+  process.should_stop = [&,
+                         is_overdue = stop_after_asking([&] { return is_interrupted(request.options); }, ask_to_stop)] {
+    return is_overdue() || (request.watch && request.watch(channel.coverage()));
+  };
+  if (descendants == nullptr) return process;
+  process.environment.push_back(descendants->channel().environment_entry());
+  // Those of a program that was cut short may be waiting for it.
+  process.waits_for_others = [&, descendants] {
+    return descendants->are_worth_waiting_for() && !request.place.last_epoch &&
+           !channel.result().value_or(RunResult{}).inconclusive_reason;
+  };
+  return process;
+}
+
+RunResult BuiltProgram::run(const RunRequest& request) {
+  RunRequest own = request;
+  if (settings_.observe) own.in_place.reset();
+  const RunChannel channel(own);
+  std::optional<Descendants> descendants;
+  if (settings_.may_start_processes) descendants.emplace(request_for_descendants(own, !first_));
+  const ProcessResult ended = run_process(process_for(request, channel, descendants ? &*descendants : nullptr));
   if (!first_) first_ = {.index = request.place.index, .output = ended.output.text, .errors = ended.errors.text};
 
   const std::optional<RunResult> sent = channel.result();
   RunResult result = sent.value_or(RunResult{.proof = {.coverage = channel.coverage()}});
-  const bool has_finding =
-      result.fails() || (result.in_place && !result.in_place->explained.empty() && request.options.fail_fast);
-  const bool was_stopped = has_finding || result.inconclusive_reason || result.bad_input;
-  if (!was_stopped) {
-    judge_ending(request, ended, sent.has_value(), result);
+  const DescendantsPart others = descendants && !request.place.last_epoch
+                                     ? add_descendants(*descendants, own, settings_.command.front(), result)
+                                     : DescendantsPart{};
+  if (!was_stopped(request, result) && !others.has_finding) {
+    judge_ending(request, ended, sent || (others.has_any && !channel.has_launched()), result);
   } else if (ended.ending == ProcessEnding::out_of_time && !result.is_unsupported) {
     // A result that was sent after a warning gives a reason that is only a guess at how the program will end.
     result.out_of_time = true;
   }
   if (ended.ending == ProcessEnding::out_of_time && result.pending.empty())
     result.pending = ", while the host's own code was running";
-  if (channel.fork_has_launched()) {
-    result.inconclusive_reason =
-        "a fork of the program launched a kernel, and only the original process's kernels are checked";
-    result.is_unsupported = true;
-  }
   if (result.findings.empty()) {
     if (settings_.observe && !result.fails()) settings_.observe(request, ended);
   } else if (request.place.index != first_->index) {
@@ -159,17 +217,9 @@ void BuiltProgram::follow(const std::string& briefing) {
 
 void BuiltProgram::judge_ending(const RunRequest& request, const ProcessResult& process, bool has_result,
                                 RunResult& result) const {
-  const bool has_exited = process.ending == ProcessEnding::exited;
-  // Ctrl-C also reaches a child that has not yet left our process group.
-  const bool was_ended = !has_exited && std::ranges::count(kSignalsFromOutside, process.code) != 0;
-  if (process.ending == ProcessEnding::out_of_time || (was_ended && is_interrupted(request.options))) {
-    result.out_of_time = true;
-  } else if (was_ended) {
-    result.inconclusive_reason = fmt::format("the program {} from outside{}", describe_ending(process),
-                                             process.code == SIGKILL ? ", perhaps for lack of memory" : "");
-    result.is_unsupported = true;
-  } else if (!has_exited || (process.code != 0 && !settings_.may_exit_with_any_status)) {
-    Finding ending = ending_finding(request, process);
+  if (was_ended_from_outside(process, request.options, "program", result)) return;
+  if (process.ending != ProcessEnding::exited || (process.code != 0 && !settings_.may_exit_with_any_status)) {
+    Finding ending = finding_for(request, process);
     if (result.clues.unwritten_copy) blame_unwritten_copy(ending, *result.clues.unwritten_copy);
     const std::string detail = circumstances_of(request, process, result, settings_.command);
     if (!result.add_finding(std::move(ending), request.options, detail))

@@ -13,6 +13,9 @@
 
 namespace gridlock::sim {
 
+class Descendants;
+class RunChannel;
+
 class BuiltProgram {
  public:
   struct Settings {
@@ -24,6 +27,7 @@ class BuiltProgram {
     std::optional<int> errors = STDERR_FILENO;
 
     bool may_exit_with_any_status = false;
+    bool may_start_processes = false;  ///< They are then checked too, and no two runs may overlap.
 
     /// Sees every run that had no finding, on the thread that ran it. With it, every schedule is a whole run.
     std::function<void(const RunRequest&, const ProcessResult&)> observe{};
@@ -48,6 +52,7 @@ class BuiltProgram {
     std::string errors;
   };
 
+  Process process_for(const RunRequest& request, const RunChannel& channel, Descendants* descendants);
   void judge_ending(const RunRequest& request, const ProcessResult& process, bool has_result, RunResult& result) const;
 
   Settings settings_;

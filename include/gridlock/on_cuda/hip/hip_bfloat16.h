@@ -1,0 +1,6 @@
+// HIP's older bfloat16 type, on CUDA's.
+#pragma once
+
+#include "hip_bf16.h"
+
+using hip_bfloat16 = __nv_bfloat16;
