@@ -1,9 +1,12 @@
 #include "sim/cuda/copies.hpp"
 
-#include <limits>
+#include <algorithm>
+#include <array>
+#include <cstring>
 
 #include "sim/base/large_buffers.hpp"
 #include "sim/cuda/call_site.hpp"
+#include "sim/cuda/graph/capture.hpp"
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
@@ -14,69 +17,20 @@
 namespace gridlock::sim::cuda {
 namespace {
 
-enum class Residence : std::uint8_t { pageable, page_locked, managed, device };
-
 /// How long a copy keeps the host.
 enum class Wait : std::uint8_t { not_at_all, for_its_turn, until_done };
 
-bool is_empty(cudaExtent extent) {
-  return extent.width == 0 || extent.height == 0 || extent.depth == 0;
-}
+constexpr Cover kPageableInGraph =
+    approximated("a graph copies to or from pageable memory, whose accesses are not checked");
 
-/// From the first byte to the last. It saturates, since a negative size arrives as a huge one.
-std::uint64_t span_of(Place place, cudaExtent extent) {
-  std::uint64_t rows = 0;
-  std::uint64_t slices = 0;
-  std::uint64_t span = 0;
-  const bool overflows = __builtin_mul_overflow(extent.height - 1, place.pitch, &rows) ||
-                         __builtin_mul_overflow(extent.depth - 1, place.slice_pitch, &slices) ||
-                         __builtin_add_overflow(rows, slices, &span) ||
-                         __builtin_add_overflow(span, extent.width, &span);
-  return overflows ? std::numeric_limits<std::uint64_t>::max() : span;
-}
-
-/// A pointer just past an allocation still belongs to it, unless the host's own memory goes on from there.
-const Allocation* allocation_meant_by(Pointer pointer) {
-  if (const Allocation* const holder = known_allocation_at(pointer)) return holder;
-  const Allocation* const before = known_allocation_at(pointer - 1);
-  return before != nullptr && before->kind != MemoryKind::registered ? before : nullptr;
-}
-
-/// Fails the call, with a finding, if the place is freed, runs past its allocation or is a kernel's own.
-Residence checked_residence(Place place, cudaExtent extent, std::string_view verb) {
-  const Pointer first = pointer_of(place.start);
-  const Allocation* const allocation = allocation_meant_by(first);
-  if (allocation == nullptr) return Residence::pageable;
-  if (const HostCall* const freed_by = freeing_call(*allocation)) {
-    report_use_after_free(verb, *allocation, *freed_by);
-    fail(cudaErrorInvalidValue);
-  }
-  if (const std::uint64_t span = span_of(place, extent); span > allocation->base + allocation->bytes - first) {
-    report_out_of_bounds(verb, *allocation, first, span);
-    fail(cudaErrorInvalidValue);
-  }
-  if (allocation->is_of_device_heap) {
-    report_use_of_device_heap(verb, *allocation);
-    fail(cudaErrorInvalidValue);
-  }
-  if (is_page_locked(allocation->kind)) return Residence::page_locked;
-  return allocation->kind == MemoryKind::managed ? Residence::managed : Residence::device;
-}
-
-/// A GPU goes by the pointers, and asks of the direction only that it can reach each end that is called the device's.
-void require_reachable(Place place, Residence residence, bool is_called_device, std::string_view end) {
-  if (place.start != nullptr && (!is_called_device || residence != Residence::pageable)) return;
-  warn_of_refused_copy(end);
-  fail(cudaErrorInvalidValue);
-}
-
-/// A bad host pointer crashes the program, as it does with a GPU, and not the simulator in mid-copy.
-void touch_both_ends(Place place, cudaExtent extent) {
-  const OnProgramsBehalf on_programs_behalf;
-  for (const Pointer end : {pointer_of(place.start), pointer_of(place.start) + span_of(place, extent) - 1}) {
-    [[maybe_unused]] const char byte = *static_cast<const volatile char*>(address_of(end));
-  }
-}
+struct CheckedCopy {
+  Place target{};
+  Place source{};
+  cudaExtent extent{};
+  cudaMemcpyKind kind = cudaMemcpyDefault;
+  Residence to = Residence::device;
+  Residence from = Residence::device;
+};
 
 bool is_on_host(Residence residence) {
   return residence == Residence::pageable || residence == Residence::page_locked;
@@ -100,30 +54,91 @@ void stage(work::Copy& slice) {
   slice.source_pitch = slice.bytes;
 }
 
-void copy_extent(Place target, Place source, cudaExtent extent, cudaMemcpyKind kind, Turn turn) {
-  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
-  if (is_empty(extent)) return;
-  const Residence to = checked_residence(target, extent, "writes");
-  const Residence from = checked_residence(source, extent, "reads");
-  require_reachable(target, to, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice, "destination");
-  require_reachable(source, from, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice, "source");
+CheckedCopy checked_copy(Place target, Place source, cudaExtent extent, cudaMemcpyKind kind, bool is_in_graph) {
+  const bool is_on_device = kind == cudaMemcpyDeviceToDevice;
+  const Residence to = checked_residence(
+      target, extent,
+      {.writes = true, .is_called_device = is_on_device || kind == cudaMemcpyHostToDevice, .is_in_graph = is_in_graph});
+  const Residence from = checked_residence(
+      source, extent, {.is_called_device = is_on_device || kind == cudaMemcpyDeviceToHost, .is_in_graph = is_in_graph});
   if (to == Residence::pageable) touch_both_ends(target, extent);
   if (from == Residence::pageable) touch_both_ends(source, extent);
+  if (is_in_graph && (to == Residence::pageable || from == Residence::pageable)) device().note(kPageableInGraph);
+  if (overlap(target, source, extent)) report_overlapping_copy();
+  return {.target = target, .source = source, .extent = extent, .kind = kind, .to = to, .from = from};
+}
 
-  const Wait wait = wait_of(to, from, turn.is_async);
-  if (wait == Wait::for_its_turn) wait_for_turn(turn.stream);
-  const HostCall call = this_call();
-  WorkId last = 0;
-  for (std::uint64_t depth = 0; depth < extent.depth; ++depth) {
-    work::Copy slice{.target = pointer_of(target.start) + (depth * target.slice_pitch),
-                     .source = pointer_of(source.start) + (depth * source.slice_pitch),
-                     .bytes = extent.width,
-                     .rows = extent.height,
-                     .target_pitch = target.pitch,
-                     .source_pitch = source.pitch};
-    if (from == Residence::pageable && wait != Wait::until_done) stage(slice);
-    last = queue(turn.stream, std::move(slice), call);
+cudaPitchedPtr pitched(Place place, cudaExtent extent) {
+  return {.ptr = const_cast<void*>(place.start),
+          .pitch = place.pitch,
+          .xsize = extent.width,
+          .ysize = place.slice_pitch != 0 && place.pitch != 0 ? place.slice_pitch / place.pitch : extent.height};
+}
+
+cudaMemcpy3DParms copy_parameters(Place target, Place source, cudaExtent extent, cudaMemcpyKind kind) {
+  cudaMemcpy3DParms parameters{};
+  parameters.dstPtr = pitched(target, extent);
+  parameters.srcPtr = pitched(source, extent);
+  parameters.extent = extent;
+  parameters.kind = kind;
+  return parameters;
+}
+
+Task task_of(const CheckedCopy& copy, bool is_staged) {
+  Task task{.parameters = copy_parameters(copy.target, copy.source, copy.extent, copy.kind), .call = this_call()};
+  for (std::uint64_t depth = 0; depth < copy.extent.depth; ++depth) {
+    work::Copy slice{.target = pointer_of(copy.target.start) + (depth * copy.target.slice_pitch),
+                     .source = pointer_of(copy.source.start) + (depth * copy.source.slice_pitch),
+                     .bytes = copy.extent.width,
+                     .rows = copy.extent.height,
+                     .target_pitch = copy.target.pitch,
+                     .source_pitch = copy.source.pitch};
+    if (is_staged) stage(slice);
+    task.steps.emplace_back(std::move(slice));
   }
+  return task;
+}
+
+/// Only the forms whose names end in Async can be captured.
+bool is_captured(Turn turn) {
+  if (!turn.is_async) require_outside_capture(turn.stream);
+  return is_capturing(turn.stream);
+}
+
+// CUDA C++ Programming Guide, "Peer-to-Peer Memory Copy": it follows all earlier work of the devices, and all their
+// later work follows it. Within one device an H100 does no such thing, even for cudaMemcpyPeer.
+void copy_between_devices(const CheckedCopy& copy, unsigned target_device, unsigned source_device) {
+  constexpr Cover kSerializedCopy =
+      approximated("a copy between two devices is ordered as NVIDIA documents it, which no GPU has confirmed");
+  const DeviceSet devices = only_device(target_device) | only_device(source_device) | only_device(current_device());
+  const bool is_serialized = target_device != source_device;
+  if (is_serialized) order_after_devices(devices);
+  const WorkId last = submit_task(nullptr, task_of(copy, /*is_staged=*/false));
+  if (!is_serialized) return;
+  device().note(kSerializedCopy);
+  order_devices_after(devices, last);
+}
+
+unsigned device_at(Place place) {
+  return known_allocation_at(pointer_of(place.start))->device;
+}
+
+void require_direction(cudaMemcpyKind kind) {
+  require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
+}
+
+void copy_extent(Place target, Place source, cudaExtent extent, cudaMemcpyKind kind, Turn turn) {
+  require_direction(kind);
+  if (is_empty(extent)) return;
+  const bool is_in_graph = is_captured(turn);
+  const CheckedCopy copy = checked_copy(target, source, extent, kind, is_in_graph);
+  if (!turn.is_async && turn.stream == nullptr && copy.to == Residence::device && copy.from == Residence::device) {
+    return copy_between_devices(copy, device_at(target), device_at(source));
+  }
+  const Wait wait = is_in_graph ? Wait::not_at_all : wait_of(copy.to, copy.from, turn.is_async);
+  if (wait == Wait::for_its_turn) wait_for_turn(turn.stream);
+  const bool is_staged = copy.from == Residence::pageable && wait != Wait::until_done && !is_in_graph;
+  const WorkId last = submit_task(turn.stream, task_of(copy, is_staged));
   if (wait == Wait::until_done) wait_for(last);
 }
 
@@ -146,6 +161,42 @@ void* start_of(SymbolRange range) {
   return address_of(symbol.base + std::min<std::uint64_t>(range.offset, symbol.bytes));
 }
 
+/// The target, and then the source.
+std::pair<Place, Place> places_of(const cudaMemcpy3DParms& parameters) {
+  // No call here makes an array.
+  require(parameters.dstArray == nullptr && parameters.srcArray == nullptr);
+  const Place target = place_within(parameters.dstPtr, parameters.dstPos, parameters.extent);
+  const Place source = place_within(parameters.srcPtr, parameters.srcPos, parameters.extent);
+  require_pitches(target, source, parameters.extent);
+  return {target, source};
+}
+
+Residence checked_fill(Place target, unsigned element_bytes, cudaExtent extent, bool is_in_graph) {
+  require(extent.height == 1 || (extent.width <= target.pitch && target.pitch % element_bytes == 0));
+  require(pointer_of(target.start) % element_bytes == 0);
+  return checked_residence(target, extent, {.writes = true, .is_in_graph = is_in_graph});
+}
+
+Task task_of(const cudaMemsetParams& fill) {
+  const std::uint64_t bytes = fill.width * fill.elementSize;
+  std::array<std::byte, sizeof fill.value> value{};
+  std::memcpy(value.data(), &fill.value, value.size());
+  Task task{.parameters = fill, .call = this_call()};
+  if (std::count(value.begin(), value.begin() + fill.elementSize, value[0]) == fill.elementSize) {
+    task.steps.emplace_back(work::Fill{
+        .target = pointer_of(fill.dst), .value = value[0], .bytes = bytes, .rows = fill.height, .pitch = fill.pitch});
+    return task;
+  }
+  // Every row is copied from the one that is staged.
+  work::Copy rows{.target = pointer_of(fill.dst), .bytes = bytes, .rows = fill.height, .target_pitch = fill.pitch};
+  reserve_in_memory(rows.staged, bytes);
+  for (std::uint64_t element = 0; element < fill.width; ++element) {
+    rows.staged.insert(rows.staged.end(), value.begin(), value.begin() + fill.elementSize);
+  }
+  task.steps.emplace_back(std::move(rows));
+  return task;
+}
+
 }  // namespace
 
 void copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind, Turn turn) {
@@ -159,48 +210,115 @@ void copy_2d(Place target, Place source, std::size_t width, std::size_t height, 
 }
 
 void copy_3d(const cudaMemcpy3DParms& parameters, Turn turn) {
-  // No call here makes an array.
-  require(parameters.dstArray == nullptr && parameters.srcArray == nullptr);
-  const Place target = place_within(parameters.dstPtr, parameters.dstPos, parameters.extent);
-  const Place source = place_within(parameters.srcPtr, parameters.srcPos, parameters.extent);
-  require_pitches(target, source, parameters.extent);
+  const auto [target, source] = places_of(parameters);
   copy_extent(target, source, parameters.extent, parameters.kind, turn);
 }
 
 void copy_to_symbol(SymbolRange target, const void* source, cudaMemcpyKind kind, Turn turn) {
-  if (target.bytes == 0) return;
-  require(kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyHostToHost, cudaErrorInvalidMemcpyDirection);
-  copy(start_of(target), source, target.bytes, kind, turn);
+  if (target.bytes != 0) copy_3d(linear_copy(target, source, kind), turn);
 }
 
 void copy_from_symbol(void* target, SymbolRange source, cudaMemcpyKind kind, Turn turn) {
-  if (source.bytes == 0) return;
-  require(kind != cudaMemcpyHostToDevice && kind != cudaMemcpyHostToHost, cudaErrorInvalidMemcpyDirection);
-  copy(target, start_of(source), source.bytes, kind, turn);
+  if (source.bytes != 0) copy_3d(linear_copy(target, source, kind), turn);
 }
 
 void fill(Place target, int value, cudaExtent extent, Turn turn) {
-  if (is_empty(extent)) return;
-  require(extent.height == 1 || extent.width <= target.pitch);
-  const Residence residence = checked_residence(target, extent, "writes");
-  require_reachable(target, residence, /*is_called_device=*/true, "destination");
-  const HostCall call = this_call();
-  WorkId last = 0;
-  for (std::uint64_t depth = 0; depth < extent.depth; ++depth) {
-    const work::Fill slice{.target = pointer_of(target.start) + (depth * target.slice_pitch),
-                           .value = static_cast<std::byte>(value),
-                           .bytes = extent.width,
-                           .rows = extent.height,
-                           .pitch = target.pitch};
-    last = queue(turn.stream, slice, call);
-  }
-  if (!turn.is_async && residence != Residence::device) wait_for(last);
+  fill_elements(target, static_cast<unsigned char>(value), 1, extent, turn);
 }
 
-void require_managed(const void* start, std::size_t bytes) {
-  const Allocation* const allocation = live_allocation_at(start);
-  require(allocation != nullptr && allocation->kind == MemoryKind::managed &&
-          bytes <= allocation->base + allocation->bytes - pointer_of(start));
+void fill_elements(Place target, std::uint32_t value, unsigned element_bytes, cudaExtent extent, Turn turn) {
+  if (is_empty(extent)) return;
+  const Residence residence = checked_fill(target, element_bytes, extent, is_captured(turn));
+  WorkId last = 0;
+  for (std::uint64_t depth = 0; depth < extent.depth; ++depth) {
+    last = submit_task(turn.stream, task_of({.dst = address_of(pointer_of(target.start) + (depth * target.slice_pitch)),
+                                             .pitch = target.pitch,
+                                             .value = value,
+                                             .elementSize = element_bytes,
+                                             .width = extent.width / element_bytes,
+                                             .height = extent.height}));
+  }
+  // CUDA Runtime API, cudaMemset: "asynchronous with respect to the host unless devPtr refers to pinned host memory".
+  if (!turn.is_async && residence == Residence::page_locked) wait_for(last);
+}
+
+void require_usable_by_device(const void* start, std::uint64_t bytes, std::string_view verb) {
+  if (bytes == 0) return;
+  // Whether a graph's memory is there is judged when the work runs.
+  checked_residence({.start = start, .pitch = bytes}, {bytes, 1, 1}, {.writes = verb == "writes", .is_in_graph = true});
+}
+
+void copy_to_peer(const cudaMemcpy3DPeerParms& parameters, Turn turn) {
+  checked_device(parameters.dstDevice);
+  checked_device(parameters.srcDevice);
+  require_outside_capture(turn.stream);
+  copy_3d({.srcArray = parameters.srcArray,
+           .srcPos = parameters.srcPos,
+           .srcPtr = parameters.srcPtr,
+           .dstArray = parameters.dstArray,
+           .dstPos = parameters.dstPos,
+           .dstPtr = parameters.dstPtr,
+           .extent = parameters.extent,
+           .kind = cudaMemcpyDeviceToDevice},
+          turn);
+}
+
+void copy_batch(std::span<const BatchedCopy> copies, cudaStream_t stream) {
+  require(!copies.empty() && !settings_of(stream).is_legacy);
+  require(!is_capturing(stream), cudaErrorStreamCaptureUnsupported);
+  std::vector<Task> tasks;
+  bool must_wait = false;
+  for (const BatchedCopy& each : copies) {
+    require(!is_empty(each.extent));
+    require_pitches(each.target, each.source, each.extent);
+    const CheckedCopy copy =
+        checked_copy(each.target, each.source, each.extent, cudaMemcpyDefault, /*is_in_graph=*/false);
+    const bool is_staged = each.reads_during_call && copy.from != Residence::device;
+    must_wait |= copy.to == Residence::pageable || (each.reads_during_call && !is_staged);
+    tasks.push_back(task_of(copy, is_staged));
+  }
+  const WorkId start = queue_marker(stream);
+  std::vector<WorkId> queued;
+  for (Task& task : tasks) {
+    for (Work& step : task.steps) {
+      queued.push_back(device().enqueue(std::move(step), {start}, task.call));
+    }
+  }
+  const WorkId end = queue_marker(stream, std::move(queued));
+  if (must_wait) wait_for(end);
+}
+
+Task copy_task(const cudaMemcpy3DParms& parameters) {
+  require_direction(parameters.kind);
+  require(!is_empty(parameters.extent));
+  const auto [target, source] = places_of(parameters);
+  Task task = task_of(checked_copy(target, source, parameters.extent, parameters.kind, /*is_in_graph=*/true),
+                      /*is_staged=*/false);
+  task.parameters = parameters;
+  return task;
+}
+
+Task fill_task(const cudaMemsetParams& parameters) {
+  const unsigned element_bytes = parameters.elementSize;
+  cudaExtent extent{0, parameters.height, 1};
+  require(element_bytes == 1 || element_bytes == 2 || element_bytes == 4);
+  require(!__builtin_mul_overflow(parameters.width, element_bytes, &extent.width) && !is_empty(extent));
+  checked_fill({.start = parameters.dst, .pitch = parameters.pitch}, element_bytes, extent, /*is_in_graph=*/true);
+  return task_of(parameters);
+}
+
+cudaMemcpy3DParms linear_copy(void* target, const void* source, std::size_t bytes, cudaMemcpyKind kind) {
+  return copy_parameters({.start = target, .pitch = bytes}, {.start = source, .pitch = bytes}, {bytes, 1, 1}, kind);
+}
+
+cudaMemcpy3DParms linear_copy(SymbolRange target, const void* source, cudaMemcpyKind kind) {
+  require(kind != cudaMemcpyDeviceToHost && kind != cudaMemcpyHostToHost, cudaErrorInvalidMemcpyDirection);
+  return linear_copy(start_of(target), source, target.bytes, kind);
+}
+
+cudaMemcpy3DParms linear_copy(void* target, SymbolRange source, cudaMemcpyKind kind) {
+  require(kind != cudaMemcpyHostToDevice && kind != cudaMemcpyHostToHost, cudaErrorInvalidMemcpyDirection);
+  return linear_copy(target, start_of(source), source.bytes, kind);
 }
 
 }  // namespace gridlock::sim::cuda

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "sim/cuda/current_device.hpp"
 #include "sim/cuda/serve.hpp"
 
 namespace gridlock::sim::cuda {
 
 DeviceSettings& device_settings() {
-  static DeviceSettings settings;
-  return settings;
+  static std::map<unsigned, DeviceSettings> settings;
+  return settings[current_device()];
 }
 
 std::size_t limit_of(cudaLimit limit) {

@@ -1,10 +1,12 @@
-// What the program has set for the whole device.
+// What the program has set for a whole device.
 #pragma once
 
 #include <driver_types.h>
 
 #include <cstddef>
 #include <map>
+
+#include "sim/cuda/current_device.hpp"
 
 namespace gridlock::sim::cuda {
 
@@ -15,9 +17,11 @@ struct DeviceSettings {
       {cudaLimitStackSize, 1024},           {cudaLimitPrintfFifoSize, 8'650'752},
       {cudaLimitMallocHeapSize, 8 << 20},   {cudaLimitDevRuntimePendingLaunchCount, 2048},
       {cudaLimitMaxL2FetchGranularity, 64}, {cudaLimitPersistingL2CacheSize, 9'830'400}};
+  DeviceSet peers = 0;    ///< Those whose memory its kernels may use.
   bool has_heap = false;  ///< A kernel that uses it has been launched, which fixes its size.
 };
 
+/// Of the current device.
 DeviceSettings& device_settings();
 
 // These fail the call as a GPU does.

@@ -52,6 +52,13 @@ void submit_memory_fault(std::string code, std::string message, std::string fix,
          parts);
 }
 
+void submit_misuse(std::string code, std::string message, std::string_view fix, std::initializer_list<Part> parts) {
+  submit(
+      Severity::finding,
+      {.kind = FindingClass::misuse, .code = std::move(code), .message = std::move(message), .fix = std::string(fix)},
+      parts);
+}
+
 Part origin_of(const Allocation& allocation) {
   return {allocation.made_by, "allocates it"};
 }
@@ -130,6 +137,61 @@ void report_host_access(const Allocation& allocation) {
   submit_memory_fault("host-access", fmt::format("the host touches {}, which only the device can access", memory),
                       "copy the data with cudaMemcpy, or allocate it with cudaMallocManaged",
                       {{access, "crashes here"}, origin_of(allocation)});
+}
+
+// CUDA Runtime API, cudaMemcpyAsync and cudaMemcpy2D: "The memory areas may not overlap".
+void report_overlapping_copy() {
+  const HostCall call = this_call();
+  submit_memory_fault(
+      "overlapping-copy",
+      fmt::format("the source and the destination of {} overlap, so the result is undefined", call.function),
+      "copy through a second buffer; CUDA has no counterpart of memmove",
+      {{call, "overwrites bytes that it also reads"}});
+}
+
+void report_wrong_device(const HostCall& call, const std::string& reason) {
+  submit_misuse("wrong-device", fmt::format("{} fails and does nothing: {}", call.function, reason),
+                "call cudaSetDevice before you create a stream or an event, and again before you launch in that stream",
+                {{call, "fails with cudaErrorInvalidResourceHandle"}});
+}
+
+void report_invalidated_capture(const CaptureMisuse& misuse, std::string_view error_name, const HostCall& begun_by) {
+  const HostCall call = this_call();
+  submit_misuse("capture-invalidated", fmt::format("{} invalidates a stream capture: {}", call.function, misuse.reason),
+                misuse.fix, {{call, fmt::format("fails with {}", error_name)}, {begun_by, "begins the capture"}});
+}
+
+void report_capture_of_legacy_stream() {
+  const HostCall call = this_call();
+  submit_misuse("capture-invalidated", "the legacy default stream cannot be captured, so its work runs at once",
+                "capture a stream from cudaStreamCreate, or cudaStreamPerThread",
+                {{call, "fails with cudaErrorStreamCaptureUnsupported"}});
+}
+
+void report_unjoined_capture(const HostCall& unjoined, const HostCall& begun_by) {
+  const HostCall call = this_call();
+  submit_misuse(
+      "capture-not-joined", "a stream capture gives no graph, because a stream that it forked to was not joined",
+      "record an event after the other stream's last work, and make the stream that began the capture wait for it",
+      {{call, "fails with cudaErrorStreamCaptureUnjoined"},
+       {unjoined, "the stream that began the capture does not wait for this"},
+       {begun_by, "begins the capture"}});
+}
+
+void report_captured_event(const HostCall& recorded_by) {
+  const HostCall call = this_call();
+  submit_misuse(
+      "captured-event",
+      fmt::format("{} fails, because its event was last recorded in a stream capture and marks no work", call.function),
+      "record the event outside the capture, or in it with cudaEventRecordWithFlags and cudaEventRecordExternal",
+      {{call, "uses the event"}, {recorded_by, "records it in a capture"}});
+}
+
+void report_invalid_graph(std::string_view reason, std::string_view fix, const HostCall* node) {
+  const HostCall call = this_call();
+  const HostCall none;
+  submit_misuse("invalid-graph", fmt::format("{} fails and does nothing: {}", call.function, reason), fix,
+                {{call, "fails with cudaErrorInvalidValue"}, {node != nullptr ? *node : none, "makes the node"}});
 }
 
 void report_invalid_tensor_map(const std::string& rule) {

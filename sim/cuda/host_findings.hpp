@@ -22,6 +22,23 @@ void report_invalid_free(Pointer pointer, const Allocation* holder);
 /// The instruction that this thread was stopped at touched the allocation.
 void report_host_access(const Allocation& allocation);
 
+void report_overlapping_copy();
+
+/// `reason` says which devices differ.
+void report_wrong_device(const HostCall& call, const std::string& reason);
+
+/// What a call does that a stream capture does not allow.
+struct CaptureMisuse {
+  std::string_view reason;
+  std::string_view fix;
+};
+
+void report_invalidated_capture(const CaptureMisuse& misuse, std::string_view error_name, const HostCall& begun_by);
+void report_capture_of_legacy_stream();
+void report_unjoined_capture(const HostCall& unjoined, const HostCall& begun_by);
+void report_captured_event(const HostCall& recorded_by);
+void report_invalid_graph(std::string_view reason, std::string_view fix, const HostCall* node = nullptr);
+
 void report_invalid_tensor_map(const std::string& rule);
 void report_cooperative_launch(const HostCall& launch, std::uint64_t blocks, unsigned capacity);
 void warn_of_refused_launch(const HostCall& launch, std::string_view error_name, const std::string& reason);

@@ -4,13 +4,13 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <span>
 #include <thread>
 #include <utility>
 
 #include "sim/cuda/call_site.hpp"
 #include "sim/cuda/clusters.hpp"
 #include "sim/cuda/device_settings.hpp"
+#include "sim/cuda/graph/capture.hpp"
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/occupancy.hpp"
 #include "sim/cuda/process.hpp"
@@ -100,46 +100,32 @@ std::vector<std::vector<std::byte>> copy_arguments(const KernelFacts& facts, voi
   return copies;
 }
 
-/// Returns the attribute's name.
-HostWord apply(const cudaLaunchAttribute& attribute, LaunchShape& shape) {
-  const cudaLaunchAttributeValue& value = attribute.val;
-  switch (attribute.id) {
-    case cudaLaunchAttributeCooperative:
-      shape.cooperative = value.cooperative != 0;
-      return "cudaLaunchAttributeCooperative";
-    case cudaLaunchAttributeClusterDimension:
-      shape.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
-      return "cudaLaunchAttributeClusterDimension";
-    case cudaLaunchAttributeProgrammaticStreamSerialization:
-      shape.is_dependent = value.programmaticStreamSerializationAllowed != 0;
-      return "cudaLaunchAttributeProgrammaticStreamSerialization";
-    case cudaLaunchAttributeMemSyncDomain:
-      shape.sync_domain = value.memSyncDomain;
-      return "cudaLaunchAttributeMemSyncDomain";
-    case cudaLaunchAttributeMemSyncDomainMap:
-      shape.domain_map = value.memSyncDomainMap;
-      require(std::max(shape.domain_map.default_, shape.domain_map.remote) < device().limits().sync_domains);
-      return "cudaLaunchAttributeMemSyncDomainMap";
-    case cudaLaunchAttributePreferredSharedMemoryCarveout:
-      if (value.sharedMemCarveout <= cudaSharedmemCarveoutMaxShared) shape.carveout = value.sharedMemCarveout;
-      return "cudaLaunchAttributePreferredSharedMemoryCarveout";
-    case cudaLaunchAttributeIgnore: return "cudaLaunchAttributeIgnore";
-    case cudaLaunchAttributeAccessPolicyWindow: return "cudaLaunchAttributeAccessPolicyWindow";
-    case cudaLaunchAttributeSynchronizationPolicy: return "cudaLaunchAttributeSynchronizationPolicy";
-    case cudaLaunchAttributeClusterSchedulingPolicyPreference:
-      return "cudaLaunchAttributeClusterSchedulingPolicyPreference";
-    case cudaLaunchAttributePreferredClusterDimension: return "cudaLaunchAttributePreferredClusterDimension";
-    case cudaLaunchAttributePriority: return "cudaLaunchAttributePriority";
-    case cudaLaunchAttributeNvlinkUtilCentricScheduling: return "cudaLaunchAttributeNvlinkUtilCentricScheduling";
-    case cudaLaunchAttributeProgrammaticEvent: device().refuse("cudaLaunchAttributeProgrammaticEvent");
-    case cudaLaunchAttributeLaunchCompletionEvent: device().refuse("cudaLaunchAttributeLaunchCompletionEvent");
-    default: device().refuse(fmt::format("launch attribute {}", static_cast<int>(attribute.id)));
-  }
-}
-
 unsigned sync_domain_of(const LaunchShape& shape) {
   if (device().limits().sync_domains == 1) return 0;
   return shape.sync_domain == cudaLaunchMemSyncDomainRemote ? shape.domain_map.remote : shape.domain_map.default_;
+}
+
+/// A launch's own attributes come before its stream's.
+LaunchShape with_attributes_of_stream(LaunchShape shape) {
+  for (const auto& [id, value] : settings_of(shape.stream).launches.attributes) {
+    if (!shape.attributes.contains(id)) set_launch_attribute(shape, id, value);
+  }
+  return shape;
+}
+
+Task launch_task_in_stream(const void* host_function, const LaunchShape& shape, void** arguments,
+                           const HostCall& call) {
+  if (const unsigned owner = settings_of(shape.stream).device; owner != current_device()) {
+    report_wrong_device(
+        call, fmt::format("device {} is current, but the stream belongs to device {}", current_device(), owner));
+    fail(cudaErrorInvalidResourceHandle);
+  }
+  try {
+    return launch_task(host_function, with_attributes_of_stream(shape), arguments, call);
+  } catch (...) {
+    invalidate_capture_of(shape.stream);
+    throw;
+  }
 }
 
 }  // namespace
@@ -147,11 +133,19 @@ unsigned sync_domain_of(const LaunchShape& shape) {
 void launch_kernel(const void* host_function, const LaunchShape& shape, void** arguments) {
   const std::optional<HostCall> pushed = std::exchange(popped_call, std::nullopt);
   const HostCall call = pushed ? *pushed : this_call();
-  if (const cudaError_t error = kernel_error(host_function); error != cudaSuccess) {
-    refuse_launch(call, error, "the function is not a kernel");
-  }
   if (!is_stream(shape.stream)) {
     refuse_launch(call, cudaErrorInvalidResourceHandle, "its stream was destroyed, or never created");
+  }
+  Task task = launch_task_in_stream(host_function, shape, arguments, call);
+  if (shape.is_dependent && !is_capturing(shape.stream)) {
+    std::get<work::Kernel>(task.steps.front()).may_overlap = last_in(shape.stream);
+  }
+  submit_task(shape.stream, std::move(task));
+}
+
+Task launch_task(const void* host_function, const LaunchShape& shape, void** arguments, const HostCall& call) {
+  if (const cudaError_t error = kernel_error(host_function); error != cudaSuccess) {
+    refuse_launch(call, error, "the function is not a kernel");
   }
   LoadedKernel kernel = kernel_at(host_function);
   kernel.launch_carveout = shape.carveout;
@@ -169,17 +163,17 @@ void launch_kernel(const void* host_function, const LaunchShape& shape, void** a
   require_launchable(kernel, launch, cluster, call);
   note_launch();
   device_settings().has_heap |= kernel.facts.uses_heap;
-  queue(shape.stream,
-        work::Kernel{.kernel = kernel.id,
-                     .launch = launch,
-                     .arguments = copy_arguments(kernel.facts, arguments, call),
-                     .may_overlap = shape.is_dependent ? last_in(shape.stream) : 0,
-                     .is_explicit_cluster = cluster.has_value(),
-                     .carveout = carveout_of(kernel),
-                     .sync_domain = sync_domain_of(shape),
-                     .stack_limit = static_cast<std::uint32_t>(limit_of(cudaLimitStackSize)),
-                     .heap_limit = limit_of(cudaLimitMallocHeapSize)},
-        call);
+  Task task{.parameters = task::Launch{.function = host_function, .shape = shape}, .call = call};
+  task.steps.emplace_back(work::Kernel{.kernel = kernel.id,
+                                       .launch = launch,
+                                       .arguments = copy_arguments(kernel.facts, arguments, call),
+                                       .is_explicit_cluster = cluster.has_value(),
+                                       .carveout = carveout_of(kernel),
+                                       .sync_domain = sync_domain_of(shape),
+                                       .device = current_device(),
+                                       .stack_limit = static_cast<std::uint32_t>(limit_of(cudaLimitStackSize)),
+                                       .heap_limit = limit_of(cudaLimitMallocHeapSize)});
+  return task;
 }
 
 void note_error_read() {
@@ -191,15 +185,6 @@ void report_unread_refusals() {
   for (const auto& [thread, refusal] : unread_refusals) {
     report_unread_refusal(refusal.call, cudaGetErrorName(refusal.error), refusal.reason);
   }
-}
-
-LaunchShape shape_of(const cudaLaunchConfig_t& config) {
-  require(config.numAttrs == 0 || config.attrs != nullptr);
-  LaunchShape shape{config.gridDim, config.blockDim, config.dynamicSmemBytes, config.stream};
-  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
-    device().note(apply(attribute, shape).cover);
-  }
-  return shape;
 }
 
 void push_launch_shape(const LaunchShape& shape) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "sim/cuda/grants.hpp"
 #include "sim/device/work.hpp"
 
 namespace gridlock::sim::cuda {
@@ -32,18 +33,14 @@ const Allocation* live_allocation_at(const void* address);
 
 /// For 0 bytes the result is null.
 void allocate(void** result, MemoryKind kind, std::uint64_t bytes, unsigned host_flags = 0);
-void allocate_in_stream(void** result, std::uint64_t bytes, cudaStream_t stream);
 void free_device_memory(void* address);
-void free_in_stream(void* address, cudaStream_t stream);
 void free_pinned_memory(void* address);
 
 void register_host_memory(void* address, std::uint64_t bytes, unsigned flags);
 void unregister_host_memory(void* address);
 unsigned host_flags_of(const Allocation& allocation);
 
-std::uint64_t free_device_bytes();
-
-/// Frees every allocation. The device must be idle.
+/// Frees all that was allocated while the device that is current now was current. It must be idle.
 void reset_memory();
 
 }  // namespace gridlock::sim::cuda

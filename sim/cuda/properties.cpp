@@ -1,5 +1,8 @@
 #include "sim/cuda/properties.hpp"
 
+#include <fmt/core.h>
+
+#include <cstdio>
 #include <limits>
 #include <string_view>
 
@@ -15,7 +18,11 @@ const model::Board& board() {
   return model::limits_of(run_options().device).board;
 }
 
-std::int64_t figure_of(cudaDeviceAttr attribute) {
+unsigned pci_bus_of(unsigned ordinal) {
+  return ordinal + 1;
+}
+
+std::int64_t figure_of(cudaDeviceAttr attribute, unsigned ordinal) {
   const model::DeviceLimits& limits = device().limits();
   switch (attribute) {
     case cudaDevAttrComputeCapabilityMajor: return limits.compute_capability / 10;
@@ -46,6 +53,8 @@ std::int64_t figure_of(cudaDeviceAttr attribute) {
     case cudaDevAttrGlobalMemoryBusWidth: return board().bus_bits;
     case cudaDevAttrMemSyncDomainCount: return limits.sync_domains;
     case cudaDevAttrMaxAccessPolicyWindowSize: return 128 << 20;
+    case cudaDevAttrPciBusId: return pci_bus_of(ordinal);
+    case cudaDevAttrMultiGpuBoardGroupID: return ordinal;
     case cudaDevAttrMaxPitch: return std::numeric_limits<int>::max();
     case cudaDevAttrTextureAlignment: return kPitchAlignment;
     case cudaDevAttrTexturePitchAlignment: return 32;
@@ -73,20 +82,42 @@ std::int64_t figure_of(cudaDeviceAttr attribute) {
 }  // namespace
 
 void require_device(int ordinal) {
-  require(ordinal == 0, cudaErrorInvalidDevice);
+  checked_device(ordinal);
 }
 
 std::uint64_t device_memory_bytes() {
   return board().memory_bytes;
 }
 
-int device_attribute(cudaDeviceAttr attribute) {
+int device_attribute(cudaDeviceAttr attribute, unsigned ordinal) {
   require(attribute > 0 && attribute < cudaDevAttrMax);
-  return static_cast<int>(figure_of(attribute));
+  return static_cast<int>(figure_of(attribute, ordinal));
 }
 
-cudaDeviceProp device_properties() {
+std::string pci_address_of(unsigned ordinal) {
+  return fmt::format("0000:{:02X}:00.0", pci_bus_of(ordinal));
+}
+
+unsigned device_at_pci_address(const char* address) {
+  unsigned domain = 0;
+  unsigned bus = 0;
+  unsigned slot = 0;
+  require(address != nullptr);
+  // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): a number that is out of range names no device.
+  if (std::sscanf(address, "%x:%x:%x", &domain, &bus, &slot) != 3) {
+    domain = 0;
+    require(std::sscanf(address, "%x:%x", &bus, &slot) == 2);
+  }
+  // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
+  require(domain == 0 && slot == 0, cudaErrorInvalidDevice);
+  return checked_device(static_cast<int>(bus - pci_bus_of(0)));
+}
+
+cudaDeviceProp device_properties(unsigned ordinal) {
   cudaDeviceProp all{};
+  fmt::format_to_n(all.uuid.bytes, sizeof all.uuid.bytes, "gridlock-gpu-{:03}", ordinal);
+  all.pciBusID = device_attribute(cudaDevAttrPciBusId, ordinal);
+  all.multiGpuBoardGroupID = device_attribute(cudaDevAttrMultiGpuBoardGroupID, ordinal);
   board().name.copy(all.name, sizeof all.name - 1);
   all.totalGlobalMem = device_memory_bytes();
   all.major = device_attribute(cudaDevAttrComputeCapabilityMajor);

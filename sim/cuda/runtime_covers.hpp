@@ -38,11 +38,26 @@ inline constexpr auto kRuntimeCalls = std::to_array<Declaration>({
     {kFixed, "cudaMallocHost cudaHostAlloc cudaHostRegister cudaMallocManaged"},
     {sampled_only("a stream runs a host function, whose order is not searched"),
      "cudaLaunchHostFunc cudaStreamAddCallback"},
-    {approximated(
-         "memory from cudaMallocAsync is not checked for uses that come before its allocation in stream order"),
-     "cudaMallocAsync"},
     {approximated("the host asks how long work took, and time is simulated here"), "cudaEventElapsedTime"},
     {approximated("the host asks how much memory is free, which differs on a GPU"), "cudaMemGetInfo"},
+    {approximated("the host asks about a memory pool, whose figures can differ on a GPU"),
+     "cudaMemPoolGetAttribute cudaDeviceGetGraphMemAttribute"},
+    {sampled_only("a user object's destructor runs at a time that is not searched"), "cudaUserObjectCreate"},
+
+    // A launch notes the cover of a host node.
+    {kFixed,
+     "cudaGraph* cudaStreamBeginCapture cudaStreamBeginCaptureToGraph cudaStreamEndCapture cudaStreamGetCaptureInfo "
+     "cudaStreamUpdateCaptureDependencies cudaUserObjectRetain cudaUserObjectRelease"},
+    {kFixed,
+     "cudaMallocAsync cudaMallocFromPoolAsync cudaMemPoolCreate cudaMemPoolDestroy cudaMemPoolSetAttribute "
+     "cudaMemPoolTrimTo cudaMemPoolSetAccess cudaMemPoolGetAccess cudaDeviceGetDefaultMemPool cudaDeviceGetMemPool "
+     "cudaDeviceSetMemPool cudaMemGetDefaultMemPool cudaMemGetMemPool cudaMemSetMemPool "
+     "cudaDeviceSetGraphMemAttribute cudaDeviceGraphMemTrim"},
+    {kFixed,
+     "cudaMemcpy3DPeer cudaMemcpy3DPeerAsync cudaMemcpyBatchAsync cudaMemcpy3DBatchAsync cudaMemPrefetchBatchAsync "
+     "cudaMemRangeGetAttribute cudaMemRangeGetAttributes cudaStreamGetAttribute cudaStreamSetAttribute "
+     "cudaStreamCopyAttributes cudaSetValidDevices cudaDeviceGetPCIBusId cudaDeviceGetByPCIBusId "
+     "cudaDeviceGetP2PAttribute cudaGetFuncBySymbol cudaFuncGetParamInfo cudaKernelSetAttributeForDevice"},
 
     {kFixed,
      "cudaLaunchAttributeCooperative cudaLaunchAttributeClusterDimension cudaLaunchAttributeMemSyncDomain "

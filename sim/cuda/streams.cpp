@@ -1,10 +1,11 @@
 #include "sim/cuda/streams.hpp"
 
-#include <algorithm>
 #include <map>
 #include <utility>
 
 #include "sim/cuda/call_site.hpp"
+#include "sim/cuda/graph/capture.hpp"
+#include "sim/cuda/handles.hpp"
 #include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
@@ -12,58 +13,52 @@
 namespace gridlock::sim::cuda {
 namespace {
 
-/// A handle is a number that is never used again, so a stale one names nothing.
-using Handle = std::uintptr_t;
-
-constexpr Handle kLegacyStream = 1;
-constexpr Handle kPerThreadStream = 2;
+using StreamId = std::uint64_t;
 
 struct Stream {
   StreamSettings settings{};
   WorkId last = 0;
-
-  [[nodiscard]] bool is_legacy() const { return settings.id == kLegacyStream; }
-  [[nodiscard]] bool is_blocking() const { return !is_legacy() && (settings.flags & cudaStreamNonBlocking) == 0; }
 };
 
-struct StreamEvent {
-  bool is_timed = true;
-  WorkId marker = 0;  ///< Of the latest record.
-};
-
+/// The streams of one device.
 struct Queues {
-  Stream legacy{.settings = {.id = kLegacyStream}};
-  std::map<Handle, Stream> created{};
-  std::map<Handle, Stream> per_thread{};
-  std::map<Handle, StreamEvent> events{};
+  Stream legacy{};
+  std::map<StreamId, Stream> per_thread{};  ///< By a number that the thread has.
+  WorkId barrier = 0;
 
   /// The last work of each blocking stream, destroyed or not, that the legacy stream does not follow yet.
-  std::map<Handle, WorkId> ahead_of_legacy{};
+  std::map<StreamId, WorkId> ahead_of_legacy{};
+
+  /// The last work of each non-blocking stream, destroyed or not.
+  std::map<StreamId, WorkId> apart_from_legacy{};
 };
 
-Queues& queues() {
-  static Queues the_queues;
-  return the_queues;
+struct AllStreams {
+  std::map<unsigned, Queues> of_device{};
+  std::map<cudaStream_t, Stream> created{};
+};
+
+AllStreams& all_streams() {
+  static AllStreams streams;
+  return streams;
 }
 
-Handle new_handle() {
-  static Handle last = kPerThreadStream;
-  return ++last;
-}
-
-Handle handle_of(const void* stream_or_event) {
-  return reinterpret_cast<Handle>(stream_or_event);
+Queues& queues_of(unsigned ordinal) {
+  const auto [found, is_new] = all_streams().of_device.try_emplace(ordinal);
+  if (is_new) found->second.legacy.settings = {.id = next_handle_number(), .device = ordinal, .is_legacy = true};
+  return found->second;
 }
 
 Stream* find_stream(cudaStream_t stream) {
-  const Handle handle = handle_of(stream);
-  if (handle == 0 || handle == kLegacyStream) return &queues().legacy;
-  if (handle == kPerThreadStream) {
-    thread_local const Handle own = new_handle();
-    return &queues().per_thread.try_emplace(own, Stream{.settings = {.id = own}}).first->second;
+  if (stream == nullptr || stream == cudaStreamLegacy) return &queues_of(current_device()).legacy;
+  if (stream == cudaStreamPerThread) {
+    thread_local const StreamId thread = next_handle_number();
+    const auto [found, is_new] = queues_of(current_device()).per_thread.try_emplace(thread);
+    if (is_new) found->second.settings = {.id = next_handle_number(), .device = current_device()};
+    return &found->second;
   }
-  const auto found = queues().created.find(handle);
-  return found == queues().created.end() ? nullptr : &found->second;
+  const auto found = all_streams().created.find(stream);
+  return found == all_streams().created.end() ? nullptr : &found->second;
 }
 
 Stream& stream_at(cudaStream_t handle) {
@@ -72,75 +67,135 @@ Stream& stream_at(cudaStream_t handle) {
   return *stream;
 }
 
-StreamEvent& event_at(cudaEvent_t handle) {
-  const auto found = queues().events.find(handle_of(handle));
-  require(found != queues().events.end(), cudaErrorInvalidResourceHandle);
-  return found->second;
+/// For a call that reaches the device at once.
+Stream& uncaptured_stream(cudaStream_t handle) {
+  require_outside_capture(handle);
+  return stream_at(handle);
+}
+
+void add_last_work(std::vector<WorkId>& work, const std::map<StreamId, WorkId>& streams) {
+  for (const auto& [id, last] : streams) {
+    work.push_back(last);
+  }
 }
 
 /// What a wait for the stream waits for. An idle blocking stream is done, even while the legacy stream is busy.
 std::vector<WorkId> outstanding(const Stream& stream) {
   std::vector<WorkId> work;
   if (stream.last != 0) work.push_back(stream.last);
-  if (!stream.is_legacy()) return work;
-  for (const auto& [id, last] : queues().ahead_of_legacy) {
-    work.push_back(last);
+  if (stream.settings.is_legacy) add_last_work(work, queues_of(stream.settings.device).ahead_of_legacy);
+  return work;
+}
+
+std::vector<WorkId> outstanding(DeviceSet devices) {
+  std::vector<WorkId> work;
+  for (const auto& [ordinal, queues] : all_streams().of_device) {
+    if (!holds_device(devices, ordinal)) continue;
+    work.insert(work.end(), {queues.legacy.last, queues.barrier});
+    add_last_work(work, queues.ahead_of_legacy);
+    add_last_work(work, queues.apart_from_legacy);
   }
+  std::erase(work, 0);
   return work;
 }
 
 std::vector<WorkId> predecessors(const Stream& stream) {
+  const Queues& queues = queues_of(stream.settings.device);
   std::vector<WorkId> work = outstanding(stream);
-  if (stream.is_blocking() && queues().legacy.last > stream.last) work.push_back(queues().legacy.last);
+  if (stream.settings.is_blocking() && queues.legacy.last > stream.last) work.push_back(queues.legacy.last);
+  if (queues.barrier > stream.last) work.push_back(queues.barrier);
   return work;
 }
 
-bool is_done(WorkId work) {
-  return work == 0 || poll({&work, 1});
+WorkId append(Stream& stream, Work work, HostCall call, std::vector<WorkId> after = {}) {
+  const std::vector<WorkId> in_order = predecessors(stream);
+  after.insert(after.begin(), in_order.begin(), in_order.end());
+  stream.last = device().enqueue(std::move(work), std::move(after), std::move(call));
+  Queues& queues = queues_of(stream.settings.device);
+  if (stream.settings.is_legacy) {
+    queues.ahead_of_legacy.clear();
+  } else {
+    (stream.settings.is_blocking() ? queues.ahead_of_legacy : queues.apart_from_legacy)[stream.settings.id] =
+        stream.last;
+  }
+  return stream.last;
+}
+
+std::vector<WorkId> work_to_wait_for(cudaStream_t stream) {
+  std::vector<WorkId> work = outstanding(uncaptured_stream(stream));
+  require_safe_beside_captures();
+  return work;
 }
 
 }  // namespace
 
 cudaStream_t create_stream(unsigned flags, int priority) {
   require(flags == cudaStreamDefault || flags == cudaStreamNonBlocking);
-  const Handle handle = new_handle();
-  queues().created[handle].settings = {
-      .id = handle, .flags = flags, .priority = std::clamp(priority, kGreatestPriority, kLeastPriority)};
-  return reinterpret_cast<cudaStream_t>(handle);  // NOLINT(performance-no-int-to-ptr)
+  auto* const stream = new_handle<cudaStream_t>();
+  StreamSettings& settings = all_streams().created[stream].settings;
+  settings = {.id = reinterpret_cast<StreamId>(stream), .flags = flags, .device = current_device()};
+  if (priority != kLeastPriority)
+    set_launch_attribute(settings.launches, cudaLaunchAttributePriority, {.priority = priority});
+  return stream;
 }
 
 void destroy_stream(cudaStream_t stream) {
-  require(queues().created.erase(handle_of(stream)) != 0, cudaErrorInvalidResourceHandle);
+  require(all_streams().created.contains(stream), cudaErrorInvalidResourceHandle);
+  leave_capture(stream);
+  all_streams().created.erase(stream);
 }
 
 bool is_stream(cudaStream_t stream) {
   return find_stream(stream) != nullptr;
 }
 
-StreamSettings settings_of(cudaStream_t stream) {
+StreamSettings& settings_of(cudaStream_t stream) {
   return stream_at(stream).settings;
 }
 
-WorkId queue(cudaStream_t stream, Work work, HostCall call, WorkId also_after) {
-  Stream& target = stream_at(stream);
-  std::vector<WorkId> after = predecessors(target);
-  if (also_after != 0) after.push_back(also_after);
-  target.last = device().enqueue(std::move(work), std::move(after), std::move(call));
-  if (target.is_legacy()) queues().ahead_of_legacy.clear();
-  if (target.is_blocking()) queues().ahead_of_legacy[target.settings.id] = target.last;
+WorkId submit_task(cudaStream_t stream, Task task) {
+  if (is_capturing(stream)) {
+    capture_task(stream, std::move(task));
+    return 0;
+  }
+  Stream& target = uncaptured_stream(stream);
+  for (Work& step : task.steps) {
+    append(target, std::move(step), task.call);
+  }
   return target.last;
+}
+
+WorkId queue(cudaStream_t stream, Work work, HostCall call) {
+  Task task{.parameters = task::Opaque{}, .call = std::move(call)};
+  task.steps.push_back(std::move(work));
+  return submit_task(stream, std::move(task));
+}
+
+WorkId queue_marker(cudaStream_t stream, std::vector<WorkId> also_after) {
+  return append(uncaptured_stream(stream), work::Marker{}, this_call(), std::move(also_after));
+}
+
+void queue_hint(cudaStream_t stream) {
+  if (is_capturing(stream)) device().refuse(std::string(current_function()) + " in a stream capture");
+  queue_marker(stream);
 }
 
 WorkId last_in(cudaStream_t stream) {
   return stream_at(stream).last;
 }
 
-void queue_marker(cudaStream_t stream) {
-  queue(stream, work::Marker{}, this_call());
+void order_after_devices(DeviceSet devices) {
+  queue_marker(nullptr, outstanding(devices));
 }
 
-void queue_host_function(cudaStream_t stream, std::function<void()> function) {
-  queue(stream, host_function(std::move(function)), this_call());
+void order_devices_after(DeviceSet devices, WorkId work) {
+  for (unsigned ordinal = 0; ordinal < device_count(); ++ordinal) {
+    if (holds_device(devices, ordinal)) queues_of(ordinal).barrier = work;
+  }
+}
+
+WorkId barrier_of(unsigned ordinal) {
+  return queues_of(ordinal).barrier;
 }
 
 void wait_for(WorkId work) {
@@ -148,64 +203,31 @@ void wait_for(WorkId work) {
 }
 
 void wait_for_turn(cudaStream_t stream) {
-  await(predecessors(stream_at(stream)));
+  await(predecessors(uncaptured_stream(stream)));
 }
 
 void synchronize_stream(cudaStream_t stream) {
-  await(outstanding(stream_at(stream)));
+  await(work_to_wait_for(stream));
+}
+
+void synchronize_devices(DeviceSet devices) {
+  if (device_count() == 1) return await_all();
+  await(outstanding(devices));
 }
 
 void synchronize_device() {
-  await_all();
+  require_device_outside_capture();
+  synchronize_devices(only_device(current_device()));
 }
 
 bool is_stream_done(cudaStream_t stream) {
-  return poll(outstanding(stream_at(stream)));
-}
-
-cudaEvent_t create_event(unsigned flags) {
-  const bool is_timed = (flags & cudaEventDisableTiming) == 0;
-  require(flags <= (cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess));
-  require(!is_timed || (flags & cudaEventInterprocess) == 0);
-  const Handle handle = new_handle();
-  queues().events[handle].is_timed = is_timed;
-  return reinterpret_cast<cudaEvent_t>(handle);  // NOLINT(performance-no-int-to-ptr)
-}
-
-void destroy_event(cudaEvent_t event) {
-  require(queues().events.erase(handle_of(event)) != 0, cudaErrorInvalidResourceHandle);
-}
-
-void record_event(cudaEvent_t event, cudaStream_t stream) {
-  StreamEvent& recorded = event_at(event);
-  recorded.marker = queue(stream, work::Marker{}, this_call());
-}
-
-void queue_wait_for_event(cudaStream_t stream, cudaEvent_t event) {
-  queue(stream, work::Marker{}, this_call(), event_at(event).marker);
-}
-
-void synchronize_event(cudaEvent_t event) {
-  wait_for(event_at(event).marker);
-}
-
-bool is_event_done(cudaEvent_t event) {
-  return is_done(event_at(event).marker);
-}
-
-float milliseconds_between(cudaEvent_t start, cudaEvent_t end) {
-  constexpr double kNanosecondsPerMillisecond = 1e6;
-  const StreamEvent first = event_at(start);
-  const StreamEvent second = event_at(end);
-  require(first.is_timed && second.is_timed && first.marker != 0 && second.marker != 0, cudaErrorInvalidResourceHandle);
-  require(is_done(second.marker) && is_done(first.marker), cudaErrorNotReady);
-  const auto nanoseconds =
-      static_cast<std::int64_t>(device().end_time(second.marker) - device().end_time(first.marker));
-  return static_cast<float>(static_cast<double>(nanoseconds) / kNanosecondsPerMillisecond);
+  return poll(work_to_wait_for(stream));
 }
 
 void reset_streams() {
-  queues() = {};
+  all_streams().of_device.erase(current_device());
+  std::erase_if(all_streams().created,
+                [](const auto& each) { return each.second.settings.device == current_device(); });
 }
 
 }  // namespace gridlock::sim::cuda

@@ -1,8 +1,11 @@
 // Allocating and freeing, and questions about pointers and symbols.
 #include <cuda_runtime_api.h>
 
+#include "sim/cuda/api/revisions.hpp"
 #include "sim/cuda/copies.hpp"
+#include "sim/cuda/managed_hints.hpp"
 #include "sim/cuda/memory.hpp"
+#include "sim/cuda/peers.hpp"
 #include "sim/cuda/properties.hpp"
 #include "sim/cuda/registry.hpp"
 #include "sim/cuda/serve.hpp"
@@ -39,12 +42,24 @@ cudaPointerAttributes attributes_of_pointer(void* address) {
     return attributes;
   }
   attributes.type = cudaMemoryTypeDevice;
+  attributes.device = static_cast<int>(allocation->device);
   attributes.devicePointer = address;
   if (is_host_accessible(allocation->kind)) {
     attributes.type = is_page_locked(allocation->kind) ? cudaMemoryTypeHost : cudaMemoryTypeManaged;
     attributes.hostPointer = address;
   }
   return attributes;
+}
+
+cudaMemcpy3DPeerParms peer_copy(void* target, int target_device, const void* source, int source_device, size_t bytes) {
+  const cudaMemcpy3DParms linear = linear_copy(target, source, bytes, cudaMemcpyDeviceToDevice);
+  cudaMemcpy3DPeerParms parameters{};
+  parameters.srcPtr = linear.srcPtr;
+  parameters.srcDevice = source_device;
+  parameters.dstPtr = linear.dstPtr;
+  parameters.dstDevice = target_device;
+  parameters.extent = linear.extent;
+  return parameters;
 }
 
 }  // namespace
@@ -127,12 +142,38 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   return serve(__func__, [&] { at(attributes) = attributes_of_pointer(const_cast<void*>(address)); });
 }
 
-cudaError_t cudaMemAdvise(const void* start, size_t bytes, cudaMemoryAdvise /*advice*/, cudaMemLocation /*location*/) {
-  return serve(__func__, [&] { require_managed(start, bytes); });
+cudaError_t GRIDLOCK_REVISED(cudaMemAdvise, _v2)(const void* start, size_t bytes, cudaMemoryAdvise advice,
+                                                 cudaMemLocation location) {
+  return serve(__func__, [&] { advise(start, bytes, advice, location); });
+}
+
+#if CUDART_VERSION < 13000
+cudaError_t cudaMemAdvise(const void* start, size_t bytes, cudaMemoryAdvise advice, int ordinal) {
+  return cudaMemAdvise_v2(start, bytes, advice, location_of(ordinal));
+}
+#endif
+
+cudaError_t cudaMemRangeGetAttribute(void* answer, size_t answer_bytes, cudaMemRangeAttribute attribute,
+                                     const void* start, size_t bytes) {
+  return serve(__func__, [&] { get_range_attribute(answer, answer_bytes, attribute, start, bytes); });
+}
+
+cudaError_t cudaMemRangeGetAttributes(void** answers, size_t* answer_sizes, cudaMemRangeAttribute* attributes,
+                                      size_t count, const void* start, size_t bytes) {
+  return serve(__func__, [&] {
+    require(answers != nullptr && answer_sizes != nullptr && attributes != nullptr);
+    for (size_t index = 0; index < count; ++index) {
+      get_range_attribute(answers[index], answer_sizes[index], attributes[index], start, bytes);
+    }
+  });
 }
 
 cudaError_t cudaGetSymbolAddress(void** result, const void* symbol) {
-  return serve(__func__, [&] { at(result) = address_of(symbol_at(symbol).base); });
+  return serve(__func__, [&] {
+    const auto base = symbol_at(symbol).base;
+    if (known_allocation_at(base)->kind != MemoryKind::managed) keep_to_peers(base);
+    at(result) = address_of(base);
+  });
 }
 
 cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
@@ -142,18 +183,12 @@ cudaError_t cudaGetSymbolSize(size_t* bytes, const void* symbol) {
 // The header has no per-thread form of these two.
 
 cudaError_t cudaMemcpyPeer(void* target, int target_device, const void* source, int source_device, size_t bytes) {
-  return serve(__func__, [&] {
-    require_device(target_device);
-    require_device(source_device);
-    copy(target, source, bytes, cudaMemcpyDeviceToDevice, {});
-  });
+  return serve(__func__, [&] { copy_to_peer(peer_copy(target, target_device, source, source_device, bytes), {}); });
 }
 
 cudaError_t cudaMemcpyPeerAsync(void* target, int target_device, const void* source, int source_device, size_t bytes,
                                 cudaStream_t stream) {
   return serve(__func__, [&] {
-    require_device(target_device);
-    require_device(source_device);
-    copy(target, source, bytes, cudaMemcpyDeviceToDevice, {.stream = stream, .is_async = true});
+    copy_to_peer(peer_copy(target, target_device, source, source_device, bytes), {.stream = stream, .is_async = true});
   });
 }

@@ -1,10 +1,16 @@
-// The device: which one, what it is like, and its settings.
+// The devices: which one is current, what each is like, their settings and their peers.
 #include <cuda_runtime_api.h>
 
 #include <bit>
+#include <span>
+#include <string>
 
 #include "sim/cuda/device_settings.hpp"
+#include "sim/cuda/events.hpp"
+#include "sim/cuda/graph/capture.hpp"
 #include "sim/cuda/memory.hpp"
+#include "sim/cuda/peers.hpp"
+#include "sim/cuda/pools.hpp"
 #include "sim/cuda/properties.hpp"
 #include "sim/cuda/registry.hpp"
 #include "sim/cuda/serve.hpp"
@@ -19,6 +25,12 @@ void set_device_flags(unsigned flags) {
   device_settings().flags = flags | cudaDeviceMapHost;
 }
 
+/// All devices are joined by links of one kind, which have native atomics.
+int link_attribute(cudaDeviceP2PAttr attribute) {
+  require(attribute >= cudaDevP2PAttrPerformanceRank);
+  return attribute == cudaDevP2PAttrAccessSupported || attribute == cudaDevP2PAttrNativeAtomicSupported ? 1 : 0;
+}
+
 }  // namespace
 
 cudaError_t cudaDriverGetVersion(int* version) {
@@ -30,20 +42,27 @@ cudaError_t cudaRuntimeGetVersion(int* version) {
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  return serve(__func__, [&] { at(count) = 1; });
+  return serve(__func__, [&] { at(count) = static_cast<int>(device_count()); });
 }
 
 cudaError_t cudaGetDevice(int* ordinal) {
-  return serve(__func__, [&] { at(ordinal) = 0; });
+  return serve(__func__, [&] { at(ordinal) = static_cast<int>(current_device()); });
 }
 
 cudaError_t cudaSetDevice(int ordinal) {
-  return serve(__func__, [&] { require_device(ordinal); });
+  return serve(__func__, [&] { set_current_device(ordinal); });
+}
+
+cudaError_t cudaSetValidDevices(int* ordinals, int count) {
+  return serve(__func__, [&] {
+    require(count == 0 || (count > 0 && ordinals != nullptr));
+    prefer_devices(std::span(ordinals, count));
+  });
 }
 
 cudaError_t cudaInitDevice(int ordinal, unsigned device_flags, unsigned flags) {
   return serve(__func__, [&] {
-    require_device(ordinal);
+    const OnDevice on_device(checked_device(ordinal));
     if ((flags & cudaInitDeviceFlagsAreValid) != 0) set_device_flags(device_flags);
   });
 }
@@ -56,17 +75,25 @@ cudaError_t cudaChooseDevice(int* ordinal, const cudaDeviceProp* wanted) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int ordinal) {
-  return serve(__func__, [&] {
-    require_device(ordinal);
-    at(properties) = device_properties();
-  });
+  return serve(__func__, [&] { at(properties) = device_properties(checked_device(ordinal)); });
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int ordinal) {
+  return serve(__func__, [&] { at(value) = device_attribute(attribute, checked_device(ordinal)); });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* address, int room, int ordinal) {
   return serve(__func__, [&] {
-    require_device(ordinal);
-    at(value) = device_attribute(attribute);
+    const std::string whole = pci_address_of(checked_device(ordinal));
+    require(address != nullptr && room > 0);
+    const size_t copied = whole.copy(address, room - 1);
+    address[copied] = '\0';
+    require(copied == whole.size());
   });
+}
+
+cudaError_t cudaDeviceGetByPCIBusId(int* ordinal, const char* address) {
+  return serve(__func__, [&] { at(ordinal) = static_cast<int>(device_at_pci_address(address)); });
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) {
@@ -78,7 +105,10 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return serve(__func__, [&] { set_limit(limit, value); });
+  return serve(__func__, [&] {
+    require_safe_beside_captures();
+    set_limit(limit, value);
+  });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
@@ -103,35 +133,41 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* banks) {
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* can_access, int ordinal, int peer) {
+  return serve(__func__, [&] { at(can_access) = checked_device(ordinal) != checked_device(peer) ? 1 : 0; });
+}
+
+cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, int source, int target) {
   return serve(__func__, [&] {
-    require_device(ordinal);
-    require_device(peer);
-    at(can_access) = 0;
+    require(checked_device(source) != checked_device(target), cudaErrorInvalidDevice);
+    at(value) = link_attribute(attribute);
   });
 }
 
-cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return serve(__func__, [&] {
-    require_device(peer);
-    fail(cudaErrorPeerAccessUnsupported);
+    require(flags == 0);
+    enable_peer_access(checked_device(peer));
   });
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int peer) {
-  return serve(__func__, [&] {
-    require_device(peer);
-    fail(cudaErrorPeerAccessNotEnabled);
-  });
+  return serve(__func__, [&] { disable_peer_access(checked_device(peer)); });
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return serve(__func__, [] { synchronize_device(); });
+  return serve(__func__, [] {
+    synchronize_device();
+    trim_pools_to_their_thresholds();
+  });
 }
 
 cudaError_t cudaDeviceReset() {
   return serve(__func__, [] {
     synchronize_device();
+    reset_peer_access();
     reset_memory();
+    reset_pools();
+    reset_events();
     reset_streams();
     reset_modules();
     device_settings() = {};

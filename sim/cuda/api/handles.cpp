@@ -1,8 +1,9 @@
 // Making and destroying streams and events, and the calls on events that name no stream.
 #include <cuda_runtime_api.h>
 
-#include <utility>
-
+#include "sim/cuda/events.hpp"
+#include "sim/cuda/graph/capture.hpp"
+#include "sim/cuda/pools.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 
@@ -31,10 +32,8 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
   });
 }
 
-// Libraries call this around their allocations, whether or not anything is being captured.
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
-  thread_local cudaStreamCaptureMode own = cudaStreamCaptureModeGlobal;
-  return serve(__func__, [&] { std::swap(at(mode), own); });
+  return serve(__func__, [&] { *mode = exchange_capture_mode(at(mode)); });
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t* event) {
@@ -54,9 +53,18 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return serve(__func__, [&] { synchronize_event(event); });
+  return serve(__func__, [&] {
+    synchronize_event(event);
+    trim_pools_to_their_thresholds();
+  });
 }
 
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
   return serve(__func__, [&] { at(milliseconds) = milliseconds_between(start, end); });
 }
+
+#if CUDART_VERSION >= 12080 && CUDART_VERSION < 13000
+cudaError_t cudaEventElapsedTime_v2(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  return cudaEventElapsedTime(milliseconds, start, end);
+}
+#endif

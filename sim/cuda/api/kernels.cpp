@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "sim/cuda/clusters.hpp"
+#include "sim/cuda/current_device.hpp"
 #include "sim/cuda/occupancy.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/registry.hpp"
@@ -74,6 +75,23 @@ cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* kernel) {
   });
 }
 
+// A kernel has one handle here, whichever call gives it.
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* kernel) {
+  return serve(__func__, [&] {
+    kernel_at(kernel);
+    at(function) = static_cast<cudaFunction_t>(const_cast<void*>(kernel));
+  });
+}
+
+cudaError_t cudaFuncGetParamInfo(const void* kernel, size_t index, size_t* offset, size_t* bytes) {
+  return serve(__func__, [&] {
+    const auto& facts = kernel_at(kernel).facts;
+    require(index < facts.parameter_bytes.size());
+    at(offset) = facts.parameter_offsets[index];
+    if (bytes != nullptr) *bytes = facts.parameter_bytes[index];
+  });
+}
+
 cudaError_t cudaFuncGetName(const char** name, const void* kernel) {
   return serve(__func__, [&] { at(name) = kernel_at(kernel).facts.name.c_str(); });
 }
@@ -85,6 +103,15 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
   return serve(__func__, [&] { set_attribute(kernel_at(kernel), attribute, value); });
 }
+
+#if CUDART_VERSION >= 12080
+cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t kernel, cudaFuncAttribute attribute, int value, int ordinal) {
+  return serve(__func__, [&] {
+    const OnDevice on_device(checked_device(ordinal));
+    set_attribute(kernel_at(kernel), attribute, value);
+  });
+}
+#endif
 
 cudaError_t cudaFuncSetCacheConfig(const void* kernel, cudaFuncCache cache) {
   return serve(__func__, [&] { kernel_at(kernel).settings.cache = cache; });

@@ -1,0 +1,5 @@
+// These are compiled together, since each run of nvcc takes seconds.
+#include "check_main.cuh"
+#include "graph_answers.cuh"
+#include "orders.cuh"
+#include "pool_answers.cuh"
