@@ -149,6 +149,14 @@ void report_overlapping_copy() {
       {{call, "overwrites bytes that it also reads"}});
 }
 
+void report_address_outside_device_memory(std::string_view verb) {
+  const HostCall call = this_call();
+  submit_memory_fault(
+      "invalid-address", fmt::format("{} {} an address that is not in device memory", call.function, verb),
+      "pass memory from cudaMalloc; a factor such as alpha may be on the host only in CUBLAS_POINTER_MODE_HOST",
+      {{call, fmt::format("{} it", verb)}});
+}
+
 void report_wrong_device(const HostCall& call, const std::string& reason) {
   submit_misuse("wrong-device", fmt::format("{} fails and does nothing: {}", call.function, reason),
                 "call cudaSetDevice before you create a stream or an event, and again before you launch in that stream",

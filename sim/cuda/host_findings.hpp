@@ -23,6 +23,7 @@ void report_invalid_free(Pointer pointer, const Allocation* holder);
 void report_host_access(const Allocation& allocation);
 
 void report_overlapping_copy();
+void report_address_outside_device_memory(std::string_view verb);
 
 /// `reason` says which devices differ.
 void report_wrong_device(const HostCall& call, const std::string& reason);
