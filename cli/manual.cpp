@@ -14,6 +14,9 @@ constexpr std::string_view kEndOfManual = R"(.SH ENVIRONMENT
 .BR CXX ", " CXXFLAGS
 The compiler for lessons and .kernel.cpp files (default: c++), and more flags for it.
 .TP
+.B GRIDLOCK_NVCC
+The nvcc to use (default: CUDACXX, or the first in PATH).
+.TP
 .B NO_COLOR
 Turns colour off.
 .SH EXAMPLES
@@ -21,6 +24,7 @@ Turns colour off.
 gridlock learn
 gridlock run counter\-barrier/as\-published \-\-html report.html
 gridlock run program.cu \-\-exhaustive
+gridlock exec \-\- make test
 gridlock explain missing\-acquire
 gridlock diff \-\-all \-\-recorded
 .EE

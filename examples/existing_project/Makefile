@@ -4,8 +4,8 @@ ARCH = -arch=sm_90
 
 # `make GRIDLOCK=/where/it/is/installed` builds for the simulator.
 ifdef GRIDLOCK
-ARCH = -gencode=arch=compute_90a,code=compute_90a --no-compress -lineinfo -Xcompiler=-g1
-LDLIBS += -cudart=none -L$(GRIDLOCK)/lib -lgridlock_cudart
+ARCH = -gencode=arch=compute_90a,code=compute_90a --no-compress -lineinfo -Xcompiler=-g1,-fno-inline-atomics
+LDLIBS += -cudart=none -L$(GRIDLOCK)/lib -lgridlock_cudart -latomic
 endif
 
 histogram: histogram.o main.o

@@ -215,7 +215,7 @@ std::string Nvcc::compile_as_needed(std::vector<std::string> words, const fs::pa
       if (std::string_view(error.what()).find(kHipNeedsCuda) == std::string_view::npos) throw;
     }
   }
-  append(words, {"-x", "cu"});
+  append(words, {"-x", "cu", "-include", "hip/hip_runtime.h"});
   return run(words, folder, "compile " + source);
 }
 

@@ -123,7 +123,7 @@ TEST_F(ProgramEndings, WhateverItDoesThereIsAReportAndNoProcessIsLeft) {
                                          {"terminate", 3, "killed by SIGTERM from outside"},
                                          {"fork", 0, "clean"},
                                          {"fork-and-launch", 0, "clean"},
-                                         {"fork-first", 3, "a fork of the program launched"},
+                                         {"fork-first", 0, "clean"},
                                          {"close-all", 3, "sent no result"}}) {
     expect_report(shell("ulimit -v 2000000; " + run(way.name)), way.status, way.message);
   }

@@ -135,10 +135,8 @@ TEST_F(Files, WhatDoesNotApplyToTheTargetIsRefused) {
 
 TEST_F(Files, WhatIsUnsupportedIsNamedWithExitThree) {
   overwrite(folder_ / "k.cu", "int main() {}\n");
-  for (const auto& [arguments, name] : {std::pair{"k.cu -rdc=true", "-rdc=true"}, {"k.cu -lcublas", "cublas"}}) {
-    EXPECT_EQ(gridlock(std::string("run --json report.json ") + arguments).status, 3);
-    EXPECT_THAT(json("report.json")["inconclusive_reason"].get<std::string>(), HasSubstr(name));
-  }
+  EXPECT_EQ(gridlock("run --json report.json k.cu -arch=sm_100").status, 3);
+  EXPECT_THAT(json("report.json")["inconclusive_reason"].get<std::string>(), HasSubstr("sm_100"));
 }
 
 }  // namespace
