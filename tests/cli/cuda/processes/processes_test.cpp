@@ -94,7 +94,7 @@ TEST_F(Processes, ExecRunsItsCommandOnceAndReportsOnEveryProcess) {
 TEST_F(Processes, ExecTakesTheOptionsThatChooseWhatCounts) {
   expect(exec("./family self race", "--baseline known.json --update-baseline"), 0, "now sets aside 1 finding");
   expect(exec("./family self race", "--baseline known.json"), 0, "suppressed");
-  overwrite(folder_ / "suppressions", "race:family.cu\n");
+  overwrite(folder_ / "suppressions", "gridlock-suppressions 1\nrace family.cu\n");
   expect(exec("./family self race", "--suppress suppressions"), 0, "suppressed");
   expect(exec("./family self race; ./family self order", "--kernel-name look"), 0, "clean");
   expect(exec("./family self race; ./family self order", "--kernel-name none"), 3, "no launch matches");

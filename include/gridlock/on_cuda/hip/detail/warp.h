@@ -2,6 +2,9 @@
 // subset of the warp. Code that uses them means every lane that has not exited, so each waits for all of those.
 #pragma once
 
+// It declares shuffles under the old names, so it must come before the macros.
+#include <cuda_fp16.h>
+
 #define GRIDLOCK_HIP_WHOLE_WARP 0xffffffffU
 
 // Macros, since CUDA's headers still declare these names for old GPUs.
