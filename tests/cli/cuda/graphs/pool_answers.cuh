@@ -99,6 +99,10 @@ static void print_start_up() {
   STATUS(cudaDeviceGetByPCIBusId(&value, "7777:77:17.0"));
   STATUS(cudaDeviceGetByPCIBusId(&value, "bus"));
   STATUS(cudaDeviceGetP2PAttribute(&value, cudaDevP2PAttrAccessSupported, 0, 0));
+  cudaAsyncCallbackHandle_t callback = nullptr;
+  const auto notify = [](cudaAsyncNotificationInfo_t*, void*, cudaAsyncCallbackHandle_t) {};
+  STATUS(cudaDeviceRegisterAsyncNotification(0, notify, nullptr, &callback));
+  STATUS(cudaDeviceUnregisterAsyncNotification(0, callback));
   STATUS(cudaSetValidDevices(&(value = 99), 1));
   STATUS(cudaSetValidDevices(&(value = 0), 1));
   STATUS(cudaSetValidDevices(nullptr, 0));
@@ -133,6 +137,7 @@ static void print_start_up() {
 }
 
 CHECK(pool_answers) {
+  nothing<<<1, 1>>>();
   print_pools();
   print_batches();
   print_start_up();
