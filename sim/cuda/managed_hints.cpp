@@ -6,7 +6,9 @@
 #include <span>
 #include <vector>
 
+#include "sim/cuda/call_site.hpp"
 #include "sim/cuda/memory.hpp"
+#include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 
@@ -106,6 +108,13 @@ void prefetch(const void* start, std::size_t bytes, cudaMemLocation location, cu
     page.prefetched = location;
   }
   queue_hint(stream);
+}
+
+void discard_contents(void* start, std::size_t bytes, cudaStream_t stream) {
+  require_managed(start, bytes);
+  if (bytes != live_allocation_at(start)->bytes) device().refuse("discarding a part of an allocation");
+  queue_hint(stream);
+  queue(stream, work::Discard{pointer_of(start)}, this_call());
 }
 
 void get_range_attribute(void* answer, std::size_t answer_bytes, cudaMemRangeAttribute attribute, const void* start,

@@ -11,6 +11,7 @@ namespace gridlock::sim::cuda {
 void require_managed(const void* start, std::size_t bytes);
 void advise(const void* start, std::size_t bytes, cudaMemoryAdvise advice, cudaMemLocation location);
 void prefetch(const void* start, std::size_t bytes, cudaMemLocation location, cudaStream_t stream);
+void discard_contents(void* start, std::size_t bytes, cudaStream_t stream);
 void get_range_attribute(void* answer, std::size_t answer_bytes, cudaMemRangeAttribute attribute, const void* start,
                          std::size_t bytes);
 

@@ -57,7 +57,9 @@ inline constexpr auto kRuntimeCalls = std::to_array<Declaration>({
      "cudaMemcpy3DPeer cudaMemcpy3DPeerAsync cudaMemcpyBatchAsync cudaMemcpy3DBatchAsync cudaMemPrefetchBatchAsync "
      "cudaMemRangeGetAttribute cudaMemRangeGetAttributes cudaStreamGetAttribute cudaStreamSetAttribute "
      "cudaStreamCopyAttributes cudaSetValidDevices cudaDeviceGetPCIBusId cudaDeviceGetByPCIBusId "
-     "cudaDeviceGetP2PAttribute cudaGetFuncBySymbol cudaFuncGetParamInfo cudaKernelSetAttributeForDevice"},
+     "cudaDeviceGetP2PAttribute cudaGetFuncBySymbol cudaFuncGetParamInfo cudaKernelSetAttributeForDevice "
+     "cudaDeviceGetP2PAtomicCapabilities cudaMemDiscardBatchAsync cudaDeviceRegisterAsyncNotification "
+     "cudaDeviceUnregisterAsyncNotification"},
 
     {kFixed,
      "cudaLaunchAttributeCooperative cudaLaunchAttributeClusterDimension cudaLaunchAttributeMemSyncDomain "

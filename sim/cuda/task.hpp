@@ -17,7 +17,6 @@ struct Empty {};
 struct Launch {
   const void* function = nullptr;
   LaunchShape shape{};
-  std::vector<void*> argument_pointers{};  ///< For the program, once it asks for them.
 };
 
 /// A library's work. It counts as a kernel, whose parameters the program cannot ask for.

@@ -1,13 +1,16 @@
 // The devices: which one is current, what each is like, their settings and their peers.
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <bit>
+#include <set>
 #include <span>
 #include <string>
 
 #include "sim/cuda/device_settings.hpp"
 #include "sim/cuda/events.hpp"
 #include "sim/cuda/graph/capture.hpp"
+#include "sim/cuda/handles.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/peers.hpp"
 #include "sim/cuda/pools.hpp"
@@ -29,6 +32,32 @@ void set_device_flags(unsigned flags) {
 int link_attribute(cudaDeviceP2PAttr attribute) {
   require(attribute >= cudaDevP2PAttrPerformanceRank);
   return attribute == cudaDevP2PAttrAccessSupported || attribute == cudaDevP2PAttrNativeAtomicSupported ? 1 : 0;
+}
+
+#if CUDART_VERSION >= 13000
+/// The forms of it that PTX has, and gridlock runs.
+unsigned capabilities_of(cudaAtomicOperation operation) {
+  constexpr unsigned kIntegers = cudaAtomicCapabilitySigned | cudaAtomicCapabilityUnsigned |
+                                 cudaAtomicCapabilityScalar32 | cudaAtomicCapabilityScalar64;
+  require(operation <= cudaAtomicOperationFloatMax);
+  switch (operation) {
+    case cudaAtomicOperationIntegerIncrement:
+    case cudaAtomicOperationIntegerDecrement:
+      return cudaAtomicCapabilityUnsigned | cudaAtomicCapabilityScalar32 | cudaAtomicCapabilityReduction;
+    case cudaAtomicOperationExchange:
+    case cudaAtomicOperationCAS: return kIntegers;
+    case cudaAtomicOperationFloatAdd:
+      return cudaAtomicCapabilityScalar32 | cudaAtomicCapabilityScalar64 | cudaAtomicCapabilityReduction;
+    case cudaAtomicOperationFloatMin:
+    case cudaAtomicOperationFloatMax: return 0;
+    default: return kIntegers | cudaAtomicCapabilityReduction;
+  }
+}
+#endif
+
+std::set<cudaAsyncCallbackHandle_t>& notifications() {
+  static std::set<cudaAsyncCallbackHandle_t> registered;
+  return registered;
 }
 
 }  // namespace
@@ -143,6 +172,17 @@ cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, i
   });
 }
 
+#if CUDART_VERSION >= 13000
+cudaError_t cudaDeviceGetP2PAtomicCapabilities(unsigned* capabilities, const cudaAtomicOperation* operations,
+                                               unsigned count, int source, int target) {
+  return serve(__func__, [&] {
+    require(checked_device(source) != checked_device(target), cudaErrorInvalidDevice);
+    require(capabilities != nullptr && operations != nullptr);
+    std::ranges::transform(std::span(operations, count), capabilities, capabilities_of);
+  });
+}
+#endif
+
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
   return serve(__func__, [&] {
     require(flags == 0);
@@ -171,6 +211,23 @@ cudaError_t cudaDeviceReset() {
     reset_streams();
     reset_modules();
     device_settings() = {};
+  });
+}
+
+// The one notification is that a process is over its memory budget, and a simulated device has no such budget.
+cudaError_t cudaDeviceRegisterAsyncNotification(int ordinal, cudaAsyncCallback function, void* /*data*/,
+                                                cudaAsyncCallbackHandle_t* handle) {
+  return serve(__func__, [&] {
+    require_device(ordinal);
+    require(function != nullptr);
+    notifications().insert(at(handle) = new_handle<cudaAsyncCallbackHandle_t>());
+  });
+}
+
+cudaError_t cudaDeviceUnregisterAsyncNotification(int ordinal, cudaAsyncCallbackHandle_t handle) {
+  return serve(__func__, [&] {
+    require_device(ordinal);
+    require(notifications().erase(handle) != 0);
   });
 }
 

@@ -173,7 +173,10 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cudaGraph
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
-  return serve(__func__, [&] { destroy_executable(executable); });
+  return serve(__func__, [&] {
+    require_safe_beside_captures();
+    destroy_executable(executable);
+  });
 }
 
 cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t executable, unsigned long long* flags) {

@@ -2,6 +2,7 @@
 #include <cuda_runtime_api.h>
 #include <span>
 
+#include "sim/cuda/graph/capture.hpp"
 #include "sim/cuda/ordered_memory.hpp"
 #include "sim/cuda/pools.hpp"
 #include "sim/cuda/serve.hpp"
@@ -32,7 +33,10 @@ unsigned device_for_pools(const cudaMemLocation* location, cudaMemAllocationType
 }  // namespace
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties) {
-  return serve(__func__, [&] { at(pool) = create_pool(at(properties)); });
+  return serve(__func__, [&] {
+    require_safe_beside_captures();
+    at(pool) = create_pool(at(properties));
+  });
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {

@@ -45,8 +45,9 @@ void tell_if_asked(Value* answer, Value value) {
   if (answer != nullptr) *answer = value;
 }
 
-StreamSettings& settings_asked_of(cudaStream_t stream) {
-  require_no_implicit_capture(named(stream));
+/// An H100 does not answer most questions about a stream that is capturing.
+const StreamSettings& settings_asked_of(cudaStream_t stream) {
+  require_outside_capture(named(stream));
   return settings_of(named(stream));
 }
 
@@ -124,20 +125,18 @@ cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
 
 cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
   return serve(__func__, [&] {
-    at(priority) = launch_attribute(settings_asked_of(stream).launches, cudaStreamAttributePriority).priority;
+    require_no_implicit_capture(named(stream));
+    at(priority) = launch_attribute(settings_of(named(stream)).launches, cudaStreamAttributePriority).priority;
   });
 }
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
-  return serve(__func__, [&] {
-    require_outside_capture(named(stream));
-    at(id) = settings_of(named(stream)).id;
-  });
+  return serve(__func__, [&] { at(id) = settings_asked_of(stream).id; });
 }
 
 #if CUDART_VERSION >= 12080
 cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* ordinal) {
-  return serve(__func__, [&] { at(ordinal) = static_cast<int>(settings_of(named(stream)).device); });
+  return serve(__func__, [&] { at(ordinal) = static_cast<int>(settings_asked_of(stream).device); });
 }
 #endif
 
@@ -360,6 +359,25 @@ cudaError_t cudaMemPrefetchBatchAsync(void** starts, size_t* sizes, size_t count
       prefetch(starts[index], sizes[index], targets[index], named(stream));
     }
   });
+}
+
+cudaError_t cudaMemDiscardBatchAsync(void** starts, size_t* sizes, size_t count, unsigned long long flags,
+                                     cudaStream_t stream) {
+  return serve(__func__, [&] {
+    require(starts != nullptr && sizes != nullptr && count != 0 && flags == 0 && !settings_of(named(stream)).is_legacy);
+    for (size_t index = 0; index < count; ++index) {
+      discard_contents(starts[index], sizes[index], named(stream));
+    }
+  });
+}
+
+cudaError_t cudaMemDiscardAndPrefetchBatchAsync(void** starts, size_t* sizes, size_t count, cudaMemLocation* locations,
+                                                size_t* firsts, size_t location_count, unsigned long long flags,
+                                                cudaStream_t stream) {
+  const cudaError_t error = cudaMemDiscardBatchAsync(starts, sizes, count, flags, stream);
+  return error != cudaSuccess
+             ? error
+             : cudaMemPrefetchBatchAsync(starts, sizes, count, locations, firsts, location_count, flags, stream);
 }
 
 #else

@@ -25,6 +25,10 @@ struct GraphNode {
   std::vector<Dependency> dependencies{};
   cudaGraphNode_t original = nullptr;  ///< The node that it is a clone of.
   bool is_enabled = true;
+
+  // A kernel's arguments, as the program was last told. Programs keep these pointers while they change the node.
+  std::vector<std::vector<std::byte>> told_arguments{};
+  std::vector<void*> told_pointers{};
 };
 
 struct Graph {

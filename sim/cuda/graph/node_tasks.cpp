@@ -96,16 +96,18 @@ Task any_task(cudaGraphNodeParams& parameters, const GraphNode* replaced) {
 }
 
 cudaKernelNodeParams kernel_parameters_of(cudaGraphNode_t node) {
-  task::Launch& launch = launch_of(node);
-  launch.argument_pointers.clear();
-  for (std::vector<std::byte>& argument : std::get<work::Kernel>(node_at(node).task.steps.front()).arguments) {
-    launch.argument_pointers.push_back(argument.data());
+  const task::Launch& launch = launch_of(node);
+  GraphNode& asked = node_at(node);
+  asked.told_arguments = std::get<work::Kernel>(asked.task.steps.front()).arguments;
+  asked.told_pointers.resize(asked.told_arguments.size());
+  for (std::size_t index = 0; index < asked.told_pointers.size(); ++index) {
+    asked.told_pointers[index] = asked.told_arguments[index].data();
   }
   return {.func = const_cast<void*>(launch.function),
           .gridDim = launch.shape.grid,
           .blockDim = launch.shape.block,
           .sharedMemBytes = static_cast<unsigned>(launch.shape.shared_bytes),
-          .kernelParams = launch.argument_pointers.data(),
+          .kernelParams = asked.told_pointers.data(),
           .extra = nullptr};
 }
 

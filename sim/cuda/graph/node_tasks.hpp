@@ -22,7 +22,7 @@ Task host_task(const cudaHostNodeParams& parameters);
 /// An allocation's address is written to `parameters`.
 Task any_task(cudaGraphNodeParams& parameters, const GraphNode* replaced = nullptr);
 
-/// The arguments are the node's own, and last until its parameters are set again.
+/// The arguments last as long as the node.
 cudaKernelNodeParams kernel_parameters_of(cudaGraphNode_t node);
 
 cudaLaunchAttributeValue kernel_attribute_of(cudaGraphNode_t node, cudaLaunchAttributeID id);
