@@ -1,5 +1,6 @@
 #include "sim/cuda/properties.hpp"
 
+#include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
 #include <cstdio>
@@ -163,6 +164,12 @@ cudaDeviceProp device_properties(unsigned ordinal) {
   all.memoryPoolsSupported = device_attribute(cudaDevAttrMemoryPoolsSupported);
   all.streamPrioritiesSupported = device_attribute(cudaDevAttrStreamPrioritiesSupported);
   all.unifiedAddressing = device_attribute(cudaDevAttrUnifiedAddressing);
+#if CUDART_VERSION < 13000
+  all.clockRate = device_attribute(cudaDevAttrClockRate);
+  all.memoryClockRate = device_attribute(cudaDevAttrMemoryClockRate);
+  all.deviceOverlap = device_attribute(cudaDevAttrGpuOverlap);
+  all.singleToDoublePrecisionPerfRatio = device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio);
+#endif
   return all;
 }
 
