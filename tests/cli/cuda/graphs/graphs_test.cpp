@@ -9,7 +9,7 @@ using testing::HasSubstr;
 
 /// Without its first line, which names the GPU.
 std::string recording_of(const std::string& name) {
-  const std::string recording = testing_support::read_file(GRIDLOCK_SOURCE_DIR "/tests/data/" + name + ".h100.txt");
+  const std::string recording = testing_support::read_file(GRIDLOCK_SOURCE_DIR "/tests/data/" + name + ".h200.txt");
   return recording.substr(recording.find('\n') + 1);
 }
 
@@ -45,19 +45,19 @@ class TwoDevices : public Graphs {
   }
 };
 
-TEST_F(Graphs, AnswerAsAnH100Did) {
+TEST_F(Graphs, AnswerAsAnH200Did) {
   expect_recorded_answers("graph_answers");
 }
 
-TEST_F(Graphs, CapturesAnswerAsAnH100Did) {
+TEST_F(Graphs, CapturesAnswerAsAnH200Did) {
   expect_recorded_answers("capture_answers");
 }
 
-TEST_F(Pools, AnswerAsAnH100Did) {
+TEST_F(Pools, AnswerAsAnH200Did) {
   expect_recorded_answers("pool_answers");
 }
 
-TEST_F(Graphs, KernelsRaceExactlyWhereOneOvertookTheOtherOnAnH100) {
+TEST_F(Graphs, KernelsRaceExactlyWhereOneOvertookTheOtherOnAnH200) {
   schedules = 2;
   std::istringstream recording(recording_of("observe_orders"));
   unsigned orders = 0;
