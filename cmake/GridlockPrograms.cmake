@@ -24,7 +24,8 @@ function(gridlock_use_simulator)
       CUDA_ARCHITECTURES OFF CUDA_RUNTIME_LIBRARY None)
     target_compile_options(${target} PRIVATE
       $<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=${architecture},code=${architecture} --no-compress -lineinfo>
-      $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-inline-atomics$<$<NOT:${has_lines}>:$<COMMA>-g1>>
+      $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:${has_lines}>>:-Xcompiler=-g1>
+      $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<CXX_COMPILER_ID:Clang>>>:-Xcompiler=-fno-inline-atomics>
       $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-inline-atomics $<$<NOT:${has_lines}>:-g1>>)
     target_link_options(${target} PRIVATE $<DEVICE_LINK:-gencode=arch=${architecture}$<COMMA>code=${architecture}>)
 

@@ -14,6 +14,8 @@
 #include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/launch.hpp"
 #include "sim/cuda/serve.hpp"
+#include "sim/os/environment.hpp"
+#include "sim/os/toolkit.hpp"
 #include "sim/program/descendant_channel.hpp"
 #include "sim/program/only_run.hpp"
 #include "sim/program/ptxas.hpp"
@@ -137,7 +139,17 @@ void begin_fork() {
   if (parents != Standing::alone && !has_device()) take_request(request_for_descendant, Standing::descendant);
 }
 
+/// The hook in the loader has added it for this process alone.
+void take_runtime_out_of_preload() {
+  const std::string list(environment_value("LD_PRELOAD").value_or(""));
+  const std::string ours = fmt::format("{}:", kRuntimeLibrary);
+  if (!list.starts_with(ours)) return;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): this is before `main`.
+  list == ours ? unsetenv("LD_PRELOAD") : setenv("LD_PRELOAD", list.substr(ours.size()).c_str(), 1);
+}
+
 [[gnu::constructor]] void begin_process() {
+  take_runtime_out_of_preload();
   take_request(request_from_environment, Standing::checked);
   if (process().standing == Standing::alone) take_request(request_for_descendant, Standing::descendant);
   pthread_atfork(nullptr, nullptr, begin_fork);

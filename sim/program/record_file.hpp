@@ -16,6 +16,7 @@ struct LiveState {
   std::atomic<std::uint64_t> states;
   std::atomic<std::uint64_t> depth;
   std::atomic<bool> should_stop;
+  std::atomic<bool> is_taken;
   std::atomic<bool> has_launched;
   std::atomic<bool> has_finding;
 };

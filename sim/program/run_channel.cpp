@@ -22,8 +22,10 @@ LiveState* shared_with_parent = nullptr;
 std::optional<RunRequest> request_from_environment() {
   if (!environment_value(kJobVariable)) return std::nullopt;
   unsetenv(kJobVariable);  // NOLINT(concurrency-mt-unsafe): this is before `main`.
-  fcntl(RunChannel::kChildDescriptor, F_SETFD, FD_CLOEXEC);
+  // A program that loads the runtime late may have passed the variable on before that.
+  if (fcntl(RunChannel::kChildDescriptor, F_SETFD, FD_CLOEXEC) != 0) return std::nullopt;
   ReceivedRequest received = receive_request(RunChannel::kChildDescriptor);
+  if (received.live->is_taken.exchange(true)) return std::nullopt;
   process_with_request = getpid();
   shared_with_parent = received.live;
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);

@@ -183,12 +183,13 @@ RunResult BuiltProgram::run(const RunRequest& request) {
 
   const std::optional<RunResult> sent = channel.result();
   RunResult result = sent.value_or(RunResult{.proof = {.coverage = channel.coverage()}});
+  const bool is_unsupported = result.is_unsupported;
   const DescendantsPart others = descendants && !request.place.last_epoch
                                      ? add_descendants(*descendants, own, settings_.command.front(), result)
                                      : DescendantsPart{};
   if (!was_stopped(request, result) && !others.has_finding) {
     judge_ending(request, ended, sent || (others.has_any && !channel.has_launched()), result);
-  } else if (ended.ending == ProcessEnding::out_of_time && !result.is_unsupported) {
+  } else if (ended.ending == ProcessEnding::out_of_time && !is_unsupported) {
     // A result that was sent after a warning gives a reason that is only a guess at how the program will end.
     result.out_of_time = true;
   }
