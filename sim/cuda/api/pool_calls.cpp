@@ -11,11 +11,12 @@ using namespace gridlock::sim::cuda;
 
 namespace {
 
+/// Memory counts as used by graphs until it is trimmed.
 cudaMemPoolAttr pool_attribute_for(cudaGraphMemAttributeType attribute) {
   switch (attribute) {
-    case cudaGraphMemAttrUsedMemCurrent: return cudaMemPoolAttrUsedMemCurrent;
-    case cudaGraphMemAttrUsedMemHigh: return cudaMemPoolAttrUsedMemHigh;
+    case cudaGraphMemAttrUsedMemCurrent:
     case cudaGraphMemAttrReservedMemCurrent: return cudaMemPoolAttrReservedMemCurrent;
+    case cudaGraphMemAttrUsedMemHigh:
     case cudaGraphMemAttrReservedMemHigh: return cudaMemPoolAttrReservedMemHigh;
     default: fail(cudaErrorInvalidValue);
   }

@@ -82,7 +82,11 @@ WorkId queue_node(const GraphNode& node, std::vector<WorkId> after, WorkId may_o
   if (const auto* wait = std::get_if<task::Wait>(&task.parameters)) after.push_back(marker_of(*wait));
   if (task.steps.empty() || !node.is_enabled) return device().enqueue(work::Marker{}, std::move(after), task.call);
   for (Work step : task.steps) {
-    if (auto* kernel = std::get_if<work::Kernel>(&step)) kernel->may_overlap = may_overlap;
+    if (auto* kernel = std::get_if<work::Kernel>(&step)) {
+      kernel->may_overlap = may_overlap;
+      // It need not be on the device of the stream.
+      after.push_back(barrier_of(kernel->device));
+    }
     after = {device().enqueue(std::move(step), after, task.call)};
   }
   return after.front();
