@@ -48,8 +48,13 @@ struct Schedule {
   /// still cannot, the turn is over.
   bool fills_barriers = false;
 
+  /// In a whole program: which host thread's call went first, each time that several were waiting to make one. The main
+  /// thread is 0, and the others count in the order of their creation.
+  std::vector<unsigned> host_calls{};
+
   /// Reads turns such as `t0*2 t1 b1.t0*1?1 t1*1~2 copy0`: block (default 0), thread, steps, choice, staleness. Among
-  /// them may stand `literal`, `fill`, `starts=7-4,0`, and `loop` or `epoch2` before a turn. Throws InputError.
+  /// them may stand `literal`, `fill`, `starts=7-4,0`, `calls=1,2,1`, and `loop` or `epoch2` before a turn.
+  /// Throws InputError.
   static Schedule parse(std::string_view text);
 
   bool operator==(const Schedule&) const = default;

@@ -67,7 +67,9 @@ class ScheduleReader {
       if (schedule_.loop_start) refuse("begins a second loop");
       schedule_.loop_start = schedule_.turns.size();
     } else if (word_.starts_with("starts=")) {
-      read_block_starts();
+      read_list("starts=", "blocks", schedule_.block_starts);
+    } else if (word_.starts_with("calls=")) {
+      read_list("calls=", "threads", schedule_.host_calls);
     } else if (take(rest, "epoch", epoch_)) {
       if (!rest.empty()) refuse("is not of the form epochN");
     } else if (std::optional<Turn> turn = parse_turn(word_)) {
@@ -76,25 +78,24 @@ class ScheduleReader {
     } else {
       refuse(
           "is not of the form [bBLOCK.]tTHREAD[*STEPS][?CHOICE][~STALE] or copyN[?1][~STALE], "
-          "nor literal, fill, loop, epochN or starts=BLOCKS");
+          "nor literal, fill, loop, epochN, starts=BLOCKS or calls=THREADS");
     }
   }
 
-  void read_block_starts() {
-    constexpr std::size_t kMostStarts = std::size_t{1} << 26;
-    std::vector<unsigned>& starts = schedule_.block_starts;
+  void read_list(std::string_view name, std::string_view items, std::vector<unsigned>& list) {
+    constexpr std::size_t kMostItems = std::size_t{1} << 26;
     std::string_view rest = word_;
-    for (std::string_view prefix = "starts="; !rest.empty(); prefix = ",") {
-      unsigned block = 0;
-      if (!take(rest, prefix, block)) refuse("is not a list of blocks such as starts=7-4,0");
-      unsigned last = block;
+    for (std::string_view prefix = name; !rest.empty(); prefix = ",") {
+      unsigned item = 0;
+      if (!take(rest, prefix, item)) refuse(fmt::format("is not a list of {} such as {}7-4,0", items, name));
+      unsigned last = item;
       take(rest, "-", last);
-      if (starts.size() + (std::max(block, last) - std::min(block, last)) >= kMostStarts) {
-        refuse(fmt::format("starts more than {} blocks", kMostStarts));
+      if (list.size() + (std::max(item, last) - std::min(item, last)) >= kMostItems) {
+        refuse(fmt::format("lists more than {} {}", kMostItems, items));
       }
-      starts.push_back(block);
-      while (block != last) {
-        starts.push_back(block < last ? ++block : --block);
+      list.push_back(item);
+      while (item != last) {
+        list.push_back(item < last ? ++item : --item);
       }
     }
   }
@@ -104,15 +105,15 @@ class ScheduleReader {
   unsigned epoch_ = 0;
 };
 
-void write_block_starts(const std::vector<unsigned>& starts, std::string& text) {
-  for (std::size_t first = 0; first < starts.size();) {
-    const auto difference = [&](std::size_t at) { return std::int64_t{starts[at + 1]} - starts[at]; };
+void write_list(std::string_view name, const std::vector<unsigned>& list, std::string& text) {
+  for (std::size_t first = 0; first < list.size();) {
+    const auto difference = [&](std::size_t at) { return std::int64_t{list[at + 1]} - list[at]; };
     std::size_t last = first;
-    while (last + 1 < starts.size() && std::abs(difference(last)) == 1 && difference(last) == difference(first)) {
+    while (last + 1 < list.size() && std::abs(difference(last)) == 1 && difference(last) == difference(first)) {
       ++last;
     }
-    fmt::format_to(std::back_inserter(text), "{}{}", first == 0 ? " starts=" : ",", starts[first]);
-    if (last != first) fmt::format_to(std::back_inserter(text), "-{}", starts[last]);
+    fmt::format_to(std::back_inserter(text), "{}{}", first == 0 ? name : ",", list[first]);
+    if (last != first) fmt::format_to(std::back_inserter(text), "-{}", list[last]);
     first = last + 1;
   }
 }
@@ -140,7 +141,8 @@ Schedule Schedule::parse(std::string_view text) {
 std::string to_string(const Schedule& schedule) {
   std::string text = schedule.literal ? " literal" : "";
   if (schedule.fills_barriers) text += " fill";
-  write_block_starts(schedule.block_starts, text);
+  write_list(" starts=", schedule.block_starts, text);
+  write_list(" calls=", schedule.host_calls, text);
   unsigned epoch = 0;
   for (std::size_t index = 0; index < schedule.turns.size(); ++index) {
     const Turn& turn = schedule.turns[index];

@@ -105,6 +105,9 @@ void Checker::on_access(const Access& access, const Clock& clock) {
                 .precedes_wait = conflict.precedes_wait,
                 .idiom = conflict.idiom};
       race.idiom = idiom_by_source(topology_, race, sources_of(race));
+      if (race.idiom == Idiom::none && advice_.may_be_ordered_unseen && advice_.may_be_ordered_unseen(race)) {
+        race.idiom = Idiom::unclear_host_order;
+      }
       if (race.idiom == Idiom::unread_stores) note_unread_stores(race, word);
       add(race);
     }

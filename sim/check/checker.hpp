@@ -24,6 +24,7 @@ class Checker : public Observer {
     std::function<bool(Address)> is_reserved{};
     std::function<bool(const Race&)> suppresses_race{};
     std::function<bool(const Fault&)> suppresses_fault{};
+    std::function<bool(const Race&)> may_be_ordered_unseen{};
     bool fail_fast = true;
   };
 
@@ -42,7 +43,7 @@ class Checker : public Observer {
   [[nodiscard]] bool wants_events() const override { return false; }
   void on_event(const Event& /*event*/) override {}
 
-  /// A weak access of any length, by the host's copy or fill.
+  /// A weak access of any length, by the host or by its copy or fill.
   void on_transfer(Access access, std::uint64_t bytes, const Clock& clock);
 
   /// The first race between each two lines, and the first fault of each kind on each line.
@@ -61,6 +62,7 @@ class Checker : public Observer {
   void set_idle(bool is_idle) { is_idle_ = is_idle; }
 
   [[nodiscard]] std::vector<RegionUse> global_regions_used() const { return global_.regions_used(); }
+  [[nodiscard]] const ShadowSpace& global_shadow() const { return global_; }
 
   /// As `ShadowSpace::records_of`. `place` matters only for shared memory.
   const AccessLists* records_of(Address word, unsigned place, std::vector<Record>& records) const;

@@ -28,6 +28,7 @@ enum class Idiom : std::uint8_t {
   sibling_wgmma,          ///< One warp waited for a wgmma, and released its operands for the whole warpgroup.
   guarded_map_edit,       ///< One lane edits a tensor map with no branch, and its warp copies the map at once.
   unclear_volatile,       ///< A volatile load may be a poll, or of data. This one also makes the verdict inconclusive.
+  unclear_host_order,     ///< Threads of the host may have synchronized unseen. So does this one.
 };
 
 /// For two accesses that only one of a clock's partial orders connects.

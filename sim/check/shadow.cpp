@@ -81,6 +81,42 @@ void ShadowSpace::note_use(const ShadowLine& line, RegionUse& use) const {
   }
 }
 
+Unfollowed ShadowSpace::unfollowed_in(const ShadowLine& line, const ClockTree& clock, ActorId own) const {
+  const auto follows_warp = [&](const LineRecord& record) {
+    return record.warp == own || clock.knows_lanes(record.warp, record.lanes, record.tick);
+  };
+  if (!std::ranges::all_of(line.writes, follows_warp)) return Unfollowed::write;
+  Unfollowed found = std::ranges::all_of(line.reads, follows_warp) ? Unfollowed::nothing : Unfollowed::read;
+  const auto judge = [&](const Record& record) {
+    if (record.bytes == 0 || record.actor == own || clock.knows(record.actor, record.tick)) return;
+    found = std::max(found, record.is_write() ? Unfollowed::write : Unfollowed::read);
+  };
+  for (const ShadowWord& word : line.words) {
+    judge(word.write);
+    judge(word.read);
+    if (word.accesses == 0) continue;
+    const AccessLists& lists = access_lists_[word.accesses - 1];
+    for (const RecordList* list : {&lists.weak_writes, &lists.weak_reads, &lists.strong_writes, &lists.strong_reads}) {
+      std::ranges::for_each(list->records, judge);
+    }
+  }
+  return found;
+}
+
+Unfollowed ShadowSpace::unfollowed_in(Range range, const ClockTree& clock, ActorId own) const {
+  const auto region = std::ranges::lower_bound(regions_, range.start.region, {}, &Pages::region);
+  if (region == regions_.end() || region->region != range.start.region) return Unfollowed::nothing;
+  const auto first = static_cast<std::size_t>(range.start.offset);
+  const std::size_t end =
+      std::min((first + range.bytes + kLineBytes - 1) / kLineBytes, region->pages.size() * kLinesPerPage);
+  Unfollowed found = Unfollowed::nothing;
+  for (std::size_t line = first / kLineBytes; line < end && found != Unfollowed::write; ++line) {
+    const std::vector<ShadowLine>& page = region->pages[line / kLinesPerPage];
+    if (!page.empty()) found = std::max(found, unfollowed_in(page[line % kLinesPerPage], clock, own));
+  }
+  return found;
+}
+
 std::vector<RegionUse> ShadowSpace::regions_used() const {
   std::vector<RegionUse> uses;
   for (const Pages& each : regions_) {

@@ -137,6 +137,9 @@ struct RegionUse {
   bool is_written = false;
 };
 
+/// The strongest kind of access on record that some actor does not follow.
+enum class Unfollowed : std::uint8_t { nothing, read, write };
+
 /// Global memory, or one block's shared memory. Pages appear when first touched.
 class ShadowSpace {
  public:
@@ -154,6 +157,9 @@ class ShadowSpace {
 
   [[nodiscard]] std::vector<RegionUse> regions_used() const;
 
+  /// Of the lines that hold these bytes. `own` is the actor's, if it has made any access.
+  [[nodiscard]] Unfollowed unfollowed_in(Range range, const ClockTree& clock, ActorId own) const;
+
  private:
   struct Pages {
     RegionId region = kNullRegion;
@@ -161,6 +167,7 @@ class ShadowSpace {
   };
 
   void note_use(const ShadowLine& line, RegionUse& use) const;
+  [[nodiscard]] Unfollowed unfollowed_in(const ShadowLine& line, const ClockTree& clock, ActorId own) const;
 
   std::vector<Pages> regions_;
   std::vector<AccessLists> access_lists_;

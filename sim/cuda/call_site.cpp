@@ -21,8 +21,6 @@ namespace {
 constexpr std::size_t kMostFrames = 64;
 constexpr std::size_t kMostLines = 4;
 
-using Frames = std::vector<std::uintptr_t>;
-
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
   Frames& frames = *static_cast<Frames*>(data);
   int is_interrupted = 0;
@@ -68,10 +66,18 @@ std::vector<Location> lines_of(const Frames& frames) {
 
 }  // namespace
 
-HostCall call_from_here(std::string function) {
+Frames frames_from_here() {
   Frames frames;
   _Unwind_Backtrace(add_frame, &frames);
+  return frames;
+}
+
+HostCall call_at(Frames frames, std::string function) {
   return {.function = std::move(function), .locate = [frames = std::move(frames)] { return lines_of(frames); }};
+}
+
+HostCall call_from_here(std::string function) {
+  return call_at(frames_from_here(), std::move(function));
 }
 
 HostCall this_call() {

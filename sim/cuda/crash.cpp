@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "sim/cuda/host/entry.hpp"
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
@@ -45,7 +46,11 @@ void on_crash(int signal, siginfo_t* cause, void* /*context*/) {
     std::signal(SIGALRM, die_by_fatal_signal);
     alarm(kSecondsToReport);
     try {
-      if (has_device() && !is_fork_of_device_user() && runtime_lock().try_lock()) report_crash(signal, *cause);
+      if (has_device() && !is_fork_of_device_user()) {
+        runtime_lock().lock();
+        stop_following();
+        report_crash(signal, *cause);
+      }
     } catch (...) {
       die_by_fatal_signal();
     }

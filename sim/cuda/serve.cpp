@@ -2,7 +2,13 @@
 
 #include <utility>
 
+#include "sim/cuda/called_as.hpp"
 #include "sim/cuda/generated.hpp"
+#include "sim/cuda/host/entry.hpp"
+#include "sim/cuda/host/host_functions.hpp"
+#include "sim/cuda/host/imports.hpp"
+#include "sim/cuda/host/turns.hpp"
+#include "sim/cuda/host/watch.hpp"
 #include "sim/cuda/process.hpp"
 
 namespace gridlock::sim::cuda {
@@ -15,15 +21,20 @@ struct CallFailed {
 struct HostThread {
   std::string_view function{};
   bool is_on_programs_behalf = false;
-  bool has_called = false;
   cudaError_t last_error = cudaSuccess;
 };
 
 thread_local HostThread this_thread;
 
-void count_thread() {
-  static unsigned threads = 0;
-  if (!std::exchange(this_thread.has_called, true) && ++threads == 2) device().note_several_host_threads();
+void begin_call() {
+  redirect_imports();
+  if (program_threads().size() > 1) {
+    device();
+    host_actors();
+    await_turn();
+  }
+  if (host_actors() != nullptr) device().note_use_by_host();
+  note_call_of_runtime();
 }
 
 /// The host may block next, and never come back.
@@ -42,13 +53,15 @@ void fail(cudaError_t error) {
 
 cudaError_t serve_erased(CoveredName function, void (*run)(const void*), const void* body) {
   if (is_fork_of_device_user()) return cudaErrorInitializationError;
-  if (is_in_runtime()) return cudaErrorNotPermitted;
-  const std::scoped_lock lock(runtime_lock());
-  const InRuntime in_runtime(function.name);
+  if (is_in_runtime() || is_in_host_function()) return cudaErrorNotPermitted;
+  const std::unique_lock lock = lock_runtime();
+  const InRuntime in_runtime(called_as(function.name));
   try {
-    count_thread();
+    begin_call();
     if (function.cover.may_vary || function.cover.gap != nullptr) device().note(function.cover);
+    bind_context_for(function.name);
     run(body);
+    start_host_functions();
     pass_on_news();
     return cudaSuccess;
   } catch (const CallFailed& failure) {
@@ -90,9 +103,11 @@ bool is_in_simulator() {
 
 InRuntime::InRuntime(std::string_view function) {
   this_thread.function = function;
+  on_entering_runtime();
 }
 
 InRuntime::~InRuntime() {
+  on_leaving_runtime();
   this_thread.function = {};
 }
 

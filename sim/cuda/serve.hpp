@@ -49,7 +49,7 @@ bool is_in_runtime();
 /// In the runtime, and not on the program's behalf.
 bool is_in_simulator();
 
-/// Marks this thread as inside `function`.
+/// Marks this thread as inside `function`. It must hold the runtime's lock, and only once.
 class InRuntime {
  public:
   explicit InRuntime(std::string_view function);
@@ -58,7 +58,7 @@ class InRuntime {
   ~InRuntime();
 };
 
-/// While it lasts, a crash of this thread is the program's own: in a host function, or on a pointer that it gave.
+/// While it lasts, a crash of this thread is the program's own, on a pointer that it gave.
 class OnProgramsBehalf {
  public:
   OnProgramsBehalf();

@@ -1,6 +1,8 @@
 #include "sim/device/block_admission.hpp"
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 #include "sim/check/subject.hpp"
 
@@ -23,16 +25,18 @@ void BlockAdmission::learn_capacities() {
   }
 }
 
-// Launches share the device, each block taking its launch's share of the whole. A cooperative one always gets all its
+// Launches share their device, each block taking its launch's share of the whole. A cooperative one always gets all its
 // blocks.
 bool BlockAdmission::fits_on_device(const std::function<unsigned(const Grid&, unsigned index)>& blocks_of) const {
   constexpr double kWholeDevice = 1.000001;
-  double taken = 0;
+  std::array<double, kMaxDevices> taken;  // NOLINT(*-member-init): only the devices that exist are used.
+  const std::span devices = std::span(taken).first(device_.options.gpus);
+  std::ranges::fill(devices, 0);
   for (const auto& [index, running] : device_.epoch->running) {
     const Grid& grid = device_.state().grids[index];
-    if (!grid.launch.cooperative) taken += static_cast<double>(blocks_of(grid, index)) / grid.capacity;
+    if (!grid.launch.cooperative) devices[grid.device] += static_cast<double>(blocks_of(grid, index)) / grid.capacity;
   }
-  return taken <= kWholeDevice;
+  return std::ranges::max(devices) <= kWholeDevice;
 }
 
 bool BlockAdmission::has_room(unsigned index) {

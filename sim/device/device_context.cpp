@@ -39,15 +39,56 @@ void DeviceContext::begin_epoch(Lanes lanes) {
   interpreter.begin_run();
 }
 
-// Work that is not ready follows work that is. Work that is yet to be queued follows what the host waits for.
-void DeviceContext::begin_epoch_if_all_is_ordered() {
-  if (!epoch->running.empty() || state().grids.empty()) return;
-  const auto is_awaited = [this](const Epoch::Tip& tip) { return queue.at(tip.work).is_awaited; };
-  const auto follows_every_tip = [this](WorkId id) {
+bool DeviceContext::is_known_to(const Epoch::Tip& tip, HostId id, const HostActor& actor) const {
+  return actor.knows(tip.actor, tip.end) || (tip.work != 0 && queue.is_awaited(tip.work, id));
+}
+
+bool DeviceContext::is_known_to_host(const Epoch::Tip& tip) const {
+  return std::ranges::all_of(host.all(), [&](const auto& each) {
+    return !each.second.is_running || is_known_to(tip, each.first, each.second);
+  });
+}
+
+// Threads that never hear from one another would keep an epoch open for ever, and most never use the device at all.
+bool DeviceContext::stops_waiting_for_host() {
+  constexpr std::size_t kGridsWithoutBystanders = 64;
+  constexpr std::size_t kMostGrids = 4096;
+  const bool is_too_long = state().grids.size() > kMostGrids || state().blocks_numbered() > kMaxBlocks / 2;
+  if (host.has_at_most_one_running() || (!is_too_long && state().grids.size() <= kGridsWithoutBystanders)) return false;
+  const auto is_awaited = [this](const Epoch::Tip& tip) {
+    return tip.work == 0 || queue.at(tip.work).awaiter != kNoHost;
+  };
+  if (!std::ranges::all_of(epoch->tips, is_awaited)) return false;
+  std::vector<HostId> behind;
+  bool leaves_user_behind = !all_ready_work_follows_every_tip();
+  for (const auto& [id, actor] : host.all()) {
+    const auto is_known = [&](const Epoch::Tip& tip) { return is_known_to(tip, id, actor); };
+    if (!actor.is_running || std::ranges::all_of(epoch->tips, is_known)) continue;
+    behind.push_back(id);
+    leaves_user_behind |= actor.has_used_device;
+  }
+  if (leaves_user_behind && !is_too_long) return false;
+  has_closed_epoch_early |= leaves_user_behind;
+  for (const HostId id : behind) {
+    host.at(id).has_missed_work = true;
+  }
+  return true;
+}
+
+bool DeviceContext::all_ready_work_follows_every_tip() const {
+  return std::ranges::all_of(queue.ready(), [this](WorkId id) {
     const Clock clock = queue.clock_at_start(id);
     return std::ranges::all_of(epoch->tips, [&](const Epoch::Tip& tip) { return tip.is_known_to(clock); });
-  };
-  if (!std::ranges::all_of(epoch->tips, is_awaited) || !std::ranges::all_of(queue.ready(), follows_every_tip)) {
+  });
+}
+
+// Work that is not ready follows work that is. Work that is yet to be queued follows what the host knows by then.
+void DeviceContext::begin_epoch_if_all_is_ordered() {
+  if (!epoch->running.empty() || state().grids.empty()) return;
+  const bool is_ordered =
+      std::ranges::all_of(epoch->tips, [this](const Epoch::Tip& tip) { return is_known_to_host(tip); }) &&
+      all_ready_work_follows_every_tip();
+  if (!is_ordered && !stops_waiting_for_host()) {
     if (state().machine.lanes_alone) refuse_overlap();
     return;
   }
@@ -59,18 +100,23 @@ void DeviceContext::begin_next_epoch() {
   cover.add(state().cover);
   copied_to_host = {};
   queue.begin_epoch();
+  host.begin_epoch();
   state().global.forget_synchronization();
   begin_epoch();
 }
 
 unsigned DeviceContext::add_grid(WorkId id, Grid grid, std::string kernel, bool is_checked) {
+  grid.clock = queue.clock_at_start(id);
+  return add_grid(std::move(grid), {.kernel = std::move(kernel), .call = queue.at(id).call, .is_checked = is_checked});
+}
+
+unsigned DeviceContext::add_grid(Grid grid, Launched launched) {
   if (grid.launch.grid.count() > kMaxBlocks - state().blocks_numbered()) {
     throw sim::Unsupported(
         fmt::format("more than {} blocks in launches that may overlap are not supported", kMaxBlocks));
   }
-  grid.clock = queue.clock_at_start(id);
-  epoch->launched.push_back({.kernel = std::move(kernel), .call = queue.at(id).call, .is_checked = is_checked});
-  epoch->has_checked_work |= is_checked;
+  epoch->has_checked_work |= launched.is_checked;
+  epoch->launched.push_back(std::move(launched));
   epoch->run.checker.set_idle(!epoch->has_checked_work);
   const unsigned index = state().add_grid(std::move(grid));
   if (state().grids[index].changes_topology()) epoch->run.checker.set_topology(state().machine.topology);

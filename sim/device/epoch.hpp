@@ -15,7 +15,7 @@ namespace gridlock::sim {
 
 /// What one of the state's grids stands for.
 struct Launched {
-  std::string kernel{};  ///< Empty for a copy, a fill or a free.
+  std::string kernel{};  ///< Empty for a copy, a fill, a free or an actor of the host.
   HostCall call{};
   bool is_checked = true;
 };
@@ -30,7 +30,7 @@ struct Epoch {
 
   /// Work that no other work is known to follow.
   struct Tip {
-    WorkId work = 0;
+    WorkId work = 0;  ///< 0 for the accesses of an actor of the host.
     ActorId actor = 0;
     Tick end = 0;
 
@@ -46,7 +46,8 @@ struct Epoch {
   std::map<WorkId, unsigned> grid_of_kernel;
   std::vector<Tip> tips;
   std::uint64_t threads = 0;
-  Cover cover;  ///< Of the kernels that have started.
+  std::uint64_t steps_beside_host = 0;  ///< Of kernels that may have been waiting for the host. They are free.
+  Cover cover;                          ///< Of the kernels that have started.
   bool has_checked_work = false;
   bool is_recorded = false;  ///< The supervisor has taken what came of it.
 };

@@ -42,7 +42,9 @@ void Transfer::run() {
   device_.queue.start(id_);
   Queued& queued = device_.queue.at(id_);
   // Mostly nothing can race with it, and the check would cost more than the copy.
-  const bool is_alone = device_.state().grids.empty() && device_.queue.ready().empty() && queued.is_awaited;
+  const bool is_alone = device_.state().grids.empty() && device_.queue.ready().empty() &&
+                        device_.host.has_at_most_one_running() && queued.awaiter == device_.host.current &&
+                        queued.awaiter != kNoHost;
   is_checked_ = !is_alone;
   if (is_checked_) device_.add_grid(id_, {.started = 1}, {});
   device_.state().now += 2;
@@ -85,6 +87,9 @@ std::optional<Bytes> Transfer::touch(Pointer pointer, std::uint64_t bytes, Acces
         {.thread = actor, .tick = device_.state().now, .site = site_, .kind = kind, .address = *address}, bytes,
         grid.clock);
   }
+  if (kind == AccessKind::read) {
+    device_.state().global.find(address->region)->notice_host_writes(static_cast<std::size_t>(address->offset), bytes);
+  }
   const Bytes found = device_.state().global.bytes_at(*address, bytes);
   if (is_checked_ && kind == AccessKind::write) device_.state().global.end_strong_stores(found);
   return found;
@@ -110,13 +115,14 @@ void Transfer::copy_row(const work::Copy& copy, std::uint64_t row) {
   if (!target && is_checked_ && source)
     device_.copied_to_host += KeyBuilder().add(id_, row, key_of_bytes(source->data)).value();
   if (!target && device_.is_snapshot) return;
-  std::memmove(target ? target->data.data() : host_memory(to), source ? source->data.data() : data, copy.bytes);
+  std::byte* const destination = target ? target->data.data() : host_memory(to);
+  std::memmove(destination, source ? source->data.data() : data, copy.bytes);
   const bool reaches_host = !target || device_.state().global.find(target->address.region)->host_bytes != nullptr;
   if (source && !is_spoiled && reaches_host && (source->any_flags() & flag::undefined) != 0) {
-    device_.supervisor.on_unwritten_bytes(*source, {host_memory(to), copy.bytes}, device_.queue.at(id_).call);
+    device_.supervisor.on_unwritten_bytes(*source, {destination, copy.bytes}, device_.queue.at(id_).call);
   }
   if (!target) return;
-  // What the host can reach counts as defined, since its own writes cannot be seen.
+  // What reaches the host has been poisoned instead.
   if (source && !reaches_host) {
     device_.state().global.undefined.copy(*source, *target);
   } else {

@@ -24,6 +24,7 @@ using Pointer = std::uint64_t;
 struct HostCall {
   std::string function{};                           ///< "cudaMemcpyAsync"
   std::function<std::vector<Location>()> locate{};  ///< The program's own line first. It may be empty.
+  bool made_graph_node = false;                     ///< Its work runs as a node of a graph, at each launch.
 };
 
 enum class MemoryKind : std::uint8_t { device, pinned, managed, registered, variable, constant };
@@ -79,6 +80,11 @@ struct KernelFacts {
 
 /// From 1, in the order of queueing.
 using WorkId = std::uint64_t;
+
+/// A thread of the host, or one call of a host function.
+using HostId = std::uint32_t;
+constexpr HostId kNoHost = 0;
+constexpr HostId kFirstHost = 1;
 
 namespace work {
 
@@ -149,7 +155,7 @@ struct Computation {
   std::function<void(std::span<std::byte* const> inputs, std::span<std::byte* const> outputs)> run{};
 };
 
-/// It must not call the device.
+/// The host runs it: see `VirtualDevice::take_host_function`.
 struct HostFunction {
   std::function<void()> run;
 };

@@ -4,11 +4,15 @@
 
 namespace gridlock::sim {
 
-WorkId WorkQueue::add(Work work, std::vector<WorkId> after, HostCall call) {
+WorkId WorkQueue::add(Work work, std::vector<WorkId> after, HostCall call, Clock known) {
   std::erase(after, 0);
   const WorkId id = all_.size() + 1;
-  Queued& queued = all_.emplace_back(Queued{
-      .work = std::move(work), .call = std::move(call), .after = std::move(after), .epoch = epoch_, .at_start = host_});
+  Queued& queued = all_.emplace_back(Queued{.work = std::move(work),
+                                            .call = std::move(call),
+                                            .after = std::move(after),
+                                            .epoch = epoch_,
+                                            .at_start = std::move(known)});
+  unfinished_.insert(unfinished_.end(), id);
   for (const WorkId earlier : queued.after) {
     if (at(earlier).is_done || (at(earlier).lets_dependent_start && may_overlap(id, earlier))) continue;
     at(earlier).followers.push_back(id);
@@ -18,17 +22,17 @@ WorkId WorkQueue::add(Work work, std::vector<WorkId> after, HostCall call) {
   return id;
 }
 
-std::vector<WorkId> WorkQueue::unawaited() const {
+std::vector<WorkId> WorkQueue::unawaited(HostId host) const {
   std::vector<WorkId> ids;
   for (WorkId id = first_unawaited_; id <= all_.size(); ++id) {
-    if (!at(id).is_awaited || !at(id).is_done) ids.push_back(id);
+    if (at(id).awaiter != host || !at(id).is_done) ids.push_back(id);
   }
   return ids;
 }
 
-bool WorkQueue::is_all_awaited() const {
+bool WorkQueue::is_all_awaited(HostId host) const {
   return std::all_of(all_.begin() + static_cast<std::ptrdiff_t>(first_unawaited_ - 1), all_.end(),
-                     [](const Queued& queued) { return queued.is_awaited; });
+                     [host](const Queued& queued) { return queued.awaiter == host; });
 }
 
 void WorkQueue::order_after_all_earlier(WorkId id) {
@@ -41,20 +45,26 @@ void WorkQueue::order_after_all_earlier(WorkId id) {
   }
 }
 
-void WorkQueue::mark_awaited(std::span<const WorkId> ids) {
+/// `mark` returns false for work that it had marked before.
+template <class Mark>
+void WorkQueue::mark_with_predecessors(std::span<const WorkId> ids, Mark mark) {
   for (std::vector<WorkId> left(ids.begin(), ids.end()); !left.empty();) {
     const WorkId id = left.back();
     left.pop_back();
-    if (id == 0 || std::exchange(at(id).is_awaited, true)) continue;
-    left.insert(left.end(), at(id).after.begin(), at(id).after.end());
+    if (id >= first_unawaited_ && mark(at(id))) left.insert(left.end(), at(id).after.begin(), at(id).after.end());
   }
 }
 
-void WorkQueue::tell_host(std::span<const WorkId> ids) {
-  for (const WorkId id : ids) {
-    if (id != 0) host_.join(clock_at_end(id));
-  }
-  while (first_unawaited_ <= all_.size() && at(first_unawaited_).is_awaited && at(first_unawaited_).is_done) {
+void WorkQueue::mark_wanted(std::span<const WorkId> ids) {
+  mark_with_predecessors(ids, [](Queued& queued) { return !std::exchange(queued.is_wanted, true); });
+}
+
+void WorkQueue::mark_awaited(std::span<const WorkId> ids, HostId host) {
+  mark_with_predecessors(ids, [host](Queued& queued) { return std::exchange(queued.awaiter, host) != host; });
+}
+
+void WorkQueue::forget_awaited(HostId host) {
+  while (first_unawaited_ <= last() && at(first_unawaited_).awaiter == host && at(first_unawaited_).is_done) {
     ++first_unawaited_;
   }
 }
@@ -106,6 +116,7 @@ void WorkQueue::finish(WorkId id, Clock at_end, std::uint64_t time) {
   queued.epoch = epoch_;
   queued.end_time = time;
   queued.is_done = true;
+  unfinished_.erase(id);
   queued.work = work::Marker{};
   queued.call = {};
   for (const WorkId follower : std::exchange(queued.followers, {})) {
@@ -115,7 +126,7 @@ void WorkQueue::finish(WorkId id, Clock at_end, std::uint64_t time) {
 
 void WorkQueue::begin_epoch() {
   ++epoch_;
-  host_ = {};
+  first_unawaited_ = unfinished_.empty() ? last() + 1 : *unfinished_.begin();
 }
 
 }  // namespace gridlock::sim

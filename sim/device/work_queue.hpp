@@ -19,7 +19,8 @@ struct Queued {
   unsigned unfinished = 0;  ///< Of `after`.
   bool is_done = false;
   bool lets_dependent_start = false;
-  bool is_awaited = false;  ///< The host waits, or has waited, for it or for something that follows it.
+  bool is_wanted = false;    ///< The host has waited for it, asked about it, or let it run.
+  HostId awaiter = kNoHost;  ///< The last to wait for it, or for something that follows it.
   bool was_queried = false;
   std::uint64_t end_time = 0;
 
@@ -31,21 +32,34 @@ struct Queued {
 
 class WorkQueue {
  public:
-  WorkId add(Work work, std::vector<WorkId> after, HostCall call);
+  /// `known` is what the host knew when it queued the work.
+  WorkId add(Work work, std::vector<WorkId> after, HostCall call, Clock known);
+  [[nodiscard]] WorkId last() const { return all_.size(); }
   [[nodiscard]] Queued& at(WorkId id) { return all_.at(id - 1); }
   [[nodiscard]] const Queued& at(WorkId id) const { return all_.at(id - 1); }
 
   /// What has not started, and follows nothing that is unfinished, unless that is a kernel which it may overlap by now.
   [[nodiscard]] const std::set<WorkId>& ready() const { return ready_; }
 
-  /// What the host has yet to wait for.
-  [[nodiscard]] std::vector<WorkId> unawaited() const;
-  [[nodiscard]] bool is_all_awaited() const;
+  /// What is not done, whether it has started or not.
+  [[nodiscard]] const std::set<WorkId>& unfinished() const { return unfinished_; }
   [[nodiscard]] bool is_done(WorkId id) const { return id == 0 || at(id).is_done; }
-  void mark_awaited(std::span<const WorkId> ids);
 
-  /// The host has seen that these are done, so all that it queues from now on follows them.
-  void tell_host(std::span<const WorkId> ids);
+  /// What this actor has yet to wait for.
+  [[nodiscard]] std::vector<WorkId> unawaited(HostId host) const;
+  [[nodiscard]] bool is_awaited(WorkId id, HostId host) const {
+    return id < first_unawaited_ || at(id).awaiter == host;
+  }
+  [[nodiscard]] bool is_all_awaited(HostId host) const;
+
+  // Each also marks all that these follow.
+  void mark_wanted(std::span<const WorkId> ids);
+  void mark_awaited(std::span<const WorkId> ids, HostId host);
+
+  /// This actor is the only one that runs, so the whole host knows of what it has waited for.
+  void forget_awaited(HostId host);
+
+  [[nodiscard]] Clock clock_at_end(WorkId id) const { return at(id).epoch == epoch_ ? at(id).at_end : Clock{}; }
 
   /// What ready work knows at its start. A dependent launch knows the end of the kernel before it only in `awaited`.
   [[nodiscard]] Clock clock_at_start(WorkId id) const;
@@ -65,15 +79,16 @@ class WorkQueue {
   [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
 
  private:
-  [[nodiscard]] Clock clock_at_end(WorkId id) const { return at(id).epoch == epoch_ ? at(id).at_end : Clock{}; }
+  template <class Mark>
+  void mark_with_predecessors(std::span<const WorkId> ids, Mark mark);
   [[nodiscard]] bool may_overlap(WorkId later, WorkId earlier) const;
   void count_off(WorkId follower);
 
   std::deque<Queued> all_;
   std::set<WorkId> ready_;
-  WorkId first_unawaited_ = 1;
+  std::set<WorkId> unfinished_;
+  WorkId first_unawaited_ = 1;  ///< All before it is done, and the whole host knows that.
   std::uint64_t epoch_ = 0;
-  Clock host_;
 };
 
 }  // namespace gridlock::sim

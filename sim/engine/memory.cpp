@@ -1,6 +1,7 @@
 #include "sim/engine/memory.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <ranges>
 #include <utility>
@@ -12,6 +13,9 @@ namespace {
 
 /// No element of a strong access is larger, and each is aligned to its size.
 constexpr std::int64_t kGroupBytes = 8;
+
+/// As a float, an integer or part of a pointer, it is nothing that a program would compute. Nor is any byte text.
+constexpr std::array<std::uint8_t, 4> kUnwrittenWord{0xb7, 0x9d, 0xe3, 0xd9};
 
 std::int64_t group_start(const Bytes& bytes) {
   return bytes.address.offset / kGroupBytes * kGroupBytes;
@@ -47,6 +51,24 @@ void erase_overlapping(AddressSpace& space, Map& entries, const Bytes& bytes, st
 
 }  // namespace
 
+void Region::leave_unwritten() {
+  was_left_unwritten = true;
+  std::ranges::fill(flags, flag::undefined);
+  for (std::size_t done = 0; done < flags.size(); done += kUnwrittenWord.size()) {
+    std::memcpy(host_bytes + done, kUnwrittenWord.data(), std::min(flags.size() - done, kUnwrittenWord.size()));
+  }
+}
+
+void Region::define_changed_words(std::size_t offset, std::size_t size) {
+  constexpr std::size_t kWord = kUnwrittenWord.size();
+  for (std::size_t start = offset / kWord * kWord; start < offset + size; start += kWord) {
+    const std::size_t count = std::min(flags.size() - start, kWord);
+    if ((fold_flags(load_bits(&flags[start], count)) & flag::undefined) == 0) continue;
+    if (load_bits(host_bytes + start, count) == load_bits(kUnwrittenWord.data(), count)) continue;
+    bytes_at(start, count).change_flags(0, flag::undefined);
+  }
+}
+
 Key Region::key(const UndefinedBytes& undefined) const {
   constexpr std::uint64_t kFlagsOfContent = 0x0101010101010101 * (flag::undefined | flag::detailed | flag::invalidated);
   constexpr std::uint64_t kDetailedFlags = 0x0101010101010101 * flag::detailed;
@@ -81,7 +103,7 @@ Region& AddressSpace::add_host_memory(RegionId id, std::span<std::byte> memory) 
 }
 
 void AddressSpace::free(RegionId id) {
-  *find(id) = {.id = id, .is_freed = true};
+  *find(id) = {.id = id, .is_freed = true, .barred_devices = find(id)->barred_devices};
   const std::uint64_t first = Address{.region = id}.key();
   publications_.erase(publications_.lower_bound(first), publications_.lower_bound(first + kMaxRegionBytes));
   histories_.erase(histories_.lower_bound(first), histories_.lower_bound(first + kMaxRegionBytes));

@@ -106,6 +106,7 @@ struct Region {
   std::uint8_t padding = 0;          ///< So many of its last bytes only fill a word.
   unsigned place = 0;                ///< As in Bytes.
   std::uint32_t barred_devices = 0;  ///< A bit for each device whose kernels cannot reach it.
+  bool was_left_unwritten = false;
 
   [[nodiscard]] bool is_barred_to(unsigned device) const { return (barred_devices >> device & 1U) != 0; }
 
@@ -117,6 +118,17 @@ struct Region {
     bytes.resize(bytes.size() + padding);
     flags.resize(bytes.size(), flag::undefined);
   }
+
+  /// For memory that the host writes unseen. It is filled with a pattern, and a word is defined once it differs from
+  /// that.
+  void leave_unwritten();
+
+  /// Call it before the flags of these bytes are looked at.
+  void notice_host_writes(std::size_t offset, std::size_t size) {
+    if (was_left_unwritten) define_changed_words(offset, size);
+  }
+
+  void define_changed_words(std::size_t offset, std::size_t size);
 
   /// Of its bytes, and of which of their bits are undefined.
   [[nodiscard]] Key key(const UndefinedBytes& undefined) const;

@@ -104,6 +104,7 @@ constexpr Cover kUndeclared = approximated("a kernel has a PTX qualifier that pr
 constexpr Cover kSeveralHostThreads =
     sampled_only("several threads of the host use the device, and their order is not searched");
 constexpr Cover kFlagOfHost = sampled_only("the host and a running kernel share a flag, and that is not searched");
+constexpr Cover kHostFunction = sampled_only("a stream runs a host function, whose order is not searched");
 constexpr Cover kHostPartlyChecked =
     approximated("the host made so many accesses beside the device's that only some of them were checked");
 constexpr Cover kUncheckedLaunches = approximated("some launches are not checked");

@@ -46,7 +46,7 @@ unsigned State::add_grid(Grid grid) {
         {.first_block = grid.first_block, .blocks = grid.blocks(), .shape = grid.cluster_shape()});
   }
   if (grid.sync_domain != 0 || grid.device != 0) {
-    machine.topology.spans_devices |= grid.device != 0;
+    machine.topology.spans_devices |= grid.device != 0 && grid.device != kHostDevice;
     machine.topology.domains.push_back(
         {.first_block = grid.first_block, .blocks = grid.blocks(), .number = grid.sync_domain, .device = grid.device});
   }

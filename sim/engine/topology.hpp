@@ -70,7 +70,7 @@ struct Topology {
   std::vector<Clusters> clusters{};  ///< In the order of their blocks.
   std::vector<Domain> domains{};     ///< So are these.
   bool may_gain_domains = false;     ///< A later launch may bring one.
-  bool spans_devices = false;        ///< Some domain is on a device other than 0.
+  bool spans_devices = false;        ///< Some launch is on a device other than 0.
 
   [[nodiscard]] unsigned blocks() const { return blocks_per_device * devices; }
   [[nodiscard]] bool is_thread(ActorId actor) const { return block_of(actor) < blocks(); }

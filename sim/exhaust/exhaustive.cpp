@@ -16,6 +16,8 @@ World first_world(const State& start, const Checker& checker) {
   for (Region& region : world.state.global.regions()) {
     if (region.host_bytes == nullptr) continue;
     region.bytes.assign(region.contents().begin(), region.contents().end());
+    region.notice_host_writes(0, region.flags.size());
+    region.was_left_unwritten = false;
     region.host_bytes = nullptr;
   }
   return world;

@@ -152,9 +152,10 @@ struct KeyedFields {
   }
 
   static void account_for(const Region& whole) {
-    const auto& [id, bytes, flags, host_bytes, is_freed, skew, padding, place, barred_devices] = whole;
+    const auto& [id, bytes, flags, host_bytes, is_freed, skew, padding, place, barred_devices, was_left_unwritten] =
+        whole;
     hashed(id, bytes, flags, host_bytes);
-    fixed(skew, padding, barred_devices);
+    fixed(skew, padding, barred_devices, was_left_unwritten);
     derived(is_freed);
     only_names(place);
   }

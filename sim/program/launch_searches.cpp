@@ -28,7 +28,8 @@ bool LaunchSearches::can_take_snapshot(bool is_simple) const {
     const Launch& launch = std::get<work::Kernel>(device.queue.at(*device.queue.ready().begin()).work).launch;
     if (launch.grid.count() * launch.block.count() > kThreadsOfALargeLaunch) return false;
   }
-  return parts_.runner.host_waits_for_all() && !host_varies_ && !device.memory.has_registered_memory();
+  return parts_.runner.host_waits_for_all() && !host_varies_ && !device.memory.has_registered_memory() &&
+         !device.has_shared_pages;
 }
 
 void LaunchSearches::on_epoch_start(bool is_simple) {

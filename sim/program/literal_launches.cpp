@@ -38,7 +38,7 @@ void LiteralLaunches::start_ready_kernels() {
     const WorkId id = *device_.queue.ready().begin();
     const auto* kernel = std::get_if<work::Kernel>(&device_.queue.at(id).work);
     if (kernel == nullptr) refuse_overlap();
-    runs_ahead_of_host_ |= !device_.queue.at(id).is_awaited;
+    runs_ahead_of_host_ |= !device_.queue.is_awaited(id, device_.host.current);
     launches_.start(id, *kernel);
     device_.queue.let_dependent_start(id);
   }

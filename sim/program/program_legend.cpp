@@ -94,9 +94,20 @@ std::string ProgramLegend::grid_name(unsigned grid) const {
              : fmt::format("{} #{}", name, of_same_kernel(std::span(launched()).first(grid + 1)));
 }
 
+bool ProgramLegend::is_flag_of_host(Address word) const {
+  if (word.is_shared()) return false;
+  std::vector<Record> records;
+  const AccessLists* const accesses = device_.epoch->run.checker.records_of(word, 0, records);
+  const auto is_the_hosts = [this](const Record& record) {
+    return record.is_strong() && device_.state().machine.topology.place_of(record.actor).device == kHostDevice;
+  };
+  return accesses != nullptr && accesses->excuses.is_flag && std::ranges::any_of(records, is_the_hosts);
+}
+
 std::vector<Note> ProgramLegend::notes_on_grid(unsigned grid) const {
   std::vector<Note> notes;
   if (!is_transfer(grid)) add_note(notes, launched().at(grid).call, "launches " + grid_name(grid));
+  if (device_.state().grids[grid].device == kHostDevice) add_note(notes, launched().at(grid).call, "queues it");
   return notes;
 }
 

@@ -21,6 +21,8 @@ class ProgramLegend final : public Legend {
   [[nodiscard]] bool is_of_ptx() const override { return true; }
   [[nodiscard]] std::string grid_name(unsigned grid) const override;
   [[nodiscard]] bool is_transfer(unsigned grid) const override { return launched().at(grid).kernel.empty(); }
+  [[nodiscard]] bool is_graph_node(unsigned grid) const override { return launched().at(grid).call.made_graph_node; }
+  [[nodiscard]] bool is_flag_of_host(Address word) const override;
   [[nodiscard]] std::vector<Note> notes_on_grid(unsigned grid) const override;
   [[nodiscard]] std::vector<Note> notes_on_region(RegionId region) const override;
   [[nodiscard]] std::string kernel_of(ActorId actor) const override;

@@ -326,6 +326,11 @@ RunResult RunRecord::result() const {
   if (const std::optional<std::string> left_out = filter.left_out();
       left_out && !device_.is_snapshot && !request_.place.last_epoch)
     result.unchecked.push_back(*left_out);
+  if (device_.has_closed_epoch_early) {
+    result.unchecked.emplace_back(
+        "host threads went for many launches without synchronizing, so races between launches that far apart are left "
+        "out");
+  }
   if (filter.has_admitted_none() && !result.inconclusive_reason) {
     result.inconclusive_reason = "no launch matches `--kernel-name`, so nothing was checked";
     result.is_unsupported = true;
@@ -335,6 +340,7 @@ RunResult RunRecord::result() const {
   if (all.gap != nullptr) result.proof.gap = all.gap;
   result.assumptions = assumptions(result);
   result.log.schedule.literal = request_.options.schedule && request_.options.schedule->literal;
+  if (request_.logs_schedule) result.log.schedule.host_calls = scheduling_.host_calls();
   if (request_.logs_schedule) result.log.followed = scheduling_.followed();
   if (request_.search && !result.proof.why_unproved) result.proof.why_unproved = result.proof.gap;
   return result;
@@ -354,7 +360,11 @@ std::vector<std::string> RunRecord::assumptions(const RunResult& result) const {
   const auto assume = [&](bool holds, std::string text) {
     if (holds) lines.push_back(std::move(text));
   };
-  lines.push_back(fmt::format("the device is one {}", device_.limits.name));
+  const unsigned gpus = device_.options.gpus;
+  lines.push_back(
+      gpus == 1 ? fmt::format("the device is one {}", device_.limits.name)
+                : fmt::format("there are {} devices, each an {}; no real GPUs have confirmed the rules between them",
+                              gpus, device_.limits.name));
   if (const std::optional<unsigned> most = device_.options.resident_blocks) {
     lines.push_back(fmt::format("the device holds at most {} at once{}", counted(*most, "block"),
                                 device_.largest_cluster > *most ? ", or else one cluster" : ""));
@@ -372,8 +382,6 @@ std::vector<std::string> RunRecord::assumptions(const RunResult& result) const {
          "tiles rely on that");
   assume(device_.interpreter.tally().read_time,
          "time is simulated, and jumps ahead only when no thread makes progress");
-  assume(has_several_host_threads,
-         "the host's threads call the runtime in an order that gridlock neither controls nor can repeat");
   assume(request_.search && device_.services.looks_at_results,
          "the host code behaves the same whenever the device gives it the same results");
   // A sampled run of a program that varies is no proof in any case.

@@ -59,7 +59,6 @@ class RunRecord {
 
   const ProgramLegend legend;
   LaunchFilter filter;
-  bool has_several_host_threads = false;
 
  private:
   [[nodiscard]] RunResult result_of_epoch(std::size_t& events_drawn) const;

@@ -1,5 +1,9 @@
 #include "sim/program/scheduling.hpp"
 
+#include <algorithm>
+
+#include "sim/base/hash.hpp"
+#include "sim/schedule/random.hpp"
 #include "sim/schedule/replay.hpp"
 
 namespace gridlock::sim {
@@ -98,7 +102,31 @@ void Scheduling::follow(const Schedule& schedule) {
 
 std::optional<Schedule> Scheduling::followed() const {
   const auto* replay = dynamic_cast<const Replay*>(scheduler_.get());
-  return replay != nullptr ? std::optional(replay->followed()) : std::nullopt;
+  if (replay == nullptr) return std::nullopt;
+  Schedule schedule = replay->followed();
+  schedule.host_calls = host_calls_;
+  return schedule;
+}
+
+// Schedule 0 lets the threads take turns. The others keep to one thread for shorter or longer stretches.
+unsigned Scheduling::next_host_thread(std::span<const unsigned> waiting) {
+  constexpr std::size_t kMostLogged = 4096;
+  constexpr std::uint64_t kLengthsOfStretch = 4;
+  const std::uint64_t choice = host_choices_++;
+  const std::uint64_t index = stage_ == Stage::before ? 0 : request_.place.index;
+  const std::optional<Schedule>& script = request_.options.schedule;
+  const auto is_waiting = [&](unsigned thread) { return std::ranges::binary_search(waiting, thread); };
+  Random random(Hasher().add(request_.options.seed, index, choice).value());
+  if (script && choice < script->host_calls.size() && is_waiting(script->host_calls[choice])) {
+    last_host_thread_ = script->host_calls[choice];
+  } else if (index == 0) {
+    const auto next = std::ranges::upper_bound(waiting, last_host_thread_);
+    last_host_thread_ = next != waiting.end() ? *next : waiting.front();
+  } else if (!is_waiting(last_host_thread_) || random.below(std::uint64_t{1} << (index % kLengthsOfStretch)) == 0) {
+    last_host_thread_ = waiting[random.below(waiting.size())];
+  }
+  if (host_calls_.size() < kMostLogged) host_calls_.push_back(last_host_thread_);
+  return last_host_thread_;
 }
 
 }  // namespace gridlock::sim

@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "sim/device/device_context.hpp"
 #include "sim/search/run_request.hpp"
@@ -37,6 +39,10 @@ class Scheduling {
   /// How much of the request's own schedule the run has followed. Empty if there is none.
   [[nodiscard]] std::optional<Schedule> followed() const;
 
+  /// Which of these threads of the host makes the next call. There are at least two, in ascending order.
+  unsigned next_host_thread(std::span<const unsigned> waiting);
+  [[nodiscard]] const std::vector<unsigned>& host_calls() const { return host_calls_; }
+
  private:
   enum class Stage : std::uint8_t { before, during, after };
 
@@ -47,6 +53,9 @@ class Scheduling {
   std::unique_ptr<Scheduler> scheduler_;
   std::unique_ptr<Scheduler> plain_scheduler_;  ///< For the epochs that a literal schedule leaves out.
   std::optional<std::uint64_t> epoch_with_events_;
+  std::vector<unsigned> host_calls_;  ///< The first of those choices. The seed and the place repeat the rest.
+  std::uint64_t host_choices_ = 0;
+  unsigned last_host_thread_ = 0;
 };
 
 }  // namespace gridlock::sim

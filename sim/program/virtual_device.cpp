@@ -22,6 +22,13 @@ struct VirtualDevice::Parts final : Supervisor {
   [[nodiscard]] Checker::Advice advice() const override {
     Checker::Advice advice = advice_from(record.legend, request.options);
     advice.fail_fast = device.fails_fast();
+    advice.may_be_ordered_unseen = [this](const Race& race) {
+      const State& state = device.state();
+      const auto grid_of = [&](ActorId actor) {
+        return state.grid_of(block_of(state.machine.topology.owner_of(actor)));
+      };
+      return device.host.may_be_ordered_unseen() && grid_of(race.earlier.actor) != grid_of(race.later.thread);
+    };
     return advice;
   }
 
@@ -74,7 +81,7 @@ struct VirtualDevice::Parts final : Supervisor {
     try {
       recording_the_end([&] {
         device.modules.apply_edits(request.edits);
-        std::ranges::for_each(device.queue.unawaited(), [this](WorkId id) { edit_order_of(id); });
+        std::ranges::for_each(device.queue.unawaited(device.host.current), [this](WorkId id) { edit_order_of(id); });
         scheduling.take_over();
         runner.go_on();
         on_epoch_end();
@@ -132,9 +139,6 @@ struct VirtualDevice::Parts final : Supervisor {
   }
 
   [[nodiscard]] std::optional<std::string> doubt_about_hang() const {
-    if (record.has_several_host_threads && runner.waits_for_host()) {
-      return "a kernel that waits for another thread of the host is not supported";
-    }
     if (!blocks.simulator_holds_blocks_back()) return std::nullopt;
     return fmt::format("a kernel that needs more than {} threads at once is not supported", kMaxResidentThreads);
   }
@@ -150,6 +154,7 @@ struct VirtualDevice::Parts final : Supervisor {
   KernelHeap heap{device};
   Launches launches{device, blocks, heap};
   WorkRunner runner{device, blocks, launches};
+  HostAccesses host_accesses{device};
   Scheduling scheduling{request, device};
   RunRecord record{request, device, scheduling, heap};
   LiteralLaunches literal{request, {device, blocks, launches, runner, scheduling, record}};
@@ -157,6 +162,8 @@ struct VirtualDevice::Parts final : Supervisor {
       request, {device, runner, scheduling, record}, [this](const RunRequest& asked) { return run_epoch(asked); }};
   std::optional<std::uint64_t> started_epoch;
   std::uint64_t epochs_after_a_fault = 0;
+  HostId first_user = kNoHost;
+  std::size_t unfinished_host_functions = 0;
   bool is_over = false;
 };
 
@@ -200,7 +207,11 @@ unsigned VirtualDevice::registers(KernelId kernel) {
 }
 
 Pointer VirtualDevice::allocate(Allocation allocation) {
-  return parts_->recording_the_end([&] { return parts_->device.allocate(std::move(allocation)); });
+  DeviceContext& device = parts_->device;
+  const RegionId region = device.memory.next_region();
+  const Pointer base = parts_->recording_the_end([&] { return device.allocate(std::move(allocation)); });
+  if (device.memory.at(region).kind == MemoryKind::managed) device.state().global.find(region)->leave_unwritten();
+  return base;
 }
 
 void VirtualDevice::bar_devices(Pointer base, std::uint32_t devices) {
@@ -219,31 +230,116 @@ std::string VirtualDevice::describe(const Allocation& allocation) const {
 
 WorkId VirtualDevice::enqueue(Work work, std::vector<WorkId> after, HostCall call) {
   const bool is_marker = std::holds_alternative<work::Marker>(work);
+  if (std::holds_alternative<work::HostFunction>(work)) {
+    ++parts_->unfinished_host_functions;
+    note(kHostFunction);
+  }
   if (auto* kernel = std::get_if<work::Kernel>(&work))
     kernel->is_checked = parts_->record.filter.admits(facts(kernel->kernel).name);
-  const WorkId id = parts_->device.queue.add(std::move(work), std::move(after), std::move(call));
+  const WorkId id =
+      parts_->device.queue.add(std::move(work), std::move(after), std::move(call), parts_->device.host.caller().past());
   parts_->edit_order_of(id);
   if (is_marker) parts_->device.finish_markers();
   return id;
 }
 
-void VirtualDevice::wait(std::span<const WorkId> awaited) {
-  parts_->run_until_done(awaited, WorkRunner::Host::waits);
+bool VirtualDevice::wait(std::span<const WorkId> awaited) {
+  return parts_->run_until_done(awaited, WorkRunner::Host::waits);
+}
+
+bool VirtualDevice::wait_beside_others(std::span<const WorkId> awaited) {
+  return parts_->run_until_done(awaited, WorkRunner::Host::waits_beside_others);
+}
+
+void VirtualDevice::advance(bool is_polled) {
+  const DeviceContext& device = parts_->device;
+  if (device.policy.is_literal && parts_->host_accesses.has_unfinished_code()) {
+    refuse("an exhaustive search of a program whose host uses pinned or managed memory while a kernel may be running");
+  }
+  const std::vector<WorkId> all(device.queue.unfinished().begin(), device.queue.unfinished().end());
+  parts_->run_until_done(all, is_polled ? WorkRunner::Host::polls : WorkRunner::Host::goes_on);
 }
 
 void VirtualDevice::empty_heap(const HostCall& call) {
   parts_->heap.free_all(call);
 }
 
-void VirtualDevice::wait_for_all() {
-  wait(parts_->device.queue.unawaited());
+std::vector<WorkId> VirtualDevice::unawaited() const {
+  return parts_->device.queue.unawaited(parts_->device.host.current);
+}
+
+WorkId VirtualDevice::last_work() const {
+  return parts_->device.queue.last();
+}
+
+bool VirtualDevice::is_late() const {
+  return parts_->runner.is_late();
+}
+
+void VirtualDevice::end_for_lack_of_time() {
+  parts_->end_run(Ending::out_of_time);
+}
+
+std::size_t VirtualDevice::unfinished_host_functions() const {
+  return parts_->unfinished_host_functions;
+}
+
+bool VirtualDevice::has_due_host_function() const {
+  return parts_->runner.has_due_host_function();
+}
+
+std::optional<VirtualDevice::HostFunction> VirtualDevice::take_host_function() {
+  const std::optional<WorkRunner::HostFunction> due = parts_->runner.take_host_function();
+  if (!due) return std::nullopt;
+  return HostFunction{.work = due->work,
+                      .actor = due->actor,
+                      .run = std::get<work::HostFunction>(parts_->device.queue.at(due->work).work).run};
+}
+
+void VirtualDevice::finish(const HostFunction& function) {
+  parts_->runner.finish({.work = function.work, .actor = function.actor});
+  --parts_->unfinished_host_functions;
+}
+
+HostActors& VirtualDevice::host_actors() {
+  return parts_->device.host;
+}
+
+HostAccesses& VirtualDevice::host_accesses() {
+  return parts_->host_accesses;
+}
+
+void VirtualDevice::check(const HostAccess& access) {
+  if (parts_->is_over) throw RunOver{};
+  note_use_by_host();
+  parts_->recording_the_end([&] { parts_->host_accesses.check(access); });
+  if (parts_->device.cover.may_vary) parts_->searches.note_varying_host();
+}
+
+std::vector<const Allocation*> VirtualDevice::allocations_from(std::size_t first) const {
+  std::vector<const Allocation*> allocations;
+  for (auto region = static_cast<RegionId>(kFirstBuffer + first); parts_->device.memory.has(region); ++region) {
+    allocations.push_back(&parts_->device.memory.at(region));
+  }
+  return allocations;
+}
+
+void VirtualDevice::reach_through(const Allocation& allocation, std::byte* alias) {
+  DeviceContext& device = parts_->device;
+  const std::optional<Address> address = device.memory.address_of(allocation.base);
+  if (address) device.state().global.find(address->region)->host_bytes = alias;
+  device.has_shared_pages = true;
+}
+
+unsigned VirtualDevice::next_host_thread(std::span<const unsigned> waiting) {
+  return parts_->scheduling.next_host_thread(waiting);
 }
 
 bool VirtualDevice::query(std::span<const WorkId> awaited) {
   DeviceContext& device = parts_->device;
   bool is_too_soon = false;
   for (const WorkId id : awaited) {
-    if (id == 0 || device.queue.at(id).is_awaited) continue;
+    if (device.queue.is_awaited(id, device.host.current)) continue;
     Queued& queued = device.queue.at(id);
     if (device.policy.is_literal && (parts_->literal.runs_ahead_of_host() || !queued.is_done)) {
       refuse("an exhaustive search of a program that asks whether work is done, when it may or may not be");
@@ -270,9 +366,16 @@ void VirtualDevice::withdraw_warning(std::string_view code, const std::vector<Lo
   parts_->record.withdraw_warning(code, locations);
 }
 
-void VirtualDevice::note_several_host_threads() {
-  parts_->record.has_several_host_threads = true;
-  note(kSeveralHostThreads);
+void VirtualDevice::note_use_by_host() {
+  DeviceContext& device = parts_->device;
+  device.host.note_use_of_device();
+  device.has_closed_epoch_early |= device.host.caller().has_missed_work;
+  if (parts_->first_user == kNoHost) parts_->first_user = device.host.current;
+  if (parts_->first_user != device.host.current) note(kSeveralHostThreads);
+}
+
+void VirtualDevice::add_unchecked(std::string what) {
+  parts_->record.add_unchecked(std::move(what));
 }
 
 void VirtualDevice::note(const Cover& cover) {

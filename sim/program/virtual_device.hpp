@@ -1,4 +1,4 @@
-// A device for one schedule of a host program. Work is queued, and runs when the host waits for it.
+// A device for one schedule of a host program. Work is queued, and runs when the host waits for it or lets it.
 #pragma once
 
 #include <cstdio>
@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "model/device.hpp"
+#include "sim/device/host_accesses.hpp"
+#include "sim/device/host_actors.hpp"
 #include "sim/device/host_services.hpp"
 #include "sim/device/work.hpp"
 #include "sim/engine/proof_cover.hpp"
@@ -44,7 +46,8 @@ class VirtualDevice {
   unsigned registers(KernelId kernel);
 
   /// Aligned to 256 bytes, at the same address in every run, and never at one that was used before. Device memory
-  /// starts undefined, and the host cannot touch it. Pinned and managed memory is the host's too.
+  /// starts undefined, and the host cannot touch it. Pinned and managed memory is the host's too, and
+  /// managed memory also starts undefined.
   Pointer allocate(Allocation allocation);
 
   /// From now on, a kernel on a device whose bit is set faults if it touches the allocation at `base`.
@@ -59,15 +62,56 @@ class VirtualDevice {
   /// "`d_in` (512 bytes from cudaMalloc at a.cu:25)".
   [[nodiscard]] std::string describe(const Allocation& allocation) const;
 
-  /// `work` follows each of `after`, where 0 stands for nothing, and all that the host has waited for so far.
+  /// `work` follows each of `after`, where 0 stands for nothing, and all that the calling actor knows of.
   WorkId enqueue(Work work, std::vector<WorkId> after, HostCall call);
 
-  /// Runs until these are done. Other work may or may not run.
-  void wait(std::span<const WorkId> awaited);
-  void wait_for_all();
+  /// Runs until these are done. Other work may or may not run. False only if a host function must be run first.
+  bool wait(std::span<const WorkId> awaited);
+  bool wait_for_all() { return wait(unawaited()); }
+
+  /// The same, but false also if kernels may be waiting for another thread of the host.
+  bool wait_beside_others(std::span<const WorkId> awaited);
 
   /// Whether these are done, which the host then knows. Asking again and again makes them so.
   bool query(std::span<const WorkId> awaited);
+
+  /// Runs what it can of all that is queued. The host learns nothing by that. `is_polled`: it waits for a kernel's
+  /// store.
+  void advance(bool is_polled);
+
+  /// What the calling actor has yet to wait for.
+  [[nodiscard]] std::vector<WorkId> unawaited() const;
+  [[nodiscard]] bool has_unawaited_work() const { return !unawaited().empty(); }
+  [[nodiscard]] WorkId last_work() const;
+  [[nodiscard]] bool is_late() const;
+  [[noreturn]] void end_for_lack_of_time();
+
+  struct HostFunction {
+    WorkId work = 0;
+    HostId actor = kNoHost;
+    std::function<void()> run{};
+  };
+
+  /// How many are queued or running, and how many of those are due to be taken.
+  [[nodiscard]] std::size_t unfinished_host_functions() const;
+  [[nodiscard]] bool has_due_host_function() const;
+
+  /// One that is due. The work behind it waits until it is finished.
+  std::optional<HostFunction> take_host_function();
+  void finish(const HostFunction& function);
+
+  [[nodiscard]] HostActors& host_actors();
+  [[nodiscard]] HostAccesses& host_accesses();
+  void check(const HostAccess& access);
+
+  /// The allocations from the `first` on, in the order in which they were made. They stay where they are.
+  [[nodiscard]] std::vector<const Allocation*> allocations_from(std::size_t first) const;
+
+  /// From now on the device reaches this allocation at `alias`, which maps the same pages.
+  void reach_through(const Allocation& allocation, std::byte* alias);
+
+  /// Which of these threads of the host makes the next call. There are at least two, in ascending order.
+  unsigned next_host_thread(std::span<const unsigned> waiting);
 
   /// When work that is done ended, in virtual nanoseconds.
   [[nodiscard]] std::uint64_t end_time(WorkId work) const;
@@ -79,8 +123,11 @@ class VirtualDevice {
   /// For one that has become a finding.
   void withdraw_warning(std::string_view code, const std::vector<Location>& locations);
 
-  /// Calls come from more than one thread, so the order of them may differ from run to run.
-  void note_several_host_threads();
+  /// The calling actor uses the runtime, or memory that the device shares.
+  void note_use_by_host();
+
+  /// Says in the report what was left out of the check.
+  void add_unchecked(std::string what);
 
   /// Of something that the host has done.
   void note(const Cover& cover);

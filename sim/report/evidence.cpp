@@ -58,6 +58,8 @@ Witness witness_of(const Context& context, const Side& side) {
 std::vector<Location> calls_of(const Context& context, const RaceSides& sides) {
   const auto line_of_call = [&](const Side& side) {
     const unsigned grid = context.grid_index(side.thread);
+    // The host cannot wait for the device between two nodes.
+    if (context.legend.is_graph_node(grid)) return Location{};
     if (context.legend.is_transfer(grid)) return context.legend.stack(side.site).front();
     const std::vector<Note> notes = context.legend.notes_on_grid(grid);
     return notes.empty() ? Location{} : notes.front().location;

@@ -137,6 +137,10 @@ std::vector<Finding> warnings_of(const Context& context) {
 
 std::optional<std::string> doubt_about_races(const Context& context) {
   for (const Race& race : context.run.checker.races()) {
+    if (race.idiom == Idiom::unclear_host_order) {
+      return fmt::format("gridlock cannot tell whether the host's threads order the accesses at {} and {}",
+                         context.line(race.earlier.site), context.line(race.later.site));
+    }
     if (race.idiom != Idiom::unclear_volatile) continue;
     return fmt::format(
         "the volatile load at {} is not ordered with a store, and gridlock cannot tell whether it polls a flag or "

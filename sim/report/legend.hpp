@@ -26,6 +26,10 @@ class Legend {
   /// A kernel's name in quotes, or the host's call for a copy. Empty where there is only one launch.
   [[nodiscard]] virtual std::string grid_name(unsigned /*grid*/) const { return {}; }
   [[nodiscard]] virtual bool is_transfer(unsigned /*grid*/) const { return false; }
+  [[nodiscard]] virtual bool is_graph_node(unsigned /*grid*/) const { return false; }
+
+  /// Whether the host polls this word, or has stored to it what a kernel polls.
+  [[nodiscard]] virtual bool is_flag_of_host(Address /*word*/) const { return false; }
 
   /// The host's calls that queued a launch, or that made and freed an allocation.
   [[nodiscard]] virtual std::vector<Note> notes_on_grid(unsigned /*grid*/) const { return {}; }

@@ -8,6 +8,7 @@
 
 #include "sim/report/parity.hpp"
 #include "sim/report/race_async.hpp"
+#include "sim/report/race_host.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -67,6 +68,10 @@ constexpr auto kIdioms = std::to_array<IdiomWording>({
      "cannot tell which it does",
      "if it polls, use `cuda::atomic_ref` for the location; if it reads data, put a barrier, or a fence on each side "
      "of a flag, between the two"},
+    {"unclear-host-order",
+     "no wait, join or lock orders them, but the host's threads may also synchronize in a way that gridlock cannot see "
+     "in this program, such as atomics that were compiled inline",
+     "build the program with `gridlock build` or under `gridlock exec`, so that its atomics can be followed"},
 });
 
 bool is_init(const Side& side) {
@@ -255,6 +260,7 @@ std::optional<Cause> direct_cause(const Context& context, const Race& race, cons
     const IdiomWording& wording = kIdioms.at(static_cast<std::size_t>(race.idiom) - 1);
     return Cause{std::string(wording.code), std::string(wording.reason), std::string(wording.fix)};
   }
+  if (std::optional<Cause> cause = cause_with_host(context, race, sides)) return cause;
   if (race.precedes_wait) {
     return Cause{"read-only-load-before-wait",
                  "the load is read-only, so ptxas may move it ahead of the wait for the previous kernel",
@@ -321,6 +327,12 @@ Cause cause_without_chain(const Context& context, const RaceSides& sides) {
   }
   if (std::optional<Cause> cause = cause_in_phase(context, sides)) return *cause;
   if (context.grid_index(first) != context.grid_index(second)) {
+    if (context.legend.is_graph_node(context.grid_index(first)) &&
+        context.legend.is_graph_node(context.grid_index(second))) {
+      return {"unordered-streams", "both are nodes of a graph, and no path of edges, stream or event orders the two",
+              "add an edge between the nodes; in a capture, record an event after one and make the other's stream wait "
+              "for it"};
+    }
     return {"unordered-streams", "they are in different streams, and no event or wait on the host orders the two",
             "put both in one stream, or record an event after one and make the other's stream wait for it"};
   }

@@ -102,7 +102,9 @@ Finding race_heading(const Context& context, const Race& race, const RaceSides& 
     space += ", in " + context.block(sides.spot.block);
   }
   // A copy's access is judged in pieces, whose size would mean nothing to a reader.
-  if (!race.later.copy) space += ", " + counted(race.later.size, "byte");
+  const bool is_piece =
+      race.later.copy || (context.legend.is_transfer(context.grid_index(race.later.thread)) && !race.later.scope);
+  if (!is_piece) space += ", " + counted(race.later.size, "byte");
   return {.kind = FindingClass::race,
           .message = fmt::format("data race on {} ({}) at {}", context.element(race.address), space,
                                  context.call_beside(sides.later.site, sides.earlier.site)),

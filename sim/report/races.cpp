@@ -9,6 +9,7 @@
 
 #include "sim/report/race_async.hpp"
 #include "sim/report/race_direct.hpp"
+#include "sim/report/race_host.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -91,7 +92,8 @@ std::vector<Finding> report_races(const Context& context, bool warnings) {
     diagnosis.key = symptom.key;
     add_fingerprint(diagnosis.finding, symptom);
     diagnosis.finding = with_locations(std::move(diagnosis.finding));
-    if (is_volatile_race(context, race)) diagnosis.finding.why.insert(0, "`volatile` does not order accesses; ");
+    if (is_volatile_race(context, race) && !has_host_side(context, race))
+      diagnosis.finding.why.insert(0, "`volatile` does not order accesses; ");
     const auto same =
         std::ranges::find_if(kept, [&](const Diagnosis& each) { return has_same_cause(context, each, diagnosis); });
     explained.emplace(lines, same - kept.begin());

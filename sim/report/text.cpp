@@ -190,7 +190,7 @@ std::string machine_in_code(const MachineOptions& machine) {
 std::string replay_in_code(const Report& report, const Schedule& schedule) {
   constexpr std::size_t kMostTurns = 200;
   const std::string machine = machine_in_code(report.machine);
-  if (schedule.turns.size() + schedule.block_starts.size() > kMostTurns) {
+  if (schedule.turns.size() + schedule.block_starts.size() + schedule.host_calls.size() > kMostTurns) {
     return fmt::format("check again with {}{}`.seed = {}`, or with `.schedule = finding.schedule`", machine,
                        report.coverage ? "`.exhaustive = true`, " : "", report.seed);
   }

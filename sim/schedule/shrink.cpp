@@ -134,8 +134,11 @@ class Shrinker {
 
   bool attempt(const Turns& turns, const Turns& loop, const std::vector<unsigned>& starts) {
     if (!has_budget() || (turns == turns_ && loop == loop_ && starts == starts_)) return false;
-    Schedule candidate{
-        .lenient = true, .block_starts = starts, .literal = best_.literal, .fills_barriers = !best_.literal};
+    Schedule candidate{.lenient = true,
+                       .block_starts = starts,
+                       .literal = best_.literal,
+                       .fills_barriers = !best_.literal,
+                       .host_calls = best_.host_calls};
     append_merged(turns, candidate.turns);
     if (!loop.empty()) candidate.loop_start = candidate.turns.size();
     append_merged(loop, candidate.turns);

@@ -78,6 +78,7 @@ std::optional<Bytes> locate(StepContext& step, const Lane& lane, SiteId site, Ad
     return refuse(Violation::no_peer_access, step.state.grids[lane.block.grid].device);
   }
   if (((offset + region->skew) & (alignment - 1)) != 0) return refuse(Violation::misaligned, alignment);
+  region->notice_host_writes(offset, size);
   const Bytes found = region->bytes_at(offset, size);
   if (!step.state.late_accesses.empty()) finish_late_accesses_to(step, lane, found);
   return found;

@@ -127,6 +127,10 @@ Region* region_for_whole_warp(StepContext& step, const Lane& member, WarpAccess&
     return step.state.copies[late].request.operands.address.local().region == access.region;
   };
   if (std::ranges::any_of(step.state.late_accesses, is_of_region)) return nullptr;
+  if (region->was_left_unwritten && !has_only_nearby(*region, access.lowest, end, allowed)) {
+    model::for_each_lane(access.lanes,
+                         [&](unsigned lane) { region->notice_host_writes(access.offsets[lane], access.size); });
+  }
   if (!has_only_nearby(*region, access.lowest, end, allowed) && (flags_under(*region, access) & ~allowed) != 0) {
     return nullptr;
   }

@@ -1,0 +1,103 @@
+#include "sim/cuda/host/host_functions.hpp"
+
+#include <algorithm>
+#include <system_error>
+
+#include "sim/cuda/host/entry.hpp"
+#include "sim/cuda/host/turns.hpp"
+#include "sim/cuda/host/watch.hpp"
+
+namespace gridlock::sim::cuda {
+namespace {
+
+using namespace std::chrono_literals;
+using HostFunction = VirtualDevice::HostFunction;
+
+constexpr std::string_view kServingHostFunctions = "a host function";
+
+bool has_serving_thread = false;
+std::optional<HostFunction> running_function;
+thread_local bool runs_host_function = false;
+
+/// Empty once there are no more.
+std::optional<HostFunction> next_host_function() {
+  // Long enough that a program which goes on to wait seldom gets here, so that its schedule does not hang on timing.
+  constexpr std::chrono::microseconds kPatience = 50ms;
+  constexpr std::chrono::microseconds kLongestRest = 16ms;
+  std::chrono::microseconds rest = 500us;
+  while (!is_exiting() && device().unfinished_host_functions() != 0) {
+    if (std::optional<HostFunction> function = device().take_host_function()) return function;
+    pause_in_runtime(rest);
+    const bool is_anyone_calling = std::ranges::any_of(program_threads(), [](const ProgramThread& thread) {
+      return thread.place == ProgramThread::Place::at_turnstile;
+    });
+    if (is_exiting() || device().has_due_host_function() || is_anyone_calling || !others_have_settled(kPatience))
+      continue;
+    run_device([] { device().advance(/*is_polled=*/false); });
+    rest = std::min(2 * rest, kLongestRest);
+  }
+  return std::nullopt;
+}
+
+void finish_running_function() {
+  if (!running_function) return;
+  for (ProgramThread& thread : program_threads()) {
+    if (thread.actor == running_function->actor) thread.actor = kNoHost;
+  }
+  device().finish(*std::exchange(running_function, std::nullopt));
+  end_sampling();
+  wake_paused();
+}
+
+void* serve_host_functions(void* entry) {
+  ProgramThread& self = *static_cast<ProgramThread*>(entry);
+  {
+    const std::scoped_lock lock(runtime_lock());
+    become(self);
+  }
+  while (true) {
+    std::function<void()> run;
+    enter(kServingHostFunctions, [&] {
+      finish_running_function();
+      running_function = next_host_function();
+      has_serving_thread = running_function.has_value();
+      if (!running_function) return remove_thread(self);
+      self.actor = running_function->actor;
+      self.first_cpu_time.reset();
+      self.times_found_asleep = 0;
+      run = running_function->run;
+    });
+    if (!run) return nullptr;
+    runs_host_function = true;
+    run();
+    runs_host_function = false;
+  }
+}
+
+}  // namespace
+
+bool start_host_functions() {
+  if (!has_device() || is_exiting() || device().unfinished_host_functions() == 0) return false;
+  if (!std::exchange(has_serving_thread, true)) {
+    pthread_t thread{};
+    const int error = pthread_create(&thread, nullptr, serve_host_functions, &add_thread(/*runs_host_functions=*/true));
+    if (error != 0) throw std::system_error(error, std::generic_category(), "a thread for host functions");
+    pthread_detach(thread);
+  }
+  if (!device().has_due_host_function()) return false;
+  wake_paused();
+  return true;
+}
+
+void drop_host_functions() {
+  finish_running_function();
+  while (const std::optional<HostFunction> function = device().take_host_function()) {
+    device().finish(*function);
+  }
+}
+
+bool is_in_host_function() {
+  return runs_host_function;
+}
+
+}  // namespace gridlock::sim::cuda

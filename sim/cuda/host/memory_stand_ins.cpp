@@ -1,0 +1,175 @@
+// The C library's functions that copy, fill, read and write whole buffers.
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <span>
+
+#include "sim/cuda/host/checked_call.hpp"
+#include "sim/cuda/host/imports.hpp"
+#include "sim/cuda/host/synchronization.hpp"
+
+namespace gridlock::sim::cuda {
+namespace {
+
+/// Threads may signal one another through any pipe or socket.
+constexpr HostActors::Object kEveryDescriptor = 1;
+
+void copy_checked(void* target, const void* source, std::size_t size, const void* caller) {
+  checked_call(
+      "memcpy", [size](void* to, const void* from) { std::memmove(to, from, size); },
+      touch_of(target, size, AccessKind::write, caller), touch_of(source, size, AccessKind::read, caller));
+}
+
+void* move_bytes(void* target, const void* source, std::size_t size) {
+  copy_checked(target, source, size, __builtin_return_address(0));
+  return target;
+}
+
+void* set_bytes(void* target, int value, std::size_t size) {
+  checked_call(
+      "memset", [&](void* to) { std::memset(to, value, size); },
+      touch_of(target, size, AccessKind::write, __builtin_return_address(0)));
+  return target;
+}
+
+int compare_bytes(const void* first, const void* second, std::size_t size) {
+  const void* const caller = __builtin_return_address(0);
+  int order = 0;
+  checked_call(
+      "memcmp", [&](const void* one, const void* other) { order = std::memcmp(one, other, size); },
+      touch_of(first, size, AccessKind::read, caller), touch_of(second, size, AccessKind::read, caller));
+  return order;
+}
+
+/// With _FORTIFY_SOURCE the compiler adds the size of the target, where it knows that.
+template <auto kFunction, class Source>
+void* within_target(void* target, Source source, std::size_t size, std::size_t room) {
+  if (size > room) std::abort();
+  return kFunction(target, source, size);
+}
+
+/// The kernel fails a system call on a closed page, where an instruction would trap. So the bytes go by way of these.
+class Detour {
+ public:
+  /// Empty unless it is needed.
+  Detour(const void* start, std::size_t size, AccessKind kind) {
+    const Touch touch = touch_of(start, size, kind, nullptr);
+    bool is_needed = may_need_check(touch);
+    if (is_needed) enter("a system call", [&] { is_needed = !make_way_for(touch); });
+    // Files that bypass the page cache need aligned memory.
+    if (is_needed) bytes_.reset(std::aligned_alloc(kPageBytes, pages_round({0, size}).size()));
+  }
+
+  [[nodiscard]] void* get() const { return bytes_.get(); }
+
+ private:
+  std::unique_ptr<void, decltype([](void* bytes) { std::free(bytes); })> bytes_;
+};
+
+/// `read` returns how many bytes it got, or less than 0.
+template <class Read>
+ssize_t read_checked(void* target, std::size_t size, const Read& read) {
+  const Detour detour(target, size, AccessKind::write);
+  const ssize_t count = read(detour.get() != nullptr ? detour.get() : target);
+  const int error = errno;
+  if (count > 0 && detour.get() != nullptr) copy_checked(target, detour.get(), count, nullptr);
+  errno = error;
+  return count;
+}
+
+template <class Write>
+auto write_checked(const void* source, std::size_t size, const Write& write) {
+  const Detour detour(source, size, AccessKind::read);
+  if (detour.get() != nullptr) copy_checked(detour.get(), source, size, nullptr);
+  return write(detour.get() != nullptr ? detour.get() : source);
+}
+
+template <auto kRead, class... More>
+ssize_t read_descriptor(int descriptor, void* target, std::size_t size, More... more) {
+  return read_checked(target, size, [&](void* to) {
+    const ssize_t count = kRead(descriptor, to, size, more...);
+    if (count > 0) acquire(kEveryDescriptor);
+    return count;
+  });
+}
+
+template <auto kWrite, class... More>
+ssize_t write_descriptor(int descriptor, const void* source, std::size_t size, More... more) {
+  return write_checked(source, size, [&](const void* from) {
+    if (descriptor > STDERR_FILENO) release(kEveryDescriptor);
+    return kWrite(descriptor, from, size, more...);
+  });
+}
+
+template <auto kRead>
+std::size_t read_stream(void* target, std::size_t size, std::size_t count, std::FILE* stream) {
+  if (size == 0) return 0;
+  return read_checked(target, size * count,
+                      [&](void* to) { return static_cast<ssize_t>(kRead(to, 1, size * count, stream)); }) /
+         size;
+}
+
+std::size_t read_stream_within(void* target, std::size_t room, std::size_t size, std::size_t count, std::FILE* stream) {
+  if (size * count > room) std::abort();
+  return read_stream<fread>(target, size, count, stream);
+}
+
+template <auto kWrite>
+std::size_t write_stream(const void* source, std::size_t size, std::size_t count, std::FILE* stream) {
+  return write_checked(source, size * count, [&](const void* from) { return kWrite(from, size, count, stream); });
+}
+
+/// One call for each piece, if any is shared. `std::ofstream` writes a large block in this way.
+template <auto kWhole, auto kPiece>
+ssize_t transfer_pieces(int descriptor, const iovec* pieces, int count) {
+  const std::span all(pieces, static_cast<std::size_t>(std::max(count, 0)));
+  const auto may_be_shared = [](const iovec& piece) {
+    return may_need_check(touch_of(piece.iov_base, piece.iov_len, AccessKind::read, nullptr));
+  };
+  if (std::ranges::none_of(all, may_be_shared)) return kWhole(descriptor, pieces, count);
+  ssize_t total = 0;
+  for (const iovec& piece : all) {
+    const ssize_t done = kPiece(descriptor, piece.iov_base, piece.iov_len);
+    if (done < 0) return total != 0 ? total : done;
+    total += done;
+    if (static_cast<std::size_t>(done) != piece.iov_len) break;
+  }
+  return total;
+}
+
+}  // namespace
+
+void add_memory_stand_ins(StandIns& stand_ins) {
+  stand_ins.add("memcpy", move_bytes);
+  stand_ins.add("memmove", move_bytes);
+  stand_ins.add("memset", set_bytes);
+  stand_ins.add("memcmp", compare_bytes);
+  stand_ins.add("__memcpy_chk", within_target<move_bytes, const void*>);
+  stand_ins.add("__memmove_chk", within_target<move_bytes, const void*>);
+  stand_ins.add("__memset_chk", within_target<set_bytes, int>);
+  stand_ins.add("read", read_descriptor<read>);
+  stand_ins.add("pread", read_descriptor<pread, off_t>);
+  stand_ins.add("pread64", read_descriptor<pread, off_t>);
+  stand_ins.add("recv", read_descriptor<recv, int>);
+  stand_ins.add("recvfrom", read_descriptor<recvfrom, int, sockaddr*, socklen_t*>);
+  stand_ins.add("readv", transfer_pieces<readv, read_descriptor<read>>);
+  stand_ins.add("write", write_descriptor<write>);
+  stand_ins.add("pwrite", write_descriptor<pwrite, off_t>);
+  stand_ins.add("pwrite64", write_descriptor<pwrite, off_t>);
+  stand_ins.add("send", write_descriptor<send, int>);
+  stand_ins.add("sendto", write_descriptor<sendto, int, const sockaddr*, socklen_t>);
+  stand_ins.add("writev", transfer_pieces<writev, write_descriptor<write>>);
+  stand_ins.add("fread", read_stream<fread>);
+  stand_ins.add("fread_unlocked", read_stream<fread_unlocked>);
+  stand_ins.add("__fread_chk", read_stream_within);
+  stand_ins.add("fwrite", write_stream<fwrite>);
+  stand_ins.add("fwrite_unlocked", write_stream<fwrite_unlocked>);
+}
+
+}  // namespace gridlock::sim::cuda

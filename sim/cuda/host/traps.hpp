@@ -1,0 +1,16 @@
+// Catches the program's accesses to closed pages, has each checked, and lets it go ahead.
+#pragma once
+
+#include <csignal>
+
+namespace gridlock::sim::cuda {
+
+bool can_trap_accesses();
+
+/// Installs the handlers, unless they are in place. Other faults go on to those that the program had.
+void catch_traps();
+
+/// A thread that blocked these signals would be killed by its first trap.
+void leave_traps_unblocked(sigset_t& blocked);
+
+}  // namespace gridlock::sim::cuda
