@@ -18,6 +18,8 @@ function(gridlock_use_simulator)
   endif()
   list(GET architectures ${index} architecture)
   set(has_lines $<CONFIG:Debug,RelWithDebInfo>)
+  find_file(GRIDLOCK_HOST_FENCES gridlock/detail/host_fences.h REQUIRED NO_DEFAULT_PATH
+    PATHS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../include ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../../include)
 
   foreach(target IN LISTS simulator_UNPARSED_ARGUMENTS)
     set_target_properties(${target} PROPERTIES
@@ -25,8 +27,8 @@ function(gridlock_use_simulator)
     target_compile_options(${target} PRIVATE
       $<$<COMPILE_LANGUAGE:CUDA>:-gencode=arch=${architecture},code=${architecture} --no-compress -lineinfo>
       $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:${has_lines}>>:-Xcompiler=-g1>
-      $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<CXX_COMPILER_ID:Clang>>>:-Xcompiler=-fno-inline-atomics>
-      $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-inline-atomics $<$<NOT:${has_lines}>:-g1>>)
+      $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<CXX_COMPILER_ID:Clang>>>:-Xcompiler=-fno-inline-atomics --pre-include=${GRIDLOCK_HOST_FENCES}>
+      $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-inline-atomics -include${GRIDLOCK_HOST_FENCES} $<$<NOT:${has_lines}>:-g1>>)
     target_link_options(${target} PRIVATE $<DEVICE_LINK:-gencode=arch=${architecture}$<COMMA>code=${architecture}>)
 
     # As properties, this works whichever form of target_link_libraries the project uses.

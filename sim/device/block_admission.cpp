@@ -1,8 +1,7 @@
 #include "sim/device/block_admission.hpp"
 
 #include <algorithm>
-#include <array>
-#include <span>
+#include <boost/container/small_vector.hpp>
 
 #include "sim/check/subject.hpp"
 
@@ -29,14 +28,12 @@ void BlockAdmission::learn_capacities() {
 // blocks.
 bool BlockAdmission::fits_on_device(const std::function<unsigned(const Grid&, unsigned index)>& blocks_of) const {
   constexpr double kWholeDevice = 1.000001;
-  std::array<double, kMaxDevices> taken;  // NOLINT(*-member-init): only the devices that exist are used.
-  const std::span devices = std::span(taken).first(device_.options.gpus);
-  std::ranges::fill(devices, 0);
+  boost::container::small_vector<double, 2> taken(device_.options.gpus);
   for (const auto& [index, running] : device_.epoch->running) {
     const Grid& grid = device_.state().grids[index];
-    if (!grid.launch.cooperative) devices[grid.device] += static_cast<double>(blocks_of(grid, index)) / grid.capacity;
+    if (!grid.launch.cooperative) taken[grid.device] += static_cast<double>(blocks_of(grid, index)) / grid.capacity;
   }
-  return std::ranges::max(devices) <= kWholeDevice;
+  return std::ranges::max(taken) <= kWholeDevice;
 }
 
 bool BlockAdmission::has_room(unsigned index) {

@@ -141,7 +141,9 @@ std::optional<ByteRange> HostAccesses::clear_of_transfers(ByteRange bytes, ByteR
 bool HostAccesses::has_unfinished_code() const {
   return std::ranges::any_of(device_.queue.unfinished(), [this](WorkId id) {
     const Work& work = device_.queue.at(id).work;
-    return std::holds_alternative<work::Kernel>(work) || std::holds_alternative<work::HostFunction>(work);
+    const auto* computation = std::get_if<work::Computation>(&work);
+    return std::holds_alternative<work::Kernel>(work) || std::holds_alternative<work::HostFunction>(work) ||
+           (computation != nullptr && computation->rest);
   });
 }
 

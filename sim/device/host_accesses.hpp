@@ -58,7 +58,7 @@ class HostAccesses {
   /// The most of `bounds`, round `bytes`, that no unfinished copy or fill touches. Empty if one touches `bytes`.
   [[nodiscard]] std::optional<ByteRange> clear_of_transfers(ByteRange bytes, ByteRange bounds) const;
 
-  /// Whether there is unfinished work that may touch anything: a kernel or a host function.
+  /// Whether there is unfinished work that may touch anything, such as a kernel or a host function.
   [[nodiscard]] bool has_unfinished_code() const;
   [[nodiscard]] bool has_unfinished_work() const;
   [[nodiscard]] bool has_running_kernel() const;

@@ -45,6 +45,7 @@ bool HostActors::has_at_most_one_running() const {
 void HostActors::note_use_of_device() {
   caller().has_used_device = true;
   has_several_users_ |= last_user_ != kNoHost && last_user_ != current;
+  has_had_several_users_ |= has_several_users_;
   last_user_ = current;
 }
 

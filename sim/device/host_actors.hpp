@@ -65,6 +65,8 @@ class HostActors {
   /// The caller calls the runtime, or touches shared memory.
   void note_use_of_device();
 
+  [[nodiscard]] bool has_had_several_users() const { return has_had_several_users_; }
+
   /// Whether work or accesses of this epoch come from more than one actor, which gridlock may fail to see ordered.
   [[nodiscard]] bool may_be_ordered_unseen() const { return can_synchronize_unseen && has_several_users_; }
   bool can_synchronize_unseen = false;
@@ -76,7 +78,8 @@ class HostActors {
   std::unordered_map<Object, Clock> objects_;
   HostId last_id_ = kFirstHost;
   HostId last_user_ = kNoHost;
-  bool has_several_users_ = false;
+  bool has_several_users_ = false;  ///< In this epoch.
+  bool has_had_several_users_ = false;
   bool is_blank_ = true;
 };
 

@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "sim/base/unsupported.hpp"
+
 namespace gridlock::sim {
 namespace {
 
@@ -157,6 +159,7 @@ void Transfer::perform(const work::Free& free) {
 void Transfer::perform(const work::Discard& discard) {
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the host has checked the pointer.
   const RegionId region = device_.memory.address_of(discard.base).value().region;
+  if (device_.memory.at(region).freed_by) device_.memory.revive(region, device_.state().global);
   const std::optional<Bytes> target = touch(discard.base, device_.memory.at(region).bytes, AccessKind::write);
   if (target) std::ranges::fill(target->flags, flag::undefined);
 }
@@ -183,6 +186,11 @@ void Transfer::perform(const work::Computation& computation) {
   }
   const bool is_undefined =
       std::ranges::any_of(read, [](const Bytes& bytes) { return (bytes.any_flags() & flag::undefined) != 0; });
+  if (computation.rest) {
+    if (is_undefined)
+      throw Unsupported("a library's call whose factors or addresses were never written is not supported");
+    return perform(computation.rest(inputs));
+  }
   const bool is_spoiled =
       std::ranges::any_of(read, [this](const Bytes& bytes) { return device_.spoiled.contains(bytes.address.region); });
   computation.run(inputs, outputs);

@@ -36,7 +36,7 @@ constexpr bool is_host_accessible(MemoryKind kind) {
 struct Allocation {
   MemoryKind kind = MemoryKind::device;
   std::uint64_t bytes = 0;
-  Pointer base = 0;    ///< Given only for `registered` memory, which the host already has.
+  Pointer base = 0;    ///< Given only where the host has chosen it: for registered memory, and for `cuMemMap`.
   std::string name{};  ///< If empty, reports make one up from `made_by`.
   detail::Element element{};
   HostCall made_by{};
@@ -58,6 +58,7 @@ struct KernelId {
 struct KernelFacts {
   std::string name{};  ///< As in the PTX.
   std::vector<std::uint64_t> parameter_bytes{};
+  std::vector<std::uint32_t> parameter_offsets{};
   std::uint64_t static_shared_bytes = 0;
   std::uint64_t local_bytes = 0;
   unsigned target = 0;  ///< 90 for sm_90.
@@ -153,6 +154,10 @@ struct Computation {
 
   /// It is given where each of those starts in this process.
   std::function<void(std::span<std::byte* const> inputs, std::span<std::byte* const> outputs)> run{};
+
+  /// If set, it stands in for `run`: from what was read it makes the rest of the work, whose addresses were not known
+  /// before.
+  std::function<Computation(std::span<std::byte* const> inputs)> rest{};
 };
 
 /// The host runs it: see `VirtualDevice::take_host_function`.

@@ -210,7 +210,10 @@ std::vector<std::string> flags_for_checks(const std::vector<NvccFlag>& flags) {
   if (!has_flag("device-debug")) words.emplace_back("-lineinfo");
   if (!has_flag("debug")) words.emplace_back("-Xcompiler=-g1");
   // Only GCC has this.
-  if (compiler.find("clang") == std::string::npos) words.emplace_back("-Xcompiler=-fno-inline-atomics");
+  if (compiler.find("clang") == std::string::npos) {
+    words.emplace_back("-Xcompiler=-fno-inline-atomics");
+    words.push_back("--pre-include=" + (installation() / "include/gridlock/detail/host_fences.h").string());
+  }
   return words;
 }
 

@@ -93,7 +93,7 @@ ExhaustiveSettings LiteralLaunches::search_settings() const {
 
 /// Leaves the driver set to follow the failure, or else the first outcome. Returns whether it is a failure.
 bool LiteralLaunches::search_launches() {
-  if (record_.has_several_host_threads) refuse_search("a program whose host calls the runtime from several threads");
+  if (device_.host.has_had_several_users()) refuse_search("a program whose host uses the device from several threads");
   ptx::LaneAutomata automata(device_.surroundings, device_.interpreter.grids());
   SearchedLaunch searched;
   ExhaustiveSettings settings = search_settings();

@@ -332,7 +332,7 @@ RunResult RunRecord::result() const {
         "out");
   }
   if (filter.has_admitted_none() && !result.inconclusive_reason) {
-    result.inconclusive_reason = "no launch matches `--kernel-name`, so nothing was checked";
+    result.inconclusive_reason = kNoLaunchMatches;
     result.is_unsupported = true;
   }
   const Cover all = whole_cover();

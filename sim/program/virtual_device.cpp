@@ -162,7 +162,6 @@ struct VirtualDevice::Parts final : Supervisor {
       request, {device, runner, scheduling, record}, [this](const RunRequest& asked) { return run_epoch(asked); }};
   std::optional<std::uint64_t> started_epoch;
   std::uint64_t epochs_after_a_fault = 0;
-  HostId first_user = kNoHost;
   std::size_t unfinished_host_functions = 0;
   bool is_over = false;
 };
@@ -180,6 +179,10 @@ ModuleId VirtualDevice::load(ModuleText text, std::string name) {
   DeviceContext& device = parts_->device;
   return parts_->recording_the_end(
       [&] { return device.modules.load(std::move(text), std::move(name), device.state().global); });
+}
+
+const ptx::Module& VirtualDevice::syntax_of(ModuleId module) const {
+  return parts_->device.modules.at(module).syntax;
 }
 
 std::optional<KernelId> VirtualDevice::find_kernel(ModuleId module, std::string_view name) const {
@@ -370,8 +373,7 @@ void VirtualDevice::note_use_by_host() {
   DeviceContext& device = parts_->device;
   device.host.note_use_of_device();
   device.has_closed_epoch_early |= device.host.caller().has_missed_work;
-  if (parts_->first_user == kNoHost) parts_->first_user = device.host.current;
-  if (parts_->first_user != device.host.current) note(kSeveralHostThreads);
+  if (device.host.has_had_several_users()) note(kSeveralHostThreads);
 }
 
 void VirtualDevice::add_unchecked(std::string what) {

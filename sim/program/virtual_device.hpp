@@ -18,6 +18,10 @@
 #include "sim/engine/proof_cover.hpp"
 #include "sim/search/run_result.hpp"
 
+namespace gridlock::ptx {
+struct Module;
+}  // namespace gridlock::ptx
+
 namespace gridlock::sim {
 
 /// The run is not to go on. All that is left to do is `VirtualDevice::finish`.
@@ -36,6 +40,7 @@ class VirtualDevice {
   /// The PTX must outlive the device. `name` is for messages, and for lines that have no `.loc`.
   ModuleId load(ModuleText text, std::string name);
   ModuleId load(std::string_view ptx, std::string name) { return load(ModuleText{.ptx = ptx}, std::move(name)); }
+  [[nodiscard]] const ptx::Module& syntax_of(ModuleId module) const;
   [[nodiscard]] std::optional<KernelId> find_kernel(ModuleId module, std::string_view name) const;
 
   /// A `__device__`, `__constant__` or `__managed__` variable. It is an allocation of its own.

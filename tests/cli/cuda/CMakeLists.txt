@@ -16,7 +16,8 @@ function(add_checked_program target)
   foreach(source IN LISTS ARGN)
     get_filename_component(name ${source} NAME_WE)
     add_custom_command(OUTPUT ${name}.o
-      COMMAND ${GRIDLOCK_NVCC} -std=c++20 -lineinfo -Xcompiler=-g1,-fno-inline-atomics ${${name}_flags} -I${PROJECT_SOURCE_DIR}/tests/cli/cuda
+      COMMAND ${GRIDLOCK_NVCC} -std=c++20 -lineinfo -Xcompiler=-g1,-fno-inline-atomics -include ${PROJECT_SOURCE_DIR}/include/gridlock/detail/host_fences.h
+        ${${name}_flags} -I${PROJECT_SOURCE_DIR}/tests/cli/cuda
         -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.o -MMD -MF ${name}.d
       DEPENDS ${source}
       DEPFILE ${name}.d
