@@ -19,7 +19,7 @@ function(gridlock_use_simulator)
   list(GET architectures ${index} architecture)
   set(has_lines $<CONFIG:Debug,RelWithDebInfo>)
   find_file(GRIDLOCK_HOST_FENCES gridlock/detail/host_fences.h REQUIRED NO_DEFAULT_PATH
-    PATHS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../include ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../../include)
+    PATHS ${CMAKE_CURRENT_FUNCTION_LIST_DIR} PATH_SUFFIXES ../include ../../../include ../../../../include)
 
   foreach(target IN LISTS simulator_UNPARSED_ARGUMENTS)
     set_target_properties(${target} PROPERTIES
