@@ -45,6 +45,7 @@ constexpr std::uint16_t kPtxEntry = 1;
 constexpr std::uint64_t kCompressedByLz4 = 0x2000;
 constexpr std::uint64_t kCompressedByZstd = 0x8000;
 constexpr std::uint64_t kArchitectureSpecific = 0x100000;
+constexpr std::string_view kBeforeOptions = "\n// gridlock: the options of ptxas are ";
 
 void require_intact(bool is_intact) {
   if (!is_intact) throw InputError("the program's device code is damaged, or in a format that gridlock does not know");
@@ -129,12 +130,11 @@ std::optional<DeviceCode> code_in_fatbin(std::string_view fatbin, unsigned compu
   return DeviceCode{.ptx = std::move(text), .ptxas_options = ptxas_options_in(best.substr(0, entry.header_bytes))};
 }
 
-/// nvlink's own output is machine code, but the program also holds the fatbin of each unit that went into it.
-std::optional<DeviceCode> code_of_linked_units(const void* const* fatbins, unsigned compute_capability) {
+std::optional<DeviceCode> code_of_units(const std::vector<std::string_view>& fatbins, unsigned compute_capability) {
   DeviceCode linked;
   std::vector<std::string> units;
-  for (; *fatbins != nullptr; ++fatbins) {
-    std::optional<DeviceCode> unit = code_in_fatbin(whole_fatbin(*fatbins), compute_capability);
+  for (const std::string_view fatbin : fatbins) {
+    std::optional<DeviceCode> unit = code_in_fatbin(fatbin, compute_capability);
     linked.lacks_units |= !unit;
     if (!unit || ptx::is_nvidias_device_runtime(unit->ptx)) continue;
     if (units.empty()) linked.ptxas_options = unit->ptxas_options;
@@ -152,10 +152,29 @@ std::optional<DeviceCode> code_in_image(const void* image, unsigned compute_capa
   if (!starts_with_magic(image, FATBINC_MAGIC))
     return code_in_bytes(static_cast<const char*>(image), compute_capability);
   const auto* wrapper = static_cast<const __fatBinC_Wrapper_t*>(image);
-  if (wrapper->version == FATBINC_LINK_VERSION && wrapper->filename_or_fatbins != nullptr) {
-    return code_of_linked_units(static_cast<const void* const*>(wrapper->filename_or_fatbins), compute_capability);
+  if (wrapper->version != FATBINC_LINK_VERSION || wrapper->filename_or_fatbins == nullptr) {
+    return code_in_fatbin(whole_fatbin(wrapper->data), compute_capability);
   }
-  return code_in_fatbin(whole_fatbin(wrapper->data), compute_capability);
+  // nvlink's own output is machine code, but the program also holds the fatbin of each unit that went into it.
+  std::vector<std::string_view> fatbins;
+  for (const auto* unit = static_cast<const void* const*>(wrapper->filename_or_fatbins); *unit != nullptr; ++unit) {
+    fatbins.push_back(whole_fatbin(*unit));
+  }
+  return code_of_units(fatbins, compute_capability);
+}
+
+std::optional<DeviceCode> code_in_host_file(std::string_view file, unsigned compute_capability) {
+  constexpr FatbinHeader kUsual{.magic = kFatbinMagic, .version = 1, .header_bytes = 16, .entries_bytes = 0};
+  const std::string_view start(reinterpret_cast<const char*>(&kUsual), offsetof(FatbinHeader, entries_bytes));
+  std::vector<std::string_view> fatbins;
+  for (std::size_t at = file.find(start); at != std::string_view::npos; at = file.find(start, at + 1)) {
+    fatbins.push_back(file.substr(at));
+  }
+  return code_of_units(fatbins, compute_capability);
+}
+
+std::string image_of(const DeviceCode& code) {
+  return fmt::format("{}{}{}", code.ptx, kBeforeOptions, code.ptxas_options);
 }
 
 std::optional<DeviceCode> code_in_bytes(std::string_view image, unsigned compute_capability) {
@@ -163,7 +182,10 @@ std::optional<DeviceCode> code_in_bytes(std::string_view image, unsigned compute
   if (image.size() >= sizeof kFatbinMagic && starts_with_magic(image.data(), kFatbinMagic)) {
     return code_in_fatbin(image, compute_capability);
   }
-  return DeviceCode{.ptx = std::string(image.substr(0, image.find('\0')))};
+  const std::string_view text = image.substr(0, image.find('\0'));
+  const std::size_t end = std::min(text.rfind(kBeforeOptions), text.size());
+  return DeviceCode{.ptx = std::string(text.substr(0, end)),
+                    .ptxas_options = std::string(text.substr(std::min(end + kBeforeOptions.size(), text.size())))};
 }
 
 void refuse_code_without_ptx(std::string_view what, unsigned compute_capability) {

@@ -21,6 +21,12 @@ std::optional<DeviceCode> code_in_image(const void* image, unsigned compute_capa
 /// The same for an image whose size is known.
 std::optional<DeviceCode> code_in_bytes(std::string_view image, unsigned compute_capability);
 
+/// Of every fatbin in an object file or an archive of them.
+std::optional<DeviceCode> code_in_host_file(std::string_view file, unsigned compute_capability);
+
+/// An image that is plain PTX, and that gives `code` back.
+std::string image_of(const DeviceCode& code);
+
 /// Throws the InputError that says how to compile `what` so that it has PTX.
 [[noreturn]] void refuse_code_without_ptx(std::string_view what, unsigned compute_capability);
 

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <deque>
 #include <map>
 #include <string>
 
 #include "sim/cuda/current_device.hpp"
 #include "sim/cuda/memory.hpp"
+#include "sim/cuda/other_runtimes.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
 
@@ -52,6 +54,17 @@ struct Registry {
 Registry& registry() {
   static Registry the_registry;
   return the_registry;
+}
+
+DeviceCode embedded_code(const void* fatbin_wrapper) {
+  constexpr std::string_view kVersion = ".version";
+  const unsigned capability = device().limits().compute_capability;
+  std::optional<DeviceCode> code = code_in_image(fatbin_wrapper, capability);
+  if (!code) refuse_code_without_ptx("a source file of the program", capability);
+  if (const std::size_t version = code->ptx.find(kVersion); version != std::string::npos) {
+    require_same_toolkit(std::strtoul(&code->ptx[version + kVersion.size()], nullptr, 10));
+  }
+  return *std::move(code);
 }
 
 /// `what` is "kernel" or "managed variable".
@@ -101,9 +114,7 @@ void register_managed_variable(SourceModule& module, void** host_pointer, const 
 
 ModuleId load_module(SourceModule& module) {
   if (const auto found = module.on_device.find(current_device()); found != module.on_device.end()) return found->second;
-  const unsigned capability = device().limits().compute_capability;
-  if (!module.code) module.code = code_in_image(module.fatbin_wrapper, capability);
-  if (!module.code) refuse_code_without_ptx("a source file of the program", capability);
+  if (!module.code) module.code = embedded_code(module.fatbin_wrapper);
   const ModuleId id = device().load({.ptx = module.code->ptx,
                                      .ptxas_options = module.code->ptxas_options,
                                      .device = current_device(),

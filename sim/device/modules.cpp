@@ -115,6 +115,7 @@ Modules::Decoded& Modules::decoded(KernelId kernel) {
                 .cluster = function.cluster,
                 .barriers = made.program.barriers,
                 .uses_heap = uses_heap(made.program)};
+  made.facts.parameter_offsets = made.program.parameter_offsets;
   for (const ptx::Operand& parameter : function.parameters) {
     made.facts.parameter_bytes.push_back(function.variables.at(parameter.symbol.index).bytes);
   }

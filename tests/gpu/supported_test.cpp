@@ -1,4 +1,4 @@
-// The table in docs/reference/supported.md lists all that the code has, and nothing else.
+// The tables in docs/reference/supported.md and driver.md list all that the code has, and nothing else.
 #include <fmt/core.h>
 
 #include <set>
@@ -18,8 +18,8 @@ using testing::IsEmpty;
 using testing_support::read_file;
 
 /// What is in backquotes in the second column, of the rows whose first begins with `area`.
-Names listed_under(const std::string& area) {
-  std::istringstream page(read_file(GRIDLOCK_SOURCE_DIR "/docs/reference/supported.md"));
+Names listed_under(const std::string& area, const std::string& file = "supported.md") {
+  std::istringstream page(read_file(GRIDLOCK_SOURCE_DIR "/docs/reference/" + file));
   Names names;
   for (std::string row; std::getline(page, row);) {
     if (!row.starts_with("| " + area)) continue;
@@ -112,16 +112,32 @@ TEST(SupportedPage, ListsOnlyRegistersThatDecode) {
 }
 
 #ifdef GRIDLOCK_CUDART
-// A function that is only refused is a weak symbol.
-TEST(SupportedPage, ListsTheFunctionsOfTheRuntime) {
+/// Without their revisions and per-thread forms. A function that is only refused is a weak symbol.
+Names functions_defined() {
   std::istringstream symbols(sim::run_process({.command = {GRIDLOCK_NM, "--dynamic", "--defined-only", GRIDLOCK_CUDART},
                                                .time_limit = std::chrono::minutes(1)})
                                  .output.text);
   Names defined;
   for (std::string address, kind, name; symbols >> address >> kind >> name;) {
-    if (kind == "T" && name.starts_with("cu")) defined.insert(name.substr(0, name.find("_pt")));
+    if (kind == "T" && name.starts_with("cu")) defined.insert(name.substr(0, name.find('_')));
   }
-  EXPECT_EQ(listed_under("Call"), defined);
+  // It only fails.
+  defined.erase("cuGetExportTable");
+  return defined;
+}
+
+TEST(SupportedPage, ListsTheFunctionsOfTheRuntimeTheDriverAndCublas) {
+  const Names defined = functions_defined();
+  Names listed = listed_under("Call");
+  listed.merge(listed_under("Driver:", "driver.md"));
+  listed.merge(listed_under("Runtime:", "driver.md"));
+  if (defined.contains("cublasCreate")) listed.merge(listed_under("cuBLAS:", "driver.md"));
+  Names unlisted;
+  Names lacking;
+  std::ranges::set_difference(defined, listed, std::inserter(unlisted, unlisted.end()));
+  std::ranges::set_difference(listed, defined, std::inserter(lacking, lacking.end()));
+  EXPECT_THAT(unlisted, IsEmpty());
+  EXPECT_THAT(lacking, IsEmpty());
 }
 #endif
 

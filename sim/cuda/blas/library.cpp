@@ -1,0 +1,66 @@
+#if __has_include(<cublas_v2.h>)
+#include "sim/cuda/blas/library.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/cuda/current_device.hpp"
+#include "sim/cuda/process.hpp"
+
+namespace gridlock::sim::cuda::blas {
+
+cublasStatus_t status_of(cudaError_t error) {
+  switch (error) {
+    case cudaSuccess: return CUBLAS_STATUS_SUCCESS;
+    case cudaErrorInitializationError: return CUBLAS_STATUS_NOT_INITIALIZED;
+    case cudaErrorInvalidValue: return CUBLAS_STATUS_INVALID_VALUE;
+    case cudaErrorNotSupported: return CUBLAS_STATUS_NOT_SUPPORTED;
+    default: return CUBLAS_STATUS_EXECUTION_FAILED;
+  }
+}
+
+Objects<cublasHandle_t, Settings>& handles() {
+  static Objects<cublasHandle_t, Settings> the_handles(cudaErrorInitializationError);
+  return the_handles;
+}
+
+Queueing queueing_of(cublasHandle_t handle) {
+  const Settings& settings = handles()[handle];
+  if (settings.device != current_device()) device().refuse("using a cuBLAS handle while another device is current");
+  return settings.where;
+}
+
+bool is_transposing(std::uint32_t operation) {
+  require(operation <= CUBLAS_OP_C);
+  return operation != CUBLAS_OP_N;
+}
+
+cudaDataType factor_type_of(const GemmTypes& types) {
+  if (bytes_of(types.a) == 0 || bytes_of(types.b) == 0 || bytes_of(types.c) == 0) {
+    device().refuse(fmt::format("{} on complex numbers, or on floats of under 16 bits,", current_function()));
+  }
+  const auto only = [&](bool is_offered, cudaDataType factor) {
+    require(is_offered && types.a == types.b, cudaErrorNotSupported);
+    return factor;
+  };
+  const bool is_narrow = types.a == CUDA_R_16F || types.a == CUDA_R_16BF;
+  switch (types.compute) {
+    case CUBLAS_COMPUTE_16F:
+    case CUBLAS_COMPUTE_16F_PEDANTIC: return only(types.a == CUDA_R_16F && types.c == CUDA_R_16F, CUDA_R_16F);
+    case CUBLAS_COMPUTE_32I:
+    case CUBLAS_COMPUTE_32I_PEDANTIC: return only(types.a == CUDA_R_8I && types.c == CUDA_R_32I, CUDA_R_32I);
+    case CUBLAS_COMPUTE_64F:
+    case CUBLAS_COMPUTE_64F_PEDANTIC: return only(types.a == CUDA_R_64F && types.c == CUDA_R_64F, CUDA_R_64F);
+    case CUBLAS_COMPUTE_32F:
+    case CUBLAS_COMPUTE_32F_PEDANTIC:
+    case CUBLAS_COMPUTE_32F_FAST_16F:
+    case CUBLAS_COMPUTE_32F_FAST_16BF:
+    case CUBLAS_COMPUTE_32F_FAST_TF32:
+      return only(types.c == CUDA_R_32F ? is_narrow || types.a == CUDA_R_8I || types.a == CUDA_R_32F
+                                        : is_narrow && types.c == types.a,
+                  CUDA_R_32F);
+    default: device().refuse(fmt::format("the compute type {} of cuBLAS", types.compute));
+  }
+}
+
+}  // namespace gridlock::sim::cuda::blas
+#endif

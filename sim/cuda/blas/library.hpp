@@ -1,0 +1,73 @@
+// What every function of cuBLAS goes through, and its handles. A toolkit may lack cuBLAS's headers, so each file that
+// includes this one is empty without them.
+#pragma once
+
+#include <cublas_v2.h>
+
+#include <map>
+
+#include "sim/cuda/blas/blas_covers.hpp"
+#include "sim/cuda/blas/jobs.hpp"
+#include "sim/cuda/driver/front.hpp"
+
+namespace gridlock::sim::cuda::blas {
+
+cublasStatus_t status_of(cudaError_t error);
+
+/// `body` fails with the runtime's errors.
+template <class Body>
+cublasStatus_t serve_blas(BlasWord function, const Body& body) {
+  const Front front(function.name, Needs::runtime);
+  return status_of(serve_call(function, body));
+}
+
+/// The objects of one kind that the program has made. A handle is a number that is never used again.
+template <class Handle, class Object>
+class Objects {
+ public:
+  explicit Objects(cudaError_t error_for_bad_handle) : error_(error_for_bad_handle) {}
+
+  Handle add(Object object) {
+    objects_.emplace(++last_, std::move(object));
+    return reinterpret_cast<Handle>(last_);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  Object& operator[](Handle handle) {
+    const auto found = objects_.find(reinterpret_cast<std::uintptr_t>(handle));
+    require(found != objects_.end(), error_);
+    return found->second;
+  }
+
+  void remove(Handle handle) { require(objects_.erase(reinterpret_cast<std::uintptr_t>(handle)) != 0, error_); }
+
+ private:
+  std::map<std::uintptr_t, Object> objects_;
+  std::uintptr_t last_ = 0;
+  cudaError_t error_;
+};
+
+struct Settings {
+  Queueing where{};
+  unsigned device = 0;
+  std::uint32_t math_mode = CUBLAS_DEFAULT_MATH;
+  std::uint32_t atomics_mode = CUBLAS_ATOMICS_NOT_ALLOWED;
+};
+
+Objects<cublasHandle_t, Settings>& handles();
+
+/// Ends the run unless the handle's device is the current one.
+Queueing queueing_of(cublasHandle_t handle);
+
+bool is_transposing(std::uint32_t operation);
+
+struct GemmTypes {
+  cudaDataType a;
+  cudaDataType b;
+  cudaDataType c;
+  std::uint32_t compute;
+};
+
+/// The type of alpha and beta. Fails the call for a combination that cuBLAS does not have.
+cudaDataType factor_type_of(const GemmTypes& types);
+
+}  // namespace gridlock::sim::cuda::blas
