@@ -188,11 +188,11 @@ std::optional<DeviceCode> code_in_bytes(std::string_view image, unsigned compute
                     .ptxas_options = std::string(text.substr(std::min(end + kBeforeOptions.size(), text.size())))};
 }
 
-void refuse_code_without_ptx(std::string_view what, unsigned compute_capability) {
-  throw InputError(fmt::format(
-      "{0} contains no PTX that an sm_{1} device can run, and gridlock cannot run machine code; use `gridlock "
-      "build` or `gridlock exec`, or give nvcc `-gencode=arch=compute_{1},code=compute_{1} -lineinfo`",
-      what, compute_capability));
+void refuse_code_without_ptx(std::string_view what, unsigned compute_capability, std::string_view other_ways) {
+  throw InputError(
+      fmt::format("{0} contains no PTX that an sm_{1} device can run, and gridlock cannot run machine code; give nvcc "
+                  "`-gencode=arch=compute_{1},code=compute_{1} -lineinfo`, or build under `gridlock exec`{2}",
+                  what, compute_capability, other_ways));
 }
 
 }  // namespace gridlock::sim::cuda

@@ -11,6 +11,7 @@ struct DeviceCode {
   std::string ptx{};  ///< Of one unit, or of several that are joined.
   std::string ptxas_options{};
   bool lacks_units = false;  ///< A unit that is linked in has no PTX for the device.
+  std::string file{};        ///< That holds exactly this PTX, if one does, so that reports can quote it.
 };
 
 // Each gives the PTX for the newest architecture that the device can run, and throws InputError for damage.
@@ -28,6 +29,7 @@ std::optional<DeviceCode> code_in_host_file(std::string_view file, unsigned comp
 std::string image_of(const DeviceCode& code);
 
 /// Throws the InputError that says how to compile `what` so that it has PTX.
-[[noreturn]] void refuse_code_without_ptx(std::string_view what, unsigned compute_capability);
+[[noreturn]] void refuse_code_without_ptx(std::string_view what, unsigned compute_capability,
+                                          std::string_view other_ways = {});
 
 }  // namespace gridlock::sim::cuda

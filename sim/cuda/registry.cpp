@@ -115,11 +115,12 @@ void register_managed_variable(SourceModule& module, void** host_pointer, const 
 ModuleId load_module(SourceModule& module) {
   if (const auto found = module.on_device.find(current_device()); found != module.on_device.end()) return found->second;
   if (!module.code) module.code = embedded_code(module.fatbin_wrapper);
-  const ModuleId id = device().load({.ptx = module.code->ptx,
-                                     .ptxas_options = module.code->ptxas_options,
-                                     .device = current_device(),
-                                     .twin = module.first_loaded},
-                                    fmt::format("embedded-{}.ptx", module.number));
+  const ModuleId id =
+      device().load({.ptx = module.code->ptx,
+                     .ptxas_options = module.code->ptxas_options,
+                     .device = current_device(),
+                     .twin = module.first_loaded},
+                    module.code->file.empty() ? fmt::format("embedded-{}.ptx", module.number) : module.code->file);
   module.on_device[current_device()] = id;
   if (!module.first_loaded) {
     module.first_loaded = id;

@@ -15,7 +15,10 @@ std::uint64_t generic_start(Space space) {
 void Decoder::decode_arithmetic() {
   if (operand_count() < 2) throw Unknown{};
   const std::size_t written = operand(0).kind == Operand::Kind::pair ? 2 : 1;
-  const Arithmetic* how = arithmetic(statement_->mnemonic, written, operand_count() - 1);
+  // PTX ISA, "mad": the oldest versions let it name no rounding.
+  const bool is_old_mad = statement_->mnemonic == "mad.f32" && module_.syntax.target / 10 == 2;
+  const Arithmetic* how =
+      arithmetic(is_old_mad ? "mad.rn.f32" : std::string_view(statement_->mnemonic), written, operand_count() - 1);
   Step step{.results = results(operand(0)), .arithmetic = how};
   for (std::size_t index = 1; index < operand_count(); ++index) {
     step.sources.push_back(source(operand(index), how->sources[index - 1]));

@@ -103,7 +103,11 @@ sim::CallStack Sites::stack(SiteId site) const {
 
 std::string demangled(const std::string& name) {
   if (!name.starts_with("_Z")) return name;
-  const std::string whole = boost::core::demangle(name.c_str());
+  std::string whole = boost::core::demangle(name.c_str());
+  // Numba puts a long hash of its options in such tags.
+  for (std::size_t tag = whole.find("[abi:"); tag != std::string::npos; tag = whole.find("[abi:", tag)) {
+    whole.erase(tag, std::min(whole.find(']', tag), whole.size()) - tag + 1);
+  }
   return whole == name ? template_name(name).value_or(name) : whole;
 }
 

@@ -15,6 +15,7 @@
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
+#include "sim/program/run_channel.hpp"
 
 namespace gridlock::sim::cuda::blas {
 namespace {
@@ -133,6 +134,7 @@ void queue_known_steps(cudaStream_t stream, std::vector<Step> steps, bool is_out
 
 void queue_job(const Queueing& where, Job job) {
   require(std::ranges::count(job.factors, nullptr) == 0);
+  note_launch();
   std::vector<double> factors;
   for (const void* const factor : where.has_scalars_on_device ? std::vector<const void*>{} : job.factors) {
     const OnProgramsBehalf programs_pointer;

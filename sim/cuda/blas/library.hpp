@@ -9,6 +9,7 @@
 #include "sim/cuda/blas/blas_covers.hpp"
 #include "sim/cuda/blas/jobs.hpp"
 #include "sim/cuda/driver/front.hpp"
+#include "sim/cuda/handles.hpp"
 
 namespace gridlock::sim::cuda::blas {
 
@@ -21,28 +22,24 @@ cublasStatus_t serve_blas(BlasWord function, const Body& body) {
   return status_of(serve_call(function, body));
 }
 
-/// The objects of one kind that the program has made. A handle is a number that is never used again.
+/// The objects of one kind that the program has made.
 template <class Handle, class Object>
 class Objects {
  public:
   explicit Objects(cudaError_t error_for_bad_handle) : error_(error_for_bad_handle) {}
 
-  Handle add(Object object) {
-    objects_.emplace(++last_, std::move(object));
-    return reinterpret_cast<Handle>(last_);  // NOLINT(performance-no-int-to-ptr)
-  }
+  Handle add(Object object) { return objects_.emplace(new_handle<Handle>(), std::move(object)).first->first; }
 
   Object& operator[](Handle handle) {
-    const auto found = objects_.find(reinterpret_cast<std::uintptr_t>(handle));
+    const auto found = objects_.find(handle);
     require(found != objects_.end(), error_);
     return found->second;
   }
 
-  void remove(Handle handle) { require(objects_.erase(reinterpret_cast<std::uintptr_t>(handle)) != 0, error_); }
+  void remove(Handle handle) { require(objects_.erase(handle) != 0, error_); }
 
  private:
-  std::map<std::uintptr_t, Object> objects_;
-  std::uintptr_t last_ = 0;
+  std::map<Handle, Object> objects_;
   cudaError_t error_;
 };
 

@@ -16,11 +16,11 @@ using namespace gridlock::sim::cuda::blas;
 
 namespace {
 
-/// The attributes of a descriptor. It has from the start all those that gridlock supports.
-class Attributes {
+/// It has from the start all the attributes that gridlock supports.
+class Descriptor {
  public:
   template <class Value>
-  Attributes&& with(std::uint32_t name, Value value) && {
+  Descriptor&& with(std::uint32_t name, Value value) && {
     values_[name] = {.bytes = sizeof value};
     set(name, &value, sizeof value);
     return std::move(*this);
@@ -61,8 +61,8 @@ class Attributes {
 struct LtObjects {
   Objects<cublasLtHandle_t, std::monostate> handles{cudaErrorInitializationError};
   Objects<cublasLtMatmulPreference_t, std::monostate> preferences{cudaErrorInvalidValue};
-  Objects<cublasLtMatmulDesc_t, Attributes> operations{cudaErrorInvalidValue};
-  Objects<cublasLtMatrixLayout_t, Attributes> layouts{cudaErrorInvalidValue};
+  Objects<cublasLtMatmulDesc_t, Descriptor> operations{cudaErrorInvalidValue};
+  Objects<cublasLtMatrixLayout_t, Descriptor> layouts{cudaErrorInvalidValue};
 };
 
 LtObjects& lt() {
@@ -76,7 +76,7 @@ void require_lt_handle(cublasLtHandle_t handle) {
 }
 
 Batched batch_of(const void* start, cublasLtMatrixLayout_t handle, std::uint32_t operation = CUBLAS_OP_N) {
-  const Attributes& layout = lt().layouts[handle];
+  const Descriptor& layout = lt().layouts[handle];
   const std::int32_t order = layout.narrow(CUBLASLT_MATRIX_LAYOUT_ORDER);
   if (order != CUBLASLT_ORDER_COL && order != CUBLASLT_ORDER_ROW) device().refuse("a tiled layout of cublasLt");
   Operand first = matrix(start, counterpart<cudaDataType>(layout.narrow(CUBLASLT_MATRIX_LAYOUT_TYPE)),
@@ -86,7 +86,7 @@ Batched batch_of(const void* start, cublasLtMatrixLayout_t handle, std::uint32_t
   return {.first = first, .stride = layout.wide(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET)};
 }
 
-void add_epilogue(const Attributes& operation, Product& product) {
+void add_epilogue(const Descriptor& operation, Product& product) {
   const std::int32_t epilogue = operation.narrow(CUBLASLT_MATMUL_DESC_EPILOGUE);
   switch (epilogue & ~(CUBLASLT_EPILOGUE_BIAS | CUBLASLT_EPILOGUE_DEFAULT)) {
     case 0: break;
@@ -103,7 +103,7 @@ void add_epilogue(const Attributes& operation, Product& product) {
                   .stride = operation.wide(CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE)};
 }
 
-void queue_matmul(const Attributes& operation, Product product, cudaStream_t stream) {
+void queue_matmul(const Descriptor& operation, Product product, cudaStream_t stream) {
   const std::int32_t mode = operation.narrow(CUBLASLT_MATMUL_DESC_POINTER_MODE);
   if (mode > CUBLASLT_POINTER_MODE_DEVICE) device().refuse("a vector of factors in cublasLt");
   if (product.c.first.type != product.d.first.type)
@@ -131,7 +131,7 @@ cublasStatus_t cublasLtDestroy(cublasLtHandle_t handle) {
 cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDataType type, uint64_t rows,
                                           uint64_t columns, int64_t leading) {
   return serve_blas(__func__, [&] {
-    at(layout) = lt().layouts.add(Attributes()
+    at(layout) = lt().layouts.add(Descriptor()
                                       .with(CUBLASLT_MATRIX_LAYOUT_TYPE, number_of(type))
                                       .with(CUBLASLT_MATRIX_LAYOUT_ORDER, CUBLASLT_ORDER_COL)
                                       .with(CUBLASLT_MATRIX_LAYOUT_ROWS, rows)
@@ -145,7 +145,7 @@ cublasStatus_t cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* layout, cudaDa
 cublasStatus_t cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* operation, cublasComputeType_t compute,
                                         cudaDataType_t scale) {
   return serve_blas(__func__, [&] {
-    at(operation) = lt().operations.add(Attributes()
+    at(operation) = lt().operations.add(Descriptor()
                                             .with(CUBLASLT_MATMUL_DESC_COMPUTE_TYPE, number_of(compute))
                                             .with(CUBLASLT_MATMUL_DESC_SCALE_TYPE, number_of(scale))
                                             .with(CUBLASLT_MATMUL_DESC_POINTER_MODE, CUBLASLT_POINTER_MODE_HOST)
@@ -237,7 +237,7 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t desc
                               size_t /*workspace_bytes*/, cudaStream_t stream) {
   return serve_blas(__func__, [&] {
     require_lt_handle(handle);
-    const Attributes& operation = lt().operations[description];
+    const Descriptor& operation = lt().operations[description];
     queue_matmul(operation,
                  {.alpha = alpha,
                   .beta = beta,

@@ -36,9 +36,8 @@ struct ContextStack {
 thread_local ContextStack context_stack;
 
 Context& add_context(int device) {
-  require(device >= 0 && static_cast<unsigned>(device) < device_count(), cudaErrorInvalidDevice);
   std::deque<Context>& all = contexts().all;
-  return all.emplace_back(Context{.device = static_cast<unsigned>(device), .id = all.size() + 1});
+  return all.emplace_back(Context{.device = checked_device(device), .id = all.size() + 1});
 }
 
 Context& primary_for_runtime() {

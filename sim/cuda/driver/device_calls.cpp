@@ -110,8 +110,10 @@ CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   return forward(__func__, Needs::initialisation, [&] {
     const cudaError_t error = cudaDeviceGetAttribute(value, counterpart<cudaDeviceAttr>(attribute), device);
-    // The runtime has no name for this one.
-    if (error == cudaSuccess && attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) *value = 1;
+    // The runtime has no names for these. No program can tell whether memory is really compressed.
+    const bool is_drivers_own = attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED ||
+                                attribute == CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED;
+    if (error == cudaSuccess && is_drivers_own) *value = 1;
     return error;
   });
 }

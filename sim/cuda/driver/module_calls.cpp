@@ -1,4 +1,6 @@
 // Loading modules and libraries, and finding what is in them.
+#include <filesystem>
+
 #include "sim/cuda/driver/front.hpp"
 #include "sim/cuda/driver/modules.hpp"
 #include "sim/cuda/process.hpp"
@@ -14,7 +16,10 @@ void load_into(Handle* result, DeviceCode code, const JitOptions& options, const
 }
 
 DeviceCode code_in_file(const char* path) {
-  return require_ptx(code_in_bytes(read_image_file(path), device().limits().compute_capability));
+  const std::string image = read_image_file(path);
+  DeviceCode code = require_ptx(code_in_bytes(image, device().limits().compute_capability));
+  if (code.ptx == image) code.file = std::filesystem::absolute(path).lexically_normal();
+  return code;
 }
 
 template <class Handle>

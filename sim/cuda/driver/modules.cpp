@@ -67,10 +67,10 @@ void apply_jit_options(const JitOptions& options, DeviceCode& code) {
 
 DeviceCode require_ptx(std::optional<DeviceCode> code) {
   if (code) return *std::move(code);
-  refuse_code_without_ptx(
-      fmt::format("the image that {} is given (from NVRTC, take it with nvrtcGetPTX; link it with cuLinkAddData)",
-                  current_function()),
-      device().limits().compute_capability);
+  refuse_code_without_ptx(fmt::format("the image that {} is given", current_function()),
+                          device().limits().compute_capability,
+                          ". If it comes from NVRTC, ask for nvrtcGetPTX instead of the cubin, and link with "
+                          "cuLinkAddData instead of nvJitLink");
 }
 
 DeviceCode code_at(const void* image) {

@@ -9,11 +9,9 @@ namespace gridlock::sim::cuda {
 /// Within `forward`.
 template <class Calls>
 cudaError_t on_device(int device, const Calls& calls) {
-  const auto own = static_cast<int>(current_device());
-  if (const cudaError_t error = prepare([&] { set_current_device(device); })) return error;
-  const cudaError_t error = calls();
-  set_current_device(own);
-  return error;
+  if (const cudaError_t error = prepare([&] { checked_device(device); })) return error;
+  const OnDevice chosen(device);
+  return calls();
 }
 
 }  // namespace gridlock::sim::cuda

@@ -11,6 +11,7 @@
 #include "sim/cuda/driver/front.hpp"
 #include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/memory.hpp"
+#include "sim/cuda/peers.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/properties.hpp"
 #include "sim/device/device_memory.hpp"
@@ -33,7 +34,7 @@ struct PhysicalMemory {
 struct Mapping {
   CUmemGenericAllocationHandle memory = 0;
   std::uint64_t bytes = 0;
-  std::uint32_t devices = 0;  ///< A bit for each that may use it.
+  DeviceSet devices = 0;  ///< Those that may use it.
   bool is_allocated = false;
 };
 
@@ -56,8 +57,7 @@ void require_granules(std::uint64_t start, std::uint64_t bytes) {
 unsigned device_at(const CUmemLocation& location) {
   require(number_of(location.type) != CU_MEM_LOCATION_TYPE_INVALID);
   if (number_of(location.type) != CU_MEM_LOCATION_TYPE_DEVICE) device().refuse("virtual memory on the host");
-  require(location.id >= 0 && static_cast<unsigned>(location.id) < device_count(), cudaErrorInvalidDevice);
-  return location.id;
+  return checked_device(location.id);
 }
 
 PhysicalMemory& physical_at(CUmemGenericAllocationHandle handle) {
@@ -117,7 +117,7 @@ Pointer allocate_for(const PhysicalMemory& memory, Pointer base) {
 void set_access(Pointer base, std::span<const CUmemAccessDesc> grants, Upkeep& upkeep) {
   Mapping& mapping = virtual_memory().mappings.at(base);
   for (const CUmemAccessDesc& grant : grants) {
-    const std::uint32_t bit = 1U << device_at(grant.location);
+    const DeviceSet bit = only_device(device_at(grant.location));
     if (number_of(grant.flags) == CU_MEM_ACCESS_FLAGS_PROT_READ) device().refuse("a mapping that is read-only");
     require(number_of(grant.flags) == CU_MEM_ACCESS_FLAGS_PROT_READWRITE || number_of(grant.flags) == 0);
     mapping.devices = number_of(grant.flags) != 0 ? mapping.devices | bit : mapping.devices & ~bit;
@@ -129,7 +129,7 @@ void set_access(Pointer base, std::span<const CUmemAccessDesc> grants, Upkeep& u
     allocate_for(memory, base);
     if (memory.kept_at != 0) upkeep.move_contents(base, std::exchange(memory.kept_at, 0), memory.bytes);
   }
-  device().bar_devices(base, ~mapping.devices & (~0U >> (32 - device_count())));
+  keep_to(mapping.devices, base);
 }
 
 void unmap(Pointer base, Upkeep& upkeep) {
@@ -199,9 +199,7 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t bytes, const C
     require(handle != nullptr && flags == 0 && number_of(at(properties).type) == CU_MEM_ALLOCATION_TYPE_PINNED);
     device_at(properties->location);
     require(bytes <= device_memory_bytes(), cudaErrorMemoryAllocation);
-    PhysicalMemory& memory =
-        virtual_memory().physical.emplace_back(PhysicalMemory{.bytes = bytes, .properties = *properties});
-    memory.properties.allocFlags.compressionType = CU_MEM_ALLOCATION_COMP_NONE;
+    virtual_memory().physical.push_back({.bytes = bytes, .properties = *properties});
     *handle = virtual_memory().physical.size();
   });
 }
@@ -251,7 +249,7 @@ CUresult cuMemSetAccess(CUdeviceptr start, size_t bytes, const CUmemAccessDesc* 
 
 CUresult cuMemGetAccess(unsigned long long* flags, const CUmemLocation* location, CUdeviceptr address) {
   return serve_driver(__func__, Needs::initialisation, [&] {
-    const bool may_use = (at(mapping_within(address, 1)).devices >> device_at(at(location)) & 1) != 0;
+    const bool may_use = holds_device(at(mapping_within(address, 1)).devices, device_at(at(location)));
     at(flags) = may_use ? CU_MEM_ACCESS_FLAGS_PROT_READWRITE : CU_MEM_ACCESS_FLAGS_PROT_NONE;
   });
 }

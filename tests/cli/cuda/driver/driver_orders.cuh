@@ -135,7 +135,9 @@ CHECK(two_contexts) {
   new_words(1);
   if (!argument_is(0, "busy")) DONE(cuCtxSynchronize());
   new_context();
-  EXPECT(word_at(new_words(2)) == 2);
+  const CUdeviceptr words = new_words(2);
+  DONE(launch_adder(load_adder(), words, 1));
+  EXPECT(word_at(words) == 3);
 }
 
 static __device__ unsigned on_each_device = 5;
