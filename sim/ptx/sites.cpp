@@ -27,6 +27,26 @@ std::optional<std::string> template_name(std::string_view mangled) {
   return name + "<...>";
 }
 
+/// In relocatable code, a static name becomes "__nv_static_LENGTH_UNIT_NAME", where LENGTH is that of UNIT.
+std::optional<std::string> name_within_unit(std::string_view name) {
+  constexpr std::string_view kStatic = "__nv_static_";
+  if (!name.starts_with(kStatic)) return std::nullopt;
+  std::size_t length = 0;
+  name.remove_prefix(std::from_chars(name.begin() + kStatic.size(), name.end(), length).ptr - name.begin());
+  if (length == 0 || length >= name.size() || length + 2 >= name.size()) return std::nullopt;
+  return std::string(name.substr(length + 2));
+}
+
+std::string demangled_cpp(const std::string& name) {
+  if (!name.starts_with("_Z")) return name;
+  std::string whole = boost::core::demangle(name.c_str());
+  // Numba puts a long hash of its options in such tags.
+  for (std::size_t tag = whole.find("[abi:"); tag != std::string::npos; tag = whole.find("[abi:", tag)) {
+    whole.erase(tag, std::min(whole.find(']', tag), whole.size()) - tag + 1);
+  }
+  return whole == name ? template_name(name).value_or(name) : whole;
+}
+
 }  // namespace
 
 SiteId Sites::add(const Site& site) {
@@ -102,13 +122,7 @@ sim::CallStack Sites::stack(SiteId site) const {
 }
 
 std::string demangled(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;
-  std::string whole = boost::core::demangle(name.c_str());
-  // Numba puts a long hash of its options in such tags.
-  for (std::size_t tag = whole.find("[abi:"); tag != std::string::npos; tag = whole.find("[abi:", tag)) {
-    whole.erase(tag, std::min(whole.find(']', tag), whole.size()) - tag + 1);
-  }
-  return whole == name ? template_name(name).value_or(name) : whole;
+  return demangled_cpp(name_within_unit(name).value_or(name));
 }
 
 }  // namespace gridlock::ptx

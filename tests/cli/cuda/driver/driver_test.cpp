@@ -109,6 +109,8 @@ TEST_F(DeviceLinking, AFunctionOfAnotherUnitIsChecked) {
 
 TEST_F(DeviceLinking, StaticNamesStayApartAndTemplatesMerge) {
   expect_clean("clashing_names");
+  EXPECT_EQ(run("clashing_names two_threads"), 1);
+  EXPECT_THAT(err(), HasSubstr("of `add_own`"));
 }
 
 TEST_F(DeviceLinking, TheGridFunctionsOfOlderHeadersSynchronize) {

@@ -28,7 +28,7 @@ CHECK(clashing_names) {
   int* sum = nullptr;
   OK(cudaMalloc(&sum, sizeof *sum));
   OK(cudaMemset(sum, 0, sizeof *sum));
-  add_own<<<1, 1>>>(sum);
+  add_own<<<1, argument_is(0, "two_threads") ? 2 : 1>>>(sum);
   add_amount<300><<<1, 1>>>(sum);
   add_from_second_unit(sum);
   int result = 0;
