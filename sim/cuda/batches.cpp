@@ -26,6 +26,7 @@ std::vector<BatchedCopy> batch_of(void* const* targets, const void* const* sourc
                                   const std::vector<cudaMemcpyAttributes>& attributes) {
   require(targets != nullptr && sources != nullptr && sizes != nullptr);
   std::vector<BatchedCopy> batch;
+  batch.reserve(attributes.size());
   for (std::size_t index = 0; index < attributes.size(); ++index) {
     batch.push_back({.target = {.start = targets[index], .pitch = sizes[index]},
                      .source = {.start = sources[index], .pitch = sizes[index]},

@@ -125,6 +125,7 @@ std::vector<Dependency> dependencies_from(const cudaGraphNode_t* nodes, const cu
                                           std::size_t count) {
   require(nodes != nullptr || count == 0);
   std::vector<Dependency> dependencies;
+  dependencies.reserve(count);
   for (std::size_t index = 0; index < count; ++index) {
     dependencies.push_back({.from = nodes[index], .data = data != nullptr ? data[index] : cudaGraphEdgeData{}});
   }
@@ -218,7 +219,8 @@ std::optional<std::vector<cudaGraphNode_t>> in_order(cudaGraph_t graph) {
     for (const Dependency& dependency : node_at(node).dependencies) {
       dependents[dependency.from].push_back(node);
     }
-    if ((unplaced[node] = node_at(node).dependencies.size()) == 0) ready.insert(node);
+    unplaced[node] = node_at(node).dependencies.size();
+    if (unplaced[node] == 0) ready.insert(node);
   }
   // Handles rise, so nodes keep the order in which they were added as far as they can.
   std::vector<cudaGraphNode_t> ordered;
