@@ -163,8 +163,8 @@ void report_wrong_device(const HostCall& call, const std::string& reason) {
                 {{call, "fails with cudaErrorInvalidResourceHandle"}});
 }
 
-void report_invalidated_capture(const CaptureMisuse& misuse, std::string_view error_name, const HostCall& begun_by) {
-  const HostCall call = this_call();
+void report_invalidated_capture(const HostCall& call, const CaptureMisuse& misuse, std::string_view error_name,
+                                const HostCall& begun_by) {
   submit_misuse("capture-invalidated", fmt::format("{} invalidates a stream capture: {}", call.function, misuse.reason),
                 misuse.fix, {{call, fmt::format("fails with {}", error_name)}, {begun_by, "begins the capture"}});
 }

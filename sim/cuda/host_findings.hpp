@@ -34,7 +34,8 @@ struct CaptureMisuse {
   std::string_view fix;
 };
 
-void report_invalidated_capture(const CaptureMisuse& misuse, std::string_view error_name, const HostCall& begun_by);
+void report_invalidated_capture(const HostCall& call, const CaptureMisuse& misuse, std::string_view error_name,
+                                const HostCall& begun_by);
 void report_capture_of_legacy_stream();
 void report_unjoined_capture(const HostCall& unjoined, const HostCall& begun_by);
 void report_captured_event(const HostCall& recorded_by);

@@ -120,6 +120,7 @@ Task launch_task_in_stream(const void* host_function, const LaunchShape& shape, 
         call, fmt::format("device {} is current, but the stream belongs to device {}", current_device(), owner));
     fail(cudaErrorInvalidResourceHandle);
   }
+  require_no_implicit_capture(shape.stream, &call);
   try {
     return launch_task(host_function, with_attributes_of_stream(shape), arguments, call);
   } catch (...) {

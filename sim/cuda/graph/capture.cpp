@@ -109,17 +109,18 @@ Branch& branch_of(Capture& capture, cudaStream_t stream) {
       .first->second;
 }
 
-void invalidate(Capture& capture, const CaptureMisuse& misuse, cudaError_t error) {
+void invalidate(Capture& capture, const CaptureMisuse& misuse, cudaError_t error, const HostCall* call = nullptr) {
   if (!std::exchange(capture.is_invalidated, true))
-    report_invalidated_capture(misuse, cudaGetErrorName(error), capture.begun_by);
+    report_invalidated_capture(call != nullptr ? *call : this_call(), misuse, cudaGetErrorName(error),
+                               capture.begun_by);
 }
 
 template <class Forbids>
-void forbid_if(const Forbids& forbids, const CaptureMisuse& misuse, cudaError_t error) {
+void forbid_if(const Forbids& forbids, const CaptureMisuse& misuse, cudaError_t error, const HostCall* call = nullptr) {
   bool is_forbidden = false;
   for (auto& [id, capture] : captures()) {
     if (!forbids(capture)) continue;
-    invalidate(capture, misuse, error);
+    invalidate(capture, misuse, error, call);
     is_forbidden = true;
   }
   require(!is_forbidden, error);
@@ -309,11 +310,11 @@ void require_outside_capture(cudaStream_t stream) {
   forbid_if([&](const Capture& capture) { return &capture == own; }, kNotCapturable, cudaErrorStreamCaptureUnsupported);
 }
 
-void require_no_implicit_capture(cudaStream_t stream) {
+void require_no_implicit_capture(cudaStream_t stream, const HostCall* call) {
   const StreamSettings& settings = settings_of(stream);
   if (!settings.is_legacy) return;
   forbid_if([&](const Capture& capture) { return holds_legacy_stream(capture, settings.device); }, kImplicit,
-            cudaErrorStreamCaptureImplicit);
+            cudaErrorStreamCaptureImplicit, call);
 }
 
 void require_device_outside_capture() {

@@ -61,8 +61,9 @@ void invalidate_capture_of(cudaStream_t stream);
 /// The call uses the stream, and cannot be captured.
 void require_outside_capture(cudaStream_t stream);
 
-/// The call names the stream, which may be the legacy stream.
-void require_no_implicit_capture(cudaStream_t stream);
+/// The call names the stream, which may be the legacy stream. A `<<<>>>` launch gives its `call`, whose line it took
+/// earlier.
+void require_no_implicit_capture(cudaStream_t stream, const HostCall* call = nullptr);
 
 /// The call waits for the current device.
 void require_device_outside_capture();

@@ -32,6 +32,14 @@ CHECK(forked_capture) {
   EXPECT(argument_is(0, "forks-early") || read_word(word) == 1212);
 }
 
+CHECK(launch_beside_a_capture) {
+  const cudaStream_t stream = new_stream(is_faulty() ? cudaStreamDefault : cudaStreamNonBlocking);
+  cudaGraph_t graph = nullptr;
+  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  nothing<<<3, 1>>>();
+  cudaStreamEndCapture(stream, &graph);
+}
+
 CHECK(timed_graph) {
   int* const word = new_words();
   const cudaEvent_t start = new_event();

@@ -191,6 +191,12 @@ static void print_memory_nodes() {
   STATUS(cudaGraphAddMemFreeNode(&node, graph, &use, 1, word));
   STATUS(cudaGraphLaunch(instance_of(freeing), nullptr));
   STATUS(cudaDeviceSynchronize());
+  unsigned long long bytes = 0;
+  STATUS(cudaDeviceGetGraphMemAttribute(0, cudaGraphMemAttrUsedMemCurrent, &bytes));
+  VALUE(bytes);
+  STATUS(cudaDeviceGraphMemTrim(0));
+  STATUS(cudaDeviceGetGraphMemAttribute(0, cudaGraphMemAttrReservedMemCurrent, &bytes));
+  VALUE(bytes);
 
   graph = new_graph();
   node = add_allocation(graph, {}, &word);

@@ -83,6 +83,11 @@ TEST_F(Graphs, ABrokenCaptureNamesTheCallThatBrokeIt) {
   expect_finding("forked_capture synchronizes", "capture-invalidated", "cudaStreamSynchronize(side)");
 }
 
+TEST_F(Graphs, TheLegacyStreamIsUsableOnlyBesideANonBlockingCapture) {
+  expect_clean("launch_beside_a_capture");
+  expect_finding("launch_beside_a_capture faulty", "capture-invalidated", "nothing<<<3, 1>>>");
+}
+
 TEST_F(Graphs, OnlyAnExternalRecordMarksTheirWork) {
   expect_clean("timed_graph");
   expect_finding("timed_graph faulty", "captured-event", "cudaEventElapsedTime");
