@@ -36,15 +36,14 @@ inline constexpr auto kRuntimeCalls = std::to_array<Declaration>({
 
     // The host's accesses to this memory, and a host function's, are in the race check.
     {kFixed, "cudaMallocHost cudaHostAlloc cudaHostRegister cudaMallocManaged"},
-    {sampled_only("a stream runs a host function, whose order is not searched"),
-     "cudaLaunchHostFunc cudaStreamAddCallback"},
+
+    // The device notes a host function when it is queued, and so also a host node and a user object's destructor.
+    {kFixed, "cudaLaunchHostFunc cudaStreamAddCallback cudaUserObjectCreate"},
     {approximated("the host asks how long work took, and time is simulated here"), "cudaEventElapsedTime"},
     {approximated("the host asks how much memory is free, which differs on a GPU"), "cudaMemGetInfo"},
     {approximated("the host asks about a memory pool, whose figures can differ on a GPU"),
      "cudaMemPoolGetAttribute cudaDeviceGetGraphMemAttribute"},
-    {sampled_only("a user object's destructor runs at a time that is not searched"), "cudaUserObjectCreate"},
 
-    // A launch notes the cover of a host node.
     {kFixed,
      "cudaGraph* cudaStreamBeginCapture cudaStreamBeginCaptureToGraph cudaStreamEndCapture cudaStreamGetCaptureInfo "
      "cudaStreamUpdateCaptureDependencies cudaUserObjectRetain cudaUserObjectRelease"},

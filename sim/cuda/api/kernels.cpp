@@ -83,6 +83,15 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* kernel) {
   });
 }
 
+cudaError_t cudaFuncGetParamInfo(const void* kernel, size_t index, size_t* offset, size_t* bytes) {
+  return serve(__func__, [&] {
+    const auto& facts = kernel_at(kernel).facts;
+    require(index < facts.parameter_bytes.size());
+    at(offset) = facts.parameter_offsets[index];
+    if (bytes != nullptr) *bytes = facts.parameter_bytes[index];
+  });
+}
+
 cudaError_t cudaFuncGetName(const char** name, const void* kernel) {
   return serve(__func__, [&] { at(name) = kernel_at(kernel).facts.name.c_str(); });
 }

@@ -71,7 +71,6 @@ void note_queued(const Task& task, WorkId end) {
     mark_live(grants().at(pointer_of(allocate->parameters.dptr)));
   if (const auto* free = std::get_if<task::Free>(&task.parameters))
     mark_freed(grants().at(pointer_of(free->address)), task.call);
-  if (task.is<cudaHostNodeParams>()) device().note(HostWord("cudaLaunchHostFunc").cover);
 }
 
 std::vector<WorkId> queue_graph(cudaGraph_t graph, const std::vector<WorkId>& start);
@@ -81,13 +80,15 @@ WorkId queue_node(const GraphNode& node, std::vector<WorkId> after, WorkId may_o
   if (const auto* child = std::get_if<task::Child>(&task.parameters)) after = queue_graph(child->graph, after);
   if (const auto* wait = std::get_if<task::Wait>(&task.parameters)) after.push_back(marker_of(*wait));
   if (task.steps.empty() || !node.is_enabled) return device().enqueue(work::Marker{}, std::move(after), task.call);
+  HostCall call = task.call;
+  call.made_graph_node = true;
   for (Work step : task.steps) {
     if (auto* kernel = std::get_if<work::Kernel>(&step)) {
       kernel->may_overlap = may_overlap;
       // It need not be on the device of the stream.
       after.push_back(barrier_of(kernel->device));
     }
-    after = {device().enqueue(std::move(step), after, task.call)};
+    after = {device().enqueue(std::move(step), after, call)};
   }
   return after.front();
 }

@@ -74,6 +74,7 @@ TEST_F(Graphs, KernelsRaceExactlyWhereOneOvertookTheOtherOnAnH200) {
 TEST_F(Graphs, ACaptureFollowsItsEventsAndRunsOnlyWhenLaunched) {
   expect_clean("forked_capture");
   expect_race("forked_capture forks-early");
+  EXPECT_THAT(err(), HasSubstr("nodes of a graph"));
   EXPECT_THAT(err(), HasSubstr("append<<<1, 1, 0, side>>>"));
 }
 

@@ -154,6 +154,8 @@ static const struct {
        OK(cudaFree(block));
        p.second(p.two);
      }},
+    {"peer-copy-in-place-of-the-second-kernel",
+     [](const Pair& p) { p.first(p.one), cudaMemcpyPeer(p.words + 1, 0, p.words, 0, 4); }},
     {"peer-copy-after-a-non-blocking-stream",
      [](const Pair& p) { p.first(p.one), cudaMemcpyPeer(p.spare, 0, p.spare + 1, 0, 4), p.second(nullptr); }},
     {"peer-copy-before-a-non-blocking-stream",
