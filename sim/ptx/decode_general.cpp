@@ -16,7 +16,10 @@ void Decoder::decode_arithmetic() {
   if (operand_count() < 2) throw Unknown{};
   const std::size_t written = operand(0).kind == Operand::Kind::pair ? 2 : 1;
   // PTX ISA, "mad": the oldest versions let it name no rounding.
-  const bool is_old_mad = statement_->mnemonic == "mad.f32" && module_.syntax.target / 10 == 2;
+  const bool is_old_mad = statement_->mnemonic == "mad.f32" && module_.syntax.target < 30;
+  if (module_.syntax.target < 20) {
+    program_.cover.add(sim::approximated("a kernel is for sm_1x, which flushes subnormal numbers to zero"));
+  }
   const Arithmetic* how =
       arithmetic(is_old_mad ? "mad.rn.f32" : std::string_view(statement_->mnemonic), written, operand_count() - 1);
   Step step{.results = results(operand(0)), .arithmetic = how};
