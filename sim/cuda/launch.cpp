@@ -1,5 +1,6 @@
 #include "sim/cuda/launch.hpp"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
@@ -12,6 +13,7 @@
 #include "sim/cuda/device_settings.hpp"
 #include "sim/cuda/graph/capture.hpp"
 #include "sim/cuda/host_findings.hpp"
+#include "sim/cuda/memory.hpp"
 #include "sim/cuda/occupancy.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/registry.hpp"
@@ -175,6 +177,26 @@ Task launch_task(const void* host_function, const LaunchShape& shape, void** arg
                                        .stack_limit = static_cast<std::uint32_t>(limit_of(cudaLimitStackSize)),
                                        .heap_limit = limit_of(cudaLimitMallocHeapSize)});
   return task;
+}
+
+std::vector<void*> unpack_arguments(const void* host_function, void** extra) {
+  char* buffer = nullptr;
+  std::size_t bytes = 0;
+  for (; pointer_of(*extra) != CU_LAUNCH_PARAM_END_AS_INT; extra += 2) {
+    if (pointer_of(*extra) == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT) {
+      buffer = static_cast<char*>(extra[1]);
+    } else {
+      require(pointer_of(*extra) == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);
+      bytes = at(static_cast<std::size_t*>(extra[1]));
+    }
+  }
+  const KernelFacts& facts = kernel_at(host_function).facts;
+  std::vector<void*> arguments;
+  for (std::size_t index = 0; index < facts.parameter_bytes.size(); ++index) {
+    require(buffer != nullptr && facts.parameter_offsets[index] + facts.parameter_bytes[index] <= bytes);
+    arguments.push_back(buffer + facts.parameter_offsets[index]);
+  }
+  return arguments;
 }
 
 void note_error_read() {

@@ -12,6 +12,9 @@ void launch_kernel(const void* host_function, const LaunchShape& shape, void** a
 /// For a graph's node on the current device. The shape's stream is not used.
 Task launch_task(const void* host_function, const LaunchShape& shape, void** arguments, const HostCall& call);
 
+/// A pointer to each argument in the one buffer that `extra` describes.
+std::vector<void*> unpack_arguments(const void* host_function, void** extra);
+
 // `<<<>>>` returns nothing, so a program that never asks for its last error cannot know that a kernel did not run.
 void note_error_read();
 void report_unread_refusals();

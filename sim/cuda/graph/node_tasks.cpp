@@ -47,14 +47,15 @@ Task allocation_task_of(cudaMemAllocNodeParamsV2& given) {
 }  // namespace
 
 Task kernel_task(const cudaKernelNodeParams& parameters, const GraphNode* replaced) {
-  if (parameters.extra != nullptr) device().refuse("a kernel's node whose arguments are in `extra`");
   const auto* const before = replaced != nullptr ? std::get_if<task::Launch>(&replaced->task.parameters) : nullptr;
   LaunchShape shape = before != nullptr ? before->shape : LaunchShape{};
   shape.grid = parameters.gridDim;
   shape.block = parameters.blockDim;
   shape.shared_bytes = parameters.sharedMemBytes;
   const OnDevice on_device(before != nullptr ? device_of_kernel(*replaced) : current_device());
-  return launch_task(parameters.func, shape, parameters.kernelParams, this_call());
+  if (parameters.extra == nullptr) return launch_task(parameters.func, shape, parameters.kernelParams, this_call());
+  require(parameters.kernelParams == nullptr);
+  return launch_task(parameters.func, shape, unpack_arguments(parameters.func, parameters.extra).data(), this_call());
 }
 
 Task host_task(const cudaHostNodeParams& parameters) {

@@ -1,6 +1,8 @@
 // Each check is correct, unless an argument names its fault.
 #pragma once
 
+#include <cuda.h>
+
 #include "parts.cuh"
 
 static bool is_faulty() {
@@ -109,8 +111,19 @@ CHECK(every_kind_of_node) {
   digit = 8;
   OK(cudaGraphExecKernelNodeSetParams(executable, nodes[3], &parameters));
   EXPECT(result() == 478);
+  struct {
+    int* word;
+    int digit;
+  } packed{words, 9};
+  size_t packed_bytes = sizeof packed;
+  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &packed_bytes,
+                   CU_LAUNCH_PARAM_END};
+  parameters.kernelParams = nullptr;
+  parameters.extra = extra;
+  OK(cudaGraphExecKernelNodeSetParams(executable, nodes[3], &parameters));
+  EXPECT(result() == 579);
   OK(cudaGraphNodeSetEnabled(executable, nodes[3], 0));
-  EXPECT(result() == 57);
+  EXPECT(result() == 67);
   OK(cudaGraphDebugDotPrint(graph, "/dev/stdout", 0));
 }
 
