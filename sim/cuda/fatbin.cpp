@@ -179,9 +179,8 @@ std::string image_of(const DeviceCode& code) {
 
 std::optional<DeviceCode> code_in_bytes(std::string_view image, unsigned compute_capability) {
   if (image.starts_with("\177ELF") || image.starts_with("!<arch>")) return std::nullopt;
-  if (image.size() >= sizeof kFatbinMagic && starts_with_magic(image.data(), kFatbinMagic)) {
-    return code_in_fatbin(image, compute_capability);
-  }
+  const std::string_view magic(reinterpret_cast<const char*>(&kFatbinMagic), sizeof kFatbinMagic);
+  if (image.starts_with(magic)) return code_in_fatbin(image, compute_capability);
   const std::string_view text = image.substr(0, image.find('\0'));
   const std::size_t end = std::min(text.rfind(kBeforeOptions), text.size());
   return DeviceCode{.ptx = std::string(text.substr(0, end)),

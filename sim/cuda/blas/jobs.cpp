@@ -94,6 +94,7 @@ work::Computation deferred_computation(Job job, std::vector<double> factors) {
   first.rest = [job = std::move(job), factors = std::move(factors), ordinal = current_device(),
                 function = std::string(current_function())](std::span<std::byte* const> inputs) {
     std::vector<Values> addresses;
+    addresses.reserve(job.address_arrays.size());
     std::vector<double> known = factors;
     for (const Operand& array : job.address_arrays) {
       addresses.push_back(load(array, inputs[addresses.size()]));

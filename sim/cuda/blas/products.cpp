@@ -63,6 +63,7 @@ void queue_product(const Queueing& where, const Product& product) {
   job.plan = [product](std::span<const double> factors, std::span<const Values> addresses) {
     const double alpha = product.a.first.width() != 0 ? factors[0] : 0;
     std::vector<Step> steps;
+    steps.reserve(product.count);
     for (std::int64_t index = 0; index < product.count; ++index) {
       steps.push_back(step_of(product, index, alpha, factors[1], addresses));
     }

@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -75,10 +76,7 @@ std::uint32_t number_of(const Enumeration& passed) {
 /// The runtime's enumeration or structure that has the same numbers and layout as the driver's.
 template <class Runtime, class Driver>
 Runtime counterpart(const Driver& value) {
-  static_assert(sizeof(Runtime) == sizeof(Driver));
-  Runtime same{};
-  std::memcpy(static_cast<void*>(&same), &value, sizeof same);
-  return same;
+  return std::bit_cast<Runtime>(value);
 }
 
 template <class Runtime, class Driver>

@@ -7,3 +7,7 @@
 #include "blas_answers.cuh"
 #include "blas_orders.cuh"
 #endif
+
+#if defined(HAS_NVRTC) && __has_include(<nvrtc.h>)
+#include "run_time_compilation.cuh"
+#endif

@@ -63,6 +63,14 @@ TEST_F(CudaDriver, LinksUnitsAndNamesWhatIsMissingOrDefinedTwice) {
   expect_bad_input("linked_by_the_driver twice", "two linked units define `put`");
 }
 
+TEST_F(CudaDriver, ACubinFromNvrtcIsCheckedByItsSourceLines) {
+  const int status = run("compiled_at_run_time");
+  if (out() == "no such check\n") GTEST_SKIP() << "the toolkit has no NVRTC";
+  EXPECT_EQ(status, 0) << out() << err();
+  expect_race("compiled_at_run_time shared");
+  EXPECT_THAT(err(), HasSubstr("add.cu:2"));
+}
+
 TEST_F(CudaDriver, AKernelMayUseOnlyWhatIsMapped) {
   expect_clean("mapped_memory");
   expect_code("mapped_memory beyond", "out-of-bounds");
