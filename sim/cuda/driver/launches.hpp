@@ -16,8 +16,6 @@ class KernelArguments {
   [[nodiscard]] void** pointers() { return unpacked_.empty() ? separate_ : unpacked_.data(); }
 
  private:
-  void unpack(const void* function, void** extra);
-
   void** separate_ = nullptr;
   std::vector<void*> unpacked_;
 };
