@@ -112,7 +112,7 @@ void copy_between_devices(const CheckedCopy& copy, unsigned target_device, unsig
       approximated("a copy between two devices is ordered as NVIDIA documents it, which no GPU has confirmed");
   const DeviceSet devices = only_device(target_device) | only_device(source_device) | only_device(current_device());
   const bool is_serialized = target_device != source_device;
-  if (is_serialized) order_after_devices(devices);
+  if (is_serialized) queue_marker(nullptr, last_work_of(devices));
   const WorkId last = submit_task(nullptr, task_of(copy, /*is_staged=*/false));
   if (!is_serialized) return;
   device().note(kSerializedCopy);

@@ -61,9 +61,9 @@ void enable_peer_access(unsigned peer) {
   require(peer != own, cudaErrorPeerAccessUnsupported);
   require(!holds_device(device_settings().peers, peer), cudaErrorPeerAccessAlreadyEnabled);
   device_settings().peers |= only_device(peer);
-  // It is queued, so that a kernel which was launched before this call can still run before it, and fault.
+  // It follows the device's earlier work, so that a kernel which was launched before this call still faults.
   const work::Computation open{.run = [peer](auto /*inputs*/, auto /*outputs*/) { update_users_of_device(peer); }};
-  order_devices_after(only_device(own), device().enqueue(open, {barrier_of(own)}, this_call()));
+  order_devices_after(only_device(own), device().enqueue(open, last_work_of(only_device(own)), this_call()));
 }
 
 void disable_peer_access(unsigned peer) {

@@ -87,18 +87,6 @@ std::vector<WorkId> outstanding(const Stream& stream) {
   return work;
 }
 
-std::vector<WorkId> outstanding(DeviceSet devices) {
-  std::vector<WorkId> work;
-  for (const auto& [ordinal, queues] : all_streams().of_device) {
-    if (!holds_device(devices, ordinal)) continue;
-    work.insert(work.end(), {queues.legacy.last, queues.barrier});
-    add_last_work(work, queues.ahead_of_legacy);
-    add_last_work(work, queues.apart_from_legacy);
-  }
-  std::erase(work, 0);
-  return work;
-}
-
 std::vector<WorkId> predecessors(const Stream& stream) {
   const Queues& queues = queues_of(stream.settings.device);
   std::vector<WorkId> work = outstanding(stream);
@@ -184,8 +172,16 @@ WorkId last_in(cudaStream_t stream) {
   return stream_at(stream).last;
 }
 
-void order_after_devices(DeviceSet devices) {
-  queue_marker(nullptr, outstanding(devices));
+std::vector<WorkId> last_work_of(DeviceSet devices) {
+  std::vector<WorkId> work;
+  for (const auto& [ordinal, queues] : all_streams().of_device) {
+    if (!holds_device(devices, ordinal)) continue;
+    work.insert(work.end(), {queues.legacy.last, queues.barrier});
+    add_last_work(work, queues.ahead_of_legacy);
+    add_last_work(work, queues.apart_from_legacy);
+  }
+  std::erase(work, 0);
+  return work;
 }
 
 void order_devices_after(DeviceSet devices, WorkId work) {
@@ -212,7 +208,7 @@ void synchronize_stream(cudaStream_t stream) {
 
 void synchronize_devices(DeviceSet devices) {
   if (device_count() == 1) return await_all();
-  await(outstanding(devices));
+  await(last_work_of(devices));
 }
 
 void synchronize_device() {

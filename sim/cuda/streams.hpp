@@ -41,8 +41,8 @@ WorkId queue_marker(cudaStream_t stream, std::vector<WorkId> also_after = {});
 void queue_hint(cudaStream_t stream);
 WorkId last_in(cudaStream_t stream);
 
-/// The legacy stream's next work follows all that these devices have been given.
-void order_after_devices(DeviceSet devices);
+/// Work that follows these follows all that the devices have been given.
+std::vector<WorkId> last_work_of(DeviceSet devices);
 
 /// All that these devices are given from now on follows `work`.
 void order_devices_after(DeviceSet devices, WorkId work);
