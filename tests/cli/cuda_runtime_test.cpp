@@ -160,7 +160,7 @@ TEST_F(CudaRuntime, ARefusedCallIsAWarningAtItsLine) {
 }
 
 TEST_F(CudaRuntime, WhatIsMissingIsNamed) {
-  expect_inconclusive("graph", "cudaGraphCreate");
+  expect_inconclusive("texture", "cudaDestroyTextureObject");
   EXPECT_EQ(out(), "before");
   expect_inconclusive("lacking_driver_function", "cuTensorMapEncodeIm2col");
   expect_inconclusive("lacking_entry_point", "cuTensorMapEncodeIm2col");
@@ -187,7 +187,7 @@ TEST_F(CudaRuntime, StartedDirectlyAProgramReportsOnlyWhatIsWrong) {
   EXPECT_EQ(out() + err(), "hello\nhello\n");
   EXPECT_EQ(run_directly("free_twice"), 1);
   EXPECT_THAT(err(), testing::HasSubstr("EXPECT(cudaFree(word) == cudaErrorInvalidValue);"));
-  EXPECT_EQ(run_directly("graph"), 3);
+  EXPECT_EQ(run_directly("texture"), 3);
 }
 
 }  // namespace

@@ -90,10 +90,9 @@ CHECK(bad_host_pointer) {
   cudaMemcpy(reinterpret_cast<void*>(16), new_word(), 4, cudaMemcpyDeviceToHost);
 }
 
-CHECK(graph) {
+CHECK(texture) {
   std::printf("before");
-  cudaGraph_t made = nullptr;
-  cudaGraphCreate(&made, 0);
+  cudaDestroyTextureObject(0);
   std::printf("after");
 }
 

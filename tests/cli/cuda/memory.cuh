@@ -53,6 +53,7 @@ CHECK(managed_memory) {
   int* word = nullptr;
   OK(cudaMallocManaged(&word, sizeof *word));
   OK(cudaMemset(word, 1, sizeof *word));
+  OK(cudaDeviceSynchronize());
   EXPECT(*word == 0x01010101 && type_of(word) == cudaMemoryTypeManaged);
   OK(cudaMemPrefetchAsync(word, sizeof *word, {cudaMemLocationTypeDevice, 0}, 0));
   OK(cudaMemcpyFromSymbol(word, managed_total, sizeof *word));
