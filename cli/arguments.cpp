@@ -187,11 +187,16 @@ void add_bare_options(CLI::App& command, sim::BareLaunch& launch) {
   add("--dump", launch.dumps, "INDEX=FILE", "Save a buffer after the first schedule; the first --arg is 0");
 }
 
-void add_trace_option(CLI::App& command, RunCommand& run) {
+void add_options_of_run_and_exec(CLI::App& command, RunCommand& run) {
+  add_device_option(command, run.device);
+  add_machine_options(command, run.options);
+  add_steps_flag(command, run.options);
+  add_output_options(command, run.outputs);
   command
       .add_option("--trace", run.trace_file,
                   "Where to save the first finding's schedule (default: the target's name, with .trace)")
       ->type_name("FILE");
+  add_selection_options(command, run);
 }
 
 CLI::App* add_run(CLI::App& app, RunCommand& run) {
@@ -214,12 +219,7 @@ CLI::App* add_run(CLI::App& app, RunCommand& run) {
       ->excludes("--schedules")
       ->excludes("--strategy");
   add_exhaustive_options(command, run.options);
-  add_device_option(command, run.device);
-  add_machine_options(command, run.options);
-  add_steps_flag(command, run.options);
-  add_output_options(command, run.outputs);
-  add_trace_option(command, run);
-  add_selection_options(command, run);
+  add_options_of_run_and_exec(command, run);
   add_number<unsigned>(command, "--loop-bound", run.loop_bound, 0,
                        "For a litmus test's outcomes: how often a thread may jump backwards (default: 2)");
   add_bare_options(command, run.target.launch);
@@ -231,15 +231,9 @@ CLI::App* add_exec(CLI::App& app, RunCommand& run) {
       *app.add_subcommand("exec", "Run any command, such as `make test`, and check every CUDA process under it");
   command.footer(
       "The command follows --, and runs once. What it builds with nvcc uses the simulator. Without --timeout, each "
-      "CUDA "
-      "process may take 120 s, and the command any time.");
+      "CUDA process may take 120 s, and the command any time.");
   add_search_options(command, run.options);
-  add_device_option(command, run.device);
-  add_machine_options(command, run.options);
-  add_steps_flag(command, run.options);
-  add_output_options(command, run.outputs);
-  add_trace_option(command, run);
-  add_selection_options(command, run);
+  add_options_of_run_and_exec(command, run);
   return &command;
 }
 

@@ -11,15 +11,15 @@ namespace gridlock::cli {
 constexpr const char* kOwnProgram = "/proc/self/exe";
 
 inline std::filesystem::path shipped_folder(const char* name) {
-  return sim::installation() / "share/gridlock" / name;
+  return sim::installed_root() / "share/gridlock" / name;
 }
 
 inline std::filesystem::path shipped_headers() {
-  return sim::installation() / "include";
+  return sim::installed_root() / "include";
 }
 
 inline std::filesystem::path mpi_module() {
-  return sim::installation() / "lib/libgridlock_mpi.so";
+  return sim::installed_root() / "lib/libgridlock_mpi.so";
 }
 
 /// Empty if the GPU is to be used.

@@ -5,6 +5,7 @@ ARCH = -arch=sm_90
 # `make GRIDLOCK=/where/it/is/installed` builds for the simulator.
 ifdef GRIDLOCK
 ARCH = -gencode=arch=compute_90a,code=compute_90a --no-compress -lineinfo -Xcompiler=-g1,-fno-inline-atomics
+ARCH += -include $(GRIDLOCK)/include/gridlock/detail/host_fences.h
 LDLIBS += -cudart=none -L$(GRIDLOCK)/lib -lgridlock_cudart -latomic
 endif
 

@@ -11,6 +11,7 @@
 #include <new>
 
 #include "sim/cuda/crash.hpp"
+#include "sim/cuda/host/host_functions.hpp"
 #include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/launch.hpp"
 #include "sim/cuda/serve.hpp"
@@ -105,7 +106,8 @@ void finish(bool flushes_output) {
   if (process().is_fork_of_device_user || (process().standing == Standing::descendant && !has_device())) return;
   const std::scoped_lock lock(runtime_lock());
   try {
-    if (is_in_runtime()) end_run("the program exited from a host function that a stream was running");
+    if (is_in_runtime() || is_in_host_function())
+      end_run("the program exited from a host function that a stream was running");
     const InRuntime in_runtime("exit");
     process().is_exiting = true;
     report_unread_refusals();

@@ -212,13 +212,13 @@ std::vector<std::string> flags_for_checks(const std::vector<NvccFlag>& flags) {
   // Only GCC has this.
   if (compiler.find("clang") == std::string::npos) {
     words.emplace_back("-Xcompiler=-fno-inline-atomics");
-    words.push_back("--pre-include=" + (installation() / "include/gridlock/detail/host_fences.h").string());
+    words.push_back("--pre-include=" + (installed_root() / "include/gridlock/detail/host_fences.h").string());
   }
   return words;
 }
 
 std::string own_headers_entry() {
-  return with_item_first("CPLUS_INCLUDE_PATH", installation() / "include/gridlock/on_cuda");
+  return with_item_first("CPLUS_INCLUDE_PATH", installed_root() / "include/gridlock/on_cuda");
 }
 
 std::vector<std::string> values_of(const std::vector<NvccFlag>& flags, std::string_view name) {

@@ -95,16 +95,16 @@ unsigned release_in(std::string_view version) {
   return release;
 }
 
-fs::path installation() {
+fs::path installed_root() {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path();
 }
 
 fs::path find_stand_ins(std::optional<unsigned> release) {
-  const fs::path all = installation() / "lib/gridlock";
+  const fs::path all = installed_root() / "lib/gridlock";
   std::error_code error;
   if (!fs::exists(all / "default" / kRuntimeLibrary, error)) {
     throw InputError(fmt::format("{} is missing; gridlock builds it only where it finds the CUDA Toolkit",
-                                 (installation() / "lib" / kRuntimeLibrary).string()));
+                                 (installed_root() / "lib" / kRuntimeLibrary).string()));
   }
   fs::path folder = all / (release ? fs::path(fmt::format("cuda{}", *release)) : fs::read_symlink(all / "default"));
   if (!release || fs::exists(folder / kRuntimeLibrary, error)) return folder;

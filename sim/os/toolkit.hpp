@@ -36,7 +36,7 @@ std::string version_of_nvcc(const std::filesystem::path& nvcc);
 unsigned release_in(std::string_view version);
 
 /// The folder above that of the running program.
-std::filesystem::path installation();
+std::filesystem::path installed_root();
 
 /// The folder with the runtime for this release of CUDA, and its stand-ins for NVIDIA's libraries. With no release, it
 /// is that of the nvcc that gridlock was built with. Throws InputError.

@@ -112,7 +112,7 @@ TEST_F(Commands, ADamagedTraceIsRefusedWithItsCause) {
       {"", "line 1"},
       {trace.substr(0, trace.size() / 2), "parse error at line"},
       {replaced(trace, "\"t0*", "\"t1*"), "checksum"},
-      {replaced(trace, "\"format\": 1", "\"format\": 5"), "format 5"},
+      {replaced(trace, "\"format\": 1", "\"format\": 6"), "format 6"},
       {"[1, 2]", "not a gridlock trace"},
       {std::string(200000, '['), "nested"},
   };
