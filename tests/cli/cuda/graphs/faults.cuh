@@ -68,6 +68,16 @@ CHECK(destroyed_executable) {
   EXPECT(read_word(word) == 3);
 }
 
+static __global__ void count_threads(int* word) {
+  atomicAdd(word, 1);
+}
+
+CHECK(host_fault_before_a_searched_launch) {
+  int* const words = new_words(3);
+  OK(cudaMemcpyAsync(words + 1, words, 8, cudaMemcpyDefault));
+  count_threads<<<1, 2>>>(words);
+}
+
 CHECK(graph_outlives_its_memory) {
   int* const word = new_words();
   const cudaGraph_t graph = captured([&](cudaStream_t stream) { cudaMemsetAsync(word, 0, 4, stream); });

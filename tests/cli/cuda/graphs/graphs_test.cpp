@@ -138,6 +138,10 @@ TEST_F(Copies, MayInterleaveButNotOverlap) {
   expect_finding("copy_within_an_array rows", "overlapping-copy", "cudaMemcpy2D(");
 }
 
+TEST_F(Copies, AFaultIsStillReportedAfterALaterLaunchHasBeenSearched) {
+  expect_finding("host_fault_before_a_searched_launch", "overlapping-copy", "cudaMemcpyAsync(");
+}
+
 TEST_F(Copies, OfOneBatchAreNotOrdered) {
   expect_clean("batch_of_copies");
   expect_race("batch_of_copies faulty");
