@@ -17,7 +17,7 @@ inline constexpr auto kDriverCalls = std::to_array<Declaration>({
      "cuLibraryLoadData cuLibraryLoadFromFile cuLibraryUnload cuLibraryGetKernel cuLibraryGetKernelCount "
      "cuLibraryEnumerateKernels cuLibraryGetModule cuLibraryGetGlobal cuLibraryGetManaged cuKernelGetLibrary "
      "cuKernelGetFunction cuLinkCreate cuLinkAddData cuLinkAddFile cuLinkComplete cuLinkDestroy "
-     "cuFuncSetSharedMemConfig cuFuncLoad cuFuncGetName cuFuncGetParamInfo cuKernelGetName cuKernelGetParamInfo "
+     "cuFuncSetSharedMemConfig cuFuncLoad "
      "cuMemsetD8 cuMemsetD2D8 cuMemsetD8Async cuMemsetD2D8Async cuMemsetD16 cuMemsetD2D16 cuMemsetD16Async "
      "cuMemsetD2D16Async cuMemsetD32 cuMemsetD2D32 cuMemsetD32Async cuMemsetD2D32Async cuMemGetAddressRange "
      "cuPointerGetAttribute cuPointerGetAttributes cuMemGetAllocationGranularity cuMemAddressReserve "

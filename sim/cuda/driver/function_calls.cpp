@@ -39,13 +39,6 @@ cudaError_t get_function_attribute(int* value, std::uint32_t attribute, const vo
   return prepare([&] { at(value) = attribute_among(all, attribute); });
 }
 
-void describe_parameter(const void* function, size_t index, size_t* offset, size_t* bytes) {
-  const gridlock::sim::KernelFacts& facts = kernel_at(function).facts;
-  require(index < facts.parameter_bytes.size());
-  at(offset) = facts.parameter_offsets[index];
-  if (bytes != nullptr) *bytes = facts.parameter_bytes[index];
-}
-
 struct BestBlock {
   int threads = 0;
   int blocks_per_multiprocessor = 0;
@@ -99,11 +92,11 @@ CUresult cuFuncLoad(CUfunction function) {
 }
 
 CUresult cuFuncGetName(const char** name, CUfunction function) {
-  return serve_driver(__func__, Needs::initialisation, [&] { at(name) = kernel_at(function).facts.name.c_str(); });
+  return forward(__func__, Needs::initialisation, [&] { return cudaFuncGetName(name, function); });
 }
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* bytes) {
-  return serve_driver(__func__, Needs::initialisation, [&] { describe_parameter(function, index, offset, bytes); });
+  return forward(__func__, Needs::initialisation, [&] { return cudaFuncGetParamInfo(function, index, offset, bytes); });
 }
 
 CUresult cuKernelGetAttribute(int* value, CUfunction_attribute attribute, CUkernel kernel, CUdevice device) {
@@ -126,11 +119,11 @@ CUresult cuKernelSetCacheConfig(CUkernel kernel, CUfunc_cache cache, CUdevice de
 }
 
 CUresult cuKernelGetName(const char** name, CUkernel kernel) {
-  return serve_driver(__func__, Needs::initialisation, [&] { at(name) = kernel_at(kernel).facts.name.c_str(); });
+  return forward(__func__, Needs::initialisation, [&] { return cudaFuncGetName(name, kernel); });
 }
 
 CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset, size_t* bytes) {
-  return serve_driver(__func__, Needs::initialisation, [&] { describe_parameter(kernel, index, offset, bytes); });
+  return forward(__func__, Needs::initialisation, [&] { return cudaFuncGetParamInfo(kernel, index, offset, bytes); });
 }
 
 CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int threads, size_t bytes) {
