@@ -29,7 +29,8 @@ function(gridlock_use_simulator)
       $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:${has_lines}>>:-Xcompiler=-g1>
       $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<NOT:$<CXX_COMPILER_ID:Clang>>>:-Xcompiler=-fno-inline-atomics --pre-include=${GRIDLOCK_HOST_FENCES}>
       $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-inline-atomics -include${GRIDLOCK_HOST_FENCES} $<$<NOT:${has_lines}>:-g1>>)
-    target_link_options(${target} PRIVATE $<DEVICE_LINK:-gencode=arch=${architecture}$<COMMA>code=${architecture}>)
+    target_link_options(${target} PRIVATE
+      $<DEVICE_LINK:-gencode=arch=${architecture}$<COMMA>code=${architecture}> $<DEVICE_LINK:--cudadevrt=none>)
 
     # As properties, this works whichever form of target_link_libraries the project uses.
     foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)

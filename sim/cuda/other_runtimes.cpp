@@ -72,7 +72,7 @@ extern "C" CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*
   if (is_a_compiler(file)) return CUDA_ERROR_NOT_SUPPORTED;
   const std::scoped_lock lock(runtime_lock());
   const char* const function = file.starts_with("lib") ? function_called_in(caller) : nullptr;
-  end_run(fmt::format("{} is not supported, because it has NVIDIA's own runtime built in. If it is yours, {}",
-                      function != nullptr ? fmt::format("{} of {}", function, file) : file,
+  end_run(fmt::format("{}{} has NVIDIA's own runtime built in, which needs a real GPU. If it is yours, {}",
+                      function != nullptr ? fmt::format("{} is not supported: ", function) : "", file,
                       gridlock::sim::kHowToRelink));
 }
