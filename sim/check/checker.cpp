@@ -66,7 +66,33 @@ model::LaneMask Checker::on_warp_access(const WarpAccess& access, const ClockTre
   return undecided;
 }
 
-void Checker::on_transfer(Access access, std::uint64_t bytes, const Clock& clock) {
+void Checker::on_transfer(const Access& access, std::uint64_t bytes, const Clock& clock) {
+  const auto start = static_cast<std::uint64_t>(access.address.offset);
+  const RegionId region = access.address.region;
+  const RangeRecord whole_pages{.first_page = (start + kShadowPageBytes - 1) / kShadowPageBytes,
+                                .end_page = (start + bytes) / kShadowPageBytes,
+                                .actor = access.thread,
+                                .tick = access.tick,
+                                .site = access.site,
+                                .is_write = access.kind != AccessKind::read};
+  if (is_idle_ || whole_pages.first_page >= whole_pages.end_page ||
+      !global_.add_range(region, whole_pages, clock.seen)) {
+    return check_line_by_line(access, bytes, clock);
+  }
+  const auto check = [&](std::uint64_t from, std::uint64_t to) {
+    Access part = access;
+    part.address.offset = static_cast<std::int64_t>(from);
+    check_line_by_line(part, to - from, clock);
+  };
+  check(start, whole_pages.first_page * kShadowPageBytes);
+  for (std::size_t page = whole_pages.first_page;
+       (page = global_.next_page_with_lines(region, page, whole_pages.end_page)) != whole_pages.end_page; ++page) {
+    check(page * kShadowPageBytes, (page + 1) * kShadowPageBytes);
+  }
+  check(whole_pages.end_page * kShadowPageBytes, start + bytes);
+}
+
+void Checker::check_line_by_line(Access access, std::uint64_t bytes, const Clock& clock) {
   WarpAccess piece{.kind = access.kind,
                    .site = access.site,
                    .region = access.address.region,

@@ -44,7 +44,7 @@ class Checker : public Observer {
   void on_event(const Event& /*event*/) override {}
 
   /// A weak access of any length, by the host or by its copy or fill.
-  void on_transfer(Access access, std::uint64_t bytes, const Clock& clock);
+  void on_transfer(const Access& access, std::uint64_t bytes, const Clock& clock);
 
   /// The first race between each two lines, and the first fault of each kind on each line.
   [[nodiscard]] const std::vector<Race>& races() const { return races_; }
@@ -74,6 +74,7 @@ class Checker : public Observer {
   void note_unread_stores(const Race& race, std::int64_t word);
   void settle_unread_stores(const Access& access, const Clock& clock, std::int64_t word, std::uint8_t bytes);
   bool admit_async_line(const Access& access, const Clock& clock);
+  void check_line_by_line(Access access, std::uint64_t bytes, const Clock& clock);
   void add(const Race& race);
 
   Topology topology_;

@@ -6,20 +6,73 @@
 namespace gridlock::sim {
 namespace {
 
-constexpr std::size_t kLinesPerPage = 8;
+constexpr std::size_t kLinesPerPage = kShadowPageBytes / kLineBytes;
+
+void spell_out(const RangeRecord& range, ShadowLine& line) {
+  const LineRecord record{.bytes = ~ByteMask{0},
+                          .warp = range.actor,
+                          .lanes = 1,
+                          .tick = range.tick,
+                          .site = range.site,
+                          .size = kLineBytes,
+                          .is_disjoint = true};
+  if (!range.is_write) return line.reads.push_back(record);
+  line.writes = {record};
+  line.reads.clear();
+}
+
+void make_lines(std::vector<ShadowLine>& page, std::size_t index, std::span<const RangeRecord> ranges) {
+  page.resize(kLinesPerPage);
+  for (const RangeRecord& range : ranges) {
+    if (!range.overlaps(index, index + 1)) continue;
+    for (ShadowLine& line : page) {
+      spell_out(range, line);
+    }
+  }
+}
 
 }  // namespace
 
-ShadowLine& ShadowSpace::line_at(RegionId region, std::uint32_t offset) {
+inline ShadowSpace::Pages& ShadowSpace::pages_of(RegionId region) {
   auto found = std::ranges::lower_bound(regions_, region, {}, &Pages::region);
-  if (found == regions_.end() || found->region != region) {
-    found = regions_.insert(found, {.region = region, .pages = {}});
+  if (found == regions_.end() || found->region != region) found = regions_.insert(found, {.region = region});
+  return *found;
+}
+
+ShadowLine& ShadowSpace::line_at(RegionId region, std::uint32_t offset) {
+  Pages& found = pages_of(region);
+  const std::size_t index = offset / kShadowPageBytes;
+  if (index >= found.pages.size()) found.pages.resize(index + 1);
+  std::vector<ShadowLine>& page = found.pages[index];
+  if (page.empty()) make_lines(page, index, found.ranges);
+  return page[offset / kLineBytes % kLinesPerPage];
+}
+
+bool ShadowSpace::add_range(RegionId region, const RangeRecord& record, const ClockTree& clock) {
+  constexpr std::size_t kMostRanges = 256;
+  std::vector<RangeRecord>& ranges = pages_of(region).ranges;
+  const auto follows = [&](const RangeRecord& earlier) {
+    return earlier.actor == record.actor || clock.knows(earlier.actor, earlier.tick);
+  };
+  const auto may_race = [&](const RangeRecord& earlier) {
+    return earlier.overlaps(record.first_page, record.end_page) && (earlier.is_write || record.is_write) &&
+           !follows(earlier);
+  };
+  if (ranges.size() >= kMostRanges || std::ranges::any_of(ranges, may_race)) return false;
+  std::erase_if(ranges, [&](const RangeRecord& earlier) {
+    const bool is_covered = record.first_page <= earlier.first_page && earlier.end_page <= record.end_page;
+    return is_covered && (record.is_write || !earlier.is_write) && follows(earlier);
+  });
+  ranges.push_back(record);
+  return true;
+}
+
+std::size_t ShadowSpace::next_page_with_lines(RegionId region, std::size_t first, std::size_t end) {
+  const auto& pages = pages_of(region).pages;
+  for (std::size_t page = first; page < std::min(end, pages.size()); ++page) {
+    if (!pages[page].empty()) return page;
   }
-  const std::size_t index = offset / kLineBytes;
-  if (index / kLinesPerPage >= found->pages.size()) found->pages.resize((index / kLinesPerPage) + 1);
-  std::vector<ShadowLine>& page = found->pages[index / kLinesPerPage];
-  if (page.empty()) page.resize(kLinesPerPage);
-  return page[index % kLinesPerPage];
+  return end;
 }
 
 void ShadowSpace::clear() {
@@ -110,6 +163,12 @@ Unfollowed ShadowSpace::unfollowed_in(Range range, const ClockTree& clock, Actor
   const std::size_t end =
       std::min((first + range.bytes + kLineBytes - 1) / kLineBytes, region->pages.size() * kLinesPerPage);
   Unfollowed found = Unfollowed::nothing;
+  for (const RangeRecord& each : region->ranges) {
+    const bool overlaps =
+        each.overlaps(first / kShadowPageBytes, (first + range.bytes + kShadowPageBytes - 1) / kShadowPageBytes);
+    if (!overlaps || each.actor == own || clock.knows(each.actor, each.tick)) continue;
+    found = std::max(found, each.is_write ? Unfollowed::write : Unfollowed::read);
+  }
   for (std::size_t line = first / kLineBytes; line < end && found != Unfollowed::write; ++line) {
     const std::vector<ShadowLine>& page = region->pages[line / kLinesPerPage];
     if (!page.empty()) found = std::max(found, unfollowed_in(page[line % kLinesPerPage], clock, own));
@@ -121,6 +180,9 @@ std::vector<RegionUse> ShadowSpace::regions_used() const {
   std::vector<RegionUse> uses;
   for (const Pages& each : regions_) {
     RegionUse& use = uses.emplace_back(RegionUse{.region = each.region});
+    for (const RangeRecord& range : each.ranges) {
+      (range.is_write ? use.is_written : use.is_read) = true;
+    }
     for (const ShadowLine& line : each.pages | std::views::join) {
       note_use(line, use);
     }

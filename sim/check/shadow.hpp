@@ -16,6 +16,7 @@ namespace gridlock::sim {
 
 constexpr std::int64_t kWordBytes = 4;
 constexpr std::uint32_t kLineBytes = 128;
+constexpr std::uint32_t kShadowPageBytes = 8 * kLineBytes;
 
 struct Record {
   ActorId actor = 0;
@@ -131,6 +132,18 @@ struct ShadowLine {  // NOLINT(bugprone-exception-escape): Boost's small_vector 
   [[nodiscard]] std::span<const LineRecord> read_records() const { return {reads.data(), reads.size()}; }
 };
 
+/// A copy's access to whole pages. It becomes a record in each line only when something else touches that page.
+struct RangeRecord {
+  std::size_t first_page = 0;
+  std::size_t end_page = 0;
+  ActorId actor = 0;
+  Tick tick = 0;
+  SiteId site = 0;
+  bool is_write = false;
+
+  [[nodiscard]] bool overlaps(std::size_t first, std::size_t end) const { return first < end_page && first_page < end; }
+};
+
 struct RegionUse {
   RegionId region = kNullRegion;
   bool is_read = false;  ///< As far as the records show: a write replaces the reads that it follows.
@@ -144,6 +157,12 @@ enum class Unfollowed : std::uint8_t { nothing, read, write };
 class ShadowSpace {
  public:
   ShadowLine& line_at(RegionId region, std::uint32_t offset);
+
+  /// False if it may race with another such record. It stands only for the pages that have no lines yet.
+  bool add_range(RegionId region, const RangeRecord& record, const ClockTree& clock);
+
+  /// The first page from this one on that has lines, if any is before `end`.
+  [[nodiscard]] std::size_t next_page_with_lines(RegionId region, std::size_t first, std::size_t end);
 
   /// Keeps its storage, for the next block in the same place.
   void clear();
@@ -163,8 +182,11 @@ class ShadowSpace {
  private:
   struct Pages {
     RegionId region = kNullRegion;
-    std::vector<std::vector<ShadowLine>> pages;
+    std::vector<std::vector<ShadowLine>> pages{};
+    std::vector<RangeRecord> ranges{};  ///< Oldest first.
   };
+
+  Pages& pages_of(RegionId region);
 
   void note_use(const ShadowLine& line, RegionUse& use) const;
   [[nodiscard]] Unfollowed unfollowed_in(const ShadowLine& line, const ClockTree& clock, ActorId own) const;

@@ -26,7 +26,9 @@ bool WorkRunner::run_until_done(std::span<const WorkId> awaited, Host host) {
   // A kernel that is still running may have been waiting for the host, or for what the host has queued since.
   began_with_running_work_ = !device_.epoch->running.empty();
   if (began_with_running_work_) device_.state().wake_parked();
-  return go_on();
+  const bool is_done = go_on();
+  host_waits_for_all_ = false;
+  return is_done;
 }
 
 bool WorkRunner::go_on() {

@@ -99,7 +99,10 @@ Region& AddressSpace::add(RegionId id, std::vector<std::byte> bytes, bool define
 
 Region& AddressSpace::add_host_memory(RegionId id, std::span<std::byte> memory) {
   return regions_.emplace_back(
-      Region{.id = id, .flags = std::vector<std::uint8_t>(memory.size()), .host_bytes = memory.data()});
+      Region{.id = id,
+             .flags = std::vector<std::uint8_t>(memory.size()),
+             .host_bytes = memory.data(),
+             .skew = static_cast<std::uint8_t>(reinterpret_cast<std::uintptr_t>(memory.data()) % kWidestAccess)});
 }
 
 void AddressSpace::free(RegionId id) {

@@ -51,6 +51,11 @@ bool has_host_side(const Context& context, const Race& race) {
   return is_of_host(context, race.earlier.actor) || is_of_host(context, race.later.thread);
 }
 
+void put_host_after_its_work(const Context& context, RaceSides& sides) {
+  if (!is_of_host(context, sides.earlier.thread) || is_of_host(context, sides.later.thread)) return;
+  if (flag_access(context, sides.later, /*is_after=*/false) == nullptr) std::swap(sides.earlier, sides.later);
+}
+
 std::optional<Cause> cause_with_host(const Context& context, const Race& race, const RaceSides& sides) {
   if (!has_host_side(context, race)) return std::nullopt;
   const bool host_is_later = is_of_host(context, sides.later.thread);
@@ -61,7 +66,7 @@ std::optional<Cause> cause_with_host(const Context& context, const Race& race, c
                  "give each its own buffer, or order them: host functions by a stream or an event, and threads by a "
                  "mutex or a join"};
   }
-  const model::Usage host_usage = host_is_later ? race.later.usage : race.earlier.usage;
+  const model::Usage host_usage = host.thread == race.later.thread ? race.later.usage : race.earlier.usage;
   if (host.scope && host_usage.role() == model::Role::flag && other.scope && other.scope < model::Scope::system) {
     return Cause{
         "narrow-scope", "both are atomic or volatile, but only system scope includes the host",

@@ -23,6 +23,7 @@ struct Diagnosis {
 
 Diagnosis diagnose(const Context& context, const Race& race) {
   RaceSides sides = sides_of(context, race);
+  put_host_after_its_work(context, sides);
   const auto by_cause = [&](Cause cause) {
     return Diagnosis{.finding = with_cause(context, sides, race_heading(context, race, sides), std::move(cause)),
                      .race = &race};

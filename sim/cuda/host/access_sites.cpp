@@ -4,7 +4,7 @@
 #include <map>
 
 #include "sim/cuda/call_site.hpp"
-#include "sim/cuda/host/instructions.hpp"
+#include "sim/cuda/host/load_roles.hpp"
 #include "sim/cuda/process.hpp"
 
 namespace gridlock::sim::cuda {
@@ -56,6 +56,11 @@ HostAccess AccessSite::access_for(const Touch& touch, ByteRange bytes) {
   access.order = model::Order::acq_rel;
   access.usage = {role_of(touch), /*is_volatile=*/true};
   return access;
+}
+
+bool AccessSite::is_in_long_loop() const {
+  constexpr std::uint64_t kAccessesOfAShortLoop = 128;
+  return checked_ > kAccessesOfAShortLoop;
 }
 
 bool AccessSite::has_spent_budget() const {

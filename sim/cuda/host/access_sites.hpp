@@ -13,6 +13,7 @@ class AccessSite {
   /// `bytes` are those of the touch that lie in one allocation.
   HostAccess access_for(const Touch& touch, ByteRange bytes);
 
+  [[nodiscard]] bool is_in_long_loop() const;
   [[nodiscard]] bool has_spent_budget() const;
 
  private:

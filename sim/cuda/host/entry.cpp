@@ -39,6 +39,7 @@ void on_entering_runtime() {
   if (!is_following) return;
   shared_pages().open_edges();
   note_thread_inside();
+  check_unseen_stores();
 }
 
 void on_leaving_runtime() {

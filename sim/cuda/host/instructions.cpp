@@ -1,38 +1,12 @@
 #include "sim/cuda/host/instructions.hpp"
 
-#include <Zydis/Zydis.h>
-
 #include <algorithm>
-#include <set>
-#include <vector>
 
+#include "sim/cuda/host/decoding.hpp"
 #include "sim/cuda/host/imports.hpp"
-#include "sim/cuda/memory.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
-
-struct Decoded {
-  ZydisDecodedInstruction instruction{};
-  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> all{};
-
-  [[nodiscard]] std::span<const ZydisDecodedOperand> operands() const {
-    return std::span(all).first(instruction.operand_count);
-  }
-};
-
-std::optional<Decoded> decode_at(Pointer code) {
-  ZydisDecoder decoder{};
-  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-  Decoded decoded;
-  const ZyanStatus status = ZydisDecoderDecodeFull(&decoder, address_of(code), ZYDIS_MAX_INSTRUCTION_LENGTH,
-                                                   &decoded.instruction, decoded.all.data());
-  return ZYAN_SUCCESS(status) ? std::optional(decoded) : std::nullopt;
-}
-
-ZydisRegister whole(ZydisRegister part) {
-  return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
-}
 
 std::optional<int> index_of(ZydisRegister name) {
   constexpr std::array kInEncodingOrder{REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
@@ -122,79 +96,6 @@ void extend_to_whole_repeat(const Decoded& decoded, const mcontext_t& registers,
   if (trapped.count == 1 || !extended.all[0].reach.overlaps(extended.all[1].reach)) trapped = extended;
 }
 
-/// One way through the code after a load.
-struct Path {
-  Pointer next = 0;
-  unsigned length = 0;
-  bool has_branched = false;
-  bool computes = false;
-};
-
-bool computes(const ZydisDecodedInstruction& instruction) {
-  return instruction.meta.category == ZYDIS_CATEGORY_BINARY && instruction.mnemonic != ZYDIS_MNEMONIC_CMP;
-}
-
-std::optional<Pointer> target_of(const Decoded& decoded, Pointer code) {
-  ZyanU64 target = 0;
-  const bool is_direct =
-      decoded.all[0].type == ZYDIS_OPERAND_TYPE_IMMEDIATE &&
-      ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&decoded.instruction, decoded.all.data(), code, &target));
-  return is_direct ? std::optional<Pointer>(target) : std::nullopt;
-}
-
-/// The category of the first jump, call or return within a few instructions.
-ZydisInstructionCategory first_turn_after(Pointer code) {
-  constexpr unsigned kInstructionsOfATest = 8;
-  for (unsigned count = 0; count < kInstructionsOfATest; ++count) {
-    const std::optional<Decoded> decoded = decode_at(code);
-    if (!decoded) break;
-    if (decoded->instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE) return decoded->instruction.meta.category;
-    code += decoded->instruction.length;
-  }
-  return ZYDIS_CATEGORY_INVALID;
-}
-
-bool repeats_load(const Decoded& later, const Decoded& load) {
-  const auto address = [](const Decoded& decoded) {
-    const auto operands = decoded.operands();
-    const auto found = std::ranges::find(operands, ZYDIS_OPERAND_TYPE_MEMORY, &ZydisDecodedOperand::type);
-    // Code that is not optimised goes through this register for every address.
-    if (found == operands.end() || found->mem.base == ZYDIS_REGISTER_RAX)
-      return std::tuple(ZYDIS_REGISTER_NONE, ZYDIS_REGISTER_NONE, ZyanI64{});
-    return std::tuple(found->mem.base, found->mem.index, found->mem.disp.value);
-  };
-  return later.instruction.mnemonic == load.instruction.mnemonic && std::get<0>(address(load)) != ZYDIS_REGISTER_NONE &&
-         address(later) == address(load);
-}
-
-/// The shortest way from the load back to itself, or to the copy of it that the compiler put in a loop.
-std::optional<Path> way_back_to(Pointer load, const Decoded& loading) {
-  constexpr unsigned kLongestLoop = 48;
-  std::vector<Path> paths{{.next = load + loading.instruction.length}};
-  std::set<Pointer> seen;
-  for (std::size_t index = 0; index < paths.size(); ++index) {
-    Path path = paths[index];
-    const Pointer code = path.next;
-    if (path.has_branched && code == load) return path;
-    const std::optional<Decoded> decoded =
-        seen.insert(code).second && path.length < kLongestLoop ? decode_at(code) : std::nullopt;
-    if (!decoded) continue;
-    if (path.has_branched && repeats_load(*decoded, loading)) return path;
-    const ZydisInstructionCategory category = decoded->instruction.meta.category;
-    ++path.length;
-    path.computes |= computes(decoded->instruction);
-    path.has_branched |= category == ZYDIS_CATEGORY_COND_BR;
-    path.next = code + decoded->instruction.length;
-    if (category != ZYDIS_CATEGORY_UNCOND_BR && category != ZYDIS_CATEGORY_RET) paths.push_back(path);
-    if (category != ZYDIS_CATEGORY_COND_BR && category != ZYDIS_CATEGORY_UNCOND_BR) continue;
-    if (const std::optional<Pointer> target = target_of(*decoded, code)) {
-      path.next = *target;
-      paths.push_back(path);
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Trapped decode_trapped(const mcontext_t& registers, Pointer fault, bool writes) {
@@ -215,17 +116,6 @@ Trapped decode_trapped(const mcontext_t& registers, Pointer fault, bool writes) 
   const ByteRange byte{fault, fault + 1};
   const Touch touch{.bytes = byte, .kind = writes ? AccessKind::write : AccessKind::read, .code = code};
   return {.all = {{{.touch = touch, .reach = byte}}}, .count = 1};
-}
-
-model::Role role_of_load(Pointer code) {
-  const ZydisInstructionCategory turn = first_turn_after(code);
-  // A function that only returns the value says nothing of its use.
-  if (turn == ZYDIS_CATEGORY_RET) return model::Role::unclear_load;
-  const std::optional<Decoded> loading = decode_at(code);
-  const std::optional<Path> loop =
-      loading && turn == ZYDIS_CATEGORY_COND_BR ? way_back_to(code, *loading) : std::nullopt;
-  if (!loop) return model::Role::data_load;
-  return loop->computes ? model::Role::unclear_load : model::Role::flag;
 }
 
 }  // namespace gridlock::sim::cuda

@@ -37,7 +37,4 @@ struct Trapped {
 /// The instruction that trapped at `fault`. It allocates nothing.
 Trapped decode_trapped(const mcontext_t& registers, Pointer fault, bool writes);
 
-/// By what the code after the load at `code` does with its value.
-model::Role role_of_load(Pointer code);
-
 }  // namespace gridlock::sim::cuda

@@ -9,6 +9,7 @@
 #include "sim/cuda/host/host_functions.hpp"
 #include "sim/cuda/host/traps.hpp"
 #include "sim/cuda/host/turns.hpp"
+#include "sim/cuda/host/twin_pages.hpp"
 #include "sim/cuda/memory.hpp"
 
 namespace gridlock::sim::cuda {
@@ -144,6 +145,14 @@ void sample_pages(const Touch& touch) {
   });
 }
 
+void open_for_loop_of_stores(SharedBuffer& buffer, const HostAccess& store) {
+  const HostAccesses& accesses = device().host_accesses();
+  const ByteRange page = pages_round(store.bytes);
+  if (!is_alone() || accesses.has_unfinished_work() || page.size() != kPageBytes) return;
+  const bool is_only_read = accesses.leave_after_finished_work(page.within(buffer.bytes)) == Leave::read;
+  if (is_only_read) open_with_twin(buffer, page, store.site);
+}
+
 bool is_allowed(const Touch& touch) {
   return shared_pages().leave_for(touch.bytes) >= touch.needs();
 }
@@ -172,6 +181,14 @@ void renew_guards() {
     catch_traps();
     pages.close_all();
     watch.has_sampled_pages = false;
+  } catch (...) {
+    end_run_by_exception();
+  }
+}
+
+void check_unseen_stores() {
+  try {
+    settle_twins();
   } catch (...) {
     end_run_by_exception();
   }
@@ -207,9 +224,11 @@ bool meet(const Touch& touch) {
   if (is_poll && is_time_to_advance(touch, is_poll)) advance_device(is_poll);
   if (make_way_for(touch)) return true;
   ++watch.accesses;
-  shared_pages().for_each_near(touch.bytes, [&](const SharedBuffer& buffer) {
+  shared_pages().for_each_near(touch.bytes, [&](SharedBuffer& buffer) {
     if (!touch.bytes.overlaps(buffer.bytes)) return;
-    device().check(site.access_for(touch, touch.bytes.within(buffer.bytes)));
+    const HostAccess access = site.access_for(touch, touch.bytes.within(buffer.bytes));
+    device().check(access);
+    if (touch.kind != AccessKind::read && site.is_in_long_loop()) open_for_loop_of_stores(buffer, access);
     if (buffer.is_registered() && !is_alone()) {
       note_partial_check(
           "while several host threads use registered memory at once, some of their accesses may go unseen");

@@ -17,6 +17,9 @@ namespace gridlock::sim::cuda {
 void renew_guards();
 void stop_watching();
 
+/// For each way into the runtime.
+void check_unseen_stores();
+
 /// A thread has released what it did so far, so its later accesses must be told from those.
 void end_sampling();
 
