@@ -38,7 +38,11 @@ add_tests_of_layer(sim USES gridlock gridlock_litmus gridlock_program_target gri
 add_tests_of_layer(gpu USES gridlock_arithmetic_cases gridlock_fuzz gridlock_program_diff gridlock_scenarios)
 
 add_subdirectory(fuzzing)
-if(NOT TARGET gridlock_cudart)
+# The runtime's test programs are written for CUDA 13.
+set(tests_runtime FALSE)
+if(TARGET gridlock_cudart AND GRIDLOCK_CUDA_RELEASE EQUAL 13)
+  set(tests_runtime TRUE)
+else()
   list(APPEND not_here "/(programs|cuda_runtime|kernels|occupancy|reports)_test" "^cli/cuda/")
 endif()
 if(NOT TARGET gridlock_mpi OR NOT MPIEXEC_EXECUTABLE)
@@ -51,7 +55,7 @@ target_compile_definitions(gridlock_cli_tests PRIVATE
   GRIDLOCK_WRONG_RULE_PROGRAM="$<TARGET_FILE:gridlock_wrong_rule>"
   GRIDLOCK_MPIRUN="${MPIEXEC_EXECUTABLE}")
 
-if(TARGET gridlock_cudart)
+if(tests_runtime)
   add_subdirectory(cli/cuda)
   target_include_directories(gridlock_cli_tests SYSTEM PRIVATE ${GRIDLOCK_CUDA_HEADERS})
   target_compile_definitions(gridlock_cli_tests PRIVATE
