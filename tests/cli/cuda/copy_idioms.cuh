@@ -139,5 +139,6 @@ CHECK(lacking_driver_function) {
 
 CHECK(lacking_entry_point) {
   void* encode = nullptr;
-  cudaGetDriverEntryPointByVersion("cuTensorMapEncodeIm2col", &encode, 12000, cudaEnableDefault);
+  OK(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeIm2col", &encode, 12000, cudaEnableDefault));
+  reinterpret_cast<decltype(&cuTensorMapEncodeIm2col)>(encode)({}, {}, 0, {}, {}, {}, {}, {}, 0, 0, {}, {}, {}, {}, {});
 }
