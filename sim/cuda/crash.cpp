@@ -7,6 +7,8 @@
 #include <cstring>
 
 #include "sim/cuda/host/entry.hpp"
+#include "sim/cuda/host/shared_pages.hpp"
+#include "sim/cuda/host/threads.hpp"
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
@@ -29,6 +31,12 @@ void report_crash(int signal, const siginfo_t& cause) {
     end_run(
         fmt::format("SIG{} was raised inside {}: a host pointer given to the runtime is invalid, or gridlock has a bug",
                     sigabbrev_np(signal), current_function()));
+  }
+  if (signal == SIGABRT && has_several_threads() && shared_pages().has_registered()) {
+    end_run(
+        "the program aborted, perhaps because a thread waited on a lock that shares a page with registered memory, "
+        "which "
+        "gridlock cannot watch; register whole pages");
   }
   const Allocation* const touched = signal == SIGSEGV ? known_allocation_at(pointer_of(cause.si_addr)) : nullptr;
   if (touched != nullptr && (touched->freed_by || !is_host_accessible(touched->kind))) {

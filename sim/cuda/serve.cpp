@@ -28,12 +28,12 @@ thread_local HostThread this_thread;
 
 void begin_call() {
   redirect_imports();
-  if (program_threads().size() > 1) {
-    device();
-    host_actors();
-    await_turn();
+  // The order of threads is the device's to choose, and their knowledge is its to keep.
+  if (has_several_threads()) device();
+  if (host_actors() != nullptr) {
+    if (program_threads().size() > 1) await_turn();
+    device().note_use_by_host();
   }
-  if (host_actors() != nullptr) device().note_use_by_host();
   note_call_of_runtime();
 }
 

@@ -39,7 +39,8 @@ struct DeviceContext {
   // Of the whole run so far.
   Cover cover;  ///< Of the host's calls, of every kernel that started, and of the epochs before this one.
   std::uint64_t launches = 0;
-  std::uint64_t work = 0;  ///< The part of the run's cost that the engine does not count.
+  std::uint64_t computations = 0;  ///< A library's, which on a GPU are launches too.
+  std::uint64_t work = 0;          ///< The part of the run's cost that the engine does not count.
   std::uint64_t largest_cluster = 1;
   bool kept_lanes_together = false;
   bool has_closed_epoch_early = false;  ///< Before every thread of the host that uses the device knew of its work.

@@ -147,8 +147,8 @@ bool HostAccesses::has_unfinished_code() const {
   });
 }
 
-bool HostAccesses::has_unfinished_work() const {
-  return !device_.queue.unfinished().empty();
+std::size_t HostAccesses::unfinished_work() const {
+  return device_.queue.unfinished().size();
 }
 
 bool HostAccesses::has_running_kernel() const {

@@ -60,7 +60,8 @@ class HostAccesses {
 
   /// Whether there is unfinished work that may touch anything, such as a kernel or a host function.
   [[nodiscard]] bool has_unfinished_code() const;
-  [[nodiscard]] bool has_unfinished_work() const;
+  [[nodiscard]] std::size_t unfinished_work() const;
+  [[nodiscard]] bool has_unfinished_work() const { return unfinished_work() != 0; }
   [[nodiscard]] bool has_running_kernel() const;
 
  private:

@@ -193,6 +193,7 @@ void Transfer::perform(const work::Computation& computation) {
   }
   const bool is_spoiled =
       std::ranges::any_of(read, [this](const Bytes& bytes) { return device_.spoiled.contains(bytes.address.region); });
+  ++device_.computations;
   computation.run(inputs, outputs);
   for (const Bytes& target : written) {
     note_write(target, is_spoiled);

@@ -110,7 +110,7 @@ void append_result(RunResult& whole, RunResult epoch) {
 
 RunCost RunRecord::cost() const {
   const std::uint64_t steps = device_.state().steps;
-  return {.launches = device_.launches,
+  return {.launches = device_.launches + device_.computations,
           .steps = steps,
           .work = work_of_earlier_epochs_ + (device_.epoch->is_recorded ? 0 : work_of(*device_.epoch)) + device_.work +
                   (kWorkOfAStep * steps) + device_.interpreter.tally().steps + (kWorkOfALaunch * device_.launches)};

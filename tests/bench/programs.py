@@ -113,6 +113,13 @@ def at_two_sizes(bench: Bench) -> None:
     bench.compare("counter_barrier 1000, 100", barriers[0], barriers[1], "<= 10")
 
 
+def with_host_checked(bench: Bench) -> None:
+    """A host loop that fills a pinned buffer beside an upload, and the same loop after it"""
+    for size in ["16001 1000", "1000003 64", "16777216 6"]:
+        beside, after = (bench.check("refill -O2", f"{size} {waits_first}") for waits_first in (0, 1))
+        bench.compare(f"refill {size}", beside, after, "<= 3")
+
+
 def on_two_cores(bench: Bench) -> None:
     """One job, and two jobs or two ranks"""
     if len(CORES) < 2:
@@ -135,6 +142,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "oclgrind": beside_oclgrind,
     "racecheck": beside_racecheck,
     "sizes": at_two_sizes,
+    "host": with_host_checked,
     "cores": on_two_cores,
 }
 

@@ -19,6 +19,9 @@
 namespace gridlock::sim::cuda {
 namespace {
 
+constexpr std::array<std::uint64_t, 4> kImportsOfFunctions{R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_AARCH64_JUMP_SLOT,
+                                                           R_AARCH64_GLOB_DAT};
+
 /// An executable or a shared library.
 struct Binary {
   const dl_phdr_info& info;
@@ -92,8 +95,7 @@ void redirect(const Binary& binary) {
   bool imports_anything = false;
   for (const auto& table : {binary.relocations(DT_RELA, DT_RELASZ), binary.relocations(DT_JMPREL, DT_PLTRELSZ)}) {
     for (const ElfW(Rela) & relocation : table) {
-      const auto type = ELF64_R_TYPE(relocation.r_info);
-      if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
+      if (std::ranges::count(kImportsOfFunctions, ELF64_R_TYPE(relocation.r_info)) == 0) continue;
       const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
       if (symbol.st_shndx != SHN_UNDEF) continue;
       const std::string_view name = names + symbol.st_name;
@@ -151,7 +153,7 @@ unsigned long long loads_so_far() {
 void leave_parents_threads() {
   if (has_device()) {
     stop_following();
-  } else {
+  } else if (!is_in_runtime()) {
     forget_other_threads();
   }
 }

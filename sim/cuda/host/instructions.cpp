@@ -5,6 +5,8 @@
 #include "sim/cuda/host/decoding.hpp"
 #include "sim/cuda/host/imports.hpp"
 
+#ifdef __x86_64__
+
 namespace gridlock::sim::cuda {
 namespace {
 
@@ -119,3 +121,5 @@ Trapped decode_trapped(const mcontext_t& registers, Pointer fault, bool writes) 
 }
 
 }  // namespace gridlock::sim::cuda
+
+#endif

@@ -107,11 +107,33 @@ ssize_t write_descriptor(int descriptor, const void* source, std::size_t size, M
   });
 }
 
+/// The C library makes its own system calls on a stream's buffer, which may share a page with registered memory. Such a
+/// page is open to a thread that is in the runtime.
+template <class Call>
+auto with_buffer_open(const std::FILE* stream, const Call& call) {
+  if (stream == nullptr || !may_need_check(touch_of(stream->_IO_buf_base, BUFSIZ, AccessKind::write, nullptr)))
+    return call();
+  decltype(call()) result{};
+  enter("a call on a stream", [&] {
+    const OnProgramsBehalf on_programs_behalf;
+    result = call();
+  });
+  return result;
+}
+
+template <auto kCall>
+int flush_stream(std::FILE* stream) {
+  return with_buffer_open(stream, [&] { return kCall(stream); });
+}
+
 template <auto kRead>
 std::size_t read_stream(void* target, std::size_t size, std::size_t count, std::FILE* stream) {
   if (size == 0) return 0;
   return read_checked(target, size * count,
-                      [&](void* to) { return static_cast<ssize_t>(kRead(to, 1, size * count, stream)); }) /
+                      [&](void* to) {
+                        return static_cast<ssize_t>(
+                            with_buffer_open(stream, [&] { return kRead(to, 1, size * count, stream); }));
+                      }) /
          size;
 }
 
@@ -122,7 +144,9 @@ std::size_t read_stream_within(void* target, std::size_t room, std::size_t size,
 
 template <auto kWrite>
 std::size_t write_stream(const void* source, std::size_t size, std::size_t count, std::FILE* stream) {
-  return write_checked(source, size * count, [&](const void* from) { return kWrite(from, size, count, stream); });
+  return write_checked(source, size * count, [&](const void* from) {
+    return with_buffer_open(stream, [&] { return kWrite(from, size, count, stream); });
+  });
 }
 
 /// One call for each piece, if any is shared. `std::ofstream` writes a large block in this way.
@@ -168,6 +192,8 @@ void add_memory_stand_ins(StandIns& stand_ins) {
   stand_ins.add("fread", read_stream<fread>);
   stand_ins.add("fread_unlocked", read_stream<fread_unlocked>);
   stand_ins.add("__fread_chk", read_stream_within);
+  stand_ins.add("fflush", flush_stream<fflush>);
+  stand_ins.add("fclose", flush_stream<fclose>);
   stand_ins.add("fwrite", write_stream<fwrite>);
   stand_ins.add("fwrite_unlocked", write_stream<fwrite_unlocked>);
 }

@@ -138,7 +138,10 @@ void remove_thread(ProgramThread& thread) {
 }
 
 void forget_other_threads() {
-  thread_table() = {};
+  // Another thread may have been changing the table, or holding the lock.
+  const bool can_synchronize_unseen = thread_table().can_synchronize_unseen;
+  new (&thread_table()) ThreadTable{.can_synchronize_unseen = can_synchronize_unseen};
+  new (&runtime_lock()) std::recursive_mutex;
   own_entry = nullptr;
   had_second_thread = false;
 }

@@ -12,6 +12,9 @@
 #include "sim/cuda/memory.hpp"
 
 namespace gridlock::sim::cuda {
+
+#ifdef __x86_64__
+
 namespace {
 
 constexpr greg_t kTrapAfterEachInstruction = 1 << 8;
@@ -191,6 +194,16 @@ void catch_traps() {
   install(SIGSEGV, on_fault, programs_on_fault);
   install(SIGTRAP, on_trap, programs_on_trap);
 }
+
+#else
+
+bool can_trap_accesses() {
+  return false;
+}
+
+void catch_traps() {}
+
+#endif
 
 void leave_traps_unblocked(sigset_t& blocked) {
   sigdelset(&blocked, SIGSEGV);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/cuda/host/entry.hpp"
+#include "sim/cuda/host/shared_pages.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
@@ -15,11 +16,15 @@ namespace {
 using namespace std::chrono_literals;
 using Place = ProgramThread::Place;
 
-/// A thread that computes for longer than this between two calls is not waited for.
-constexpr std::chrono::microseconds kGrace = 5ms;
 constexpr std::chrono::microseconds kLookAgain = 100us;
 
 const ProgramThread* next_caller = nullptr;
+
+/// A thread that computes for longer than this between two calls is not waited for. Registered memory is open to it
+/// while the device runs, so then it is worth waiting longer.
+std::chrono::microseconds usual_grace() {
+  return shared_pages().has_registered() ? 250ms : 5ms;
+}
 
 std::chrono::nanoseconds cpu_time_of(const ProgramThread& thread) {
   clockid_t clock{};
@@ -39,6 +44,7 @@ bool has_settled(ProgramThread& thread, std::chrono::microseconds grace) {
   // Asking the system costs more than a call does, and most threads sleep through the whole program.
   constexpr unsigned kLooksAtASleeper = 16;
   if (thread.id == 0) return false;
+  if (thread.runs_host_functions && thread.place != Place::outside) return !device().has_due_host_function();
   if (thread.blocked_on || thread.place != Place::outside) return true;
   const std::chrono::nanoseconds now = cpu_time_of(thread);
   if (!thread.first_cpu_time) thread.first_cpu_time = now;
@@ -74,14 +80,14 @@ void let_others_settle() {
   wake_paused();
   do {
     pause_in_runtime(kLookAgain);
-  } while (!others_have_settled(kGrace));
+  } while (!others_have_settled(usual_grace()));
 }
 
 void await_turn() {
   ProgramThread& self = this_program_thread();
   self.place = Place::at_turnstile;
   while (next_caller != &self) {
-    if (next_caller == nullptr && others_have_settled(kGrace)) {
+    if (next_caller == nullptr && others_have_settled(usual_grace())) {
       next_caller = choose_next_caller();
       if (next_caller != &self) wake_paused();
     } else {
@@ -94,9 +100,9 @@ void await_turn() {
   self.times_found_asleep = 0;
 }
 
-bool others_may_act() {
-  return std::ranges::any_of(program_threads(), [](const ProgramThread& thread) {
-    return is_other(thread) && !thread.blocked_on && !thread.is_stalled && thread.actor != kNoHost;
+bool others_may_act(bool even_if_stalled) {
+  return std::ranges::any_of(program_threads(), [&](const ProgramThread& thread) {
+    return is_other(thread) && !thread.blocked_on && (even_if_stalled || !thread.is_stalled) && thread.actor != kNoHost;
   });
 }
 

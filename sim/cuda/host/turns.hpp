@@ -17,8 +17,8 @@ void let_others_settle();
 /// Returns when this thread's call is to be served.
 void await_turn();
 
-/// Whether another thread may yet do anything, as opposed to waiting for this one or for the device.
-bool others_may_act();
+/// Whether another thread may yet do anything, as opposed to being blocked.
+bool others_may_act(bool even_if_stalled);
 
 /// How long the threads that are outside the runtime have computed, in all.
 std::chrono::nanoseconds cpu_time_of_others();

@@ -8,29 +8,36 @@
 namespace gridlock::sim::cuda {
 namespace {
 
+/// The threads that wait may have been given what they wait for.
+void note_progress() {
+  for (ProgramThread& thread : program_threads()) {
+    thread.is_stalled = false;
+  }
+}
+
+// Kernels count as hung only once every other thread is blocked or has found itself stalled too.
 bool try_to_finish(std::span<const WorkId> work) {
-  const bool is_beside_others = !is_exiting() && others_may_act();
-  return run_device([&] { return is_beside_others ? device().wait_beside_others(work) : device().wait(work); });
+  ProgramThread& self = this_program_thread();
+  const bool is_beside_others = !is_exiting() && others_may_act(/*even_if_stalled=*/!self.is_stalled);
+  const std::size_t unfinished = device().host_accesses().unfinished_work();
+  const bool is_done =
+      run_device([&] { return is_beside_others ? device().wait_beside_others(work) : device().wait(work); });
+  if (is_done || device().host_accesses().unfinished_work() != unfinished) note_progress();
+  self.is_stalled = !is_done;
+  return is_done;
 }
 
 }  // namespace
 
 void await(std::span<const WorkId> work) {
-  if (is_in_host_function()) end_run("the program exited from a host function that a stream was running");
-  ProgramThread& self = this_program_thread();
   while (!try_to_finish(work)) {
     if (is_exiting()) {
       drop_host_functions();
       continue;
     }
     if (device().is_late()) device().end_for_lack_of_time();
-    self.is_stalled = true;
     start_host_functions();
     let_others_settle();
-  }
-  // What it has run may be what they wait for.
-  for (ProgramThread& thread : program_threads()) {
-    thread.is_stalled = false;
   }
   start_host_functions();
 }

@@ -1,8 +1,11 @@
 #include "sim/cuda/host/watch.hpp"
 
 #include <pthread.h>
+#include <stdio_ext.h>
+#include <unistd.h>
 
-#include <bit>
+#include <algorithm>
+#include <cstdio>
 
 #include "sim/cuda/host/access_sites.hpp"
 #include "sim/cuda/host/entry.hpp"
@@ -51,6 +54,17 @@ bool is_on_a_stack(const Allocation& allocation) {
   });
 }
 
+/// Its buffer may share a page with registered memory, and `printf` would lose what it could not write from there.
+void move_standard_output_off_heap() {
+  static std::array<char, BUFSIZ> buffer;
+  static bool is_moved = false;
+  const std::size_t size = __fbufsize(stdout);
+  if (std::exchange(is_moved, true) || size == 1) return;
+  const bool is_by_line = __flbf(stdout) != 0 || (size == 0 && isatty(STDOUT_FILENO) != 0);
+  std::fflush(stdout);
+  std::setvbuf(stdout, buffer.data(), is_by_line ? _IOLBF : _IOFBF, buffer.size());
+}
+
 /// Returns whether any is new.
 bool follow_allocations() {
   if (std::exchange(watch.has_run_device, false)) shared_pages().drop_freed();
@@ -63,6 +77,7 @@ bool follow_allocations() {
     if (allocation->kind == MemoryKind::registered && is_on_a_stack(*allocation)) {
       device().refuse("`cudaHostRegister` of a local variable, whose accesses by the host cannot be checked,");
     }
+    if (allocation->kind == MemoryKind::registered) move_standard_output_off_heap();
     shared_pages().add(*allocation);
     has_new = true;
   }

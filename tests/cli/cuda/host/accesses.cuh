@@ -105,6 +105,18 @@ CHECK(unwritten_managed) {
   OK(cudaDeviceSynchronize());
 }
 
+// The buffers of both streams lie in the page of the registered bytes.
+CHECK(print_beside_registered) {
+  std::FILE* const file = std::tmpfile();
+  std::fputs("a", file);
+  int* const out = shared_memory();
+  std::fputs("before, ", stdout);
+  number<<<1, kCount>>>(out);
+  std::puts("during");
+  EXPECT(std::fflush(stdout) == 0 && std::fflush(file) == 0);
+  OK(cudaDeviceSynchronize());
+}
+
 CHECK(registered_local) {
   int local[kCount] = {};
   OK(cudaHostRegister(local, sizeof local, cudaHostRegisterDefault));

@@ -69,6 +69,11 @@ TEST_F(Host, ManagedMemoryIsUndefinedUntilItIsWritten) {
   EXPECT_THAT(listed("findings", "class"), ElementsAre("memory")) << err();
 }
 
+TEST_F(Host, OutputIsNotLostBesideRegisteredMemory) {
+  expect_clean("print_beside_registered correct registered");
+  EXPECT_EQ(out(), "before, during\n");
+}
+
 TEST_F(Host, MemoryThatCannotBeWatchedIsNotCalledClean) {
   expect_inconclusive("registered_local", "local variable");
 }
