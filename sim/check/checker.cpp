@@ -87,12 +87,18 @@ void Checker::on_transfer(const Access& access, std::uint64_t bytes, const Clock
   check(start, whole_pages.first_page * kShadowPageBytes);
   for (std::size_t page = whole_pages.first_page;
        (page = global_.next_page_with_lines(region, page, whole_pages.end_page)) != whole_pages.end_page; ++page) {
-    check(page * kShadowPageBytes, (page + 1) * kShadowPageBytes);
+    const std::size_t first = page;
+    while (page + 1 != whole_pages.end_page && global_.next_page_with_lines(region, page + 1, page + 2) == page + 1) {
+      ++page;
+    }
+    check(first * kShadowPageBytes, (page + 1) * kShadowPageBytes);
   }
   check(whole_pages.end_page * kShadowPageBytes, start + bytes);
 }
 
 void Checker::check_line_by_line(Access access, std::uint64_t bytes, const Clock& clock) {
+  constexpr std::uint64_t kMostLinesAfterARace = 1024;
+  std::uint64_t lines_in_doubt = 0;
   WarpAccess piece{.kind = access.kind,
                    .site = access.site,
                    .region = access.address.region,
@@ -104,7 +110,11 @@ void Checker::check_line_by_line(Access access, std::uint64_t bytes, const Clock
     piece.size =
         static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, kLineBytes - (piece.offsets[0] % kLineBytes)));
     access.size = piece.size;
-    if (on_warp_access(piece, clock.seen) != 0) on_access(access, clock);
+    if (on_warp_access(piece, clock.seen) == 0) continue;
+    on_access(access, clock);
+    // Word by word, a large copy that races would take minutes to say the same again.
+    const auto is_its_fault = [&](const Race& race) { return race.later.site == access.site && !race.is_warning(); };
+    if (++lines_in_doubt % kMostLinesAfterARace == 0 && std::ranges::any_of(races_, is_its_fault)) return;
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "sim/cuda/call_site.hpp"
 #include "sim/cuda/device_settings.hpp"
+#include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
@@ -60,10 +61,10 @@ void enable_peer_access(unsigned peer) {
   const unsigned own = current_device();
   require(peer != own, cudaErrorPeerAccessUnsupported);
   require(!holds_device(device_settings().peers, peer), cudaErrorPeerAccessAlreadyEnabled);
+  // A kernel that was launched before this call may have run before it, and must still fault.
+  let_device_run();
   device_settings().peers |= only_device(peer);
-  // It follows the device's earlier work, so that a kernel which was launched before this call still faults.
-  const work::Computation open{.run = [peer](auto /*inputs*/, auto /*outputs*/) { update_users_of_device(peer); }};
-  order_devices_after(only_device(own), device().enqueue(open, last_work_of(only_device(own)), this_call()));
+  update_users_of_device(peer);
 }
 
 void disable_peer_access(unsigned peer) {

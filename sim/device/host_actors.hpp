@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <unordered_map>
 
@@ -68,8 +69,10 @@ class HostActors {
   [[nodiscard]] bool has_had_several_users() const { return has_had_several_users_; }
 
   /// Whether work or accesses of this epoch come from more than one actor, which gridlock may fail to see ordered.
-  [[nodiscard]] bool may_be_ordered_unseen() const { return can_synchronize_unseen && has_several_users_; }
-  bool can_synchronize_unseen = false;
+  [[nodiscard]] bool may_be_ordered_unseen() const {
+    return has_several_users_ && can_synchronize_unseen && can_synchronize_unseen();
+  }
+  std::function<bool()> can_synchronize_unseen;
 
   void begin_epoch();
 

@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <stdexcept>
+#include <utility>
 
 namespace gridlock::sim {
 namespace {
@@ -49,6 +50,28 @@ std::vector<std::string> needed_libraries(std::string_view elf) {
 std::vector<std::string> imported_symbols(std::string_view elf) {
   return names_in_sections<Elf64_Sym>(
       elf, SHT_DYNSYM, [](const Elf64_Sym& symbol) { return symbol.st_shndx == SHN_UNDEF ? symbol.st_name : 0; });
+}
+
+// A file's name comes just before its local symbols.
+std::optional<std::vector<std::string>> sources_without(std::string_view elf, std::string_view mark) {
+  std::vector<bool> are_files;
+  const std::vector<std::string> names = names_in_sections<Elf64_Sym>(elf, SHT_SYMTAB, [&](const Elf64_Sym& symbol) {
+    if (symbol.st_name == 0 || ELF64_ST_BIND(symbol.st_info) != STB_LOCAL) return Elf64_Word{0};
+    are_files.push_back(ELF64_ST_TYPE(symbol.st_info) == STT_FILE);
+    return symbol.st_name;
+  });
+  if (names.empty()) return std::nullopt;
+  std::vector<std::string> sources;
+  bool is_listed = false;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (are_files[index]) {
+      sources.push_back(names[index]);
+      is_listed = true;
+    } else if (names[index].find(mark) != std::string::npos && std::exchange(is_listed, false)) {
+      sources.pop_back();
+    }
+  }
+  return sources;
 }
 
 }  // namespace gridlock::sim

@@ -81,6 +81,9 @@ void LaunchSearches::search(RunResult epoch) {
   RunResult found = snapshot_->search(question, [&] { return overdue.has_passed(); });
   found.pending = fmt::format(", while other schedules of {} were being tried", parts_.record.legend.grid_name(0));
   shares_.note_search(*device.epoch, cost, found.in_place ? found.in_place->schedules : 0);
+  // It passed over these and did not explain them, so whoever found them must still report them.
+  if (found.in_place)
+    std::erase_if(found.in_place->keys, [&](const auto& key) { return question.known_keys.contains(key); });
   parts_.record.add_search(std::move(found));
 }
 

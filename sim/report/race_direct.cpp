@@ -71,7 +71,8 @@ constexpr auto kIdioms = std::to_array<IdiomWording>({
     {"unclear-host-order",
      "no wait, join or lock orders them, but the host's threads may also synchronize in a way that gridlock cannot see "
      "in this program, such as atomics that were compiled inline",
-     "build the program with `gridlock build` or under `gridlock exec`, so that its atomics can be followed"},
+     "so that its atomics can be followed, build all its files with `gridlock build`, or with "
+     "`-fno-inline-atomics -include gridlock/detail/host_fences.h`"},
 });
 
 bool is_init(const Side& side) {

@@ -48,7 +48,8 @@ bool can_be_suppressed(std::string_view kind) {
                                                            "different-syncthreads",
                                                            "waits-for-unstarted-block",
                                                            "miscompiled-atomic",
-                                                           "unclear-volatile"});
+                                                           "unclear-volatile",
+                                                           "unclear-host-order"});
   return std::ranges::find(kKinds, kind) != kKinds.end();
 }
 

@@ -9,7 +9,7 @@ extern "C"
 #endif
     __attribute__((weak, visibility("default"))) void gridlock_host_fence(int order);
 
-/* It is kept even if unused: its call tells the runtime that this binary's atomics can be seen. */
+/* It is kept even if unused: its symbol tells the runtime that this file's atomics can be seen. */
 __attribute__((used)) static __inline__ void gridlock_thread_fence(int order) {
   if (gridlock_host_fence) gridlock_host_fence(order);
   __sync_synchronize();

@@ -13,6 +13,7 @@
 #include "sim/cuda/host/entry.hpp"
 #include "sim/cuda/host/shared_pages.hpp"
 #include "sim/cuda/host/threads.hpp"
+#include "sim/cuda/host/unseen_synchronization.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/os/libraries.hpp"
 
@@ -69,14 +70,6 @@ Redirection& redirection() {
   return the_redirection;
 }
 
-bool synchronizes_unseen(std::string_view import) {
-  constexpr std::array<std::string_view, 5> kPrefixes{"GOMP_", "omp_set_nest_lock", "__kmpc_", "_ZN3tbb", "__atomic_"};
-  constexpr std::array<std::string_view, 4> kOrderNothing{"GOMP_loop_", "GOMP_single_start", "GOMP_sections_",
-                                                          "__atomic_is_lock_free"};
-  const auto starts = [&](std::string_view prefix) { return import.starts_with(prefix); };
-  return std::ranges::any_of(kPrefixes, starts) && std::ranges::none_of(kOrderNothing, starts);
-}
-
 void overwrite(const Binary& binary, Pointer slot, void* address) {
   const ByteRange locked = binary.segment(PT_GNU_RELRO);
   const ByteRange page = pages_round({slot, slot + 1});
@@ -91,7 +84,6 @@ void redirect(const Binary& binary) {
   const auto* const symbols = static_cast<const ElfW(Sym)*>(address_of(binary.dynamic(DT_SYMTAB)));
   const auto* const names = static_cast<const char*>(address_of(binary.dynamic(DT_STRTAB)));
   const bool is_programs = !is_system_file(binary.info.dlpi_name);
-  bool shows_its_atomics = false;
   bool imports_anything = false;
   for (const auto& table : {binary.relocations(DT_RELA, DT_RELASZ), binary.relocations(DT_JMPREL, DT_PLTRELSZ)}) {
     for (const ElfW(Rela) & relocation : table) {
@@ -100,16 +92,16 @@ void redirect(const Binary& binary) {
       if (symbol.st_shndx != SHN_UNDEF) continue;
       const std::string_view name = names + symbol.st_name;
       imports_anything |= ELF64_ST_BIND(symbol.st_info) != STB_WEAK;
-      shows_its_atomics |= name == "gridlock_host_fence";
       // With a value, this slot is where every binary finds the function, so a stand-in would call itself.
       if (void* const stand_in = symbol.st_value == 0 ? redirection().stand_ins.find(name) : nullptr) {
         overwrite(binary, binary.info.dlpi_addr + relocation.r_offset, stand_in);
-      } else if (is_programs && synchronizes_unseen(name)) {
-        note_unseen_synchronization();
+      } else if (is_programs) {
+        note_import_without_stand_in(name);
       }
     }
   }
-  if (is_programs && imports_anything && !shows_its_atomics) note_unseen_synchronization();
+  if (is_programs && imports_anything)
+    note_binary(*binary.info.dlpi_name != '\0' ? binary.info.dlpi_name : "/proc/self/exe");
 }
 
 /// The stand-ins call these, and the runtime allocates while it holds its lock.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "sim/cuda/host/synchronization.hpp"
+#include "sim/cuda/host/unseen_synchronization.hpp"
 #include "sim/cuda/process.hpp"
 
 namespace gridlock::sim::cuda {
@@ -13,7 +14,6 @@ struct ThreadTable {
   std::list<ProgramThread> all{};
   unsigned made = 0;
   bool are_known_to_device = false;
-  bool can_synchronize_unseen = false;
 };
 
 ThreadTable& thread_table() {
@@ -97,12 +97,12 @@ HostActors* host_actors() {
   if (!has_device()) return nullptr;
   HostActors& actors = device().host_actors();
   if (!std::exchange(thread_table().are_known_to_device, true)) {
+    actors.can_synchronize_unseen = can_synchronize_unseen;
     actors.at(kFirstHost).is_running = false;
     for (ProgramThread& thread : program_threads()) {
       give_actor(actors, thread, {});
     }
   }
-  actors.can_synchronize_unseen = thread_table().can_synchronize_unseen;
   actors.current = self.actor;
   return &actors;
 }
@@ -139,8 +139,7 @@ void remove_thread(ProgramThread& thread) {
 
 void forget_other_threads() {
   // Another thread may have been changing the table, or holding the lock.
-  const bool can_synchronize_unseen = thread_table().can_synchronize_unseen;
-  new (&thread_table()) ThreadTable{.can_synchronize_unseen = can_synchronize_unseen};
+  new (&thread_table()) ThreadTable;
   new (&runtime_lock()) std::recursive_mutex;
   own_entry = nullptr;
   had_second_thread = false;
@@ -154,10 +153,6 @@ void wake_threads_blocked_on(HostActors::Object object) {
   for (ProgramThread& thread : program_threads()) {
     if (thread.blocked_on == object) set_blocked(thread, std::nullopt);
   }
-}
-
-void note_unseen_synchronization() {
-  thread_table().can_synchronize_unseen = true;
 }
 
 void note_thread_inside() {

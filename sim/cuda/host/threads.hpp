@@ -65,9 +65,6 @@ void forget_other_threads();
 void block_on(HostActors::Object object);
 void wake_threads_blocked_on(HostActors::Object object);
 
-/// The program may synchronize in a way that is not followed.
-void note_unseen_synchronization();
-
 void note_thread_inside();
 void note_thread_outside();
 

@@ -52,6 +52,12 @@ bool poll(std::span<const WorkId> work) {
   return is_done;
 }
 
+void let_device_run() {
+  if (!device().host_accesses().has_unfinished_code()) return;
+  run_device([] { device().advance(/*is_polled=*/false); });
+  if (start_host_functions()) let_others_settle();
+}
+
 Work host_function(std::function<void()> function) {
   return work::HostFunction{std::move(function)};
 }

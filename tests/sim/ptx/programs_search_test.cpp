@@ -187,7 +187,14 @@ TEST(ProgramProofs, WhatTheHostMayDoMeanwhileIsNeverProved) {
   expect_unproved(beside([&](Host& host, WorkId) { host.launch(kCount, {}, {host.launch(kCount, {})}); }),
                   "may overlap");
   expect_unproved(beside([](Host& host, WorkId work) { host.device.query({&work, 1}); }), "asks whether");
-  expect_unproved(beside([](Host& host, WorkId) { host.device.note_several_host_threads(); }), "several threads");
+  expect_unproved(beside([](Host& host, WorkId) {
+                    sim::HostActors& actors = host.device.host_actors();
+                    host.device.note_use_by_host();
+                    actors.current = actors.add({}, {});
+                    host.device.note_use_by_host();
+                    actors.remove(std::exchange(actors.current, sim::kFirstHost));
+                  }),
+                  "several threads");
   expect_unproved(beside([](Host& host, WorkId) { host.device.allocate({.kind = MemoryKind::pinned, .bytes = 4}); }),
                   "pinned");
   EXPECT_TRUE(beside([&](Host& host, WorkId work) { host.device.enqueue(fill(host), {work}, {}); }).proved);
