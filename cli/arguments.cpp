@@ -434,7 +434,7 @@ Command parse_arguments(int count, const char* const* words) {
   ExplainCommand explain;
   LearnCommand learn;
   const CLI::App* run_command = add_run(app, run);
-  const CLI::App* exec_command = add_exec(app, exec);
+  CLI::App* exec_command = add_exec(app, exec);
   const CLI::App* build_command = add_build(app, build);
   const CLI::App* replay_command = add_replay(app, replay);
   const CLI::App* diff_command = add_diff(app, diff);
@@ -452,6 +452,8 @@ Command parse_arguments(int count, const char* const* words) {
   if (const auto dashes = std::ranges::find(own, "--"); name == "exec" && dashes != own.end()) {
     exec.target.arguments.assign(dashes + 1, own.end());
     own.erase(dashes, own.end());
+  } else if (name == "exec") {
+    exec_command->allow_extras();  // So that it is the missing -- that gets the blame.
   }
   if (name == "build") own = own_words(*build_command, own, build.nvcc_flags, nullptr);
   if (name == "diff") own = own_words(*diff_command, own, diff.target.nvcc_flags, &diff.target.arguments);

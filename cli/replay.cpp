@@ -66,12 +66,17 @@ Report replay(const Trace& trace, const ReplayCommand& command) {
   return report;
 }
 
-/// A trace's paths count from here, or, if its target is not here, from the folder in which it was saved.
+/// A trace's paths count from here, or else from its own folder: if its target is not here, or if it is of a process
+/// that `exec` saw in a folder below, where a file of the same name is another one.
 class WorkingFolder {
  public:
   explicit WorkingFolder(const Trace& trace) {
     std::error_code error;
-    if (!std::filesystem::exists(trace.target.names.front(), error)) std::filesystem::current_path(trace.folder, error);
+    const std::filesystem::path folder = trace.folder;
+    const std::string& target = trace.target.names.front();
+    const bool is_below =
+        std::ranges::mismatch(before_, folder).in1 == before_.end() && std::filesystem::exists(folder / target, error);
+    if (is_below || !std::filesystem::exists(target, error)) std::filesystem::current_path(folder, error);
   }
   WorkingFolder(const WorkingFolder&) = delete;
   WorkingFolder& operator=(const WorkingFolder&) = delete;

@@ -17,11 +17,9 @@
 namespace gridlock::cli {
 namespace {
 
-constexpr const char* kToolDeviceVariable = "GRIDLOCK_TOOL_DEVICE";
-
 std::optional<Device> device_for_tools() {
   for (const model::DeviceLimits& each : model::all_devices()) {
-    if (each.name == sim::environment_value(kToolDeviceVariable)) return each.device;
+    if (each.name == sim::environment_value(sim::kToolDeviceVariable)) return each.device;
   }
   return std::nullopt;
 }
@@ -48,10 +46,9 @@ std::vector<std::string> nvcc_call(const ToolCommand& command, const std::filesy
 std::vector<std::string> environment_for_tools(std::optional<Device> device) {
   const std::string gridlock = std::filesystem::read_symlink(kOwnProgram);
   const std::string_view name = device ? model::limits_of(*device).name : "";
-  // A compiler cache does not see what gridlock changes, and must keep these objects apart from the usual ones.
   const std::string mark = fmt::format("gridlock-{}-{}", GRIDLOCK_VERSION, name);
-  return {fmt::format("{}={}", sim::kToolsVariable, gridlock), fmt::format("{}={}", kToolDeviceVariable, name),
-          "CCACHE_NAMESPACE=" + mark, "SCCACHE_C_CUSTOM_CACHE_BUSTER=" + mark};
+  return {fmt::format("{}={}", sim::kToolsVariable, gridlock), fmt::format("{}={}", sim::kToolDeviceVariable, name),
+          fmt::format("{}={}", sim::kCcacheVariable, mark), fmt::format("{}={}", sim::kSccacheVariable, mark)};
 }
 
 ExitStatus execute(const ToolCommand& command) {

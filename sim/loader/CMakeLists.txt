@@ -1,6 +1,6 @@
 # What makes an unchanged program load gridlock's runtime in place of NVIDIA's libraries. All of it is in lib/gridlock,
 # with one folder for each release of CUDA. Other programs load these files, so they get no sanitizer.
-add_library(gridlock_hook MODULE hook.cpp)
+add_library(gridlock_hook MODULE hook.cpp children.cpp)
 gridlock_expose_folder(gridlock_hook)
 target_compile_options(gridlock_hook PRIVATE -O1 -fno-exceptions -fno-sanitize=all)
 target_link_options(gridlock_hook PRIVATE -fno-sanitize=all LINKER:--as-needed)

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "sim/loader/children.hpp"
 #include "sim/loader/variables.hpp"
 
 // NOLINTBEGIN(concurrency-mt-unsafe): this has a C library of its own, and the loader holds a lock while it calls.
@@ -98,6 +99,7 @@ void restart_with_runtime_first() {
   program_words = words;
   stand_ins = std::getenv(kStandInsVariable);
   go_through_gridlock_if_a_tool(count);
+  remember_variables_of_check();
 }
 
 }  // namespace
@@ -124,7 +126,19 @@ unsigned la_objopen(link_map* library, Lmid_t /*space*/, uintptr_t* /*cookie*/) 
   if (name == kRuntimeName) order.is_runtime_late = order.has_rival;
   order.has_rival |= starts_with_any(name, {"libc.so", "libstdc++.", "libatomic.", "libgomp.", "libnvrtc."});
   order.has_sanitizer |= starts_with_any(name, {"libasan.", "libtsan.", "libclang_rt."});
-  return 0;
+  const bool is_c_library = !order.is_settled && name.starts_with("libc.so");
+  note_binary(library, is_c_library);
+  return is_c_library ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
+}
+
+void la_preinit(uintptr_t* /*cookie*/) {
+  prepare_to_start_children();
+}
+
+uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*index*/, uintptr_t* /*user*/, uintptr_t* owner,
+                       unsigned* /*flags*/, const char* name) {
+  void* const stand_in = stand_in_to_start_children(name, *owner);
+  return stand_in != nullptr ? reinterpret_cast<uintptr_t>(stand_in) : symbol->st_value;
 }
 
 void la_activity(uintptr_t* /*cookie*/, unsigned activity) {

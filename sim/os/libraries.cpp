@@ -138,7 +138,7 @@ Linkage require_checkable(const fs::path& executable) {
 std::vector<std::string> environment_for(const fs::path& stand_ins) {
   // With a hook, the loader sets aside the static thread-local storage before it knows how much the libraries need.
   constexpr const char* kRoomForThreadLocals = "glibc.rtld.optional_static_tls=16384";
-  const std::string hook = stand_ins.parent_path() / "libgridlock_hook.so";
+  const std::string hook = stand_ins.parent_path() / kHookLibrary;
   const bool has_hook = holds_text(environment_value("LD_AUDIT").value_or(""), hook);
   std::vector<std::string> entries{with_item_first("LD_LIBRARY_PATH", stand_ins),
                                    with_item_first("GLIBC_TUNABLES", kRoomForThreadLocals),

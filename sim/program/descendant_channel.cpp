@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <map>
 
+#include "sim/loader/variables.hpp"
 #include "sim/os/process_facts.hpp"
 #include "sim/search/run_fields.hpp"
 
@@ -18,8 +19,6 @@ GRIDLOCK_SERIALIZE(Descendant, id, start, command, executable, folder, is_fork)
 GRIDLOCK_SERIALIZE(DescendantResult, process, stage, result)
 
 namespace {
-
-constexpr const char* kDescendantsVariable = "GRIDLOCK_DESCENDANTS";
 
 struct DescendantEnd {
   std::string file{};

@@ -66,13 +66,17 @@ int main(int /*count*/, char** arguments) {
   char* words[] = {arguments[0], self, arguments[2], nullptr};
   char* nothing[] = {nullptr};
   pid_t child = 0;
-  if (way == "system") return std::system((std::string(arguments[0]) + " self " + kind).c_str()) == 0 ? 0 : 1;
+  const std::string command = std::string(arguments[0]) + " self " + kind;
+  if (way == "system") return std::system(command.c_str()) == 0 ? 0 : 1;
   if (way == "exec") execv(words[0], words);
   if (way == "fork" && fork() == 0) _exit(work(kind, nullptr));
   if (way == "bare" && fork() == 0) {
     closefrom(3);
     execve(words[0], words, nothing);
   }
+  if (way == "bare-spawn") posix_spawn(&child, words[0], nullptr, nullptr, words, nothing);
+  if (way == "bare-list" && vfork() == 0) _exit(execle(words[0], words[0], self, words[2], nullptr, nothing));
+  if (way == "bare-system" && clearenv() == 0 && std::system(command.c_str()) != 0) return 1;
   if (way == "spawn" || way == "abandon") posix_spawn(&child, words[0], nullptr, nullptr, words, environ);
   if (way != "abandon") wait(nullptr);
   return work("correct", nullptr);

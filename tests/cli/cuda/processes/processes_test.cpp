@@ -57,6 +57,20 @@ TEST_F(Processes, NvidiasSharedRuntimeIsReplacedEvenAgainstAnRpath) {
   expect("run family_shared --schedules 2 --no-fixes -- spawn race", 1, "data race");
 }
 
+TEST_F(Processes, AChildForAGpuIsCheckedEvenWithAnEmptiedEnvironment) {
+  for (const std::string way : {"bare", "bare-spawn", "bare-list", "bare-system"}) {
+    expect("run family_shared --schedules 2 --no-fixes -- " + way + " race", 1, "started with `self race`");
+  }
+  expect(exec("./family self correct; env -i ./family_shared self race; true"), 1, "data race");
+  expect(exec("env -i ./family_shared self correct"), 0, "clean");
+}
+
+TEST_F(Processes, ATraceRepeatsAProcessOfAFolderBelowAndNotItsNamesakeHere) {
+  shell("mkdir below && cp -L family below/family_static");
+  expect(exec("cd below; ./family_static self race"), 1, "data race");
+  expect("replay sh.trace", 1, "data race");
+}
+
 TEST_F(Processes, NvidiasStaticRuntimeIsRefusedWithTheFlagThatItNeeds) {
   expect("run family_static -- self correct", 2, "-cudart=shared");
   expect(exec("./family self correct; ./family_static self correct; true"), 3, "-cudart=shared");
@@ -110,6 +124,7 @@ TEST_F(Processes, ExecIsCleanOnlyIfItsCommandSucceedsAndAKernelRan) {
   expect(exec("./family self correct; sleep 500 &", "--timeout 0.5"), 3, "`sleep 500` outlived its parent");
   expect_bad_input("exec -- ./absent", "cannot run ./absent");
   expect_bad_input("exec", "needs a command");
+  expect_bad_input("exec make -j2 test", "needs a command after --");
 }
 
 TEST_F(Processes, ExecChecksABuildThatAsksForMachineCodeAndTheStaticRuntime) {
