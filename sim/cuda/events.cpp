@@ -34,8 +34,9 @@ std::map<cudaEvent_t, StreamEvent>& events() {
 
 StreamEvent& event_at(cudaEvent_t handle) {
   const auto found = events().find(handle);
-  require(found != events().end() && !found->second.is_destroyed, cudaErrorInvalidResourceHandle);
-  return found->second;
+  if (found != events().end() && !found->second.is_destroyed) return found->second;
+  warn_of_bad_handle("event");
+  fail(cudaErrorInvalidResourceHandle);
 }
 
 /// A record in a capture only joins that capture's streams, so it marks no work of the device.

@@ -73,6 +73,16 @@ std::string how_to_free(const Allocation& allocation) {
   }
 }
 
+void warn_of_refused_call(std::string_view reason, std::string fix) {
+  const HostCall call = this_call();
+  submit(Severity::warning,
+         {.kind = FindingClass::misuse,
+          .code = "call-refused",
+          .message = fmt::format("{} does nothing, because {}", call.function, reason),
+          .fix = std::move(fix)},
+         {{call, "returns an error"}});
+}
+
 }  // namespace
 
 void report_use_after_free(std::string_view verb, const Allocation& allocation, const HostCall& freed_by) {
@@ -147,6 +157,15 @@ void report_overlapping_copy() {
       fmt::format("the source and the destination of {} overlap, so the result is undefined", call.function),
       "copy through a second buffer; CUDA has no counterpart of memmove",
       {{call, "overwrites bytes that it also reads"}});
+}
+
+void report_overlapping_product() {
+  const HostCall call = this_call();
+  submit_memory_fault(
+      "overlapping-copy",
+      fmt::format("a result of {} overlaps one of its factors or another result, so it is undefined", call.function),
+      "give each result memory of its own; cuBLAS does not multiply in place",
+      {{call, "overwrites bytes that it still needs"}});
 }
 
 void report_address_outside_device_memory(std::string_view verb) {
@@ -249,6 +268,17 @@ void warn_of_refused_copy(std::string_view end) {
                                  call.function, end),
           .fix = "check the order of the pointers, the direction, and the error that the call returns"},
          {{call, "fails with cudaErrorInvalidValue"}});
+}
+
+void warn_of_bad_handle(std::string_view kind) {
+  warn_of_refused_call(
+      fmt::format("its {} was destroyed, or never created", kind),
+      fmt::format("destroy the {} only after its last use; on a GPU, such a call can also crash", kind));
+}
+
+void warn_of_refused_blas_call(std::string_view status_name) {
+  warn_of_refused_call(fmt::format("cuBLAS refuses it with {}", status_name),
+                       "check its handle, sizes, leading dimensions and types, and the status that it returns");
 }
 
 }  // namespace gridlock::sim::cuda

@@ -23,6 +23,7 @@ void report_invalid_free(Pointer pointer, const Allocation* holder);
 void report_host_access(const Allocation& allocation);
 
 void report_overlapping_copy();
+void report_overlapping_product();
 void report_address_outside_device_memory(std::string_view verb);
 
 /// `reason` says which devices differ.
@@ -48,5 +49,10 @@ void report_unread_refusal(const HostCall& launch, std::string_view error_name, 
 
 /// `end` is "source" or "destination".
 void warn_of_refused_copy(std::string_view end);
+
+/// `kind` is "stream", "event" or "pool".
+void warn_of_bad_handle(std::string_view kind);
+
+void warn_of_refused_blas_call(std::string_view status_name);
 
 }  // namespace gridlock::sim::cuda

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "sim/cuda/handles.hpp"
+#include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
 
@@ -43,8 +44,9 @@ Pools& pools() {
 
 Pool& pool_at(cudaMemPool_t handle) {
   const auto found = pools().all.find(handle);
-  require(found != pools().all.end());
-  return found->second;
+  if (found != pools().all.end()) return found->second;
+  warn_of_bad_handle("pool");
+  fail(cudaErrorInvalidValue);
 }
 
 PoolsOfDevice& pools_of(unsigned ordinal) {

@@ -7,11 +7,14 @@
 #include <map>
 #include <string>
 
+#include "sim/cuda/call_site.hpp"
 #include "sim/cuda/current_device.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/other_runtimes.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
+#include "sim/cuda/streams.hpp"
+#include "sim/ptx/syntax/module.hpp"
 
 namespace gridlock::sim::cuda {
 
@@ -85,6 +88,21 @@ void bind_managed_variables(SourceModule& module, ModuleId id) {
   }
 }
 
+/// Its managed variables, or else its other ones.
+std::vector<Pointer> variables_of(ModuleId module, bool are_managed) {
+  std::vector<Pointer> bases;
+  for (const ptx::Variable& variable : device().syntax_of(module).variables) {
+    if (variable.is_managed != are_managed) continue;
+    if (const std::optional<Pointer> base = device().find_variable(module, variable.name)) bases.push_back(*base);
+  }
+  return bases;
+}
+
+void queue_frees(const std::vector<Pointer>& bases) {
+  for (const Pointer base : bases)
+    device().enqueue(work::Free{base}, last_work_of(kEveryDevice), this_call());
+}
+
 }  // namespace
 
 SourceModule& register_module(const void* fatbin_wrapper) {
@@ -133,6 +151,12 @@ void unregister_kernel(const void* host_function) {
   registry().kernels.erase(host_function);
 }
 
+void free_variables(const SourceModule& module) {
+  for (const auto& [ordinal, id] : module.on_device)
+    queue_frees(variables_of(id, /*are_managed=*/false));
+  if (module.first_loaded) queue_frees(variables_of(*module.first_loaded, /*are_managed=*/true));
+}
+
 cudaError_t kernel_error(const void* host_function) {
   if (host_function == nullptr) return cudaErrorInvalidDeviceFunction;
   return registry().kernels.contains(host_function) ? cudaSuccess : cudaErrorInvalidResourceHandle;
@@ -157,7 +181,10 @@ Symbol symbol_at(const void* host_variable) {
 
 void reset_modules() {
   for (SourceModule& module : registry().modules) {
-    module.on_device.erase(current_device());
+    const auto loaded = module.on_device.extract(current_device());
+    if (!loaded) continue;
+    for (const Pointer base : variables_of(loaded.mapped(), /*are_managed=*/false))
+      free_now(base, this_call());
   }
   for (auto& [host_function, kernel] : registry().kernels) {
     kernel.settings_on_device.erase(current_device());

@@ -31,6 +31,9 @@ ModuleId load_module(SourceModule& module);
 /// Its kernels can no longer be launched.
 void unregister_kernel(const void* host_function);
 
+/// On every device, after the work that is queued there. The host does not wait.
+void free_variables(const SourceModule& module);
+
 /// What the program has set for a kernel.
 struct KernelSettings {
   std::optional<unsigned> max_dynamic_shared_bytes{};

@@ -7,6 +7,7 @@
 #include "sim/cuda/graph/capture.hpp"
 #include "sim/cuda/handles.hpp"
 #include "sim/cuda/host/waits.hpp"
+#include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
 
@@ -63,8 +64,9 @@ Stream* find_stream(cudaStream_t stream) {
 
 Stream& stream_at(cudaStream_t handle) {
   Stream* const stream = find_stream(handle);
-  if (stream == nullptr) fail(cudaErrorInvalidResourceHandle);
-  return *stream;
+  if (stream != nullptr) return *stream;
+  warn_of_bad_handle("stream");
+  fail(cudaErrorInvalidResourceHandle);
 }
 
 /// For a call that reaches the device at once.
@@ -128,6 +130,7 @@ cudaStream_t create_stream(unsigned flags, int priority) {
 }
 
 void destroy_stream(cudaStream_t stream) {
+  stream_at(stream);
   require(all_streams().created.contains(stream), cudaErrorInvalidResourceHandle);
   leave_capture(stream);
   all_streams().created.erase(stream);

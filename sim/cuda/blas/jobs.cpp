@@ -39,6 +39,32 @@ work::Rows rows_of(const Operand& operand) {
           .pitch = std::abs(operand.step) * element};
 }
 
+/// Both must lie within their allocations, which bounds the walk over their columns.
+bool overlap(const Operand& first, const Operand& second) {
+  if (span_of(first) == 0 || span_of(second) == 0) return false;
+  const work::Rows ones = rows_of(first);
+  const work::Rows others = rows_of(second);
+  for (std::uint64_t in_ones = 0, in_others = 0; in_ones < ones.rows && in_others < others.rows;) {
+    const Pointer one = ones.base + (in_ones * ones.pitch);
+    const Pointer other = others.base + (in_others * others.pitch);
+    if (one < other + others.bytes && other < one + ones.bytes) return true;
+    ++(one < other ? in_ones : in_others);
+  }
+  return false;
+}
+
+/// A GPU computes the elements of a product, and the products of a batch, in no fixed order.
+bool has_overlapping_product(const std::vector<Step>& steps) {
+  std::vector<Operand> outputs;
+  for (const Step& step : steps) {
+    const auto is_overwritten = [&](const Operand& input) { return overlap(input, step.output); };
+    if (std::ranges::any_of(std::span(step.inputs).first(step.multiplied), is_overwritten)) return true;
+    outputs.push_back(step.output);
+  }
+  std::ranges::sort(outputs, {}, &Operand::base);
+  return std::ranges::adjacent_find(outputs, overlap) != outputs.end();
+}
+
 /// An aligned operand that lies in one allocation, which a kernel on this device can reach.
 bool is_plainly_usable(const Operand& operand, unsigned ordinal) {
   const Allocation* const holder = device().allocation_at(operand.base);
@@ -110,6 +136,9 @@ work::Computation deferred_computation(Job job, std::vector<double> factors) {
       throw Unsupported(
           fmt::format("{} is given a matrix that does not lie within one allocation of its device", function));
     }
+    if (has_overlapping_product(steps))
+      throw Unsupported(
+          fmt::format("a result of {} overlaps one of its factors or another result, so it is undefined", function));
     return computation_of(std::move(steps));
   };
   return first;
@@ -121,6 +150,7 @@ void queue_known_steps(cudaStream_t stream, std::vector<Step> steps, bool is_out
     if (!is_output_on_host) require_usable(step.output, "writes");
   }
   if (steps.empty()) return;
+  if (has_overlapping_product(steps)) report_overlapping_product();
   if (is_output_on_host) {
     require(steps.front().output.base != 0);
     // The host writes it, so a pointer to device memory crashes the program.

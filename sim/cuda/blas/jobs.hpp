@@ -14,6 +14,8 @@ namespace gridlock::sim::cuda::blas {
 struct Step {
   std::vector<Operand> inputs{};
   Operand output{};
+  std::size_t multiplied =
+      0;  ///< How many of the first inputs are multiplied, so that the output must not overlap them.
   std::function<Values(std::span<Values> inputs)> compute{};
 };
 

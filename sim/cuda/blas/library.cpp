@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "sim/cuda/current_device.hpp"
+#include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/process.hpp"
 
 namespace gridlock::sim::cuda::blas {
@@ -16,6 +17,19 @@ cublasStatus_t status_of(cudaError_t error) {
     case cudaErrorNotSupported: return CUBLAS_STATUS_NOT_SUPPORTED;
     default: return CUBLAS_STATUS_EXECUTION_FAILED;
   }
+}
+
+std::size_t reports_so_far() {
+  return has_device() ? device().news_mark() : 0;
+}
+
+cublasStatus_t status_of_call(BlasWord function, cudaError_t error, std::size_t reports_before) {
+  const cublasStatus_t status = status_of(error);
+  if (error == cudaSuccess) return status;
+  serve_call(function, [&] {
+    if (reports_so_far() == reports_before) warn_of_refused_blas_call(cublasGetStatusName(status));
+  });
+  return status;
 }
 
 Objects<cublasHandle_t, Settings>& handles() {

@@ -15,11 +15,22 @@ namespace gridlock::sim::cuda::blas {
 
 cublasStatus_t status_of(cudaError_t error);
 
+/// It grows with each finding and warning.
+std::size_t reports_so_far();
+
+/// Warns of an error, unless the call has made a report of its own.
+cublasStatus_t status_of_call(BlasWord function, cudaError_t error, std::size_t reports_before);
+
 /// `body` fails with the runtime's errors.
 template <class Body>
 cublasStatus_t serve_blas(BlasWord function, const Body& body) {
   const Front front(function.name, Needs::runtime);
-  return status_of(serve_call(function, body));
+  std::size_t reports_before = 0;
+  const cudaError_t error = serve_call(function, [&] {
+    reports_before = reports_so_far();
+    body();
+  });
+  return status_of_call(function, error, reports_before);
 }
 
 /// The objects of one kind that the program has made.

@@ -32,6 +32,7 @@ Step step_of(const Product& all, std::int64_t index, double alpha, double beta, 
   const auto array = [&](std::size_t which) { return addresses.empty() ? nullptr : &addresses[which]; };
   Step step{.output = member(all.d, index, array(2))};
   if (alpha != 0) step.inputs = {member(all.a, index, array(0)), member(all.b, index, array(1))};
+  step.multiplied = step.inputs.size();
   if (beta != 0) step.inputs.push_back(member(all.c, index, array(2)));
   if (all.bias) step.inputs.push_back(member(*all.bias, index, nullptr));
   step.compute = [=, shape = step.output, has_bias = all.bias.has_value(),

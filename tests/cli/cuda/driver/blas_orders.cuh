@@ -44,6 +44,18 @@ CHECK(product_of_arrays) {
   OK(cudaDeviceSynchronize());
 }
 
+// Two results take turns in the columns of one matrix, below the factor's rows.
+CHECK(products_in_one_matrix) {
+  const float one = 1;
+  float* const a = small_numbers<float>(7);
+  cublasHandle_t handle = nullptr;
+  DONE(cublasCreate(&handle));
+  cublasSgemmStridedBatched(handle, N, N, 2, 2, 2, &one, a, argument_is(0, "short_column") ? 1 : 8, 0, a, 8, 0, &one,
+                            a + (argument_is(0, "in_place") ? 1 : 2), 8, argument_is(0, "one_result") ? 0 : 2, 2);
+  put_one<<<1, 1>>>(a);
+  DONE(cublasDestroy(handle));
+}
+
 CHECK(triangular) {
   cublasHandle_t handle = nullptr;
   DONE(cublasCreate(&handle));

@@ -130,6 +130,19 @@ CHECK(destroyed_context) {
   DONE(cuCtxSynchronize());
 }
 
+CHECK(unloaded_variable) {
+  start_driver();
+  CUmodule module = nullptr;
+  CUdeviceptr table = 0;
+  DONE(cuModuleLoadData(&module, kAdder));
+  DONE(cuModuleGetGlobal(&table, nullptr, module, "table"));
+  DONE(cuMemsetD32Async(table, 1, 3, nullptr));
+  DONE(argument_is(1, "reset") ? static_cast<int>(cudaDeviceReset()) : cuModuleUnload(module));
+  DONE(cudaDeviceSynchronize());
+  if (argument_is(0, "stale")) cuMemsetD32(table, 2, 3);
+  DONE(launch_adder(load_adder(), new_words(1), 1));
+}
+
 CHECK(two_contexts) {
   start_driver();
   new_words(1);

@@ -52,6 +52,12 @@ TEST_F(CudaDriver, AnEntryPointHasTheDefaultStreamThatWasAskedFor) {
   expect_race("per_thread_entry_point per_thread");
 }
 
+TEST_F(CudaDriver, AModulesVariablesEndWithItOrWithAReset) {
+  expect_clean("unloaded_variable");
+  expect_code("unloaded_variable stale", "use-after-free");
+  expect_code("unloaded_variable stale reset", "use-after-free");
+}
+
 TEST_F(CudaDriver, AGraphOrdersOnlyNodesWithAnEdge) {
   expect_clean("captured_graph");
   expect_race("captured_graph loose_node");
@@ -156,6 +162,19 @@ TEST_F(Cublas, TheMatricesOfABatchAreFoundWhenItRuns) {
   expect_clean("product_of_arrays");
   expect_race("product_of_arrays output_changes");
   expect_inconclusive("product_of_arrays stray", "does not lie within one allocation");
+}
+
+TEST_F(Cublas, AResultMustNotOverlapAFactorOrAnotherResult) {
+  expect_clean("products_in_one_matrix");
+  expect_code("products_in_one_matrix in_place", "overlapping-copy");
+  expect_code("products_in_one_matrix one_result", "overlapping-copy");
+}
+
+TEST_F(Cublas, ARefusedCallGetsAWarningUnlessItHasAFinding) {
+  EXPECT_EQ(run("products_in_one_matrix short_column"), 0) << err();
+  EXPECT_THAT(listed("warnings", "message"), testing::ElementsAre(HasSubstr("CUBLAS_STATUS_INVALID_VALUE")));
+  EXPECT_EQ(run("product overrun"), 1) << err();
+  EXPECT_THAT(listed("warnings", "code"), testing::IsEmpty());
 }
 
 TEST_F(Cublas, AFunctionThatIsLackingIsRefusedByName) {

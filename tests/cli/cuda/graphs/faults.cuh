@@ -34,6 +34,16 @@ CHECK(forked_capture) {
   EXPECT(argument_is(0, "forks-early") || read_word(word) == 1212);
 }
 
+CHECK(destroyed_handles) {
+  const cudaStream_t stream = new_stream();
+  cudaEvent_t event = nullptr;
+  OK(cudaEventCreate(&event));
+  nothing<<<1, 1, 0, stream>>>();
+  if (argument_is(0, "stream")) OK(cudaStreamDestroy(stream));
+  if (argument_is(0, "event")) OK(cudaEventDestroy(event));
+  cudaEventRecord(event, stream);
+}
+
 CHECK(launch_beside_a_capture) {
   const cudaStream_t stream = new_stream(is_faulty() ? cudaStreamDefault : cudaStreamNonBlocking);
   cudaGraph_t graph = nullptr;
