@@ -9,7 +9,7 @@ using testing::HasSubstr;
 
 /// Without its first line, which names the GPU.
 std::string recording_of(const std::string& name) {
-  const std::string recording = testing_support::read_file(GRIDLOCK_SOURCE_DIR "/tests/data/" + name + ".h200.txt");
+  const std::string recording = testing_support::read_file(GRIDLOCK_SOURCE_DIR "/tests/data/" + name + ".h100.txt");
   return recording.substr(recording.find('\n') + 1);
 }
 
@@ -45,19 +45,19 @@ class TwoDevices : public Graphs {
   }
 };
 
-TEST_F(Graphs, AnswerAsAnH200Did) {
+TEST_F(Graphs, AnswerAsAnH100Did) {
   expect_recorded_answers("graph_answers");
 }
 
-TEST_F(Graphs, CapturesAnswerAsAnH200Did) {
+TEST_F(Graphs, CapturesAnswerAsAnH100Did) {
   expect_recorded_answers("capture_answers");
 }
 
-TEST_F(Pools, AnswerAsAnH200Did) {
+TEST_F(Pools, AnswerAsAnH100Did) {
   expect_recorded_answers("pool_answers");
 }
 
-TEST_F(Graphs, KernelsRaceExactlyWhereOneOvertookTheOtherOnAnH200) {
+TEST_F(Graphs, KernelsRaceExactlyWhereOneOvertookTheOtherOnAnH100) {
   schedules = 2;
   std::istringstream recording(recording_of("observe_orders"));
   unsigned orders = 0;
@@ -82,6 +82,14 @@ TEST_F(Graphs, ABrokenCaptureNamesTheCallThatBrokeIt) {
   expect_finding("forked_capture unjoined", "capture-not-joined", "cudaStreamEndCapture");
   EXPECT_THAT(err(), HasSubstr("append<<<1, 1, 0, side>>>"));
   expect_finding("forked_capture synchronizes", "capture-invalidated", "cudaStreamSynchronize(side)");
+}
+
+TEST_F(Graphs, ACallWithADestroyedHandleGetsAWarning) {
+  expect_clean("destroyed_handles");
+  for (const std::string kind : {"stream", "event"}) {
+    EXPECT_EQ(run("destroyed_handles " + kind), 0) << err();
+    EXPECT_THAT(listed("warnings", "message"), testing::ElementsAre(HasSubstr(kind + " was destroyed")));
+  }
 }
 
 TEST_F(Graphs, TheLegacyStreamIsUsableOnlyBesideANonBlockingCapture) {
