@@ -82,6 +82,7 @@ std::string on_one_line(const std::string& path) {
 }
 
 std::string short_form(const Location& location) {
+  if (location.file.empty()) return "an unknown line";
   return fmt::format("{}:{}", on_one_line(location.file.substr(location.file.rfind('/') + 1)), location.line);
 }
 

@@ -32,11 +32,11 @@ void report_crash(int signal, const siginfo_t& cause) {
         fmt::format("SIG{} was raised inside {}: a host pointer given to the runtime is invalid, or gridlock has a bug",
                     sigabbrev_np(signal), current_function()));
   }
-  if (signal == SIGABRT && has_several_threads() && shared_pages().has_registered()) {
+  if (signal == SIGABRT && has_several_threads() && !shared_pages().empty()) {
     end_run(
-        "the program aborted, perhaps because a thread waited on a lock that shares a page with registered memory, "
-        "which "
-        "gridlock cannot watch; register whole pages");
+        "the program aborted, perhaps because a thread waited on a lock in a page of pinned, managed or registered "
+        "memory, "
+        "which is not supported");
   }
   const Allocation* const touched = signal == SIGSEGV ? known_allocation_at(pointer_of(cause.si_addr)) : nullptr;
   if (touched != nullptr && (touched->freed_by || !is_host_accessible(touched->kind))) {

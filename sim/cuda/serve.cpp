@@ -34,7 +34,6 @@ void begin_call() {
     if (program_threads().size() > 1) await_turn();
     device().note_use_by_host();
   }
-  note_call_of_runtime();
 }
 
 /// The host may block next, and never come back.
@@ -60,7 +59,10 @@ cudaError_t serve_erased(CoveredName function, void (*run)(const void*), const v
     begin_call();
     if (function.cover.may_vary || function.cover.gap != nullptr) device().note(function.cover);
     bind_context_for(function.name);
-    run(body);
+    {
+      const ServedCall served;
+      run(body);
+    }
     start_host_functions();
     pass_on_news();
     return cudaSuccess;

@@ -50,6 +50,7 @@ bool DeviceContext::is_known_to_host(const Epoch::Tip& tip) const {
 }
 
 // Threads that never hear from one another would keep an epoch open for ever, and most never use the device at all.
+// But any of them may touch memory that the device shares.
 bool DeviceContext::stops_waiting_for_host() {
   constexpr std::size_t kGridsWithoutBystanders = 64;
   constexpr std::size_t kMostGrids = 4096;
@@ -65,7 +66,7 @@ bool DeviceContext::stops_waiting_for_host() {
     const auto is_known = [&](const Epoch::Tip& tip) { return is_known_to(tip, id, actor); };
     if (!actor.is_running || std::ranges::all_of(epoch->tips, is_known)) continue;
     behind.push_back(id);
-    leaves_user_behind |= actor.has_used_device;
+    leaves_user_behind |= actor.has_used_device || memory.is_shared_with_host();
   }
   if (leaves_user_behind && !is_too_long) return false;
   has_closed_epoch_early |= leaves_user_behind;

@@ -57,7 +57,7 @@ void HostActors::begin_epoch() {
   objects_.clear();
   // Work that is still queued may come from any of them.
   has_several_users_ = has_several_users_ && !has_at_most_one_running();
-  is_blank_ = std::ranges::none_of(all_, [](const auto& each) { return each.second.has_missed_work; });
+  is_blank_ = true;
 }
 
 }  // namespace gridlock::sim

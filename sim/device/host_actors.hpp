@@ -18,7 +18,7 @@ struct HostActor {
   /// Otherwise it waits for another actor to wake it, and will then know all that the other does.
   bool is_running = true;
   bool has_used_device = false;
-  bool has_missed_work = false;  ///< An epoch was closed without it, and it has heard from nobody since.
+  bool has_missed_work = false;  ///< An epoch was closed before it knew of all the work.
 
   // The rest means something only in the current epoch.
   Clock clock{};

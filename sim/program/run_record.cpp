@@ -351,6 +351,7 @@ Cover RunRecord::whole_cover() const {
   all.add(device_.epoch->run.state.cover);
   all.add(device_.interpreter.tally().cover);
   all.add(device_.modules.cover());
+  if (device_.has_closed_epoch_early) all.add(kSeveralHostThreads);
   if (filter.left_out()) all.add(kUncheckedLaunches);
   return all;
 }

@@ -74,6 +74,11 @@ std::optional<Cause> cause_with_host(const Context& context, const Race& race, c
   }
   if (std::optional<Cause> cause = cause_at_flag(context, other, host_is_later)) return cause;
   const unsigned grid = context.grid_index(other.thread);
+  if (const bool is_queued = !context.legend.notes_on_grid(context.grid_index(host.thread)).empty(); is_queued) {
+    return Cause{"unsynchronized-host",
+                 fmt::format("no stream or event orders the host function and {}", context.legend.grid_name(grid)),
+                 "put both in one stream, or record an event after one and make the other's stream wait for it"};
+  }
   return Cause{"unsynchronized-host",
                fmt::format("{} is asynchronous, and nothing orders the host's access before or after it",
                            context.legend.grid_name(grid)),

@@ -104,6 +104,10 @@ class TextWriter {
     text_ += fmt::format("  {}\n", printable(role.who));
     std::string_view file;
     for (const Note& note : role.notes) {
+      if (note.location.file.empty()) {
+        add_remark(note.text + " (to see the line, compile the host code with -g)", Colour::cyan);
+        continue;
+      }
       if (note.location.file != std::exchange(file, note.location.file)) {
         text_ += fmt::format("{} {}:{}\n", paint("    -->", Colour::blue), printable(on_one_line(note.location.file)),
                              note.location.line);

@@ -1,6 +1,8 @@
 // The way into the runtime for a thread of the program, whether by a call, a trap or a function that we stand in for.
 #pragma once
 
+#include <pthread.h>
+
 #include <chrono>
 #include <mutex>
 #include <string_view>
@@ -19,6 +21,12 @@ void stop_following();
 /// Takes the runtime's lock. While it waits, other threads know that this one is about to act.
 std::unique_lock<std::recursive_mutex> lock_runtime();
 
+/// The same, but it gives up if the lock's holder waits for this thread to end.
+std::unique_lock<std::recursive_mutex> lock_runtime_unless_joined();
+
+/// For the lock's holder. The fork for a snapshot runs the program's fork handlers, and OpenBLAS's joins its threads.
+int join_from_runtime(pthread_t thread, void** result);
+
 // InRuntime calls these, under the lock.
 void on_entering_runtime();
 void on_leaving_runtime();
@@ -26,7 +34,8 @@ void on_leaving_runtime();
 /// Runs `body` in the runtime, outside any call of CUDA's. An exception ends the run.
 template <class Body>
 void enter(std::string_view what, const Body& body) {
-  const std::unique_lock lock = lock_runtime();
+  const std::unique_lock lock = lock_runtime_unless_joined();
+  if (!lock) return;
   const InRuntime in_runtime(what);
   try {
     body();

@@ -1,5 +1,9 @@
 // The C library's functions that copy, fill, read and write whole buffers.
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -13,12 +17,20 @@
 #include "sim/cuda/host/checked_call.hpp"
 #include "sim/cuda/host/imports.hpp"
 #include "sim/cuda/host/synchronization.hpp"
+#include "sim/cuda/host/threads.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
 
 /// Threads may signal one another through any pipe or socket.
 constexpr HostActors::Object kEveryDescriptor = 1;
+
+bool may_carry_signals(int descriptor) {
+  struct stat status{};
+  return has_several_threads() && host_knows_something() && descriptor > STDERR_FILENO &&
+         fstat(descriptor, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode) &&
+         !S_ISBLK(status.st_mode);
+}
 
 void copy_checked(void* target, const void* source, std::size_t size, const void* caller) {
   checked_call(
@@ -61,7 +73,7 @@ class Detour {
   Detour(const void* start, std::size_t size, AccessKind kind) {
     const Touch touch = touch_of(start, size, kind, nullptr);
     bool is_needed = may_need_check(touch);
-    if (is_needed) enter("a system call", [&] { is_needed = !make_way_for(touch); });
+    if (is_needed) enter("a system call", [&] { is_needed = !make_way_for_system_call(touch); });
     // Files that bypass the page cache need aligned memory.
     if (is_needed) bytes_.reset(std::aligned_alloc(kPageBytes, pages_round({0, size}).size()));
   }
@@ -94,7 +106,7 @@ template <auto kRead, class... More>
 ssize_t read_descriptor(int descriptor, void* target, std::size_t size, More... more) {
   return read_checked(target, size, [&](void* to) {
     const ssize_t count = kRead(descriptor, to, size, more...);
-    if (count > 0) acquire(kEveryDescriptor);
+    if (count > 0 && may_carry_signals(descriptor)) acquire(kEveryDescriptor);
     return count;
   });
 }
@@ -102,7 +114,7 @@ ssize_t read_descriptor(int descriptor, void* target, std::size_t size, More... 
 template <auto kWrite, class... More>
 ssize_t write_descriptor(int descriptor, const void* source, std::size_t size, More... more) {
   return write_checked(source, size, [&](const void* from) {
-    if (descriptor > STDERR_FILENO) release(kEveryDescriptor);
+    if (may_carry_signals(descriptor)) release(kEveryDescriptor);
     return kWrite(descriptor, from, size, more...);
   });
 }
@@ -149,22 +161,57 @@ std::size_t write_stream(const void* source, std::size_t size, std::size_t count
   });
 }
 
-/// One call for each piece, if any is shared. `std::ofstream` writes a large block in this way.
-template <auto kWhole, auto kPiece>
-ssize_t transfer_pieces(int descriptor, const iovec* pieces, int count) {
-  const std::span all(pieces, static_cast<std::size_t>(std::max(count, 0)));
-  const auto may_be_shared = [](const iovec& piece) {
-    return may_need_check(touch_of(piece.iov_base, piece.iov_len, AccessKind::read, nullptr));
-  };
-  if (std::ranges::none_of(all, may_be_shared)) return kWhole(descriptor, pieces, count);
-  ssize_t total = 0;
-  for (const iovec& piece : all) {
-    const ssize_t done = kPiece(descriptor, piece.iov_base, piece.iov_len);
-    if (done < 0) return total != 0 ? total : done;
-    total += done;
-    if (static_cast<std::size_t>(done) != piece.iov_len) break;
+std::span<const iovec> pieces_of(const iovec* first, int count) {
+  return {first, static_cast<std::size_t>(std::max(count, 0))};
+}
+
+/// Empty unless some piece may be shared. They then go as one, since a datagram must not be split.
+std::vector<std::byte> room_for(std::span<const iovec> pieces) {
+  std::size_t size = 0;
+  bool may_be_shared = false;
+  for (const iovec& piece : pieces) {
+    size += piece.iov_len;
+    may_be_shared |= may_need_check(touch_of(piece.iov_base, piece.iov_len, AccessKind::read, nullptr));
   }
-  return total;
+  return std::vector<std::byte>(may_be_shared ? size : 0);
+}
+
+ssize_t read_pieces(int descriptor, const iovec* first, int count) {
+  std::vector<std::byte> whole = room_for(pieces_of(first, count));
+  if (whole.empty()) return readv(descriptor, first, count);
+  const ssize_t got = read_descriptor<read>(descriptor, whole.data(), whole.size());
+  std::span<const std::byte> left(whole.data(), static_cast<std::size_t>(std::max<ssize_t>(got, 0)));
+  for (const iovec& piece : pieces_of(first, count)) {
+    const std::size_t size = std::min(piece.iov_len, left.size());
+    copy_checked(piece.iov_base, left.data(), size, nullptr);
+    left = left.subspan(size);
+  }
+  return got;
+}
+
+ssize_t write_pieces(int descriptor, const iovec* first, int count) {
+  std::vector<std::byte> whole = room_for(pieces_of(first, count));
+  if (whole.empty()) return writev(descriptor, first, count);
+  std::byte* next = whole.data();
+  for (const iovec& piece : pieces_of(first, count)) {
+    copy_checked(std::exchange(next, next + piece.iov_len), piece.iov_base, piece.iov_len, nullptr);
+  }
+  return write_descriptor<write>(descriptor, whole.data(), whole.size());
+}
+
+int read_event(int descriptor, eventfd_t* value) {
+  return read_descriptor<read>(descriptor, value, sizeof *value) == sizeof *value ? 0 : -1;
+}
+
+int write_event(int descriptor, eventfd_t value) {
+  return write_descriptor<write>(descriptor, &value, sizeof value) == sizeof value ? 0 : -1;
+}
+
+template <auto kWait, class... Arguments>
+int await_descriptors(Arguments... arguments) {
+  const int ready = kWait(arguments...);
+  if (ready > 0) acquire(kEveryDescriptor);
+  return ready;
 }
 
 }  // namespace
@@ -182,13 +229,18 @@ void add_memory_stand_ins(StandIns& stand_ins) {
   stand_ins.add("pread64", read_descriptor<pread, off_t>);
   stand_ins.add("recv", read_descriptor<recv, int>);
   stand_ins.add("recvfrom", read_descriptor<recvfrom, int, sockaddr*, socklen_t*>);
-  stand_ins.add("readv", transfer_pieces<readv, read_descriptor<read>>);
+  stand_ins.add("readv", read_pieces);
   stand_ins.add("write", write_descriptor<write>);
   stand_ins.add("pwrite", write_descriptor<pwrite, off_t>);
   stand_ins.add("pwrite64", write_descriptor<pwrite, off_t>);
   stand_ins.add("send", write_descriptor<send, int>);
   stand_ins.add("sendto", write_descriptor<sendto, int, const sockaddr*, socklen_t>);
-  stand_ins.add("writev", transfer_pieces<writev, write_descriptor<write>>);
+  stand_ins.add("writev", write_pieces);
+  stand_ins.add("eventfd_read", read_event);
+  stand_ins.add("eventfd_write", write_event);
+  stand_ins.add("poll", await_descriptors<::poll, pollfd*, nfds_t, int>);
+  stand_ins.add("select", await_descriptors<select, int, fd_set*, fd_set*, fd_set*, timeval*>);
+  stand_ins.add("epoll_wait", await_descriptors<epoll_wait, int, epoll_event*, int, int>);
   stand_ins.add("fread", read_stream<fread>);
   stand_ins.add("fread_unlocked", read_stream<fread_unlocked>);
   stand_ins.add("__fread_chk", read_stream_within);

@@ -15,10 +15,7 @@ void release_inside(HostActors::Object object, model::Order order) {
 }
 
 void acquire_inside(HostActors::Object object, model::Order order) {
-  HostActors* const actors = host_actors();
-  if (actors == nullptr) return;
-  actors->acquire(object, order);
-  actors->caller().has_missed_work = false;
+  if (HostActors* const actors = host_actors()) actors->acquire(object, order);
 }
 
 }  // namespace

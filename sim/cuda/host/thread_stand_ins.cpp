@@ -1,10 +1,12 @@
 // POSIX threads, which the threads, locks and condition variables of C++ are made of too.
+#include <cxxabi.h>
 #include <pthread.h>
 #include <semaphore.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <memory>
+#include <vector>
 
 #include "sim/cuda/host/entry.hpp"
 #include "sim/cuda/host/imports.hpp"
@@ -56,6 +58,7 @@ int create_thread(pthread_t* handle, const pthread_attr_t* attributes, void* (*r
 }
 
 int join_thread(pthread_t handle, void** result) {
+  if (is_in_runtime()) return join_from_runtime(handle, result);
   if (is_followed()) {
     enter(kThreadCall, [&] {
       if (std::ranges::count(program_threads(), handle, &ProgramThread::handle) != 0) block_on(handle);
@@ -84,6 +87,38 @@ template <auto kGive, class Lock>
 int give(Lock* lock) {
   release(object_at(lock));
   return kGive(lock);
+}
+
+// Readers order nothing among themselves. They release into an object of their own, which only writers acquire.
+thread_local std::vector<const pthread_rwlock_t*> locks_held_to_write;
+
+HostActors::Object readers_of(const pthread_rwlock_t* lock) {
+  return object_at(lock) + 1;
+}
+
+template <auto kTake, class... More>
+int take_to_write(pthread_rwlock_t* lock, More... more) {
+  const int error = take<kTake>(lock, more...);
+  if (error != 0) return error;
+  acquire(readers_of(lock));
+  locks_held_to_write.push_back(lock);
+  return 0;
+}
+
+int give_rwlock(pthread_rwlock_t* lock) {
+  release(std::erase(locks_held_to_write, lock) != 0 ? object_at(lock) : readers_of(lock));
+  return pthread_rwlock_unlock(lock);
+}
+
+int begin_static(__cxxabiv1::__guard* guard) {
+  const int must_initialise = __cxxabiv1::__cxa_guard_acquire(guard);
+  acquire(object_at(guard));
+  return must_initialise;
+}
+
+void end_static(__cxxabiv1::__guard* guard) {
+  release(object_at(guard));
+  __cxxabiv1::__cxa_guard_release(guard);
 }
 
 template <auto kNotify, class Object>
@@ -140,6 +175,15 @@ int run_once(pthread_once_t* flag, void (*initialise)()) {
   return error;
 }
 
+sighandler_t set_handler(int signal, sighandler_t handler) {
+  if (signal != SIGSEGV && signal != SIGTRAP) return std::signal(signal, handler);
+  struct sigaction action{};
+  struct sigaction old{};
+  action.sa_handler = handler;
+  set_action(signal, &action, &old);
+  return old.sa_handler;
+}
+
 template <auto kSetMask>
 int set_signal_mask(int how, const sigset_t* signals, sigset_t* old) {
   if (signals == nullptr || how == SIG_UNBLOCK) return kSetMask(how, signals, old);
@@ -165,14 +209,14 @@ void add_thread_stand_ins(StandIns& stand_ins) {
   stand_ins.add("pthread_spin_trylock", take<pthread_spin_trylock, pthread_spinlock_t>);
   stand_ins.add("pthread_spin_unlock", give<pthread_spin_unlock, pthread_spinlock_t>);
   stand_ins.add("pthread_rwlock_rdlock", take<pthread_rwlock_rdlock, pthread_rwlock_t>);
-  stand_ins.add("pthread_rwlock_wrlock", take<pthread_rwlock_wrlock, pthread_rwlock_t>);
+  stand_ins.add("pthread_rwlock_wrlock", take_to_write<pthread_rwlock_wrlock>);
   stand_ins.add("pthread_rwlock_tryrdlock", take<pthread_rwlock_tryrdlock, pthread_rwlock_t>);
-  stand_ins.add("pthread_rwlock_trywrlock", take<pthread_rwlock_trywrlock, pthread_rwlock_t>);
+  stand_ins.add("pthread_rwlock_trywrlock", take_to_write<pthread_rwlock_trywrlock>);
   stand_ins.add("pthread_rwlock_timedrdlock", take<pthread_rwlock_timedrdlock, pthread_rwlock_t, Time>);
-  stand_ins.add("pthread_rwlock_timedwrlock", take<pthread_rwlock_timedwrlock, pthread_rwlock_t, Time>);
+  stand_ins.add("pthread_rwlock_timedwrlock", take_to_write<pthread_rwlock_timedwrlock, Time>);
   stand_ins.add("pthread_rwlock_clockrdlock", take<pthread_rwlock_clockrdlock, pthread_rwlock_t, clockid_t, Time>);
-  stand_ins.add("pthread_rwlock_clockwrlock", take<pthread_rwlock_clockwrlock, pthread_rwlock_t, clockid_t, Time>);
-  stand_ins.add("pthread_rwlock_unlock", give<pthread_rwlock_unlock, pthread_rwlock_t>);
+  stand_ins.add("pthread_rwlock_clockwrlock", take_to_write<pthread_rwlock_clockwrlock, clockid_t, Time>);
+  stand_ins.add("pthread_rwlock_unlock", give_rwlock);
   stand_ins.add("pthread_cond_signal", notify<pthread_cond_signal, pthread_cond_t>);
   stand_ins.add("pthread_cond_broadcast", notify<pthread_cond_broadcast, pthread_cond_t>);
   stand_ins.add("pthread_cond_wait", wait_on_condition<pthread_cond_wait>);
@@ -185,6 +229,10 @@ void add_thread_stand_ins(StandIns& stand_ins) {
   stand_ins.add("sem_clockwait", take<sem_clockwait, sem_t, clockid_t, Time>);
   stand_ins.add("pthread_barrier_wait", wait_at_barrier);
   stand_ins.add("pthread_once", run_once);
+  stand_ins.add("__cxa_guard_acquire", begin_static);
+  stand_ins.add("__cxa_guard_release", end_static);
+  stand_ins.add("signal", set_handler);
+  stand_ins.add("sigaction", set_action);
   stand_ins.add("pthread_sigmask", set_signal_mask<pthread_sigmask>);
   stand_ins.add("sigprocmask", set_signal_mask<sigprocmask>);
 }

@@ -115,6 +115,17 @@ bool check_instruction(const Trapped& trapped, mcontext_t& registers) {
   }
 }
 
+void check_access_of_runtime(const Trapped& trapped) {
+  try {
+    for (const MemoryOperand& operand : trapped.operands()) {
+      if (touches_shared_bytes(operand))
+        check_on_programs_behalf({.bytes = operand.touch.bytes, .kind = operand.touch.kind});
+    }
+  } catch (...) {
+    end_run_by_exception();
+  }
+}
+
 enum class FaultCause : std::uint8_t { guard, guard_since_lifted, program };
 
 FaultCause cause_of_fault(Pointer fault, bool writes) {
@@ -143,6 +154,7 @@ bool serve_fault(const siginfo_t& info, mcontext_t& registers) {
   if (cause == FaultCause::guard) {
     Trapped trapped = decode_trapped(registers, fault, writes);
     const bool is_checked = is_followed() && std::ranges::any_of(trapped.operands(), touches_shared_bytes);
+    if (is_in_runtime() && !step.is_under_way) check_access_of_runtime(trapped);
     if (!is_checked && trapped.repeat != Trapped::Repeat::none) {
       perform_repeat(trapped, registers);
     } else if (!is_checked || check_instruction(trapped, registers)) {
@@ -190,6 +202,20 @@ bool can_trap_accesses() {
   return true;
 }
 
+int set_action(int signal, const struct sigaction* action, struct sigaction* old) {
+  struct sigaction wanted{};
+  if (action != nullptr) wanted = *action;
+  leave_traps_unblocked(wanted.sa_mask);
+  struct sigaction current{};
+  sigaction(signal, nullptr, &current);
+  if (current.sa_sigaction != on_fault && current.sa_sigaction != on_trap)
+    return sigaction(signal, action != nullptr ? &wanted : nullptr, old);
+  struct sigaction& programs = signal == SIGSEGV ? programs_on_fault : programs_on_trap;
+  if (old != nullptr) *old = programs;
+  if (action != nullptr) programs = wanted;
+  return 0;
+}
+
 void catch_traps() {
   install(SIGSEGV, on_fault, programs_on_fault);
   install(SIGTRAP, on_trap, programs_on_trap);
@@ -199,6 +225,10 @@ void catch_traps() {
 
 bool can_trap_accesses() {
   return false;
+}
+
+int set_action(int signal, const struct sigaction* action, struct sigaction* old) {
+  return sigaction(signal, action, old);
 }
 
 void catch_traps() {}

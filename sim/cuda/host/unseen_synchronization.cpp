@@ -29,7 +29,7 @@ bool synchronizes_unseen(std::string_view import) {
 /// The compiler and nvcc link in some objects of their own.
 bool is_programs_own(const std::string& source) {
   constexpr std::array<std::string_view, 4> kSuffixes{".c", ".cc", ".cpp", ".cxx"};
-  return source != "crtstuff.c" &&
+  return source != "crtstuff.c" && source != "offloadstuff.c" &&
          std::ranges::any_of(kSuffixes, [&](std::string_view suffix) { return source.ends_with(suffix); });
 }
 

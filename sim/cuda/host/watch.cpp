@@ -33,6 +33,12 @@ struct Watch {
 
 Watch watch;
 
+// Even a thread that makes no call may touch that memory, and gets its locks in an order that is not searched.
+constexpr Cover kThreadsBesideSharedMemory =
+    approximated("the host has several threads, and memory that it shares with the device");
+
+thread_local bool serves_call = false;
+
 bool is_alone() {
   return device().host_actors().has_at_most_one_running();
 }
@@ -138,6 +144,8 @@ bool is_time_to_advance(const Touch& touch, bool is_poll) {
   if (is_in_host_function() || !device().host_accesses().has_unfinished_work()) return false;
   if (is_poll) return true;
   if (watch.accesses_at_advance) return watch.accesses >= *watch.accesses_at_advance + kAccessesBetweenAdvances;
+  // A host function that has not run by the exit never will.
+  if (device().unfinished_host_functions() != 0) return true;
   return touch.kind != AccessKind::read || !touch.is_scalar || watch.accesses >= kLoadsBeforeAdvance;
 }
 
@@ -172,6 +180,14 @@ bool is_allowed(const Touch& touch) {
   return shared_pages().leave_for(touch.bytes) >= touch.needs();
 }
 
+/// Whether the access cannot race, in which case its pages now allow it. It checks nothing.
+bool make_way_for(const Touch& touch) {
+  if (is_allowed(touch)) return true;
+  if (!open_if_nothing_can_race(touch) && is_time_to_advance(touch, /*is_poll=*/false))
+    advance_device(/*is_poll=*/false);
+  return is_allowed(touch) || (open_if_nothing_can_race(touch) && is_allowed(touch));
+}
+
 }  // namespace
 
 void renew_guards() {
@@ -180,6 +196,7 @@ void renew_guards() {
     watch.must_close |= follow_allocations();
     SharedPages& pages = shared_pages();
     if (pages.empty()) return;
+    if (has_several_threads()) device().note(kThreadsBesideSharedMemory);
     if (device().host_accesses().is_quiet()) {
       watch.must_close = true;
       return pages.open_all();
@@ -218,18 +235,30 @@ void end_sampling() {
   watch.must_close |= watch.has_sampled_pages;
 }
 
-void note_call_of_runtime() {
+// Another thread could close the pages during the call.
+bool make_way_for_system_call(const Touch& touch) {
+  return is_alone() && make_way_for(touch);
+}
+
+void check_on_programs_behalf(const Touch& touch) {
+  if (!std::exchange(serves_call, false)) return;
+  AccessSite site;
+  shared_pages().for_each_near(touch.bytes, [&](const SharedBuffer& buffer) {
+    if (touch.bytes.overlaps(buffer.bytes)) device().check(site.access_for(touch, touch.bytes.within(buffer.bytes)));
+  });
+  serves_call = true;
+}
+
+ServedCall::ServedCall() {
   watch.accesses = 0;
   watch.accesses_at_advance.reset();
   forget_callers();
   end_sampling();
+  serves_call = true;
 }
 
-bool make_way_for(const Touch& touch) {
-  if (is_allowed(touch)) return true;
-  if (!open_if_nothing_can_race(touch) && is_time_to_advance(touch, /*is_poll=*/false))
-    advance_device(/*is_poll=*/false);
-  return is_allowed(touch) || (open_if_nothing_can_race(touch) && is_allowed(touch));
+ServedCall::~ServedCall() {
+  serves_call = false;
 }
 
 bool meet(const Touch& touch) {
@@ -253,7 +282,7 @@ bool meet(const Touch& touch) {
   return is_allowed(touch);
 }
 
-DeviceRun::DeviceRun() {
+DeviceRun::DeviceRun() : served_call_(std::exchange(serves_call, false)) {
   SharedPages& pages = shared_pages();
   host_actors();
   if (pages.empty()) return;
@@ -263,6 +292,7 @@ DeviceRun::DeviceRun() {
 }
 
 DeviceRun::~DeviceRun() {
+  serves_call = served_call_;
   watch.has_run_device = true;
   watch.must_close = true;
 }

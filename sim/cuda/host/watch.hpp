@@ -23,14 +23,24 @@ void check_unseen_stores();
 /// A thread has released what it did so far, so its later accesses must be told from those.
 void end_sampling();
 
-/// The program's code may be anywhere next.
-void note_call_of_runtime();
+/// While it lasts, the runtime serves a call. What it touches of shared memory, it touches through the program's
+/// pointers.
+class ServedCall {
+ public:
+  ServedCall();
+  ServedCall(const ServedCall&) = delete;
+  ServedCall& operator=(const ServedCall&) = delete;
+  ~ServedCall();
+};
+
+/// For a trap inside the runtime. It does nothing outside a ServedCall.
+void check_on_programs_behalf(const Touch& touch);
 
 /// Checks an access that is about to be made, unless it cannot race. Returns whether its pages now allow it.
 bool meet(const Touch& touch);
 
 /// Whether the access cannot race, in which case its pages now allow it. It checks nothing.
-bool make_way_for(const Touch& touch);
+bool make_way_for_system_call(const Touch& touch);
 
 /// While it lasts, the simulator can reach all memory.
 class DeviceRun {
@@ -44,6 +54,7 @@ class DeviceRun {
   void require_undisturbed() const;
 
  private:
+  bool served_call_;
   std::optional<std::chrono::nanoseconds> cpu_time_of_others_;
 };
 

@@ -195,8 +195,8 @@ TEST(ProgramProofs, WhatTheHostMayDoMeanwhileIsNeverProved) {
                     actors.remove(std::exchange(actors.current, sim::kFirstHost));
                   }),
                   "several threads");
-  expect_unproved(beside([](Host& host, WorkId) { host.device.allocate({.kind = MemoryKind::pinned, .bytes = 4}); }),
-                  "pinned");
+  EXPECT_TRUE(
+      beside([](Host& host, WorkId) { host.device.allocate({.kind = MemoryKind::pinned, .bytes = 4}); }).proved);
   EXPECT_TRUE(beside([&](Host& host, WorkId work) { host.device.enqueue(fill(host), {work}, {}); }).proved);
 }
 

@@ -84,6 +84,15 @@ CHECK(text_beside_result) {
   OK(cudaDeviceSynchronize());
 }
 
+CHECK(answer_into_upload) {
+  int* const in = pinned();
+  int* const copy = on_device();
+  OK(cudaMemcpyAsync(copy, in, kBytes, cudaMemcpyDefault));
+  number<<<1, 1>>>(copy);
+  if (!is_faulty()) OK(cudaDeviceSynchronize());
+  OK(cudaGetDevice(in));
+}
+
 CHECK(query_until_done) {
   int* const out = pinned();
   number<<<1, kCount>>>(out);
@@ -124,8 +133,8 @@ CHECK(registered_local) {
 
 CHECK(own_handler_of_faults) {
   int* const out = pinned(2 * kBytes);
-  std::signal(SIGSEGV, [](int) { std::exit(0); });
   number<<<1, kCount>>>(out);
+  std::signal(SIGSEGV, [](int) { std::exit(0); });
   out[kCount] = 1;
   std::puts("went on");
   *static_cast<volatile int*>(mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) = 1;

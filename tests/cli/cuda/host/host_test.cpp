@@ -16,7 +16,7 @@ class Host : public CudaRuntime {
 
   /// One of the two accesses is on a line that has this text.
   void expect_host_race(const std::string& check, const std::string& line) {
-    ASSERT_EQ(run(check), 1) << check << '\n' << out() << err();
+    ASSERT_EQ(run(check, "--no-fixes --no-shrink --fail-fast"), 1) << check << '\n' << out() << err();
     EXPECT_THAT(listed("findings", "code"), testing::Contains("unsynchronized-host")) << check << '\n' << err();
     EXPECT_THAT(err(), HasSubstr(line)) << check;
   }
@@ -25,7 +25,7 @@ class Host : public CudaRuntime {
 TEST_F(Host, AnAccessRacesWithAKernelThatWasNotAwaited) {
   for (const std::string memory : {"pinned", "managed", "registered"}) {
     expect_clean("read_result correct " + memory);
-    EXPECT_EQ(report().at("verdict"), "proved") << memory;
+    EXPECT_EQ(report().at("proved"), true) << memory;
     expect_finding("read_result faulty " + memory, "unsynchronized-host", "const int last = out[kCount - 1];");
     expect_clean("write_input correct " + memory);
     expect_host_race("write_input faulty " + memory, "in[3] = 5;");
@@ -87,7 +87,7 @@ TEST_F(Host, AFlagOrdersDataOnlyWithFencesAtSystemScope) {
   for (const std::string memory : {"pinned", "managed", "registered"}) {
     expect_clean("volatile_ping_pong correct " + memory);
   }
-  EXPECT_EQ(report().at("verdict"), "clean");
+  EXPECT_EQ(report().at("proved"), false);
   expect_host_race("volatile_ping_pong no-acquire", "between the poll at");
   expect_host_race("volatile_ping_pong device-fence", "__threadfence_system");
   expect_clean("atomic_ping_pong correct");
@@ -109,9 +109,10 @@ TEST_F(Host, ThreadsPassOnWhatTheyKnowBySynchronizing) {
        {"condition", "atomic", "fences", "atomic_flag", "future", "latch", "semaphore", "pipe"}) {
     expect_clean("hand_over_result correct " + way);
   }
-  for (const std::string way : {"sleep", "relaxed"}) {
+  for (const std::string way : {"sleep", "relaxed", "readers", "file"}) {
     expect_host_race("hand_over_result faulty " + way, "last = out[kCount - 1];");
   }
+  expect_clean("result_in_static");
   expect_clean("launch_after_others_wait correct atomic");
   expect_race("launch_after_others_wait faulty relaxed");
 }
@@ -140,9 +141,24 @@ TEST_F(Host, OpenMpOrdersByItsRegionsAndBarriers) {
   expect_host_race("openmp_fills_input faulty", "in[index] = round;");
 }
 
-TEST_F(Host, AThreadThatOnlyWaitsCostsNoProof) {
-  expect_clean("idle_pool");
-  EXPECT_EQ(report().at("verdict"), "proved") << err();
+TEST_F(Host, AThreadThatOnlyWaitsCostsAProofOnlyBesideSharedMemory) {
+  expect_clean("idle_pool correct device");
+  EXPECT_EQ(report().at("proved"), true) << err();
+  expect_clean("idle_pool correct pinned");
+  EXPECT_EQ(report().at("proved"), false);
+}
+
+TEST_F(Host, ARaceIsNotForgottenAfterManyLaunches) {
+  expect_host_race("late_reader", "first = out[0];");
+}
+
+TEST_F(Host, WhatTheRuntimeWritesForTheProgramIsChecked) {
+  expect_clean("answer_into_upload correct");
+  expect_host_race("answer_into_upload faulty", "cudaGetDevice(in)");
+}
+
+TEST_F(Host, AForkHandlerMayJoinAThreadWhileALaunchIsSearched) {
+  expect_clean("fork_handler_joins_thread");
 }
 
 TEST_F(Host, TheOrderOfCallsIsSearchedAndLogged) {

@@ -13,6 +13,7 @@
 #include <future>
 #include <latch>
 #include <mutex>
+#include <shared_mutex>
 #include <thread>
 
 #include "buffers.cuh"
@@ -63,6 +64,24 @@ inline Handover named_handover() {
   if (argument_is(1, "pipe")) {
     EXPECT(pipe(ends) == 0);
     return {[] { EXPECT(write(ends[1], "x", 1) == 1); }, [] { EXPECT(read(ends[0], &is_done, 1) == 1); }};
+  }
+  const auto await_relaxed = [=] { spin_on(std::memory_order_relaxed); };
+  const auto raise_relaxed = [] { flag.store(true, std::memory_order_relaxed); };
+  if (argument_is(1, "readers")) {
+    static std::shared_mutex shared;
+    return {[=] { std::shared_lock{shared}.unlock(), raise_relaxed(); },
+            [=] { await_relaxed(), std::shared_lock{shared}.unlock(); }};
+  }
+  if (argument_is(1, "file")) {
+    static const int file = fileno(std::tmpfile());
+    return {[=] {
+              EXPECT(write(file, "x", 1) == 1);
+              raise_relaxed();
+            },
+            [=] {
+              await_relaxed();
+              EXPECT(pread(file, &is_done, 1, 0) == 1);
+            }};
   }
   if (argument_is(1, "unseen")) {
     void* const library = dlopen("libgridlock_plain_library.so", RTLD_NOW);
@@ -174,12 +193,60 @@ CHECK(idle_pool) {
     std::unique_lock held(lock);
     (new std::condition_variable)->wait(held, [] { return false; });
   }).detach();
-  int* const out = pinned();
+  int* const out = argument_is(1, "pinned") ? pinned() : on_device();
   for (int round = 0; round < 100; ++round) {
     number<<<1, kCount>>>(out);
     OK(cudaDeviceSynchronize());
-    EXPECT(out[1] == 2);
   }
+}
+
+CHECK(late_reader) {
+  int* const out = pinned();
+  int* const other = on_device();
+  std::atomic<bool> may_read;
+  int first = 0;
+  std::thread reader([&] {
+    while (!may_read.load(std::memory_order_relaxed)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    first = out[0];
+  });
+  number<<<1, kCount>>>(out);
+  for (int round = 0; round < 100; ++round) {
+    number<<<1, 1>>>(other);
+    OK(cudaDeviceSynchronize());
+  }
+  may_read.store(true, std::memory_order_relaxed);
+  reader.join();
+}
+
+CHECK(result_in_static) {
+  const auto last = [] {
+    static const int* const result = [] {
+      int* const out = pinned();
+      number<<<1, kCount>>>(out);
+      OK(cudaDeviceSynchronize());
+      return out;
+    }();
+    EXPECT(result[kCount - 1] == kCount);
+  };
+  const std::jthread at_once(last);
+  const std::jthread later([&] { std::this_thread::sleep_for(std::chrono::milliseconds(20)), last(); });
+}
+
+// As OpenBLAS does with its pool.
+CHECK(fork_handler_joins_thread) {
+  static sem_t stop;
+  sem_init(&stop, 0, 0);
+  static std::thread& worker = *new std::thread([] { sem_wait(&stop); });
+  const auto join_worker = [] {
+    sem_post(&stop);
+    if (worker.joinable()) worker.join();
+  };
+  pthread_atfork(join_worker, nullptr, nullptr);
+  add_up<<<1, kCount>>>(on_device(), on_device());
+  OK(cudaDeviceSynchronize());
+  EXPECT(!worker.joinable());
 }
 
 __global__ void stamp(int* word, int value) {
