@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 WORDS_THAT_ARE_NO_CODES = re.compile(
     r"gridlock-.*|.*-(runs|overlaps?|path)|all-blocks-resident|blocks-start-in-order"
     r"|device-debug|generate-code|gpu-(architecture|code)|compiler-bindir|(compiler|linker)-options"
-    r"|options-file|system-include|all-major|hsa-obe|initial-exec|ld-linux|rw-p|utf-8"
+    r"|dlink-time-opt|optix-ir|options-file|system-include|all-major|hsa-obe|initial-exec|ld-linux|rw-p|utf-8"
 )
 NEEDS_A_GPU = "disagreement"
 

@@ -16,7 +16,7 @@ class Host : public CudaRuntime {
 
   /// One of the two accesses is on a line that has this text.
   void expect_host_race(const std::string& check, const std::string& line) {
-    ASSERT_EQ(run(check, "--no-fixes --no-shrink --fail-fast"), 1) << check << '\n' << out() << err();
+    ASSERT_EQ(run(check, "--no-fixes --fail-fast"), 1) << check << '\n' << out() << err();
     EXPECT_THAT(listed("findings", "code"), testing::Contains("unsynchronized-host")) << check << '\n' << err();
     EXPECT_THAT(err(), HasSubstr(line)) << check;
   }
