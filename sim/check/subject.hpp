@@ -11,7 +11,6 @@
 
 namespace gridlock::sim {
 
-
 /// Throws InputError for a launch that the device refuses, or that is past the simulator's limits.
 void require_valid(const Launch& launch, Device target);
 

@@ -56,11 +56,15 @@ void HostAccesses::synchronize(const HostAccess& access, const Access& announced
                       .order = model::Order::acquire,
                       .scope = model::Scope::system};
   Knowledge knowledge;
-  if (access.kind != AccessKind::write) {
+  const auto acquire = [&] {
     state.happens_before.read(knowledge, strong, state.global.find_publications(bytes));
     actor.acquire(knowledge.clock, order);
-  }
+  };
+  // A load of data that acquired first would follow the very store with which it races.
+  const model::Role role = access.usage.role();
+  if (access.kind != AccessKind::write && role == model::Role::flag) acquire();
   device_.epoch->run.checker.on_access(announced, actor.clock);
+  if (role == model::Role::unclear_load) acquire();
   if (access.kind == AccessKind::read) return;
   state.global.end_histories(bytes);
   if (state.global.find_publications(bytes) == nullptr) state.global.end_publications(bytes);

@@ -40,6 +40,7 @@ bool can_be_suppressed(std::string_view kind) {
                                                            "mbarrier-token-too-old",
                                                            "launch-refused",
                                                            "copy-refused",
+                                                           "call-refused",
                                                            "copy-to-own-block",
                                                            "cp-async-without-proxy-fence",
                                                            "narrow-remote-arrival",

@@ -136,6 +136,11 @@ TEST_F(Host, HostFunctionsRunWhileTheProgramBlocksOrSpins) {
   expect_host_race("host_function_waits_for_host faulty relaxed", "in[0] = 1;");
 }
 
+TEST_F(Host, ALoadOfDataIsNotOrderedByTheStoreThatItReads) {
+  expect_clean("read_what_host_function_writes correct");
+  expect_host_race("read_what_host_function_writes faulty", "std::printf");
+}
+
 TEST_F(Host, OpenMpOrdersByItsRegionsAndBarriers) {
   expect_clean("openmp_fills_input correct");
   expect_host_race("openmp_fills_input faulty", "in[index] = round;");

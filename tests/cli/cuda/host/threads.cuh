@@ -154,6 +154,14 @@ CHECK(wait_for_host_function) {
   OK(cudaDeviceSynchronize());
 }
 
+CHECK(read_what_host_function_writes) {
+  int* const out = pinned();
+  number<<<1, 1>>>(on_device());
+  OK(cudaLaunchHostFunc(nullptr, [](void* word) { *static_cast<int*>(word) = 1; }, out));
+  if (!is_faulty()) OK(cudaDeviceSynchronize());
+  std::printf("%d\n", *out);
+}
+
 CHECK(host_function_waits_for_host) {
   static Handover handover = named_handover();
   int* const in = pinned();
