@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "gridlock/vocabulary.hpp"
@@ -99,11 +100,12 @@ std::string expanded(const EntryHeader& entry, std::string_view payload) {
     throw InputError(fmt::format("a source file's PTX is over the limit of {} MiB", ptx::kMaxTextBytes >> 20));
   }
   std::string text(entry.expanded_bytes, '\0');
+  const std::span<const char> packed(payload.data(), entry.compressed_bytes);
   const std::size_t bytes =
       (entry.flags & kCompressedByZstd) != 0
-          ? ZSTD_decompress(text.data(), text.size(), payload.data(), entry.compressed_bytes)
-          : static_cast<std::size_t>(LZ4_decompress_safe(
-                payload.data(), text.data(), static_cast<int>(entry.compressed_bytes), static_cast<int>(text.size())));
+          ? ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size())
+          : static_cast<std::size_t>(LZ4_decompress_safe(packed.data(), text.data(), static_cast<int>(packed.size()),
+                                                         static_cast<int>(text.size())));
   require_intact(bytes == text.size());
   return text;
 }

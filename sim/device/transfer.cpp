@@ -28,6 +28,7 @@ class Transfer {
   void perform(const work::Discard& discard);
   void perform(const work::Computation& computation);
   std::byte* touch_rows(const work::Rows& rows, AccessKind kind, std::vector<Bytes>& touched);
+  std::vector<std::byte*> touch_all(std::span<const work::Rows> all, AccessKind kind, std::vector<Bytes>& touched);
   std::optional<Bytes> touch(Pointer pointer, std::uint64_t bytes, AccessKind kind);
   void note_write(const Bytes& target, bool is_spoiled);
   void copy_row(const work::Copy& copy, std::uint64_t row);
@@ -173,17 +174,19 @@ std::byte* Transfer::touch_rows(const work::Rows& rows, AccessKind kind, std::ve
   return touched.size() > first ? touched[first].data.data() : host_memory(rows.base);
 }
 
+/// Returns where each starts in this process.
+std::vector<std::byte*> Transfer::touch_all(std::span<const work::Rows> all, AccessKind kind,
+                                            std::vector<Bytes>& touched) {
+  std::vector<std::byte*> starts(all.size());
+  std::ranges::transform(all, starts.begin(), [&](const work::Rows& rows) { return touch_rows(rows, kind, touched); });
+  return starts;
+}
+
 void Transfer::perform(const work::Computation& computation) {
   std::vector<Bytes> read;
   std::vector<Bytes> written;
-  std::vector<std::byte*> inputs;
-  std::vector<std::byte*> outputs;
-  for (const work::Rows& rows : computation.reads) {
-    inputs.push_back(touch_rows(rows, AccessKind::read, read));
-  }
-  for (const work::Rows& rows : computation.writes) {
-    outputs.push_back(touch_rows(rows, AccessKind::write, written));
-  }
+  const std::vector<std::byte*> inputs = touch_all(computation.reads, AccessKind::read, read);
+  const std::vector<std::byte*> outputs = touch_all(computation.writes, AccessKind::write, written);
   const bool is_undefined =
       std::ranges::any_of(read, [](const Bytes& bytes) { return (bytes.any_flags() & flag::undefined) != 0; });
   if (computation.rest) {

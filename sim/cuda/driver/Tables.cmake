@@ -20,8 +20,8 @@ ${driver_errors};
 }
 
 std::span<const Revision> driver_revisions() {
-  static constexpr Revision kRevisions[] = {
-${revisions}};
+  static constexpr auto kRevisions = std::to_array<Revision>({
+${revisions}});
   return kRevisions;
 }
 

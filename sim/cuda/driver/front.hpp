@@ -76,7 +76,7 @@ std::uint32_t number_of(const Enumeration& passed) {
 /// The runtime's enumeration or structure that has the same numbers and layout as the driver's.
 template <class Runtime, class Driver>
 Runtime counterpart(const Driver& value) {
-  return std::bit_cast<Runtime>(value);
+  return std::bit_cast<Runtime>(value);  // NOLINT(bugprone-bitwise-pointer-cast): a pointer to one, too.
 }
 
 template <class Runtime, class Driver>

@@ -44,7 +44,8 @@ void finish_running_function() {
   for (ProgramThread& thread : program_threads()) {
     if (thread.actor == running_function->actor) thread.actor = kNoHost;
   }
-  device().finish(*std::exchange(running_function, std::nullopt));
+  device().finish(*running_function);
+  running_function.reset();
   end_sampling();
   wake_paused();
 }

@@ -2,6 +2,7 @@
 
 #include "sim/cuda/host/shared_pages.hpp"
 #include "sim/cuda/memory.hpp"
+#include "sim/cuda/process.hpp"
 
 namespace gridlock::sim::cuda {
 
@@ -16,7 +17,11 @@ Reach::Reach(ByteRange bytes, Where where) : bytes_(bytes) {
 }
 
 Reach::~Reach() {
-  if (shift_ == 0) shared_pages().restore(bytes_);
+  try {
+    if (shift_ == 0) shared_pages().restore(bytes_);
+  } catch (...) {
+    end_run_by_exception();
+  }
 }
 
 void* Reach::start() const {

@@ -184,12 +184,11 @@ sighandler_t set_handler(int signal, sighandler_t handler) {
   return old.sa_handler;
 }
 
-template <auto kSetMask>
 int set_signal_mask(int how, const sigset_t* signals, sigset_t* old) {
-  if (signals == nullptr || how == SIG_UNBLOCK) return kSetMask(how, signals, old);
+  if (signals == nullptr || how == SIG_UNBLOCK) return pthread_sigmask(how, signals, old);
   sigset_t blocked = *signals;
   leave_traps_unblocked(blocked);
-  return kSetMask(how, &blocked, old);
+  return pthread_sigmask(how, &blocked, old);
 }
 
 }  // namespace
@@ -233,8 +232,8 @@ void add_thread_stand_ins(StandIns& stand_ins) {
   stand_ins.add("__cxa_guard_release", end_static);
   stand_ins.add("signal", set_handler);
   stand_ins.add("sigaction", set_action);
-  stand_ins.add("pthread_sigmask", set_signal_mask<pthread_sigmask>);
-  stand_ins.add("sigprocmask", set_signal_mask<sigprocmask>);
+  stand_ins.add("pthread_sigmask", set_signal_mask);
+  stand_ins.add("sigprocmask", set_signal_mask);
 }
 
 }  // namespace gridlock::sim::cuda
