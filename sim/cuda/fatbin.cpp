@@ -100,7 +100,7 @@ std::string expanded(const EntryHeader& entry, std::string_view payload) {
     throw InputError(fmt::format("a source file's PTX is over the limit of {} MiB", ptx::kMaxTextBytes >> 20));
   }
   std::string text(entry.expanded_bytes, '\0');
-  const std::span<const char> packed(payload.data(), entry.compressed_bytes);
+  const std::span<const char> packed = std::span(payload).first(entry.compressed_bytes);
   const std::size_t bytes =
       (entry.flags & kCompressedByZstd) != 0
           ? ZSTD_decompress(text.data(), text.size(), packed.data(), packed.size())
