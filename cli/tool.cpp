@@ -36,8 +36,9 @@ std::vector<std::string> nvcc_call(const ToolCommand& command, const std::filesy
         command.file));
   }
   setenv(sim::kToolsVariable, gridlock.c_str(), 1);
-  const std::string headers = sim::own_headers_entry();
-  setenv(headers.substr(0, headers.find('=')).c_str(), headers.substr(headers.find('=') + 1).c_str(), 1);
+  for (const std::string& entry : sim::own_headers_entries()) {
+    setenv(entry.substr(0, entry.find('=')).c_str(), entry.substr(entry.find('=') + 1).c_str(), 1);
+  }
   return words;
 }
 

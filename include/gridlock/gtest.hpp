@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "gridlock/check.hpp"
+#include "gridlock/detail/checks.hpp"
 
 namespace gridlock {
 namespace detail {
@@ -28,7 +28,7 @@ MATCHER(IsClean, negation ? "is not clean" : "is clean") {
   return arg.clean();
 }
 
-/// Only `Options::exhaustive` can prove a C++ kernel.
+/// Only `Options::exhaustive` can prove a C++ kernel, or CUDA code whose results may depend on the schedule.
 MATCHER(IsProved, negation ? "is not proved" : "is proved") {
   return arg.proved;
 }

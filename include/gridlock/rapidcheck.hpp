@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include "gridlock/check.hpp"
+#include "gridlock/detail/checks.hpp"
 
 /// Fails the property, with the whole report, unless the report is clean.
 #define GL_RC_ASSERT_CLEAN(...)                                        \

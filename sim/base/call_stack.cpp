@@ -54,9 +54,10 @@ bool are_of_one_project(const std::string& first_file, const std::string& second
 
 // nvcc reaches the toolkit's headers from its own folder, by way of "bin/..".
 bool is_in_system_header(const Location& location) {
-  constexpr auto kMarks = std::to_array<std::string_view>(
-      {"/bin/../", "/usr/include/", "/usr/lib/", "/usr/local/cuda", "/usr/local/include/", "-linux/include/",
-       "/include/cccl/", "/include/crt/", "gridlock/detail/", "gridlock/on_cuda/", "/triton/language/"});
+  constexpr auto kMarks = std::to_array<std::string_view>({"/bin/../", "/usr/include/", "/usr/lib/", "/usr/local/cuda",
+                                                           "/usr/local/include/", "-linux/include/", "/include/cccl/",
+                                                           "/include/crt/", "gridlock/detail/", "gridlock/cuda.hpp",
+                                                           "gridlock/on_cuda/", "/triton/language/"});
   return std::ranges::any_of(kMarks,
                              [&](std::string_view mark) { return location.file.find(mark) != std::string::npos; });
 }

@@ -48,6 +48,7 @@ void interrupt_busy_workers(std::vector<Worker>& workers, ThreadKeeper& keeper) 
 }  // namespace
 
 void Workers::run(const std::function<void(unsigned)>& work) const {
+  if (keeper != nullptr && keeper->stays_on_callers_thread()) return work(0);
   std::vector<Worker> workers(count);
   for (unsigned number = 0; number < count; ++number) {
     std::promise<Ended> promise;

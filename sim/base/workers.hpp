@@ -13,6 +13,9 @@ class ThreadKeeper {
  public:
   virtual ~ThreadKeeper() = default;
 
+  /// The one worker must be the thread that asks for the work.
+  [[nodiscard]] virtual bool stays_on_callers_thread() const { return false; }
+
   /// Called on a worker's thread after its work. False if the thread is so damaged that it must never end.
   virtual bool leave_thread() { return true; }
 

@@ -35,7 +35,7 @@ foreach(name Zydis zstd lz4)
 endforeach()
 target_link_libraries(${runtime} PRIVATE Eigen3::Eigen ${libbacktrace} ${CMAKE_DL_LIBS})
 
-# Nothing but CUDA's names is exported, so the program may bring its own fmt or Boost.
+# Nothing but CUDA's names and those of <gridlock/cuda.hpp> is exported, so the program may bring its own fmt or Boost.
 # process.cpp and call_site.cpp explain the wraps.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(${runtime} PRIVATE

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "sim/base/call_stack.hpp"
+#include "sim/cuda/in_process/body.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/os/libraries.hpp"
 
@@ -24,6 +25,7 @@ constexpr std::size_t kMostLines = 4;
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
   Frames& frames = *static_cast<Frames*>(data);
   int is_interrupted = 0;
+  if (is_beyond_body(_Unwind_GetCFA(context))) return _URC_END_OF_STACK;
   const std::uintptr_t address = _Unwind_GetIPInfo(context, &is_interrupted);
   // A return address may belong to the line after the call.
   frames.push_back(is_interrupted != 0 ? address : address - 1);

@@ -10,6 +10,7 @@
 #include "sim/cuda/host/shared_pages.hpp"
 #include "sim/cuda/host/threads.hpp"
 #include "sim/cuda/host_findings.hpp"
+#include "sim/cuda/in_process/body.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
@@ -26,23 +27,37 @@ void die_by_fatal_signal(int /*alarm*/ = 0) {
   std::raise(fatal_signal);
 }
 
+bool report_forbidden_touch(int signal, const siginfo_t& cause) {
+  const Allocation* const touched = signal == SIGSEGV ? known_allocation_at(pointer_of(cause.si_addr)) : nullptr;
+  if (touched == nullptr || (!touched->freed_by && is_host_accessible(touched->kind))) return false;
+  report_host_access(*touched);
+  return true;
+}
+
+[[noreturn]] void leave_crashed_body(int signal, const siginfo_t& cause) {
+  const AsOwnThread own;
+  runtime_lock().lock();
+  if (!is_run_over() && !report_forbidden_touch(signal, cause))
+    report_end_of_body("program-crashed", fmt::format("crashed with SIG{}", sigabbrev_np(signal)));
+  alarm(0);
+  std::signal(SIGALRM, SIG_DFL);
+  fatal_signal = 0;
+  jump_out_of_body();
+}
+
 void report_crash(int signal, const siginfo_t& cause) {
   if (is_in_simulator()) {
-    end_run(
+    end_process(
         fmt::format("SIG{} was raised inside {}: a host pointer given to the runtime is invalid, or gridlock has a bug",
                     sigabbrev_np(signal), current_function()));
   }
   if (signal == SIGABRT && has_several_threads() && !shared_pages().empty()) {
-    end_run(
+    end_process(
         "the program aborted, perhaps because a thread waited on a lock in a page of pinned, managed or registered "
         "memory, "
         "which is not supported");
   }
-  const Allocation* const touched = signal == SIGSEGV ? known_allocation_at(pointer_of(cause.si_addr)) : nullptr;
-  if (touched != nullptr && (touched->freed_by || !is_host_accessible(touched->kind))) {
-    report_host_access(*touched);
-    end_run();
-  }
+  if (report_forbidden_touch(signal, cause)) end_process();
   send_result_of_crash();
 }
 
@@ -54,6 +69,7 @@ void on_crash(int signal, siginfo_t* cause, void* /*context*/) {
     std::signal(SIGALRM, die_by_fatal_signal);
     alarm(kSecondsToReport);
     try {
+      if (can_leave_body() && !is_in_simulator()) leave_crashed_body(signal, *cause);
       if (has_device() && !is_fork_of_device_user()) {
         runtime_lock().lock();
         stop_following();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 
 namespace gridlock::sim::cuda {
@@ -11,6 +12,8 @@ namespace {
 
 thread_local unsigned device_of_this_thread = 0;
 thread_local bool has_set_device = false;
+const RunTable kCurrentDeviceTable = inherited_table([]() -> auto& { return device_of_this_thread; });
+const RunTable kDeviceChoiceTable = inherited_table([]() -> auto& { return has_set_device; });
 
 }  // namespace
 

@@ -3,13 +3,20 @@
 #include <algorithm>
 
 #include "sim/cuda/current_device.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 
 namespace gridlock::sim::cuda {
 
+namespace {
+
+std::map<unsigned, DeviceSettings> settings_of_device;
+const RunTable kDeviceSettingsTable = inherited_table([]() -> auto& { return settings_of_device; });
+
+}  // namespace
+
 DeviceSettings& device_settings() {
-  static std::map<unsigned, DeviceSettings> settings;
-  return settings[current_device()];
+  return settings_of_device[current_device()];
 }
 
 std::size_t limit_of(cudaLimit limit) {

@@ -10,6 +10,7 @@
 #include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 
@@ -31,6 +32,8 @@ std::map<cudaEvent_t, StreamEvent>& events() {
   static std::map<cudaEvent_t, StreamEvent> the_events;
   return the_events;
 }
+
+const RunTable kEventTable = inherited_table(events);
 
 StreamEvent& event_at(cudaEvent_t handle) {
   const auto found = events().find(handle);

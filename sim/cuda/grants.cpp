@@ -6,15 +6,27 @@
 #include "sim/cuda/pools.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/properties.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
 
+std::map<unsigned, std::uint64_t> granted_bytes;
+const RunTable kGrantedBytesTable = inherited_table([]() -> auto& { return granted_bytes; });
+
+/// Without most that are freed, so that a run costs no more after many allocations than after few.
+const RunTable kGrantTable = run_table(grants, [](const std::map<Pointer, Grant>& all) {
+  std::map<Pointer, Grant> kept;
+  std::ranges::copy_if(all, std::inserter(kept, kept.end()), [](const auto& each) {
+    return !each.second.freed_by || each.second.is_of_graph || each.second.is_lost_to_reset;
+  });
+  return kept;
+});
+
 std::uint64_t& granted_bytes_of(unsigned ordinal) {
-  static std::map<unsigned, std::uint64_t> bytes;
-  return bytes[ordinal];
+  return granted_bytes[ordinal];
 }
 
 /// Managed memory may be more than the device has.

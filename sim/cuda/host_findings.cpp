@@ -7,6 +7,7 @@
 
 #include "sim/cuda/call_site.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/report/findings.hpp"
 
 namespace gridlock::sim::cuda {
@@ -30,14 +31,16 @@ void add_part(Finding& finding, const Part& part) {
   if (finding.roles.empty() || !lines.empty()) finding.roles.push_back(std::move(role));
 }
 
+std::set<std::pair<std::string, Location>> reported_calls;
+const RunTable kReportedCallTable = fresh_table([]() -> auto& { return reported_calls; });
+
 void submit(Severity severity, Finding finding, std::initializer_list<Part> parts) {
   for (const Part& part : parts) {
     add_part(finding, part);
   }
   // A call in a loop is one fault.
-  static std::set<std::pair<std::string, Location>> reported;
   const Location blamed = finding.locations.empty() ? Location{} : finding.locations.front();
-  if (!reported.emplace(finding.code, blamed).second) return;
+  if (!reported_calls.emplace(finding.code, blamed).second) return;
   if (severity == Severity::finding) {
     device().add_finding(std::move(finding));
   } else {

@@ -17,6 +17,7 @@
 #include "sim/cuda/occupancy.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/registry.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 #include "sim/program/run_channel.hpp"
@@ -32,6 +33,8 @@ struct PushedLaunch {
 // A stack, since evaluating the arguments of one launch may make another.
 thread_local std::vector<PushedLaunch> pushed_launches;
 thread_local std::optional<HostCall> popped_call;
+const RunTable kPushedLaunchTable = fresh_table([]() -> auto& { return pushed_launches; });
+const RunTable kPoppedCallTable = fresh_table([]() -> auto& { return popped_call; });
 
 struct Refusal {
   HostCall call;
@@ -41,6 +44,7 @@ struct Refusal {
 
 /// The first of each host thread since it last asked for its error.
 std::map<std::thread::id, Refusal> unread_refusals;
+const RunTable kRefusalTable = fresh_table([]() -> auto& { return unread_refusals; });
 
 [[noreturn]] void refuse_launch(const HostCall& call, cudaError_t error, const std::string& reason) {
   warn_of_refused_launch(call, cudaGetErrorName(error), reason);

@@ -9,6 +9,7 @@
 #include "sim/cuda/call_site.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 
@@ -24,12 +25,14 @@ struct PageHints {
   std::uint64_t accessors = 0;  ///< The host has the lowest bit, and each device one above that.
 };
 
+std::map<Pointer, std::vector<PageHints>> hints_by_base;
+const RunTable kHintTable = inherited_table([]() -> auto& { return hints_by_base; });
+
 std::span<PageHints> hints_for(const void* start, std::size_t bytes) {
-  static std::map<Pointer, std::vector<PageHints>> hints;
   require_managed(start, bytes);
   require(bytes != 0);
   const Allocation& allocation = *live_allocation_at(start);
-  std::vector<PageHints>& pages = hints[allocation.base];
+  std::vector<PageHints>& pages = hints_by_base[allocation.base];
   pages.resize((allocation.bytes / kHintedPageBytes) + 1);
   const std::uint64_t offset = pointer_of(start) - allocation.base;
   const std::uint64_t first = offset / kHintedPageBytes;

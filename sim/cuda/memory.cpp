@@ -7,6 +7,7 @@
 #include "sim/cuda/graph/capture.hpp"
 #include "sim/cuda/peers.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 
@@ -23,6 +24,8 @@ std::map<Pointer, Registration>& registrations() {
   static std::map<Pointer, Registration> the_registrations;
   return the_registrations;
 }
+
+const RunTable kRegistrationTable = inherited_table(registrations);
 
 void free_granted(void* address, bool is_pinned) {
   require_safe_beside_captures();

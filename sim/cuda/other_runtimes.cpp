@@ -60,7 +60,7 @@ extern "C" void __cudaRefuseRelease(unsigned release) {
   try {
     refuse_release(release);
   } catch (...) {
-    end_run_by_exception();
+    stop_run_by_exception();
   }
 }
 
@@ -72,7 +72,8 @@ extern "C" CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*
   if (is_a_compiler(file)) return CUDA_ERROR_NOT_SUPPORTED;
   const std::scoped_lock lock(runtime_lock());
   const char* const function = file.starts_with("lib") ? function_called_in(caller) : nullptr;
-  end_run(fmt::format("{}{} has NVIDIA's own runtime built in, which needs a real GPU. If it is yours, {}",
-                      function != nullptr ? fmt::format("{} is not supported: ", function) : "", file,
-                      gridlock::sim::kHowToRelink));
+  stop_run(fmt::format("{}{} has NVIDIA's own runtime built in, which needs a real GPU. If it is yours, {}",
+                       function != nullptr ? fmt::format("{} is not supported: ", function) : "", file,
+                       gridlock::sim::kHowToRelink));
+  return CUDA_ERROR_NOT_SUPPORTED;
 }

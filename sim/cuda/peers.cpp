@@ -8,16 +8,19 @@
 #include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
 
+std::map<unsigned, std::set<Pointer>> peer_memory;
+const RunTable kPeerMemoryTable = inherited_table([]() -> auto& { return peer_memory; });
+
 /// Of each device, the memory that peer access opens to others.
 std::set<Pointer>& memory_for_peers(unsigned ordinal) {
-  static std::map<unsigned, std::set<Pointer>> memory;
-  return memory[ordinal];
+  return peer_memory[ordinal];
 }
 
 void update_users_of_device(unsigned ordinal) {

@@ -8,6 +8,7 @@
 #include "sim/cuda/handles.hpp"
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 
 namespace gridlock::sim::cuda {
@@ -41,6 +42,8 @@ Pools& pools() {
   static Pools the_pools;
   return the_pools;
 }
+
+const RunTable kPoolTable = inherited_table(pools);
 
 Pool& pool_at(cudaMemPool_t handle) {
   const auto found = pools().all.find(handle);

@@ -13,8 +13,11 @@
 #include "sim/cuda/crash.hpp"
 #include "sim/cuda/host/host_functions.hpp"
 #include "sim/cuda/host/waits.hpp"
+#include "sim/cuda/host/watch.hpp"
+#include "sim/cuda/in_process/body.hpp"
 #include "sim/cuda/launch.hpp"
 #include "sim/cuda/serve.hpp"
+#include "sim/device/code_store.hpp"
 #include "sim/os/environment.hpp"
 #include "sim/os/toolkit.hpp"
 #include "sim/program/descendant_channel.hpp"
@@ -44,6 +47,9 @@ struct Process {
   bool is_fork_of_device_user = false;
   bool is_exiting = false;
   std::unique_ptr<VirtualDevice> device{};
+  std::shared_ptr<CodeStore> code = std::make_shared<CodeStore>();
+  InnerRun* inner = nullptr;
+  std::uint64_t inner_launches = 0;
 };
 
 Process& process() {
@@ -52,8 +58,11 @@ Process& process() {
 }
 
 RunResult result_so_far() {
+  const InnerRun* const inner = process().inner;
+  if (inner != nullptr && inner->result) return *inner->result;
   try {
     RunResult result = has_device() ? device().finish() : RunResult{};
+    if (inner == nullptr) result.cost.launches += process().inner_launches;
     if (process().is_hip) {
       result.assumptions.emplace_back(kHipAsCuda);
       result.unchecked.emplace_back(kHipAsCuda);
@@ -102,12 +111,30 @@ void flush_output() {
   _exit(status);
 }
 
+void stop_with(RunResult result) {
+  if (process().inner == nullptr) end_with(result);
+  if (is_run_over()) return;
+  process().inner->result = std::move(result);
+  stop_watching_run();
+  hurry_body();
+}
+
+RunResult result_with_doubt(const std::string& reason) {
+  RunResult result = result_so_far();
+  if (!reason.empty()) {
+    result.inconclusive_reason = reason;
+    result.proof.is_deterministic = false;
+  }
+  return result;
+}
+
 void finish(bool flushes_output) {
   if (process().is_fork_of_device_user || (process().standing == Standing::descendant && !has_device())) return;
   const std::scoped_lock lock(runtime_lock());
   try {
     if (is_in_runtime() || is_in_host_function())
-      end_run("the program exited from a host function that a stream was running");
+      end_process("the program exited from a host function that a stream was running");
+    if (process().inner != nullptr) end_process("the program exited in the middle of a check");
     const InRuntime in_runtime("exit");
     process().is_exiting = true;
     report_unread_refusals();
@@ -115,7 +142,7 @@ void finish(bool flushes_output) {
     if (flushes_output) flush_output();
     if (const ExitStatus status = deliver(result_so_far()); status != kClean) _exit(status);
   } catch (...) {
-    end_run_by_exception();
+    stop_run_by_exception();
   }
 }
 
@@ -130,7 +157,7 @@ void take_request(std::optional<RunRequest> (*receive)(), Standing standing) {
       process().standing = standing;
     }
   } catch (...) {
-    end_run_by_exception();
+    stop_run_by_exception();
   }
 }
 
@@ -160,7 +187,7 @@ void take_runtime_out_of_preload() {
 }
 
 /// The loader calls this after the program's exit handlers and static destructors, which may still use the device.
-[[gnu::destructor]] void end_process() {
+[[gnu::destructor]] void finish_at_unloading() {
   finish_at_exit();
 }
 
@@ -170,15 +197,33 @@ std::recursive_mutex& runtime_lock() {
   return process().lock;
 }
 
+InnerRun*& inner_run() {
+  return process().inner;
+}
+
+bool is_run_over() {
+  return process().inner != nullptr && process().inner->result;
+}
+
+HostServices services_of_process() {
+  return {
+      .resources_of = ask_ptxas, .can_take_snapshots = true, .on_finding = send_interim_result, .code = process().code};
+}
+
+void note_inner_check(std::uint64_t launches) {
+  constexpr Cover kCheckedByProgram = approximated("the program calls `check_cuda`, and judges those reports itself");
+  process().inner_launches += launches;
+  device().note(kCheckedByProgram);
+}
+
 const Options& run_options() {
-  return process().request.options;
+  return process().inner != nullptr ? process().inner->options : process().request.options;
 }
 
 VirtualDevice& device() {
+  if (process().inner != nullptr) return process().inner->device;
   if (!has_device()) {
-    process().device = std::make_unique<VirtualDevice>(
-        process().request,
-        HostServices{.resources_of = ask_ptxas, .can_take_snapshots = true, .on_finding = send_interim_result});
+    process().device = std::make_unique<VirtualDevice>(process().request, services_of_process());
     process().device_user = getpid();
     // If it is killed, its result must be missed.
     if (process().standing == Standing::descendant) deliver({}, ProcessStage::running);
@@ -199,7 +244,7 @@ bool is_exiting() {
 }
 
 void send_interim_result() {
-  if (process().standing == Standing::alone) return;
+  if (process().standing == Standing::alone || process().inner != nullptr) return;
   RunResult result = result_so_far();
   result.inconclusive_reason = "the program ended without running its exit handlers, so its last work was not checked";
   result.proof.is_deterministic = false;
@@ -210,30 +255,34 @@ void send_result_of_crash() {
   deliver(result_so_far(), ProcessStage::crashed);
 }
 
-void end_run(const std::string& reason) {
-  RunResult result = result_so_far();
-  if (!reason.empty()) {
-    result.inconclusive_reason = reason;
-    result.proof.is_deterministic = false;
-  }
-  end_with(result);
+void stop_inner_run_at_finding() {
+  if (process().inner == nullptr || !run_options().fail_fast) return;
+  if (RunResult result = result_so_far(); result.fails()) stop_with(std::move(result));
 }
 
-void end_run_by_exception() {
+void stop_run(const std::string& reason) {
+  stop_with(result_with_doubt(reason));
+}
+
+void end_process(const std::string& reason) {
+  end_with(result_with_doubt(reason));
+}
+
+void stop_run_by_exception() {
   try {
     throw;
   } catch (const RunOver&) {
-    end_run();
+    stop_run();
   } catch (const InputError& error) {
     RunResult result = result_so_far();
     result.bad_input = error.what();
-    end_with(result);
+    stop_with(std::move(result));
   } catch (const std::bad_alloc&) {
-    end_run("the simulator ran out of memory");
+    stop_run("the simulator ran out of memory");
   } catch (const std::exception& error) {
-    end_run(fmt::format("an exception reached the runtime: {}", error.what()));
+    stop_run(fmt::format("an exception reached the runtime: {}", error.what()));
   } catch (...) {
-    end_run("an exception of an unknown type reached the runtime");
+    stop_run("an exception of an unknown type reached the runtime");
   }
 }
 

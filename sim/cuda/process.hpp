@@ -1,4 +1,4 @@
-// The one schedule that this process runs: its request, its device, and how it ends.
+// The schedule that this process runs: its request, its device, and how it ends.
 #pragma once
 
 #include <mutex>
@@ -10,6 +10,26 @@ namespace gridlock::sim::cuda {
 
 /// Held for the length of each call from the program. All below needs it.
 std::recursive_mutex& runtime_lock();
+
+/// A run that ends before the process does. While there is one, all below is about it.
+struct InnerRun {
+  InnerRun(const RunRequest& request, HostServices services)
+      : options(request.options), device(request, std::move(services)) {}
+
+  Options options;
+  VirtualDevice device;
+  std::optional<RunResult> result{};  ///< Set once it is over.
+};
+
+/// Null if there is none.
+InnerRun*& inner_run();
+bool is_run_over();
+
+/// What the process's own device has, its store of code included.
+HostServices services_of_process();
+
+/// The program has made a check of its own, and judges the result by itself.
+void note_inner_check(std::uint64_t launches);
 
 const Options& run_options();
 
@@ -29,10 +49,16 @@ void send_interim_result();
 /// Sends the result of a program that is about to die by its own fault.
 void send_result_of_crash();
 
-/// Sends the result and ends the process. A `reason` makes the run inconclusive.
-[[noreturn]] void end_run(const std::string& reason = {});
+/// An inner run that stops at its first finding is over once it has one.
+void stop_inner_run_at_finding();
+
+/// Sends the result and ends the process. A `reason` makes the run inconclusive. An inner run is only marked as over.
+void stop_run(const std::string& reason = {});
 
 /// The same, for the exception that is being handled.
-[[noreturn]] void end_run_by_exception();
+void stop_run_by_exception();
+
+/// For where the program cannot go on, even in an inner run.
+[[noreturn]] void end_process(const std::string& reason = {});
 
 }  // namespace gridlock::sim::cuda

@@ -12,6 +12,7 @@
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/other_runtimes.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 #include "sim/ptx/syntax/module.hpp"
@@ -27,9 +28,8 @@ struct ManagedVariable {
 struct SourceModule {
   const void* fatbin_wrapper = nullptr;
   std::size_t number = 0;
-  std::optional<DeviceCode> code{};  ///< A copy, since a shared library may be closed before the device is done.
-  std::map<unsigned, ModuleId> on_device{};
-  std::optional<ModuleId> first_loaded{};  ///< It has the managed variables, which all devices share.
+  DeviceCode code{};
+  unsigned capability = 0;  ///< For which `code` was taken from the fatbin.
   std::uint64_t constant_bytes = 0;
   std::vector<ManagedVariable> managed{};
 };
@@ -39,7 +39,6 @@ namespace {
 struct RegisteredKernel {
   SourceModule* module = nullptr;
   std::string name{};
-  std::map<unsigned, KernelSettings> settings_on_device{};
 };
 
 struct RegisteredVariable {
@@ -59,6 +58,16 @@ Registry& registry() {
   return the_registry;
 }
 
+struct Loads {
+  std::map<unsigned, ModuleId> on_device{};
+  std::optional<ModuleId> first{};  ///< It has the managed variables, which all devices share.
+};
+
+std::map<const SourceModule*, Loads> module_loads;
+std::map<unsigned, std::map<const void*, KernelSettings>> kernel_settings;  ///< By device.
+const RunTable kLoadTable = inherited_table([]() -> auto& { return module_loads; });
+const RunTable kKernelSettingsTable = inherited_table([]() -> auto& { return kernel_settings; });
+
 DeviceCode embedded_code(const void* fatbin_wrapper) {
   constexpr std::string_view kVersion = ".version";
   const unsigned capability = device().limits().compute_capability;
@@ -72,7 +81,7 @@ DeviceCode embedded_code(const void* fatbin_wrapper) {
 
 /// `what` is "kernel" or "managed variable".
 [[noreturn]] void refuse_missing(const SourceModule& module, std::string_view what, const std::string& name) {
-  if (module.code && module.code->lacks_units) {
+  if (module.code.lacks_units) {
     refuse_code_without_ptx(fmt::format("the source file of the {} `{}`", what, name),
                             device().limits().compute_capability);
   }
@@ -131,30 +140,44 @@ void register_managed_variable(SourceModule& module, void** host_pointer, const 
 }
 
 ModuleId load_module(SourceModule& module) {
-  if (const auto found = module.on_device.find(current_device()); found != module.on_device.end()) return found->second;
-  if (!module.code) module.code = embedded_code(module.fatbin_wrapper);
+  Loads& loads = module_loads[&module];
+  if (const auto found = loads.on_device.find(current_device()); found != loads.on_device.end()) return found->second;
+  if (const unsigned capability = device().limits().compute_capability;
+      module.fatbin_wrapper != nullptr && module.capability != capability) {
+    module.code = embedded_code(module.fatbin_wrapper);
+    module.capability = capability;
+  }
   const ModuleId id =
-      device().load({.ptx = module.code->ptx,
-                     .ptxas_options = module.code->ptxas_options,
+      device().load({.ptx = module.code.ptx,
+                     .ptxas_options = module.code.ptxas_options,
                      .device = current_device(),
-                     .twin = module.first_loaded},
-                    module.code->file.empty() ? fmt::format("embedded-{}.ptx", module.number) : module.code->file);
-  module.on_device[current_device()] = id;
-  if (!module.first_loaded) {
-    module.first_loaded = id;
+                     .twin = loads.first},
+                    module.code.file.empty() ? fmt::format("embedded-{}.ptx", module.number) : module.code.file);
+  loads.on_device[current_device()] = id;
+  if (!loads.first) {
+    loads.first = id;
     bind_managed_variables(module, id);
   }
   return id;
+}
+
+void load_managed_variables() {
+  for (SourceModule& module : registry().modules) {
+    if (!module.managed.empty() && module.fatbin_wrapper != nullptr) load_module(module);
+  }
 }
 
 void unregister_kernel(const void* host_function) {
   registry().kernels.erase(host_function);
 }
 
-void free_variables(const SourceModule& module) {
-  for (const auto& [ordinal, id] : module.on_device)
+void unload_module(SourceModule& module) {
+  module.code = {};
+  const Loads loads = std::exchange(module_loads[&module], {});
+  module_loads.erase(&module);
+  for (const auto& [ordinal, id] : loads.on_device)
     queue_frees(variables_of(id, /*are_managed=*/false));
-  if (module.first_loaded) queue_frees(variables_of(*module.first_loaded, /*are_managed=*/true));
+  if (loads.first) queue_frees(variables_of(*loads.first, /*are_managed=*/true));
 }
 
 cudaError_t kernel_error(const void* host_function) {
@@ -167,7 +190,7 @@ LoadedKernel kernel_at(const void* host_function) {
   RegisteredKernel& kernel = registry().kernels.at(host_function);
   const std::optional<KernelId> id = device().find_kernel(load_module(*kernel.module), kernel.name);
   if (!id) refuse_missing(*kernel.module, "kernel", kernel.name);
-  return {*id, device().facts(*id), kernel.settings_on_device[current_device()], kernel.module->constant_bytes};
+  return {*id, device().facts(*id), kernel_settings[current_device()][host_function], kernel.module->constant_bytes};
 }
 
 Symbol symbol_at(const void* host_variable) {
@@ -180,15 +203,13 @@ Symbol symbol_at(const void* host_variable) {
 }
 
 void reset_modules() {
-  for (SourceModule& module : registry().modules) {
-    const auto loaded = module.on_device.extract(current_device());
+  for (auto& [module, loads] : module_loads) {
+    const auto loaded = loads.on_device.extract(current_device());
     if (!loaded) continue;
     for (const Pointer base : variables_of(loaded.mapped(), /*are_managed=*/false))
       free_now(base, this_call());
   }
-  for (auto& [host_function, kernel] : registry().kernels) {
-    kernel.settings_on_device.erase(current_device());
-  }
+  kernel_settings.erase(current_device());
 }
 
 }  // namespace gridlock::sim::cuda

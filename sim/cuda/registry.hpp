@@ -28,11 +28,14 @@ void register_managed_variable(SourceModule& module, void** host_pointer, const 
 /// On the current device, as is all below.
 ModuleId load_module(SourceModule& module);
 
+/// nvcc's code asks for their addresses only once, so they must not belong to an inner run.
+void load_managed_variables();
+
 /// Its kernels can no longer be launched.
 void unregister_kernel(const void* host_function);
 
-/// On every device, after the work that is queued there. The host does not wait.
-void free_variables(const SourceModule& module);
+/// Frees its variables on every device, after the work that is queued there. The host does not wait.
+void unload_module(SourceModule& module);
 
 /// What the program has set for a kernel.
 struct KernelSettings {

@@ -1,5 +1,8 @@
 #include "sim/cuda/serve.hpp"
 
+#include <algorithm>
+#include <array>
+#include <exception>
 #include <utility>
 
 #include "sim/cuda/called_as.hpp"
@@ -9,7 +12,9 @@
 #include "sim/cuda/host/imports.hpp"
 #include "sim/cuda/host/turns.hpp"
 #include "sim/cuda/host/watch.hpp"
+#include "sim/cuda/in_process/body.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
@@ -25,6 +30,9 @@ struct HostThread {
 };
 
 thread_local HostThread this_thread;
+std::size_t news_passed_on = 0;
+const RunTable kThreadTable = fresh_table([]() -> auto& { return this_thread; });
+const RunTable kNewsTable = fresh_table([]() -> auto& { return news_passed_on; });
 
 void begin_call() {
   redirect_imports();
@@ -38,10 +46,39 @@ void begin_call() {
 
 /// The host may block next, and never come back.
 void pass_on_news() {
-  static std::size_t passed_on = 0;
-  if (!has_device() || device().news_mark() <= passed_on) return;
-  passed_on = device().news_mark();
+  if (!has_device() || device().news_mark() <= news_passed_on) return;
+  news_passed_on = device().news_mark();
   send_interim_result();
+  stop_inner_run_at_finding();
+}
+
+cudaError_t run_call(CoveredName function, void (*run)(const void*), const void* body) {
+  try {
+    begin_call();
+    if (function.cover.may_vary || function.cover.gap != nullptr) device().note(function.cover);
+    bind_context_for(function.name);
+    {
+      const ServedCall served;
+      run(body);
+    }
+    start_host_functions();
+    return cudaSuccess;
+  } catch (const CallFailed& failure) {
+    return failure.error;
+  }
+}
+
+/// Destructors make such calls, and must neither fail nor be unwound.
+bool only_releases(std::string_view function) {
+  constexpr auto kWords = std::to_array<std::string_view>({"Free", "Destroy", "Unregister", "Unload", "Release"});
+  return std::ranges::any_of(kWords, [&](std::string_view word) { return function.find(word) != function.npos; });
+}
+
+/// Where the program cannot be stopped, it sees what it would after a kernel has faulted on a GPU.
+cudaError_t answer_once_over(std::string_view function) {
+  if (only_releases(function) || std::uncaught_exceptions() != 0) return cudaSuccess;
+  unwind_body();
+  return cudaErrorLaunchFailure;
 }
 
 }  // namespace
@@ -54,23 +91,17 @@ cudaError_t serve_erased(CoveredName function, void (*run)(const void*), const v
   if (is_fork_of_device_user()) return cudaErrorInitializationError;
   if (is_in_runtime() || is_in_host_function()) return cudaErrorNotPermitted;
   const std::unique_lock lock = lock_runtime();
-  const InRuntime in_runtime(called_as(function.name));
-  try {
-    begin_call();
-    if (function.cover.may_vary || function.cover.gap != nullptr) device().note(function.cover);
-    bind_context_for(function.name);
-    {
-      const ServedCall served;
-      run(body);
+  cudaError_t error = cudaSuccess;
+  if (!is_run_over()) {
+    const InRuntime in_runtime(called_as(function.name));
+    try {
+      error = run_call(function, run, body);
+      pass_on_news();
+    } catch (...) {
+      stop_run_by_exception();
     }
-    start_host_functions();
-    pass_on_news();
-    return cudaSuccess;
-  } catch (const CallFailed& failure) {
-    return failure.error;
-  } catch (...) {
-    end_run_by_exception();
   }
+  return is_run_over() ? answer_once_over(function.name) : error;
 }
 
 cudaError_t remember(cudaError_t error) {
@@ -78,13 +109,14 @@ cudaError_t remember(cudaError_t error) {
   return error;
 }
 
-void refuse_function(const char* function) {
+int refuse_function(const char* function) {
   const std::scoped_lock lock(runtime_lock());
   try {
     device().refuse(function);
   } catch (...) {
-    end_run_by_exception();
+    stop_run_by_exception();
   }
+  return answer_once_over(function);
 }
 
 cudaError_t& last_error() {
@@ -97,6 +129,10 @@ std::string_view current_function() {
 
 bool is_in_runtime() {
   return !this_thread.function.empty();
+}
+
+void forget_current_call() {
+  this_thread = {};
 }
 
 bool is_in_simulator() {

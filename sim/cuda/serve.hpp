@@ -1,4 +1,5 @@
-// What every call from the program goes through: one lock, an error code, and no exception that gets out.
+// What every call from the program goes through: one lock, an error code, and no exception of the simulator that
+// gets out.
 #pragma once
 
 #include <driver_types.h>
@@ -45,6 +46,9 @@ cudaError_t& last_error();
 /// The function that this thread is in, as the program's source names it.
 std::string_view current_function();
 bool is_in_runtime();
+
+/// For a jump out of the runtime.
+void forget_current_call();
 
 /// In the runtime, and not on the program's behalf.
 bool is_in_simulator();

@@ -9,6 +9,7 @@
 #include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 
 namespace gridlock::sim::cuda {
@@ -43,6 +44,8 @@ AllStreams& all_streams() {
   static AllStreams streams;
   return streams;
 }
+
+const RunTable kStreamTable = inherited_table(all_streams);
 
 Queues& queues_of(unsigned ordinal) {
   const auto [found, is_new] = all_streams().of_device.try_emplace(ordinal);

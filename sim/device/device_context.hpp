@@ -27,9 +27,10 @@ struct DeviceContext {
   const model::DeviceLimits limits;
   Supervisor& supervisor;
 
-  ptx::Surroundings surroundings;
-  DeviceMemory memory{surroundings.global};
-  Modules modules{surroundings.tables, memory, services, limits};
+  ptx::GlobalWindows windows;
+  DeviceMemory memory{windows};
+  Modules modules{memory, services, limits};
+  ptx::Surroundings surroundings{modules.tables(), windows};
   WorkQueue queue;
   HostActors host;
   ptx::Interpreter interpreter{surroundings};

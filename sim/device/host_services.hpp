@@ -3,12 +3,15 @@
 
 #include <cstdio>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "sim/device/module_text.hpp"
 
 namespace gridlock::sim {
+
+class CodeStore;
 
 struct HostServices {
   std::FILE* output = stdout;  ///< For a kernel's printf. Null drops it.
@@ -27,6 +30,10 @@ struct HostServices {
 
   /// The run has a new finding, and is about to take long.
   std::function<void()> on_finding{};
+
+  /// Without one, the device makes its own. A request's edits change it for good.
+  std::shared_ptr<CodeStore> code{};
+  bool keeps_code_between_runs = false;  ///< So reading it is no part of a run's cost.
 };
 
 }  // namespace gridlock::sim

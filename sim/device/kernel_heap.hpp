@@ -11,6 +11,11 @@ namespace gridlock::sim {
 
 class KernelHeap {
  public:
+  struct Contents {
+    DeviceHeap room{};
+    std::set<Pointer> allocated{};
+  };
+
   /// The device's kernels use it from now on.
   explicit KernelHeap(DeviceContext& device);
 
@@ -22,6 +27,8 @@ class KernelHeap {
 
   void free_all(const HostCall& call);
 
+  Contents contents;
+
  private:
   [[nodiscard]] HostCall call_at(const char* function, SiteId site) const;
   Pointer allocate(std::uint64_t bytes, SiteId site);
@@ -29,8 +36,6 @@ class KernelHeap {
   void release(Pointer pointer, const HostCall& call);
 
   DeviceContext& device_;
-  DeviceHeap room_;
-  std::set<Pointer> allocated_;
   std::uint64_t limit_ = ~std::uint64_t{0};
   std::optional<HostCall> failed_malloc_;
 };

@@ -57,8 +57,8 @@ ptx::GridContext Launches::context_for(const work::Kernel& kernel, unsigned inde
     std::ranges::copy(kernel.arguments.at(each), context.parameters.begin() + program.parameter_offsets[each]);
   }
   if (launch.shared_bytes != 0 || program.has_dynamic_shared) {
-    const RegionId region = device_.surroundings.tables.add_shared(
-        {.name = program.dynamic_shared_name, .element = {}, .bytes = launch.shared_bytes});
+    const RegionId region =
+        device_.surroundings.tables.dynamic_shared(program.dynamic_shared_name, launch.shared_bytes);
     context.shared.push_back({.base = program.dynamic_shared_base, .bytes = launch.shared_bytes, .region = region});
   }
   if (launch.cooperative) {

@@ -17,6 +17,8 @@ struct ModuleText {
 
   /// An earlier module of the same text, whose managed variables this one shares.
   std::optional<std::uint32_t> twin{};
+
+  bool operator==(const ModuleText&) const = default;
 };
 
 /// What ptxas gives a kernel, which PTX alone does not say.

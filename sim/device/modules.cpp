@@ -4,8 +4,7 @@
 
 #include <cstring>
 
-#include "sim/ptx/edits/edits.hpp"
-#include "sim/ptx/linking/linker.hpp"
+#include "sim/base/unsupported.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -26,64 +25,55 @@ unsigned registers_by_directives(const ptx::Function& kernel) {
       std::clamp<std::uint64_t>(model::kRegistersPerMultiprocessor / threads / 8 * 8, 8, model::kMaxRegisters));
 }
 
-bool uses_heap(const ptx::Program& program) {
-  return std::ranges::any_of(program.routines, [&](const ptx::Routine& routine) {
-    return std::ranges::any_of(routine.steps, &ptx::Step::uses_heap);
-  });
-}
-
 }  // namespace
 
-ModuleId Modules::load(ModuleText text, std::string name, AddressSpace& space) {
-  const auto number = static_cast<ModuleId>(modules_.size());
-  ptx::LoadedModule& module =
-      modules_.emplace_back(ptx::LoadedModule{ptx::parse_and_link(text.ptx, std::move(name)), number});
-  bytes_read_ += text.ptx.size();
-  const ModuleText& kept = texts_.emplace_back(std::move(text));
-  apply_edits_to(module.syntax);
-  std::uint64_t constant_bytes = 0;
-  for (const ptx::Variable& variable : module.syntax.variables) {
-    Pointer& address = module.addresses.emplace_back();
-    if (variable.is_extern() || (variable.space != ptx::Space::global && variable.space != ptx::Space::constant)) {
-      continue;
-    }
-    if (variable.is_managed && kept.twin) {
-      address = at(*kept.twin).addresses.at(module.addresses.size() - 1);
-      continue;
-    }
+Modules::Modules(DeviceMemory& memory, const HostServices& services, const model::DeviceLimits& device)
+    : code_(services.code ? services.code : std::make_shared<CodeStore>()),
+      earlier_host_calls_(code_->tables.sites.host_calls_in_use()),
+      memory_(memory),
+      services_(services),
+      device_(device) {}
+
+Modules::~Modules() {
+  code_->tables.sites.keep_only_host_calls(earlier_host_calls_);
+}
+
+std::optional<ModuleId> Modules::find_unloaded(const ModuleText& text) const {
+  for (ModuleId number = 0; loaded_.size() != code_->size() && number < code_->size(); ++number) {
+    if (!loaded_.contains(number) && code_->text_of(number) == text) return number;
+  }
+  return std::nullopt;
+}
+
+ModuleId Modules::load(const ModuleText& text, std::string name, AddressSpace& space) {
+  const std::optional<ModuleId> known = find_unloaded(text);
+  const ModuleId number = known ? *known : code_->add(text, std::move(name));
+  loaded_.insert(number);
+  // A run's cost must not depend on what earlier runs have left in the store.
+  if (!services_.keeps_code_between_runs) bytes_read_ += text.ptx.size();
+  const ptx::LoadedModule& module = at(number);
+  for (std::size_t index = 0; index < module.addresses.size(); ++index) {
+    const ptx::Variable& variable = module.syntax.variables[index];
+    const Pointer address = module.addresses[index];
+    if (address == 0 || (variable.is_managed && text.twin)) continue;
     const Variable shown = ptx::describe(variable);
-    Allocation allocation{.kind = kind_of(variable),
-                          .bytes = variable.bytes,
-                          .name = shown.name,
-                          .element = shown.element,
-                          .device = kept.device};
-    // Each `__device__` variable is aligned like an allocation, but `__constant__` variables are packed.
-    if (allocation.kind == MemoryKind::constant) {
-      const std::uint64_t start = (constant_bytes + variable.alignment - 1) / variable.alignment * variable.alignment;
-      allocation.skew = static_cast<std::uint8_t>(start % kWidestAccess);
-      constant_bytes = start + variable.bytes;
+    const Pointer given = memory_.allocate({.kind = kind_of(variable),
+                                            .bytes = variable.bytes,
+                                            .base = address,
+                                            .name = shown.name,
+                                            .element = shown.element,
+                                            .skew = static_cast<std::uint8_t>(address % kWidestAccess),
+                                            .device = text.device},
+                                           space);
+    if (given != address && known) {
+      throw Unsupported(fmt::format("the address of the managed variable `{}` is taken in this process", shown.name));
     }
-    address = memory_.allocate(std::move(allocation), space);
+    code_->move_variable(number, index, given);
   }
   for (std::size_t index = 0; index < module.addresses.size(); ++index) {
-    if (!module.syntax.variables[index].is_managed || !kept.twin) initialise(module, index, space);
+    if (!module.syntax.variables[index].is_managed || !text.twin) initialise(module, index, space);
   }
   return number;
-}
-
-void Modules::apply_edits(const std::vector<Edit>& edits) {
-  if (edits.empty()) return;
-  edits_ = edits;
-  for (ptx::LoadedModule& module : modules_) {
-    apply_edits_to(module.syntax);
-  }
-  kernels_.clear();
-}
-
-void Modules::apply_edits_to(ptx::Module& module) const {
-  for (ptx::Function& function : module.functions) {
-    ptx::apply_edits(module, function, edits_);
-  }
 }
 
 void Modules::initialise(const ptx::LoadedModule& module, std::size_t index, AddressSpace& space) const {
@@ -101,42 +91,20 @@ void Modules::initialise(const ptx::LoadedModule& module, std::size_t index, Add
   }
 }
 
-Modules::Decoded& Modules::decoded(KernelId kernel) {
-  if (const auto found = kernels_.find(kernel); found != kernels_.end()) return found->second;
-  const ptx::Module& syntax = at(kernel.module).syntax;
-  const ptx::Function& function = syntax.functions.at(kernel.function);
-  Decoded& made =
-      kernels_[kernel] = {.program = ptx::decode_kernel(at(kernel.module), kernel.function, tables_), .facts = {}};
-  made.facts = {.name = function.name,
-                .static_shared_bytes = made.program.static_shared_bytes,
-                .target = syntax.target,
-                .max_threads = function.max_threads,
-                .required_threads = function.required_threads,
-                .cluster = function.cluster,
-                .barriers = made.program.barriers,
-                .uses_heap = uses_heap(made.program)};
-  made.facts.parameter_offsets = made.program.parameter_offsets;
-  for (const ptx::Operand& parameter : function.parameters) {
-    made.facts.parameter_bytes.push_back(function.variables.at(parameter.symbol.index).bytes);
-  }
-  for (const ptx::Variable& variable : function.variables) {
-    if (variable.space == ptx::Space::local) made.facts.local_bytes += variable.bytes;
-  }
-  return made;
-}
-
 const KernelResources& Modules::resources(KernelId kernel) {
-  Decoded& known = decoded(kernel);
-  if (!known.resources && services_.resources_of) {
-    known.resources = services_.resources_of(texts_.at(kernel.module), known.facts.name, device_.compute_capability);
+  CodeStore::Decoded& known = code_->decoded(kernel);
+  const auto [asked, is_new] = known.resources.try_emplace(device_.compute_capability);
+  if (is_new && services_.resources_of) {
+    asked->second = services_.resources_of(code_->text_of(kernel.module), known.facts.name, device_.compute_capability);
   }
-  if (known.resources) return *known.resources;
+  if (const std::optional<KernelResources>& answer = asked->second) return *answer;
+  if (const auto found = guesses_.find(kernel); found != guesses_.end()) return found->second;
   const unsigned guess = registers_by_directives(at(kernel.module).syntax.functions.at(kernel.function));
   assumptions_.push_back(
       fmt::format("a thread of `{}` uses {} registers; ptxas could not be run to get the real number",
                   short_kernel_name(known.facts.name), guess));
   cover_.add(kGuessedResources);
-  return known.resources.emplace(KernelResources{.registers = guess});
+  return guesses_[kernel] = {.registers = guess};
 }
 
 unsigned Modules::registers(KernelId kernel) {

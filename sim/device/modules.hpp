@@ -1,33 +1,40 @@
-// The PTX that a program has loaded. A kernel is decoded when it is first needed.
+// The PTX that a device has loaded. A kernel is decoded when it is first needed.
 #pragma once
 
-#include <deque>
 #include <map>
-#include <optional>
+#include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 
+#include "sim/device/code_store.hpp"
 #include "sim/device/device_memory.hpp"
 #include "sim/device/host_services.hpp"
-#include "sim/engine/edit.hpp"
-#include "sim/ptx/program.hpp"
 
 namespace gridlock::sim {
 
 class Modules {
  public:
-  Modules(ptx::Tables& tables, DeviceMemory& memory, const HostServices& services, const model::DeviceLimits& device)
-      : tables_(tables), memory_(memory), services_(services), device_(device) {}
+  Modules(DeviceMemory& memory, const HostServices& services, const model::DeviceLimits& device);
+  Modules(const Modules&) = delete;
+  Modules& operator=(const Modules&) = delete;
+  ~Modules();
 
   /// Gives its variables memory in `space`.
-  ModuleId load(ModuleText text, std::string name, AddressSpace& space);
-  [[nodiscard]] const ptx::LoadedModule& at(ModuleId module) const { return modules_.at(module); }
+  ModuleId load(const ModuleText& text, std::string name, AddressSpace& space);
+  [[nodiscard]] const ptx::LoadedModule& at(ModuleId module) const { return code_->at(module); }
+  [[nodiscard]] const ModuleText& text_of(ModuleId module) const { return code_->text_of(module); }
+  [[nodiscard]] ptx::Tables& tables() const { return code_->tables; }
 
-  /// For the modules that are loaded, and for later ones. No kernel may be running.
-  void apply_edits(const std::vector<Edit>& edits);
+  [[nodiscard]] const std::set<ModuleId>& loaded() const { return loaded_; }
 
-  const ptx::Program& program(KernelId kernel) { return decoded(kernel).program; }
-  const KernelFacts& facts(KernelId kernel) { return decoded(kernel).facts; }
+  /// Those that another device loaded from the same store, whose variables this one has been given.
+  void adopt(const std::set<ModuleId>& modules) { loaded_ = modules; }
+
+  void apply_edits(const std::vector<Edit>& edits) { code_->apply_edits(edits); }
+
+  const ptx::Program& program(KernelId kernel) { return code_->decoded(kernel).program; }
+  const KernelFacts& facts(KernelId kernel) { return code_->decoded(kernel).facts; }
   unsigned registers(KernelId kernel);
 
   /// Of one of its program's routines, on a GPU.
@@ -38,25 +45,17 @@ class Modules {
   [[nodiscard]] const Cover& cover() const { return cover_; }
 
  private:
-  struct Decoded {
-    ptx::Program program;
-    KernelFacts facts;
-    std::optional<KernelResources> resources{};
-  };
-
-  Decoded& decoded(KernelId kernel);
+  [[nodiscard]] std::optional<ModuleId> find_unloaded(const ModuleText& text) const;
   const KernelResources& resources(KernelId kernel);
-  void apply_edits_to(ptx::Module& module) const;
   void initialise(const ptx::LoadedModule& module, std::size_t index, AddressSpace& space) const;
 
-  ptx::Tables& tables_;
+  std::shared_ptr<CodeStore> code_;
+  std::size_t earlier_host_calls_;  ///< The sites of a device that this one runs within.
   DeviceMemory& memory_;
   const HostServices& services_;
   const model::DeviceLimits& device_;
-  std::deque<ptx::LoadedModule> modules_;
-  std::vector<ModuleText> texts_;
-  std::map<KernelId, Decoded> kernels_;
-  std::vector<Edit> edits_;
+  std::set<ModuleId> loaded_;
+  std::map<KernelId, KernelResources> guesses_;
   std::uint64_t bytes_read_ = 0;
   std::vector<std::string> assumptions_;
   Cover cover_;

@@ -6,6 +6,7 @@
 // judged by happens-before, so they show under both.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace gridlock::sim {
@@ -15,8 +16,11 @@ struct WorkPolicy {
   bool starts_newest_first = false;
   bool is_literal = false;  ///< As in Schedule. Kernels that synchronize are then the supervisor's to run.
 
+  static constexpr std::uint64_t kSchedulesForEachLazyOne = 7;
+  static constexpr std::array<std::uint64_t, 4> kOneScheduleOfEach{1, 0, kSchedulesForEachLazyOne + 1,
+                                                                   kSchedulesForEachLazyOne};
+
   static constexpr WorkPolicy of_schedule(std::uint64_t index, bool literal) {
-    constexpr std::uint64_t kSchedulesForEachLazyOne = 7;
     if (literal) return {.is_literal = true};
     return {.is_eager = index % kSchedulesForEachLazyOne != 0,
             .starts_newest_first = index / kSchedulesForEachLazyOne % 2 == 1};

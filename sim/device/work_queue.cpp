@@ -6,7 +6,7 @@ namespace gridlock::sim {
 
 WorkId WorkQueue::add(Work work, std::vector<WorkId> after, HostCall call, Clock known) {
   std::erase(after, 0);
-  const WorkId id = all_.size() + 1;
+  const WorkId id = last() + 1;
   Queued& queued = all_.emplace_back(Queued{.work = std::move(work),
                                             .call = std::move(call),
                                             .after = std::move(after),
@@ -22,16 +22,21 @@ WorkId WorkQueue::add(Work work, std::vector<WorkId> after, HostCall call, Clock
   return id;
 }
 
+void WorkQueue::start_after(WorkId last) {
+  last_inherited_ = last;
+  first_unawaited_ = last + 1;
+}
+
 std::vector<WorkId> WorkQueue::unawaited(HostId host) const {
   std::vector<WorkId> ids;
-  for (WorkId id = first_unawaited_; id <= all_.size(); ++id) {
+  for (WorkId id = first_unawaited_; id <= last(); ++id) {
     if (at(id).awaiter != host || !at(id).is_done) ids.push_back(id);
   }
   return ids;
 }
 
 bool WorkQueue::is_all_awaited(HostId host) const {
-  return std::all_of(all_.begin() + static_cast<std::ptrdiff_t>(first_unawaited_ - 1), all_.end(),
+  return std::all_of(all_.end() - static_cast<std::ptrdiff_t>(last() + 1 - first_unawaited_), all_.end(),
                      [host](const Queued& queued) { return queued.awaiter == host; });
 }
 

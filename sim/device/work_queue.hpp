@@ -34,9 +34,14 @@ class WorkQueue {
  public:
   /// `known` is what the host knew when it queued the work.
   WorkId add(Work work, std::vector<WorkId> after, HostCall call, Clock known);
-  [[nodiscard]] WorkId last() const { return all_.size(); }
-  [[nodiscard]] Queued& at(WorkId id) { return all_.at(id - 1); }
-  [[nodiscard]] const Queued& at(WorkId id) const { return all_.at(id - 1); }
+  [[nodiscard]] WorkId last() const { return last_inherited_ + all_.size(); }
+  [[nodiscard]] Queued& at(WorkId id) { return is_inherited(id) ? inherited_ : all_.at(id - last_inherited_ - 1); }
+  [[nodiscard]] const Queued& at(WorkId id) const {
+    return is_inherited(id) ? inherited_ : all_.at(id - last_inherited_ - 1);
+  }
+
+  /// For an empty queue: another device has done all the work up to this one, and the host knows that.
+  void start_after(WorkId last);
 
   /// What has not started, and follows nothing that is unfinished, unless that is a kernel which it may overlap by now.
   [[nodiscard]] const std::set<WorkId>& ready() const { return ready_; }
@@ -83,8 +88,11 @@ class WorkQueue {
   void mark_with_predecessors(std::span<const WorkId> ids, Mark mark);
   [[nodiscard]] bool may_overlap(WorkId later, WorkId earlier) const;
   void count_off(WorkId follower);
+  [[nodiscard]] bool is_inherited(WorkId id) const { return id != 0 && id <= last_inherited_; }
 
   std::deque<Queued> all_;
+  WorkId last_inherited_ = 0;
+  Queued inherited_{.work = work::Marker{}, .is_done = true, .epoch = ~std::uint64_t{0}};
   std::set<WorkId> ready_;
   std::set<WorkId> unfinished_;
   WorkId first_unawaited_ = 1;  ///< All before it is done, and the whole host knows that.

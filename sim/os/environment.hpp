@@ -21,4 +21,9 @@ inline std::string with_item_first(const char* name, const std::string& item) {
   return std::string(name) + '=' + item + (rest ? ':' + std::string(*rest) : "");
 }
 
+inline std::string with_item_last(const char* name, const std::string& item) {
+  const std::optional<std::string_view> rest = environment_value(name);
+  return std::string(name) + '=' + (rest ? std::string(*rest) + ':' : "") + item;
+}
+
 }  // namespace gridlock::sim

@@ -186,9 +186,8 @@ std::vector<std::string> Nvcc::command(bool is_link) const {
 }
 
 std::string Nvcc::run(std::vector<std::string> words, const fs::path& folder, const std::string& task) const {
-  Process process{.command = std::move(words),
-                  .environment = {"TMPDIR=" + folder.string(), own_headers_entry()},
-                  .time_limit = kNvccTimeLimit};
+  Process process{.command = std::move(words), .environment = own_headers_entries(), .time_limit = kNvccTimeLimit};
+  process.environment.push_back("TMPDIR=" + folder.string());
   // By the environment, the runtime's folder reaches the linker without passing through nvcc's shell.
   if (!request_.gpu) {
     append(process.environment,

@@ -217,8 +217,10 @@ std::vector<std::string> flags_for_checks(const std::vector<NvccFlag>& flags) {
   return words;
 }
 
-std::string own_headers_entry() {
-  return with_item_first("CPLUS_INCLUDE_PATH", installed_root() / "include/gridlock/on_cuda");
+// The root may be /usr, whose headers must keep their place in the search, as they do in CPATH.
+std::vector<std::string> own_headers_entries() {
+  return {with_item_first("CPLUS_INCLUDE_PATH", installed_root() / "include/gridlock/on_cuda"),
+          with_item_last("CPATH", installed_root() / "include")};
 }
 
 std::vector<std::string> values_of(const std::vector<NvccFlag>& flags, std::string_view name) {

@@ -45,8 +45,8 @@ std::vector<NvccFlag> with_flags_of_environment(std::vector<NvccFlag> flags);
 /// What a build with these flags needs beside them, so that a check can name its lines and see the host's atomics.
 std::vector<std::string> flags_for_checks(const std::vector<NvccFlag>& flags);
 
-/// NAME=VALUE, by which the compiler finds gridlock's headers for HIP, wherever gridlock is installed.
-std::string own_headers_entry();
+/// NAME=VALUE, by which the compiler finds gridlock's headers, and those for HIP, wherever gridlock is installed.
+std::vector<std::string> own_headers_entries();
 
 /// The items of every flag with this name. nvcc splits values at commas.
 std::vector<std::string> values_of(const std::vector<NvccFlag>& flags, std::string_view name);

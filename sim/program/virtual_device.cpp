@@ -4,6 +4,7 @@
 
 #include "sim/base/unsupported.hpp"
 #include "sim/check/subject.hpp"
+#include "sim/device/device_image.hpp"
 #include "sim/program/launch_searches.hpp"
 #include "sim/program/literal_launches.hpp"
 #include "sim/report/suppressions.hpp"
@@ -175,10 +176,27 @@ const model::DeviceLimits& VirtualDevice::limits() const {
   return parts_->device.limits;
 }
 
-ModuleId VirtualDevice::load(ModuleText text, std::string name) {
+DeviceImage VirtualDevice::image(const std::function<bool(Pointer)>& keeps_freed) const {
+  const DeviceContext& device = parts_->device;
+  return {.memory = device.memory.image(device.state().global, keeps_freed),
+          .heap = parts_->heap.contents,
+          .modules = device.modules.loaded(),
+          .last_work = device.queue.last(),
+          .time = device.surroundings.time};
+}
+
+void VirtualDevice::start_from(const DeviceImage& image) {
   DeviceContext& device = parts_->device;
-  return parts_->recording_the_end(
-      [&] { return device.modules.load(std::move(text), std::move(name), device.state().global); });
+  device.memory.adopt(image.memory, device.state().global);
+  parts_->heap.contents = image.heap;
+  device.modules.adopt(image.modules);
+  device.queue.start_after(image.last_work);
+  device.surroundings.time = image.time;
+}
+
+ModuleId VirtualDevice::load(const ModuleText& text, std::string name) {
+  DeviceContext& device = parts_->device;
+  return parts_->recording_the_end([&] { return device.modules.load(text, std::move(name), device.state().global); });
 }
 
 const ptx::Module& VirtualDevice::syntax_of(ModuleId module) const {

@@ -24,6 +24,8 @@ struct Module;
 
 namespace gridlock::sim {
 
+struct DeviceImage;
+
 /// The run is not to go on. All that is left to do is `VirtualDevice::finish`.
 struct RunOver {};
 
@@ -37,8 +39,14 @@ class VirtualDevice {
 
   [[nodiscard]] const model::DeviceLimits& limits() const;
 
-  /// The PTX must outlive the device. `name` is for messages, and for lines that have no `.loc`.
-  ModuleId load(ModuleText text, std::string name);
+  /// What has run so far has left this. Of freed allocations it has only those that `keeps_freed` names.
+  [[nodiscard]] DeviceImage image(const std::function<bool(Pointer)>& keeps_freed) const;
+
+  /// Only as the first call.
+  void start_from(const DeviceImage& image);
+
+  /// `name` is for messages, and for lines that have no `.loc`.
+  ModuleId load(const ModuleText& text, std::string name);
   ModuleId load(std::string_view ptx, std::string name) { return load(ModuleText{.ptx = ptx}, std::move(name)); }
   [[nodiscard]] const ptx::Module& syntax_of(ModuleId module) const;
   [[nodiscard]] std::optional<KernelId> find_kernel(ModuleId module, std::string_view name) const;

@@ -21,8 +21,8 @@ namespace gridlock::ptx {
 
 /// What kernels find around them.
 struct Surroundings {
-  Tables tables{};
-  GlobalWindows global{};
+  Tables& tables;
+  const GlobalWindows& global;
   VirtualTime time{};
   unsigned multiprocessors = 1;
   unsigned warps_per_multiprocessor = 64;

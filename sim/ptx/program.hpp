@@ -178,10 +178,18 @@ struct LoadedModule {
 struct Tables {
   Sites sites;
   std::vector<sim::Variable> shared_variables;
+  std::map<std::pair<std::string, std::size_t>, sim::RegionId> dynamic_regions;
 
   sim::RegionId add_shared(sim::Variable variable) {
     shared_variables.push_back(std::move(variable));
     return sim::kFirstSharedVariable + static_cast<sim::RegionId>(shared_variables.size() - 1);
+  }
+
+  /// Launches with the same name and size get the same region.
+  sim::RegionId dynamic_shared(const std::string& name, std::size_t bytes) {
+    const auto [entry, is_new] = dynamic_regions.try_emplace({name, bytes});
+    if (is_new) entry->second = add_shared({.name = name, .element = {}, .bytes = bytes});
+    return entry->second;
   }
 };
 

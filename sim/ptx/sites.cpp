@@ -95,7 +95,8 @@ SiteId Sites::in_call(SiteId site, SiteId caller) {
 }
 
 SiteId Sites::of_host_call(Locate locate) {
-  const SiteId site = add({});
+  if (host_calls_in_use_ == host_call_sites_.size()) host_call_sites_.push_back(add({}));
+  const SiteId site = host_call_sites_[host_calls_in_use_++];
   host_calls_[site] = std::move(locate);
   return site;
 }

@@ -30,6 +30,10 @@ class Sites {
   sim::SiteId in_call(sim::SiteId site, sim::SiteId caller);
   sim::SiteId of_host_call(Locate locate);
 
+  /// The numbers of later host calls are used again, in the same order.
+  void keep_only_host_calls(std::size_t count) { host_calls_in_use_ = count; }
+  [[nodiscard]] std::size_t host_calls_in_use() const { return host_calls_in_use_; }
+
   /// Never empty.
   [[nodiscard]] sim::CallStack stack(sim::SiteId site) const;
   [[nodiscard]] sim::SiteTraits traits(sim::SiteId site) const { return sites_[site].traits; }
@@ -53,6 +57,8 @@ class Sites {
   std::map<Site, sim::SiteId> numbers_;
   std::map<std::pair<sim::SiteId, sim::SiteId>, sim::SiteId> calls_;
   std::map<sim::SiteId, Locate> host_calls_;
+  std::vector<sim::SiteId> host_call_sites_;
+  std::size_t host_calls_in_use_ = 0;
 };
 
 /// "scale(float*, int)" for a mangled name, and any other name as it is.

@@ -198,9 +198,11 @@ std::string replay_in_code(const Report& report, const Schedule& schedule) {
     return fmt::format("check again with {}{}`.seed = {}`, or with `.schedule = finding.schedule`", machine,
                        report.coverage ? "`.exhaustive = true`, " : "", report.seed);
   }
+  const std::string input =
+      report.target.empty() ? fmt::format("launch `{}`", to_string(report.launch)) : "the same input";
   return fmt::format(
-      "check with {}launch `{}` and `.schedule = gridlock::Schedule::parse(\"{}\")`; add `.steps = true` to watch it",
-      machine, to_string(report.launch), to_string(schedule));
+      "check with {}{} and `.schedule = gridlock::Schedule::parse(\"{}\")`; add `.steps = true` to watch it", machine,
+      input, to_string(schedule));
 }
 
 }  // namespace

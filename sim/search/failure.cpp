@@ -157,7 +157,7 @@ std::optional<std::string> doubt_about_restart(const Attempts& attempts, const F
   if (!is_restart || !attempts.target.runs_one_at_a_time()) return std::nullopt;
   if (!attempts.repeat(attempts.request_at({})).result.fails()) return std::nullopt;
   return "the program passed once and then failed under the same schedule, so it cannot be run again to check other "
-         "results; it may depend on a file that it left behind";
+         "results; it may depend on a file that it left behind, or in `check_cuda` on a variable that it changed";
 }
 
 RunRequest request_for(const Attempts& attempts, const Failure& failure) {

@@ -16,6 +16,7 @@
 #include "sim/cuda/pools.hpp"
 #include "sim/cuda/properties.hpp"
 #include "sim/cuda/registry.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 
@@ -59,6 +60,8 @@ std::set<cudaAsyncCallbackHandle_t>& notifications() {
   static std::set<cudaAsyncCallbackHandle_t> registered;
   return registered;
 }
+
+const RunTable kNotificationTable = inherited_table(notifications);
 
 }  // namespace
 

@@ -6,6 +6,7 @@
 #include "sim/cuda/current_device.hpp"
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 
 namespace gridlock::sim::cuda::blas {
 
@@ -36,6 +37,8 @@ Objects<cublasHandle_t, Settings>& handles() {
   static Objects<cublasHandle_t, Settings> the_handles(cudaErrorInitializationError);
   return the_handles;
 }
+
+const RunTable kHandleTable = inherited_table(handles);
 
 Queueing queueing_of(cublasHandle_t handle) {
   const Settings& settings = handles()[handle];

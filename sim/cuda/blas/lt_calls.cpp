@@ -10,6 +10,7 @@
 #include "sim/cuda/blas/products.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 
 using namespace gridlock::sim::cuda;
 using namespace gridlock::sim::cuda::blas;
@@ -69,6 +70,8 @@ LtObjects& lt() {
   static LtObjects the_objects;
   return the_objects;
 }
+
+const RunTable kLtTable = inherited_table(lt);
 
 /// A handle of cuBLAS serves as one of cublasLt too, so only null is refused.
 void require_lt_handle(cublasLtHandle_t handle) {

@@ -10,6 +10,7 @@
 #include "sim/cuda/current_device.hpp"
 #include "sim/cuda/driver/front.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
@@ -34,6 +35,7 @@ struct ContextStack {
 };
 
 thread_local ContextStack context_stack;
+const RunTable kContextStackTable = inherited_table([]() -> auto& { return context_stack; });
 
 Context& add_context(int device) {
   std::deque<Context>& all = contexts().all;

@@ -5,11 +5,13 @@
 
 #include "sim/cuda/called_as.hpp"
 #include "sim/cuda/driver/tables.hpp"
+#include "sim/cuda/run_tables.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
 
 thread_local const Front* innermost_front = nullptr;
+const RunTable kFrontTable = fresh_table([]() -> auto& { return innermost_front; });
 
 }  // namespace
 

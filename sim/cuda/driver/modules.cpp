@@ -102,7 +102,7 @@ DriverModule& load_driver_module(DeviceCode code, const JitOptions& options, con
 
 void unload_driver_module(DriverModule& module) {
   module.is_loaded = false;
-  free_variables(*module.source);
+  unload_module(*module.source);
   for (const auto& [name, function] : module.functions) {
     unregister_kernel(&function);
   }

@@ -14,6 +14,7 @@
 #include "sim/cuda/peers.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/properties.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/device/device_memory.hpp"
 
 using namespace gridlock::sim::cuda;
@@ -49,6 +50,8 @@ VirtualMemory& virtual_memory() {
   static VirtualMemory the_memory;
   return the_memory;
 }
+
+const RunTable kVirtualMemoryTable = inherited_table(virtual_memory);
 
 void require_granules(std::uint64_t start, std::uint64_t bytes) {
   require(bytes != 0 && (start | bytes) % kGranule == 0 && start + bytes > start);

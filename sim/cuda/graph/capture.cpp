@@ -10,6 +10,7 @@
 #include "sim/cuda/call_site.hpp"
 #include "sim/cuda/handles.hpp"
 #include "sim/cuda/host_findings.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 
@@ -80,6 +81,9 @@ std::map<std::uint64_t, Capture>& captures() {
   static std::map<std::uint64_t, Capture> the_captures;
   return the_captures;
 }
+
+const RunTable kCaptureTable = inherited_table(captures);
+const RunTable kCaptureModeTable = inherited_table([]() -> auto& { return mode_of_this_thread; });
 
 Capture* find_capture(cudaStream_t stream) {
   const std::uint64_t id = settings_of(stream).id;

@@ -11,6 +11,7 @@
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 #include "sim/cuda/streams.hpp"
 
@@ -21,6 +22,8 @@ std::map<cudaGraphExec_t, Executable>& executables() {
   static std::map<cudaGraphExec_t, Executable> the_executables;
   return the_executables;
 }
+
+const RunTable kExecutableTable = inherited_table(executables);
 
 bool has_cycle(cudaGraph_t graph) {
   return !in_order(graph) || std::ranges::any_of(graph_at(graph).nodes, [](cudaGraphNode_t node) {

@@ -10,6 +10,7 @@
 #include "sim/cuda/handles.hpp"
 #include "sim/cuda/host_findings.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 
 namespace gridlock::sim::cuda {
@@ -31,6 +32,8 @@ Graphs& graphs() {
   static Graphs the_graphs;
   return the_graphs;
 }
+
+const RunTable kGraphTable = inherited_table(graphs);
 
 template <class Handle, class Value>
 Value& graph_part_at(std::map<Handle, Value>& table, Handle handle, std::string_view reason) {

@@ -9,6 +9,7 @@
 #include "sim/cuda/handles.hpp"
 #include "sim/cuda/host/waits.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 #include "sim/cuda/serve.hpp"
 
 namespace gridlock::sim::cuda {
@@ -25,6 +26,8 @@ std::map<cudaUserObject_t, UserObject>& user_objects() {
   static std::map<cudaUserObject_t, UserObject> objects;
   return objects;
 }
+
+const RunTable kUserObjectTable = inherited_table(user_objects);
 
 void require_count(unsigned references) {
   require(references != 0 && references <= std::numeric_limits<int>::max());

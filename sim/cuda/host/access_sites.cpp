@@ -6,15 +6,19 @@
 #include "sim/cuda/call_site.hpp"
 #include "sim/cuda/host/load_roles.hpp"
 #include "sim/cuda/process.hpp"
+#include "sim/cuda/run_tables.hpp"
 
 namespace gridlock::sim::cuda {
 namespace {
 
 std::uint64_t calls_of_runtime = 0;
+std::map<Frames, SiteId> sites_by_stack;
+std::map<std::pair<Pointer, AccessKind>, AccessSite> sites_by_code;
+const RunTable kStackSiteTable = fresh_table([]() -> auto& { return sites_by_stack; });
+const RunTable kCodeSiteTable = fresh_table([]() -> auto& { return sites_by_code; });
 
 SiteId site_of_this_stack() {
-  static std::map<Frames, SiteId> sites;
-  const auto [entry, is_new] = sites.try_emplace(frames_from_here());
+  const auto [entry, is_new] = sites_by_stack.try_emplace(frames_from_here());
   if (is_new) entry->second = device().host_accesses().add_site(call_at(entry->first, {}));
   return entry->second;
 }
@@ -69,8 +73,7 @@ bool AccessSite::has_spent_budget() const {
 }
 
 AccessSite& access_site_of(const Touch& touch) {
-  static std::map<std::pair<Pointer, AccessKind>, AccessSite> sites;
-  return sites[{touch.code, touch.kind}];
+  return sites_by_code[{touch.code, touch.kind}];
 }
 
 void forget_callers() {

@@ -40,7 +40,7 @@ void enter(std::string_view what, const Body& body) {
   try {
     body();
   } catch (...) {
-    end_run_by_exception();
+    stop_run_by_exception();
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "sim/base/deadline.hpp"
 #include "sim/cuda/host/entry.hpp"
 #include "sim/cuda/host/turns.hpp"
 #include "sim/cuda/host/watch.hpp"
@@ -15,7 +16,7 @@ using HostFunction = VirtualDevice::HostFunction;
 
 constexpr std::string_view kServingHostFunctions = "a host function";
 
-bool has_serving_thread = false;
+const ProgramThread* serving_thread = nullptr;
 std::optional<HostFunction> running_function;
 thread_local bool runs_host_function = false;
 
@@ -25,13 +26,14 @@ std::optional<HostFunction> next_host_function() {
   constexpr std::chrono::microseconds kPatience = 50ms;
   constexpr std::chrono::microseconds kLongestRest = 16ms;
   std::chrono::microseconds rest = 500us;
-  while (!is_exiting() && device().unfinished_host_functions() != 0) {
+  while (!is_exiting() && !is_run_over() && device().unfinished_host_functions() != 0) {
     if (std::optional<HostFunction> function = device().take_host_function()) return function;
     pause_in_runtime(rest);
     const bool is_anyone_calling = std::ranges::any_of(program_threads(), [](const ProgramThread& thread) {
       return thread.place == ProgramThread::Place::at_turnstile;
     });
-    if (is_exiting() || device().has_due_host_function() || is_anyone_calling || !others_have_settled(kPatience))
+    if (is_exiting() || is_run_over() || device().has_due_host_function() || is_anyone_calling ||
+        !others_have_settled(kPatience))
       continue;
     run_device([] { device().advance(/*is_polled=*/false); });
     rest = std::min(2 * rest, kLongestRest);
@@ -50,6 +52,12 @@ void finish_running_function() {
   wake_paused();
 }
 
+void retire(ProgramThread& self) {
+  if (serving_thread == &self) serving_thread = nullptr;
+  remove_thread(self);
+  wake_paused();
+}
+
 void* serve_host_functions(void* entry) {
   ProgramThread& self = *static_cast<ProgramThread*>(entry);
   {
@@ -59,16 +67,19 @@ void* serve_host_functions(void* entry) {
   while (true) {
     std::function<void()> run;
     enter(kServingHostFunctions, [&] {
+      if (serving_thread != &self) return;
       finish_running_function();
       running_function = next_host_function();
-      has_serving_thread = running_function.has_value();
-      if (!running_function) return remove_thread(self);
+      if (!running_function) return retire(self);
       self.actor = running_function->actor;
       self.first_cpu_time.reset();
       self.times_found_asleep = 0;
       run = running_function->run;
     });
-    if (!run) return nullptr;
+    if (!run) {
+      if (is_followed()) enter(kServingHostFunctions, [&] { retire(self); });
+      return nullptr;
+    }
     runs_host_function = true;
     run();
     runs_host_function = false;
@@ -79,9 +90,11 @@ void* serve_host_functions(void* entry) {
 
 bool start_host_functions() {
   if (!has_device() || is_exiting() || device().unfinished_host_functions() == 0) return false;
-  if (!std::exchange(has_serving_thread, true)) {
+  if (serving_thread == nullptr) {
+    ProgramThread& entry = add_thread(/*runs_host_functions=*/true);
+    serving_thread = &entry;
     pthread_t thread{};
-    const int error = pthread_create(&thread, nullptr, serve_host_functions, &add_thread(/*runs_host_functions=*/true));
+    const int error = pthread_create(&thread, nullptr, serve_host_functions, &entry);
     if (error != 0) throw std::system_error(error, std::generic_category(), "a thread for host functions");
     pthread_detach(thread);
   }
@@ -95,6 +108,16 @@ void drop_host_functions() {
   while (const std::optional<HostFunction> function = device().take_host_function()) {
     device().finish(*function);
   }
+}
+
+void dismiss_serving_thread() {
+  const Deadline deadline(kTimeToAnswer);
+  while (serving_thread != nullptr && !deadline.has_passed()) {
+    wake_paused();
+    pause_in_runtime(1ms);
+  }
+  serving_thread = nullptr;
+  running_function.reset();
 }
 
 bool is_in_host_function() {

@@ -12,6 +12,9 @@ bool start_host_functions();
 /// At exit, when what they would touch is gone. A GPU does not wait for them either.
 void drop_host_functions();
 
+/// Before the device makes way for another. It does not wait long for a function that is stuck.
+void dismiss_serving_thread();
+
 /// Needs no lock.
 bool is_in_host_function();
 

@@ -154,6 +154,7 @@ void leave_parents_threads() {
   add_thread_stand_ins(redirection().stand_ins);
   add_memory_stand_ins(redirection().stand_ins);
   add_atomic_stand_ins(redirection().stand_ins);
+  add_exit_stand_in(redirection().stand_ins);
   pthread_atfork(nullptr, nullptr, leave_parents_threads);
   enter("the start of the program", redirect_imports);
 }

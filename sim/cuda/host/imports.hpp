@@ -29,6 +29,7 @@ class StandIns {
 void add_thread_stand_ins(StandIns& stand_ins);
 void add_memory_stand_ins(StandIns& stand_ins);
 void add_atomic_stand_ins(StandIns& stand_ins);
+void add_exit_stand_in(StandIns& stand_ins);
 
 /// Adds none if the program has no GNU OpenMP.
 void add_openmp_stand_ins(StandIns& stand_ins);

@@ -20,7 +20,7 @@ Reach::~Reach() {
   try {
     if (shift_ == 0) shared_pages().restore(bytes_);
   } catch (...) {
-    end_run_by_exception();
+    stop_run_by_exception();
   }
 }
 

@@ -58,6 +58,16 @@ void SharedPages::drop_freed() {
   if (dropped != 0) list_closed_edges();
 }
 
+void SharedPages::clear(void (*on_alias)(const SharedBuffer&)) {
+  for (const SharedBuffer& buffer : buffers_ | std::views::values) {
+    if (buffer.alias == nullptr) continue;
+    if (!buffer.allocation->freed_by) on_alias(buffer);
+    munmap(buffer.alias, buffer.pages.size());
+  }
+  buffers_.clear();
+  edge_count_ = 0;
+}
+
 bool SharedPages::has_registered() const {
   return std::ranges::any_of(buffers_ | std::views::values, &SharedBuffer::is_registered);
 }

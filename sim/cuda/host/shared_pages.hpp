@@ -50,6 +50,10 @@ class SharedPages {
 
   void add(const Allocation& allocation);
   void drop_freed();
+
+  /// All must be open. Calls `on_alias` with each buffer that loses one.
+  void clear(void (*on_alias)(const SharedBuffer&));
+
   [[nodiscard]] bool empty() const { return buffers_.empty(); }
   [[nodiscard]] bool has_registered() const;
 

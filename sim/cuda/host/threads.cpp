@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "sim/cuda/host/synchronization.hpp"
 #include "sim/cuda/host/unseen_synchronization.hpp"
 #include "sim/cuda/process.hpp"
@@ -14,6 +16,8 @@ struct ThreadTable {
   std::list<ProgramThread> all{};
   unsigned made = 0;
   bool are_known_to_device = false;
+  std::optional<unsigned> first_of_inner_run{};
+  bool had_second_thread_outside = false;
 };
 
 ThreadTable& thread_table() {
@@ -23,13 +27,20 @@ ThreadTable& thread_table() {
 
 std::atomic<bool> had_second_thread{false};
 std::atomic<bool> has_knowledge{false};
+std::atomic<unsigned> threads_of_inner_run{0};
 thread_local ProgramThread* own_entry = nullptr;
 thread_local bool is_of_runtime = false;
 thread_local bool has_ended = false;
 
-ProgramThread& new_entry() {
+bool is_of_inner_run(const ProgramThread& thread) {
+  return !thread.runs_host_functions && thread.number >= thread_table().first_of_inner_run.value_or(~0U);
+}
+
+ProgramThread& new_entry(bool runs_host_functions = false) {
   ProgramThread& thread = thread_table().all.emplace_back();
   thread.number = thread_table().made++;
+  thread.runs_host_functions = runs_host_functions;
+  if (is_of_inner_run(thread)) ++threads_of_inner_run;
   if (thread.number != 0) had_second_thread = true;
   return thread;
 }
@@ -109,8 +120,7 @@ HostActors* host_actors() {
 
 ProgramThread& add_thread(bool runs_host_functions) {
   HostActors* const actors = host_actors();
-  ProgramThread& thread = new_entry();
-  thread.runs_host_functions = runs_host_functions;
+  ProgramThread& thread = new_entry(runs_host_functions);
   if (actors != nullptr) give_actor(*actors, thread, actors->caller().past());
   return thread;
 }
@@ -129,12 +139,59 @@ void become(ProgramThread& thread) {
 }
 
 void remove_thread(ProgramThread& thread) {
+  if (is_of_inner_run(thread)) --threads_of_inner_run;
   if (thread.actor != kNoHost) device().host_actors().remove(thread.actor);
   if (&thread == own_entry) {
     own_entry = nullptr;
     has_ended = true;
   }
   program_threads().remove_if([&](const ProgramThread& each) { return &each == &thread; });
+}
+
+// Threads are numbered alike in each run, and those that have ended are forgotten.
+void move_threads_to_inner_run() {
+  ThreadTable& table = thread_table();
+  for (ProgramThread& thread : table.all) {
+    thread.outer_actor = std::exchange(thread.actor, kNoHost);
+  }
+  table.had_second_thread_outside = had_second_thread;
+  table.made = table.all.empty() ? 0 : table.all.back().number + 1;
+  table.first_of_inner_run = table.made;
+  table.are_known_to_device = false;
+  threads_of_inner_run = 0;
+  had_second_thread = table.all.size() > 1;
+}
+
+void move_threads_back() {
+  ThreadTable& table = thread_table();
+  HostActors& actors = device().host_actors();
+  std::vector<HostId> ended;
+  for (const auto& [id, actor] : actors.all()) {
+    if (id != kFirstHost && std::ranges::count(table.all, id, &ProgramThread::outer_actor) == 0) ended.push_back(id);
+  }
+  for (const HostId id : ended) {
+    actors.remove(id);
+  }
+  const Clock known = actors.at(this_program_thread().outer_actor).past();
+  for (ProgramThread& thread : table.all) {
+    thread.actor = std::exchange(thread.outer_actor, kNoHost);
+    if (thread.actor == kNoHost) give_actor(actors, thread, known);
+    set_blocked(thread, thread.blocked_on);
+  }
+  table.first_of_inner_run.reset();
+  table.are_known_to_device = true;
+  threads_of_inner_run = 0;
+  had_second_thread = table.had_second_thread_outside || table.all.size() > 1;
+}
+
+AsOwnThread::AsOwnThread(bool is_own) : was_own_(std::exchange(is_of_runtime, is_own)) {}
+
+AsOwnThread::~AsOwnThread() {
+  is_of_runtime = was_own_;
+}
+
+bool has_thread_of_inner_run() {
+  return threads_of_inner_run != 0;
 }
 
 void forget_other_threads() {

@@ -18,8 +18,9 @@ struct ProgramThread {
 
   unsigned number = 0;  ///< In the order of creation, from 0.
   pthread_t handle{};
-  pid_t id = 0;            ///< 0 until it has started.
-  HostId actor = kNoHost;  ///< None before there is a device, or between two host functions.
+  pid_t id = 0;                  ///< 0 until it has started.
+  HostId actor = kNoHost;        ///< None before there is a device, or between two host functions.
+  HostId outer_actor = kNoHost;  ///< During an inner run: the one on the process's own device.
   bool runs_host_functions = false;
 
   /// Set while it can go on only once another thread releases this object.
@@ -58,6 +59,25 @@ HostActors* host_actors();
 ProgramThread& add_thread(bool runs_host_functions = false);
 void become(ProgramThread& thread);
 void remove_thread(ProgramThread& thread);
+
+// Each follows a change of `inner_run`.
+void move_threads_to_inner_run();
+void move_threads_back();
+
+/// While it lasts, what this thread does is not the program's.
+class AsOwnThread {
+ public:
+  explicit AsOwnThread(bool is_own = true);
+  AsOwnThread(const AsOwnThread&) = delete;
+  AsOwnThread& operator=(const AsOwnThread&) = delete;
+  ~AsOwnThread();
+
+ private:
+  bool was_own_;
+};
+
+/// Whether the inner run has started a thread of the program that has not ended. It needs no lock.
+bool has_thread_of_inner_run();
 
 /// In a fork, only the calling thread is left.
 void forget_other_threads();

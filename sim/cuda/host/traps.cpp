@@ -109,10 +109,10 @@ bool check_instruction(const Trapped& trapped, mcontext_t& registers) {
     if (std::ranges::all_of(trapped.operands(), is_open)) return false;
     if (trapped.repeat == Trapped::Repeat::none) return true;
     perform_repeat(trapped, registers);
-    return false;
   } catch (...) {
-    end_run_by_exception();
+    stop_run_by_exception();
   }
+  return false;
 }
 
 void check_access_of_runtime(const Trapped& trapped) {
@@ -122,7 +122,7 @@ void check_access_of_runtime(const Trapped& trapped) {
         check_on_programs_behalf({.bytes = operand.touch.bytes, .kind = operand.touch.kind});
     }
   } catch (...) {
-    end_run_by_exception();
+    stop_run_by_exception();
   }
 }
 

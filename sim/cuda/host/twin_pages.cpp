@@ -60,4 +60,8 @@ void settle_twins() {
   std::ranges::for_each(std::exchange(twins, {}), settle);
 }
 
+void forget_twins() {
+  twins.clear();
+}
+
 }  // namespace gridlock::sim::cuda

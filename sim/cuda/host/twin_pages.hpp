@@ -11,5 +11,6 @@ void open_with_twin(SharedBuffer& buffer, ByteRange page, SiteId site);
 
 /// Checks what has changed, and closes those pages again. It must come before the thread learns anything more.
 void settle_twins();
+void forget_twins();
 
 }  // namespace gridlock::sim::cuda

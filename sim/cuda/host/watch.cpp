@@ -191,7 +191,7 @@ bool make_way_for(const Touch& touch) {
 }  // namespace
 
 void renew_guards() {
-  if (!has_device()) return;
+  if (!has_device() || is_run_over()) return;
   try {
     watch.must_close |= follow_allocations();
     SharedPages& pages = shared_pages();
@@ -214,7 +214,7 @@ void renew_guards() {
     pages.close_all();
     watch.has_sampled_pages = false;
   } catch (...) {
-    end_run_by_exception();
+    stop_run_by_exception();
   }
 }
 
@@ -222,13 +222,27 @@ void check_unseen_stores() {
   try {
     settle_twins();
   } catch (...) {
-    end_run_by_exception();
+    stop_run_by_exception();
   }
 }
 
 void stop_watching() {
   shared_pages().open_edges();
   shared_pages().open_all();
+}
+
+void stop_watching_run() {
+  forget_twins();
+  stop_watching();
+}
+
+void forget_watched_pages() {
+  stop_watching_run();
+  shared_pages().clear([](const SharedBuffer& buffer) {
+    device().reach_through(*buffer.allocation, static_cast<std::byte*>(address_of(buffer.bytes.first)));
+  });
+  watch = {};
+  serves_call = false;
 }
 
 void end_sampling() {

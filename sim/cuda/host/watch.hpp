@@ -17,6 +17,12 @@ namespace gridlock::sim::cuda {
 void renew_guards();
 void stop_watching();
 
+/// For an inner run that is over, although the program's code goes on.
+void stop_watching_run();
+
+/// The device is about to make way for another, whose allocations will be followed from the first.
+void forget_watched_pages();
+
 /// For each way into the runtime.
 void check_unseen_stores();
 

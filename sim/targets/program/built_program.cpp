@@ -8,6 +8,7 @@
 
 #include "sim/base/deadline.hpp"
 #include "sim/base/serialization.hpp"
+#include "sim/program/failed_checks.hpp"
 #include "sim/program/run_channel.hpp"
 #include "sim/targets/program/descendants.hpp"
 #include "sim/targets/program/endings.hpp"
@@ -29,11 +30,7 @@ Finding finding_for(const RunRequest& request, const ProcessResult& process) {
   const std::string message = fmt::format(
       "the program {} under {}", describe_ending(process),
       is_searched ? "a schedule of the exhaustive search" : fmt::format("schedule {}", request.place.index));
-  const char* fix = request.place.index == 0
-                        ? "this is the first schedule, so suspect the host's code and the arguments first"
-                        : "earlier schedules passed, so look for a result that depends on the order of "
-                          "threads, blocks or streams";
-  return ending_finding(process, message, fix);
+  return ending_finding(process, message, {});
 }
 
 /// What tells one failed check of a program from another, for its fingerprint.
@@ -42,13 +39,6 @@ std::string circumstances_of(const RunRequest& request, const ProcessResult& pro
   std::string_view when = request.place.index == 0 ? "at once" : "under another schedule";
   if (result.suppressed != 0) when = "after a fault that is set aside";
   return fmt::format("{} {} with {}", describe_ending(process), when, fmt::join(command.subspan(1), "\n"));
-}
-
-void blame_unwritten_copy(Finding& ending, const Finding& copy) {
-  ending.message += ", after " + copy.message;
-  ending.roles = copy.roles;
-  ending.locations = copy.locations;
-  ending.fix = copy.fix;
 }
 
 /// GoogleTest ends many lines with a time, such as "(3 ms)".
@@ -220,12 +210,8 @@ void BuiltProgram::judge_ending(const RunRequest& request, const ProcessResult& 
                                 RunResult& result) const {
   if (was_ended_from_outside(process, request.options, "program", result)) return;
   if (process.ending != ProcessEnding::exited || (process.code != 0 && !settings_.may_exit_with_any_status)) {
-    Finding ending = finding_for(request, process);
-    if (result.clues.unwritten_copy) blame_unwritten_copy(ending, *result.clues.unwritten_copy);
-    const std::string detail = circumstances_of(request, process, result, settings_.command);
-    if (!result.add_finding(std::move(ending), request.options, detail))
-      result.unchecked.emplace_back(kResultsAreNotChecked);
-    result.clues.is_of_results = true;
+    add_failed_check(finding_for(request, process), circumstances_of(request, process, result, settings_.command),
+                     request, result);
   } else if (!has_result) {
     result.inconclusive_reason =
         "gridlock's runtime sent no result: no kernel ran, or the program ended by `_exit` or `exec`";

@@ -1,0 +1,49 @@
+// The function behind `gridlock::check_cuda`.
+#include "gridlock/cuda.hpp"
+
+#include "sim/cuda/call_site.hpp"
+#include "sim/cuda/host/threads.hpp"
+#include "sim/cuda/in_process/body_target.hpp"
+#include "sim/device/work_policy.hpp"
+#include "sim/report/sources.hpp"
+
+namespace gridlock::sim::cuda {
+namespace {
+
+/// A schedule does not say when queued work starts, so each way is tried until one has a finding.
+SearchReport replay_body(BodyTarget& target) {
+  std::optional<SearchReport> kept;
+  std::exception_ptr refusal;
+  for (const std::uint64_t index : WorkPolicy::kOneScheduleOfEach) {
+    try {
+      SearchReport report = replay(target, {.place = {.index = index}});
+      if (!report.findings.empty()) return report;
+      if (!kept || kept->clean()) kept = std::move(report);
+    } catch (const InputError&) {
+      refusal = std::current_exception();
+    }
+  }
+  if (!kept) std::rethrow_exception(refusal);
+  return *std::move(kept);
+}
+
+Report check_body(const std::function<bool()>& body, const Options& options) {
+  if (options.invariant) throw InputError("`check_cuda` takes no invariant: let the body return false instead");
+  const AsOwnThread own;
+  BodyTarget target(body, options, call_from_here("check_cuda"));
+  try {
+    SearchReport report = options.schedule ? replay_body(target) : search(target);
+    report.target = "`check_cuda`";
+    shorten_paths(report);
+    return report;
+  } catch (const BodyThrew& threw) {
+    std::rethrow_exception(threw.exception);
+  }
+}
+
+}  // namespace
+}  // namespace gridlock::sim::cuda
+
+gridlock::Report gridlock::detail::check_cuda_body(const std::function<bool()>& body, const Options& options) {
+  return sim::cuda::check_body(body, options);
+}
