@@ -1,17 +1,24 @@
 find_package(CLI11 2.1 REQUIRED)
 
+# Options, baselines and reports, which the Python package shares.
+add_library(gridlock_command_line OBJECT
+  arguments.cpp baseline.cpp baseline_update.cpp editor_text.cpp output.cpp run_options.cpp sarif.cpp)
+target_link_libraries(gridlock_command_line PUBLIC gridlock_ptx_target PRIVATE CLI11::CLI11)
+
 add_library(gridlock_commands OBJECT
-  arguments.cpp baseline.cpp baseline_update.cpp build.cpp checkable.cpp complete.cpp containment.cpp diff.cpp
-  diff_page.cpp editor_text.cpp exec.cpp explain.cpp fuzz.cpp fuzz_report.cpp interruption.cpp learn.cpp list.cpp litmus_diff.cpp
-  litmus_run.cpp main.cpp manual.cpp output.cpp replay.cpp run.cpp run_parts.cpp sarif.cpp target.cpp tool.cpp trace.cpp)
-gridlock_expose_folder(gridlock_commands)
-gridlock_compile_by_folder(gridlock_commands)
-# No time is spent here at run time, so spend little at build time.
-target_compile_options(gridlock_commands PRIVATE -Og)
-target_compile_definitions(gridlock_commands PRIVATE GRIDLOCK_VERSION="${PROJECT_VERSION}")
+  build.cpp checkable.cpp complete.cpp containment.cpp deliver.cpp diff.cpp
+  diff_page.cpp exec.cpp explain.cpp fuzz.cpp fuzz_report.cpp interruption.cpp learn.cpp list.cpp litmus_diff.cpp
+  litmus_run.cpp main.cpp manual.cpp replay.cpp run.cpp run_parts.cpp target.cpp tool.cpp trace.cpp)
+foreach(target gridlock_command_line gridlock_commands)
+  gridlock_expose_folder(${target})
+  gridlock_compile_by_folder(${target})
+  # No time is spent here at run time, so spend little at build time.
+  target_compile_options(${target} PRIVATE -Og)
+  target_compile_definitions(${target} PRIVATE GRIDLOCK_VERSION="${PROJECT_VERSION}")
+endforeach()
+target_link_libraries(gridlock_commands INTERFACE $<TARGET_OBJECTS:gridlock_command_line>)
 target_link_libraries(gridlock_commands PUBLIC gridlock_scenarios gridlock_program_diff gridlock_ptx_target gridlock_litmus)
 target_link_libraries(gridlock_commands PUBLIC gridlock_litmus_diff gridlock_fuzz gridlock_learn)
-target_link_libraries(gridlock_commands PRIVATE CLI11::CLI11)
 
 add_executable(gridlock_cli)
 target_link_libraries(gridlock_cli PRIVATE gridlock_commands)

@@ -41,10 +41,10 @@ sim::SearchReport BaselineUpdate::search_to_the_end(sim::SearchReport first, sim
 }
 
 void BaselineUpdate::set_aside(sim::SearchReport& only) {
-  found_.findings = std::exchange(only.findings, {});
-  found_.warnings = std::exchange(only.warnings, {});
+  only.suppressed += only.findings.size() + only.warnings.size();
+  std::ranges::move(std::exchange(only.findings, {}), std::back_inserter(found_.findings));
+  std::ranges::move(std::exchange(only.warnings, {}), std::back_inserter(found_.warnings));
   only.explained.clear();
-  only.suppressed += found_.findings.size() + found_.warnings.size();
   sim::settle_verdict(only);
 }
 

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "cli/editor_text.hpp"
-#include "cli/sarif.hpp"
 #include "sim/base/files.hpp"
 #include "sim/os/environment.hpp"
 #include "sim/report/text.hpp"
@@ -70,22 +69,15 @@ void require_no_overwrite(const Outputs& outputs, std::vector<std::string> other
   }
 }
 
-void write_report_files(const Report& report, const Outputs& outputs) {
+void write_report_files(const Report& report, const Outputs& outputs, const RuleOf& rule_of) {
   write_output(outputs.json_file, to_json(report));
-  if (!outputs.sarif_file.empty()) write_output(outputs.sarif_file, sim::json_text(sarif_of(report, GRIDLOCK_VERSION)));
+  if (!outputs.sarif_file.empty())
+    write_output(outputs.sarif_file, sim::json_text(sarif_of(report, GRIDLOCK_VERSION, rule_of)));
   if (!outputs.html_file.empty()) write_output(outputs.html_file, to_html(report));
 }
 
 void print_findings(const Report& report, const Outputs& outputs) {
   std::cerr << (outputs.is_short ? editor_findings(report) : sim::render_findings(report, {.colour = uses_colour()}));
-}
-
-ExitStatus deliver(const Report& report, const std::vector<std::string>& replays, const Outputs& outputs) {
-  const sim::TextStyle style{
-      .colour = uses_colour(), .replays = replays, .points_to_explain = true, .is_verbose = outputs.is_verbose};
-  std::cerr << (outputs.is_short ? editor_text(report, outputs.is_verbose) : sim::render_text(report, style));
-  write_report_files(report, outputs);
-  return exit_status_of(report.verdict);
 }
 
 std::string shell_word(const std::string& file) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "cli/sarif.hpp"
 #include "gridlock/report.hpp"
 #include "sim/report/text.hpp"
 
@@ -33,6 +34,7 @@ void require_no_overwrite(std::string_view what, const std::string& file, const 
 void require_no_overwrite(const Outputs& outputs, std::vector<std::string> others);
 
 void write_report_files(const Report& report, const Outputs& outputs);
+void write_report_files(const Report& report, const Outputs& outputs, const RuleOf& rule_of);
 
 /// Only its warnings and findings.
 void print_findings(const Report& report, const Outputs& outputs);

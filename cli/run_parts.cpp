@@ -5,10 +5,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "cli/baseline.hpp"
 #include "cli/output.hpp"
-#include "sim/base/regex.hpp"
-#include "sim/report/suppression_file.hpp"
 
 namespace gridlock::cli {
 namespace {
@@ -27,17 +24,6 @@ void require_no_overwrite(const RunCommand& command, const std::string& trace_fi
   require_no_overwrite("the trace", trace_file, command.target.names);
   require_no_overwrite(command.outputs, {command.baseline_file});
   require_no_overwrite("the trace", trace_file, {command.baseline_file});
-}
-
-Options options_of(const RunCommand& command) {
-  Options options = command.options;
-  options.picture = !command.outputs.html_file.empty();
-  if (!command.suppression_file.empty()) options.suppressions = sim::read_suppressions(command.suppression_file);
-  if (!command.baseline_file.empty() && !command.updates_baseline) {
-    options.baseline = fingerprints_in(read_baseline(command.baseline_file));
-  }
-  [[maybe_unused]] const sim::Regex must_be_valid(options.kernel_name);
-  return options;
 }
 
 Trace trace_of(const Checkable& checked, const Options& options, const sim::Explained& explained) {

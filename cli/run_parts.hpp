@@ -6,15 +6,13 @@
 
 #include "cli/checkable.hpp"
 #include "cli/commands.hpp"
+#include "cli/run_options.hpp"
 #include "cli/trace.hpp"
 
 namespace gridlock::cli {
 
 /// Throws InputError if an output or the trace would take the place of an input, or of another output.
 void require_no_overwrite(const RunCommand& command, const std::string& trace_file);
-
-/// With the suppressions and the baseline read in.
-Options options_of(const RunCommand& command);
 
 Trace trace_of(const Checkable& checked, const Options& options, const sim::Explained& explained);
 

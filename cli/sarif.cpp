@@ -8,8 +8,6 @@
 #include <filesystem>
 
 #include "cli/editor_text.hpp"
-#include "cli/shipped.hpp"
-#include "learn/code_page.hpp"
 
 namespace gridlock::cli {
 namespace {
@@ -84,15 +82,14 @@ Json related_locations(const Finding& finding) {
 
 class SarifRun {
  public:
-  explicit SarifRun(const Report& report) : report_(report) {}
+  SarifRun(const Report& report, const RuleOf& rule_of) : report_(report), rule_of_(rule_of) {}
 
   void add(const Finding& finding, std::string_view level) {
-    const Json rule{
-        {"id", finding.code},
-        {"shortDescription", sarif_message(fmt::format("{}: {}", to_string(finding.kind), finding.code))},
-        {"fullDescription", sarif_message(learn::read_code_page(shipped_folder("codes"), finding.code).title)},
-        {"help", sarif_message(
-                     fmt::format("`gridlock explain {}` shows the rule, a faulty kernel and its fix.", finding.code))}};
+    const Json rule{{"id", finding.code},
+                    {"shortDescription", sarif_message(fmt::format("{}: {}", to_string(finding.kind), finding.code))},
+                    {"fullDescription", sarif_message(rule_of_(finding))},
+                    {"help", sarif_message(fmt::format(
+                                 "`gridlock explain {}` shows the rule, a faulty kernel and its fix.", finding.code))}};
     const auto has_its_code = [&](const Json& known) { return known["id"] == finding.code; };
     if (std::none_of(rules_.begin(), rules_.end(), has_its_code)) rules_.push_back(rule);
     Location place = main_location_of(finding);
@@ -124,14 +121,15 @@ class SarifRun {
 
  private:
   const Report& report_;
+  const RuleOf& rule_of_;
   Json rules_ = Json::array();
   Json results_ = Json::array();
 };
 
 }  // namespace
 
-Json sarif_of(const Report& report, std::string_view version) {
-  SarifRun run(report);
+Json sarif_of(const Report& report, std::string_view version, const RuleOf& rule_of) {
+  SarifRun run(report, rule_of);
   for (const Finding& finding : report.findings) {
     run.add(finding, "error");
   }

@@ -40,6 +40,7 @@ gridlock_layer(gridlock_program program USES gridlock_device gridlock_search gri
 gridlock_layer(gridlock_kernel_target targets/kernel USES gridlock_fiber gridlock_search gridlock_picture gridlock_os OPTIONS ${hot})
 gridlock_layer(gridlock_program_target targets/program USES gridlock_program OPTIONS ${cold})
 gridlock_layer(gridlock_ptx_target targets/ptx USES gridlock_program OPTIONS -O1)
+gridlock_layer(gridlock_tensors_target targets/tensors USES gridlock_program OPTIONS -O2)
 gridlock_layer(gridlock_ranks_target targets/ranks USES gridlock_search gridlock_os OPTIONS ${cold})
 gridlock_layer(gridlock_litmus targets/litmus USES gridlock_axiomatic gridlock_exhaust gridlock_report OPTIONS ${cold})
 include(cuda/Releases.cmake)

@@ -47,6 +47,7 @@ struct VirtualDevice::Parts final : Supervisor {
   void on_epoch_end() override {
     // A host that loops until a faulty kernel gives the right result would never end.
     constexpr std::uint64_t kMostEpochsAfterAFault = 100'000;
+    if (look_at_epoch) look_at_epoch(device);
     const bool was_failing = record.has_finding();
     RunResult epoch = record.add_epoch();
     const bool has_failed = epoch.fails();
@@ -161,6 +162,7 @@ struct VirtualDevice::Parts final : Supervisor {
   LiteralLaunches literal{request, {device, blocks, launches, runner, scheduling, record}};
   LaunchSearches searches{
       request, {device, runner, scheduling, record}, [this](const RunRequest& asked) { return run_epoch(asked); }};
+  std::function<void(const DeviceContext&)> look_at_epoch;
   std::optional<std::uint64_t> started_epoch;
   std::uint64_t epochs_after_a_fault = 0;
   std::size_t unfinished_host_functions = 0;
@@ -238,6 +240,17 @@ Pointer VirtualDevice::allocate(Allocation allocation) {
 void VirtualDevice::bar_devices(Pointer base, std::uint32_t devices) {
   const std::optional<Address> address = parts_->device.memory.address_of(base);
   if (address) parts_->device.state().global.find(address->region)->barred_devices = devices;
+}
+
+Bytes VirtualDevice::bytes_of(Pointer base) {
+  DeviceContext& device = parts_->device;
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the host has allocated it.
+  const Address start = device.memory.address_of(base).value();
+  return device.state().global.bytes_at(start, device.memory.at(start.region).bytes);
+}
+
+void VirtualDevice::watch_epochs(std::function<void(const DeviceContext&)> look) {
+  parts_->look_at_epoch = std::move(look);
 }
 
 const Allocation* VirtualDevice::allocation_at(Pointer pointer) const {

@@ -66,6 +66,12 @@ class VirtualDevice {
   /// From now on, a kernel on a device whose bit is set faults if it touches the allocation at `base`.
   void bar_devices(Pointer base, std::uint32_t devices);
 
+  /// The allocation at `base` itself, for a host that sets it up unseen before it queues any work.
+  [[nodiscard]] Bytes bytes_of(Pointer base);
+
+  /// Calls `look` at the end of each epoch, while the race check still remembers its accesses.
+  void watch_epochs(std::function<void(const DeviceContext&)> look);
+
   /// Frees all that kernels have allocated.
   void empty_heap(const HostCall& call);
 

@@ -1,0 +1,86 @@
+from collections.abc import Sequence
+
+Lines = Sequence[tuple[str, int]]
+Moment = dict[int, int]
+Parameter = tuple[bytes, str, int, int]
+Operand = tuple[Storage, int, int, Sequence[int], Sequence[int], bool]
+
+version: str
+
+class InputError(ValueError): ...
+
+class Finding:
+    kind: str
+    code: str
+    message: str
+    fix: str
+    kernel: str
+    fingerprint: str
+    locations: list[tuple[str, int]]
+
+class Report:
+    verdict: str
+    proved: bool
+    schedules: int
+    findings: list[Finding]
+    warnings: list[Finding]
+    inconclusive_reason: str | None
+    def to_json(self) -> str: ...
+    def to_html(self) -> str: ...
+
+class DeviceLimits:
+    name: str
+    compute_capability: int
+    multiprocessors: int
+    warps_per_multiprocessor: int
+    shared_bytes_per_block: int
+    shared_bytes_per_multiprocessor: int
+    registers_per_multiprocessor: int
+    board_name: str
+    memory_bytes: int
+    l2_bytes: int
+    clock_khz: int
+    memory_clock_khz: int
+    bus_bits: int
+
+class Storage:
+    is_pinned: bool
+    def __init__(
+        self, host_address: int, bytes: int, stream: int, is_pinned: bool, maker: str, lines: Lines, /
+    ) -> None: ...
+    def lies_at(self, host_address: int, bytes: int, /) -> bool: ...
+    def address(self) -> int: ...
+    def leave_unwritten(self) -> None: ...
+    def record_stream(self, stream: int, /) -> None: ...
+
+class Kernel:
+    def __init__(self, name: str, ptx_file: str, cubin_file: str, cuobjdump: str, /) -> None: ...
+    def registers(self) -> int | None: ...
+
+class Session:
+    device: DeviceLimits
+    launches: int
+    writes_files: bool
+    def __init__(self, words: Sequence[str], name: str, device: DeviceLimits | None, draws: bool) -> None: ...
+    def launch(
+        self, kernel: Kernel, grid: tuple[int, int, int], threads: int, cluster: int, shared_bytes: int,
+        is_cooperative: bool, is_dependent: bool, stream: int, parameters: Sequence[Parameter], lines: Lines, /
+    ) -> Report | None: ...
+    def operate(self, name: str, lines: Lines, stream: int | None, operands: Sequence[Operand]) -> Report | None: ...
+    def add_doubt(self, reason: str, /) -> None: ...
+    def count_launches(self, count: int, /) -> None: ...
+    def finish(self, ran_everything: bool, /) -> Report: ...
+    def text_of(self, report: Report, /) -> str: ...
+    def summary_of(self, report: Report, /) -> str: ...
+
+def offered_options() -> list[tuple[str, str, str]]: ...
+def is_device_address(pointer: int, /) -> bool: ...
+def tensor_map(
+    address: int, type: int, lengths: Sequence[int], strides: Sequence[int], box: Sequence[int], swizzle: int,
+    fills_with_nan: bool, /
+) -> bytes: ...
+def record(stream: int, /) -> Moment: ...
+def wait(stream: int, moment: Moment, /) -> None: ...
+def wait_on_host(moment: Moment, /) -> None: ...
+def wait_on_host_for_all() -> None: ...
+def milliseconds() -> float: ...

@@ -1,0 +1,107 @@
+"""`pytest --gridlock`."""
+import argparse
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from gridlock import _native, scripts
+from gridlock.errors import Error, SetupError
+from gridlock.session import Session
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("gridlock", "checking GPU kernels with gridlock")
+    group.addoption("--gridlock", action="store_true", help="Run on a simulated GPU, and check every launch")
+    for name, value, help_text in _native.offered_options():
+        kind: dict[str, Any] = {"action": "append_const", "const": name}
+        if value:
+            kind = {"action": "append", "metavar": value, "type": f"{name}={{}}".format}
+        group.addoption(f"--gridlock{name[1:]}", dest="gridlock_words", help=help_text, **kind)
+
+
+def _words_in(options: argparse.Namespace) -> list[str]:
+    """The last of each option counts, so that a command line can override `addopts`."""
+    return list({word.partition("=")[0]: word for word in options.gridlock_words or []}.values())
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """A conftest.py may already ask whether there is a GPU."""
+    options = early_config.known_args_namespace
+    if not options.gridlock:
+        return
+    try:
+        session = scripts.start(_words_in(options), "the tests")
+    except SetupError as error:
+        raise pytest.UsageError(f"--gridlock: {error}") from None
+    if getattr(options, "numprocesses", None) and session.native.writes_files:
+        raise pytest.UsageError("--gridlock: reports and baselines can be written only by one process, so leave out -n")
+    early_config.pluginmanager.register(Checks(session), "gridlock-checks")
+
+
+class Checks:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.ran_everything = True
+        self.has_expected_failure = False
+        self.launches_reported = 0
+        self.summary = ""
+
+    def pytest_report_header(self) -> str:
+        return f"gridlock {_native.version}: simulating one {self.session.native.device.name}"
+
+    def pytest_deselected(self) -> None:
+        self.ran_everything = False
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo) -> Generator[None, Any, pytest.TestReport]:
+        """A test that has caught one of gridlock's exceptions fails with it after all."""
+        raised = self.session.raised
+        if raised and (call.excinfo is None or call.excinfo.errisinstance(pytest.skip.Exception)):
+            call.excinfo = pytest.ExceptionInfo.from_exception(raised[0])
+        elif raised and call.excinfo is not None and not _is_shown(raised, call.excinfo.value):
+            call.excinfo.value.__cause__ = raised[0]
+        raised.clear()
+        if call.when == "teardown":
+            _native.wait_on_host_for_all()
+        report = yield
+        launches = self.session.native.launches
+        report.gridlock_launches, self.launches_reported = launches - self.launches_reported, launches
+        self.ran_everything &= report.passed
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.has_expected_failure |= hasattr(report, "wasxfail")
+        if hasattr(report, "node"):  # It comes from a worker of pytest-xdist.
+            self.session.native.count_launches(getattr(report, "gridlock_launches", 0))
+            if report.failed:
+                self.session.native.add_doubt("a test failed in another process")
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if session.config.option.collectonly or hasattr(session.config, "workerinput"):
+            return
+        native = self.session.native
+        try:
+            total = native.finish(self.ran_everything and session.exitstatus == pytest.ExitCode.OK)
+        except _native.InputError as error:
+            self.summary, session.exitstatus = f"error: {error}", pytest.ExitCode.USAGE_ERROR
+            return
+        self.summary = native.summary_of(total)
+        # A test that is expected to fail may have a finding, and then the verdict need not be clean.
+        is_accounted_for = self.has_expected_failure and native.launches != 0
+        if total.verdict != "clean" and not is_accounted_for and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self.summary:
+            terminalreporter.section("gridlock")
+            terminalreporter.write_line(self.summary.rstrip())
+
+
+def _is_shown(raised: list[Error], exception: BaseException | None) -> bool:
+    """Whether pytest will print one of those with `exception`."""
+    if exception is None:
+        return False
+    causes = [exception.__cause__, exception.__context__, *getattr(exception, "exceptions", ())]
+    return exception in raised or any(_is_shown(raised, cause) for cause in causes)
