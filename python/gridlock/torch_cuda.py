@@ -133,7 +133,6 @@ def _stand_ins() -> dict[str, object]:
         "default_stream": _returning(torch_streams.DEFAULT),
         "set_stream": torch_streams.set_stream,
         "is_current_stream_capturing": _returning(False),
-        "_lazy_init": _refuse_the_rest,
     }
 
 
@@ -153,15 +152,23 @@ def _use_autocast_of_cpu() -> None:
     torch.get_autocast_dtype = on_cpu(torch.get_autocast_dtype)
 
 
+def _distinct(stand_in: Any) -> object:
+    """Dynamo, which torch.optim imports, fails if two of torch's functions are the same object."""
+    if isinstance(stand_in, (type, tuple)):
+        return stand_in
+    return lambda *args, **kwargs: stand_in(*args, **kwargs)
+
+
 def install() -> None:
     stand_ins = _stand_ins()
     for module in (torch.cuda, torch.cuda.random, torch.cuda.memory, torch.cuda.streams, torch.accelerator):
         for name in stand_ins.keys() & vars(module).keys():
-            setattr(module, name, stand_ins[name])
+            setattr(module, name, _distinct(stand_ins[name]))
     torch.accelerator.current_accelerator = _returning(torch.device("cuda"))
     torch.accelerator.current_device_index = _returning(0)
-    torch.cuda.nvtx.range = _no_effect
-    torch.cuda.nvtx.range_push = torch.cuda.nvtx.range_pop = torch.cuda.nvtx.mark = _returning(0)
+    for name in ("range_push", "range_pop", "mark"):
+        setattr(torch.cuda.nvtx, name, _returning(0))
+    torch.cuda._lazy_init = _refuse_the_rest
     torch.Generator = Generator
     torch.compile = _compile
     _use_autocast_of_cpu()

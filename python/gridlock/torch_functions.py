@@ -89,7 +89,7 @@ def _moved(tensor: Tensor, place: Place, non_blocking: bool = False, **conversio
     result = operators.call(lambda: tensor.to("cpu", non_blocking=non_blocking, **conversion), place, place)
     if crosses and result.grad_fn is not None:
         back = "cuda" if was_on_device else "cpu"
-        result.grad_fn.register_hook(lambda inputs, _: tuple(None if grad is None else grad.to(back) for grad in inputs))
+        result.grad_fn.register_hook(lambda grads, _: tuple(grad if grad is None else grad.to(back) for grad in grads))
     return result
 
 

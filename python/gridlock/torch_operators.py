@@ -112,7 +112,8 @@ def _account_for(signature: Signature, args: tuple, kwargs: dict, inputs: list[t
     operands = [operand(tensor, is_write) for tensors, is_write in ((read, False), (written, True))
                 for tensor in tensors if place_of(tensor) is not Place.HOST]
     session = Session.current
-    session.settle(session.native.operate(signature.name, lines, stream.cuda_stream if is_on_device else None, operands))
+    number = stream.cuda_stream if is_on_device else None
+    session.settle(session.native.operate(signature.name, lines, number, operands))
     if is_on_device and _blocks_the_host(signature, args, kwargs, read, written):
         stream.synchronize()
 

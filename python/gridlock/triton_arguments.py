@@ -70,7 +70,8 @@ def parameters(name: str, signature: Any, value: Any, layouts: Iterator[dict]) -
     elif signature.startswith("*"):
         yield pointer(name, signature.removeprefix("*").removeprefix("k"), value)
     elif signature.startswith("tensordesc<"):
-        yield from _descriptor(name, signature.removeprefix("tensordesc<").partition("[")[0], value, next(layouts, None))
+        element_type = signature.removeprefix("tensordesc<").partition("[")[0]
+        yield from _descriptor(name, element_type, value, next(layouts, None))
     elif signature != "constexpr":
         data, _, *element = _number(signature, value)
         yield data, name, *element  # type: ignore[misc]

@@ -168,10 +168,13 @@ std::string Session::text_of(const Report& report) const {
 }
 
 std::string Session::summary_of(const Report& total) const {
-  const Report warnings{.warnings = total.warnings};
-  const std::string details = command_.outputs.is_verbose
-                                  ? sim::render_findings(warnings, {.is_verbose = true}) + sim::assumptions_text(total)
-                                  : cli::editor_findings(warnings);
+  std::string details;
+  for (const Finding& warning : total.warnings) {
+    details += sim::printable(fmt::format("warning[{}]: {}\n", warning.code, warning.message));
+  }
+  if (command_.outputs.is_verbose) {
+    details = sim::render_findings({.warnings = total.warnings}, {.is_verbose = true}) + sim::assumptions_text(total);
+  }
   return details + sim::unchecked_text(total) + sim::printable(note_on_baseline_) + sim::verdict_text(total);
 }
 
