@@ -86,6 +86,9 @@ enum class Violation : std::uint8_t {
   stack_limit_exceeded,
   needs_sm80,
   no_peer_access,
+  spare_mbarrier_overwritten,
+  overwritten_mbarrier_used,
+  miscompiled_dot,
 
   count,  ///< Not a violation: how many there are.
 };

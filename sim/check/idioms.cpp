@@ -68,6 +68,9 @@ Idiom idiom_by_source(const Topology& topology, const Race& race, const std::opt
   if (race.idiom != Idiom::none && (race.idiom != Idiom::relaxed_handoff || earlier.is_used_before_barrier)) {
     return race.idiom;
   }
+  if (race.lacks_only_proxy_fence && earlier.starts_or_ends_mbarrier && race.later.kind == AccessKind::write) {
+    return Idiom::former_mbarrier;
+  }
   if ((earlier.seeds_compare_and_swap && race.later.scope) ||
       (later.seeds_compare_and_swap && race.earlier.is_strong())) {
     return Idiom::cas_seed;

@@ -27,6 +27,7 @@ enum class Idiom : std::uint8_t {
   narrow_remote_arrival,  ///< Shared data is handed to another block by an arrival, or a wait, of block scope.
   sibling_wgmma,          ///< One warp waited for a wgmma, and released its operands for the whole warpgroup.
   guarded_map_edit,       ///< One lane edits a tensor map with no branch, and its warp copies the map at once.
+  former_mbarrier,        ///< A bulk copy overwrites the bytes of an mbarrier that is over, with no proxy fence.
   unclear_volatile,       ///< A volatile load may be a poll, or of data. This one also makes the verdict inconclusive.
   unclear_host_order,     ///< Threads of the host may have synchronized unseen. So does this one.
 };

@@ -19,14 +19,19 @@ constexpr std::uint64_t kMaxSteps = 1'000'000'000;
 /// A source position. The front end hands these out; only equality means anything.
 using SiteId = std::uint32_t;
 
+/// What a kernel's line is written in. Bare PTX counts as CUDA.
+enum class Language : std::uint8_t { cuda, triton, numba };
+
 /// Facts about the code around an access, by which some idioms are recognised.
 struct SiteTraits {
-  bool is_used_before_barrier = false;  ///< A load, and the barrier is the one before the next strong store.
-  bool seeds_compare_and_swap = false;  ///< A load whose value a compare-and-swap of the same address expects.
-  bool is_widened = false;              ///< A strong access to the word that holds a narrower variable.
-  bool is_guarded_map_edit = false;     ///< A `tensormap.replace` under a predicate, which needs no branch.
-  bool can_move_to_start = false;       ///< A read-only load whose address needs no ordinary load.
-  bool copies_map = false;              ///< The load of a `tensormap.cp_fenceproxy`.
+  bool is_used_before_barrier = false;   ///< A load, and the barrier is the one before the next strong store.
+  bool seeds_compare_and_swap = false;   ///< A load whose value a compare-and-swap of the same address expects.
+  bool is_widened = false;               ///< A strong access to the word that holds a narrower variable.
+  bool is_guarded_map_edit = false;      ///< A `tensormap.replace` under a predicate, which needs no branch.
+  bool can_move_to_start = false;        ///< A read-only load whose address needs no ordinary load.
+  bool copies_map = false;               ///< The load of a `tensormap.cp_fenceproxy`.
+  bool starts_or_ends_mbarrier = false;  ///< `mbarrier.init` or `mbarrier.inval`.
+  Language language = Language::cuda;
 
   auto operator<=>(const SiteTraits&) const = default;
 };

@@ -179,6 +179,8 @@ struct MbarrierState {
   Publications open{};       ///< Everything that was released on it.
   Publications completed{};  ///< As `open` was when the last phase completed.
   bool last_phase_tested = true;
+  bool is_spare = false;                     ///< PTX has initialised it, and done nothing else with it.
+  std::optional<Fault::Party> overwriter{};  ///< Set if its bytes were given to data while it was spare.
 };
 
 struct Block {

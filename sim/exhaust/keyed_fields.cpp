@@ -132,8 +132,8 @@ struct KeyedFields {
   }
 
   static void account_for(const MbarrierState& whole) {
-    const auto& [counts, open, completed, last_phase_tested] = whole;
-    hashed(counts, last_phase_tested);
+    const auto& [counts, open, completed, last_phase_tested, is_spare, overwriter] = whole;
+    hashed(counts, last_phase_tested, is_spare, overwriter);
     in_clock_facts(open, completed);
   }
 

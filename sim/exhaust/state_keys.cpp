@@ -63,6 +63,7 @@ void StateKeys::sort_blocks(const State& state) {
     for (const auto& [key, mbarrier] : block.mbarriers) {
       // These decide only warnings. Without tokens, a loop through ever more phases still has few states.
       contents.add(mbarrier.last_phase_tested, assumptions_.waits_on_tokens() ? mbarrier.counts.phase : 0);
+      contents.add(mbarrier.is_spare, mbarrier.overwriter.has_value());
     }
     const Key key =
         contents.add(hash_of_counts(block), copies, block.has_begun, block.shared.key_of_contents()).value();

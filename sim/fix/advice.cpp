@@ -6,6 +6,7 @@
 #include <array>
 
 #include "sim/base/files.hpp"
+#include "sim/report/languages.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -34,26 +35,32 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"cudaGridDependencySynchronize();", "", "griddepcontrol.wait;"},
 });
 
-std::string code_for(const Edit& edit, bool is_of_ptx) {
-  const std::string language = extension_of(edit.statement.file);
-  if (language == ".py" && edit.change == Change::block_barrier) return "tl.debug_barrier()";
-  const bool is_in_ptx = language == ".ptx" || language == ".py";
+/// Python has a name only for barriers, and with Numba for fences. Those are translated from CUDA's.
+bool is_spelled_in_ptx(const Edit& edit, Language language) {
+  const std::string extension = extension_of(edit.statement.file);
+  if (extension != ".py") return extension == ".ptx";
+  if (edit.change == Change::fence || edit.change == Change::widen_fence) return language != Language::numba;
+  return edit.change != Change::block_barrier && edit.change != Change::warp_barrier;
+}
+
+std::string code_for(const Edit& edit, const Evidence& evidence) {
+  const bool is_in_ptx = is_spelled_in_ptx(edit, evidence.language);
   if (edit.change == Change::fence || edit.change == Change::widen_fence) {
     return is_in_ptx ? fmt::format("fence.sc.{};", qualifier_of(edit.scope))
                      : fmt::format("{};", fence_call(edit.scope));
   }
   const Spelling& spelling = kSpellings.at(static_cast<std::size_t>(edit.change));
   if (is_in_ptx) return std::string(spelling.ptx);
-  return std::string(is_of_ptx || spelling.kernel_api.empty() ? spelling.cuda : spelling.kernel_api);
+  return std::string(evidence.is_of_ptx || spelling.kernel_api.empty() ? spelling.cuda : spelling.kernel_api);
 }
 
-std::string words_for(const Edit& edit, bool is_of_ptx) {
+std::string words_for(const Edit& edit, const Evidence& evidence) {
   const SourceStatement& statement = edit.statement;
   const bool is_before = edit.placement == Placement::before;
   const std::string line = short_form({statement.file, is_before ? statement.first_line : statement.last_line});
   switch (edit.change) {
     case Change::widen_scope: return fmt::format("give {} scope to the operation at {}", name_of(edit.scope), line);
-    case Change::widen_fence: return fmt::format("make the fence at {} `{}`", line, code_for(edit, is_of_ptx));
+    case Change::widen_fence: return fmt::format("make the fence at {} `{}`", line, code_for(edit, evidence));
     case Change::make_fence_seq_cst:
       return fmt::format(
           "make the fence at {} a full one: `memory_order_seq_cst`, or `fence.sc` with no `.sync_restrict`", line);
@@ -61,7 +68,7 @@ std::string words_for(const Edit& edit, bool is_of_ptx) {
     case Change::make_update_atomic:
       // In a C++ kernel, gridlock cannot see whether the update is an addition.
       return fmt::format("use an atomic, such as `atomicAdd`{}, for the update at {}",
-                         is_of_ptx ? "" : " or a loop with `atomicCAS`", line);
+                         evidence.is_of_ptx ? "" : " or a loop with `atomicCAS`", line);
     case Change::make_store_atomic:
       return fmt::format("make the store at {} a release store, or an `atomicExch` after `__threadfence();`", line);
     case Change::drop_read_only: return fmt::format("drop `__ldg`, or the pointer's `const __restrict__`, at {}", line);
@@ -74,7 +81,7 @@ std::string words_for(const Edit& edit, bool is_of_ptx) {
           "make the call at {} wait for the other stream, with `cudaStreamWaitEvent` or `cudaDeviceSynchronize();`",
           line);
     default:
-      return fmt::format("add `{}` {} {}{}", code_for(edit, is_of_ptx), is_before ? "before" : "after", line,
+      return fmt::format("add `{}` {} {}{}", code_for(edit, evidence), is_before ? "before" : "after", line,
                          statement.lacks_braces ? " (inside the loop, which then needs braces)" : "");
   }
 }
@@ -90,14 +97,14 @@ bool advice_was_tried(const Finding& finding) {
 
 }  // namespace
 
-void advise_confirmed(Finding& finding, const Fix& fix, bool is_of_ptx) {
+void advise_confirmed(Finding& finding, const Fix& fix, const Evidence& evidence) {
   std::vector<std::string> parts;
-  std::ranges::transform(fix, std::back_inserter(parts), [&](const Edit& edit) { return words_for(edit, is_of_ptx); });
+  std::ranges::transform(fix, std::back_inserter(parts), [&](const Edit& edit) { return words_for(edit, evidence); });
   finding.fix_confirmed = true;
   finding.fix = fmt::format(
       "{}\ngridlock tried this under the failing schedule and a sample of others: the finding is gone, and nothing new "
       "appears",
-      fmt::join(parts, ", and "));
+      translated_advice(fmt::to_string(fmt::join(parts, ", and ")), evidence.language));
 }
 
 void advise_what_is_known(Finding& finding, const Evidence& evidence, std::size_t tried) {
@@ -108,6 +115,15 @@ void advise_what_is_known(Finding& finding, const Evidence& evidence, std::size_
   }
   const Location& first = race->sides[0].lines.front();
   const Location& second = race->sides[1].lines.front();
+  const bool has_load = std::ranges::count(race->sides, Act::plain_load, &Witness::act) != 0;
+  if (evidence.language != Language::cuda && finding.code == "missing-barrier" && first == second && has_load) {
+    finding.fix = translated_advice(
+        fmt::format("split {} into a load and a store, and put `__syncthreads();` between them; in a loop, put one "
+                    "after the store too\ngridlock has not confirmed this advice: it cannot split a line",
+                    short_form(first)),
+        evidence.language);
+    return;
+  }
   finding.fix = fmt::format(
       "one thread must wait for the other between {}: at a barrier that both pass, or by a release after one access "
       "and an acquire before the other\ngridlock found no small change that does that: it tried {}, and each kept the "

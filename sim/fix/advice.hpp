@@ -7,7 +7,7 @@
 
 namespace gridlock::sim {
 
-void advise_confirmed(Finding& finding, const Fix& fix, bool is_of_ptx);
+void advise_confirmed(Finding& finding, const Fix& fix, const Evidence& evidence);
 
 /// None of the `tried` fixes worked.
 void advise_what_is_known(Finding& finding, const Evidence& evidence, std::size_t tried);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "sim/base/files.hpp"
-
 namespace gridlock::sim {
 namespace {
 
@@ -27,10 +25,9 @@ Fix joined(Fix first, const Fix& second) {
   return first;
 }
 
-bool cannot_be_written(const Edit& edit) {
-  const bool is_triton = extension_of(edit.statement.file) == ".py";
+bool cannot_be_written(const Edit& edit, Language language) {
   return (edit.placement == Placement::after && !edit.statement.can_be_followed) ||
-         (edit.change == Change::warp_barrier && is_triton);
+         (edit.change == Change::warp_barrier && language == Language::triton);
 }
 
 /// A place between two statements.
@@ -103,7 +100,7 @@ class Candidates {
   [[nodiscard]] bool has_side(Act act) const { return std::ranges::count(sides_, act, &Witness::act) != 0; }
 
   void add(Fix fix) {
-    std::erase_if(fix, cannot_be_written);
+    std::erase_if(fix, [&](const Edit& edit) { return cannot_be_written(edit, evidence_.language); });
     if (!fix.empty()) add_once(fixes_, std::move(fix));
   }
 

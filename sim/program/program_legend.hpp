@@ -28,6 +28,7 @@ class ProgramLegend final : public Legend {
   [[nodiscard]] std::string kernel_of(ActorId actor) const override;
   [[nodiscard]] bool is_checked(ActorId actor) const override { return launch_of(actor).is_checked; }
   [[nodiscard]] SiteTraits traits(SiteId site) const override { return tables_.sites.traits(site); }
+  [[nodiscard]] Language language_at(const Location& line) const override { return tables_.sites.language_at(line); }
 
   /// "`d_in` (512 bytes from cudaMalloc at a.cu:25)".
   [[nodiscard]] std::string describe(const Allocation& allocation) const;

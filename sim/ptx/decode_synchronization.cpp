@@ -145,6 +145,7 @@ void Decoder::decode_mbarrier() {
   const bool is_left_out = operand_count() == first + 1 && (model::is_arrival(op) || op == MbarrierOp::inval);
   step.sources.push_back(is_left_out ? constant(1) : source(operand(first + 1), step.type));
   if (has_result) step.results = {result(operand(0))};
+  step.traits.starts_or_ends_mbarrier = op == MbarrierOp::init || op == MbarrierOp::inval;
   emit(std::move(step));
 }
 

@@ -32,7 +32,7 @@ void retarget_branches(std::vector<Step>& steps, const std::vector<std::uint32_t
 void insert_steps(std::vector<Step>& steps, std::multimap<std::uint32_t, Step> added);
 
 /// Adds the steps that keep `WgmmaRegisters` up to date, if the function has a wgmma.
-void watch_wgmma_registers(Routine& routine);
+void watch_wgmma_registers(Routine& routine, const Module& module);
 
 /// Puts each block after those that lead to it, and the blocks of a loop together. Drops those that nothing reaches.
 void order_blocks(std::vector<Step>& steps);

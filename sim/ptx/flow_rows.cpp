@@ -157,7 +157,7 @@ std::vector<Reg> rows_live_at(const Routine& routine, std::uint32_t pc,
 }  // namespace
 
 void arrange(Routine& routine, Program& program) {
-  watch_wgmma_registers(routine);
+  watch_wgmma_registers(routine, *program.module);
   order_blocks(routine.steps);
   const Dataflow flow(routine, program);
   find_roles(routine, flow);

@@ -61,6 +61,7 @@ SiteId Sites::intern(const Site& site) {
 }
 
 SiteId Sites::of_line(const Module& module, std::uint32_t position, unsigned ptx_line, sim::SiteTraits traits) {
+  const sim::Language language = language_of(module, position);
   std::vector<Site> chain;
   for (; position != kNoPosition; position = module.positions[position].inlined_at) {
     const SourcePosition& source = module.positions[position];
@@ -69,6 +70,7 @@ SiteId Sites::of_line(const Module& module, std::uint32_t position, unsigned ptx
   }
   if (chain.empty()) chain.push_back({.file = &module.name, .line = ptx_line, .is_in_ptx = true});
   chain.front().traits = traits;
+  chain.front().traits.language = language;
   SiteId site = 0;
   for (; !chain.empty(); chain.pop_back()) {
     chain.back().caller = site;
@@ -120,6 +122,21 @@ sim::CallStack Sites::stack(SiteId site) const {
     if (sim::is_in_system_header(plain) == sim::is_in_system_header(location)) location = plain;
   }
   return chain;
+}
+
+sim::Language Sites::language_at(const Location& line) const {
+  for (SiteId site = 0; site < sites_.size(); ++site) {
+    const sim::Language language = sites_[site].traits.language;
+    if (language != sim::Language::cuda && std::ranges::count(stack(site), line) != 0) return language;
+  }
+  return sim::Language::cuda;
+}
+
+sim::Language language_of(const Module& module, std::uint32_t position) {
+  if (position == kNoPosition) return sim::Language::cuda;
+  const auto file = module.files.find(module.positions[position].file);
+  if (file == module.files.end() || !file->second.ends_with(".py")) return sim::Language::cuda;
+  return module.is_from_nvvm ? sim::Language::numba : sim::Language::triton;
 }
 
 std::string demangled(const std::string& name) {

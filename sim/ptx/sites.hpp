@@ -37,6 +37,7 @@ class Sites {
   /// Never empty.
   [[nodiscard]] sim::CallStack stack(sim::SiteId site) const;
   [[nodiscard]] sim::SiteTraits traits(sim::SiteId site) const { return sites_[site].traits; }
+  [[nodiscard]] sim::Language language_at(const Location& line) const;
 
  private:
   struct Site {
@@ -60,6 +61,9 @@ class Sites {
   std::vector<sim::SiteId> host_call_sites_;
   std::size_t host_calls_in_use_ = 0;
 };
+
+/// Of the compilers of Python, Numba goes through NVVM and Triton does not.
+sim::Language language_of(const Module& module, std::uint32_t position);
 
 /// "scale(float*, int)" for a mangled name, and any other name as it is.
 std::string demangled(const std::string& name);

@@ -7,6 +7,8 @@
 #include <ranges>
 #include <utility>
 
+#include "sim/report/languages.hpp"
+
 namespace gridlock::sim {
 namespace {
 
@@ -95,10 +97,7 @@ void Context::identify(Finding& finding, const Symptom& symptom, std::initialize
 }
 
 Finding Context::with_chains(Finding finding) const {
-  const bool is_in_python = !finding.locations.empty() && finding.locations.front().file.ends_with(".py");
-  if (is_in_python && finding.fix.find("`__") != std::string::npos) {
-    finding.fix += ";\nin Triton, the barrier is `tl.debug_barrier()`, and an atomic's `sem=` releases or acquires";
-  }
+  if (!finding.locations.empty()) translate(finding, legend.language_at(finding.locations.front()));
   const auto add = [&](const Frame& frame) {
     if (std::ranges::count(finding.locations, frame.location) == 0) finding.locations.push_back(frame.location);
   };

@@ -55,7 +55,7 @@ struct Context {
   /// Adds its fingerprint, and the kernels and launches of these actors.
   void identify(Finding& finding, const Symptom& symptom, std::initializer_list<ActorId> actors) const;
 
-  /// Adds the rest of each note's call stack to the finding's locations.
+  /// Adds the rest of each note's call stack to the finding's locations, and words it for the kernel's language.
   [[nodiscard]] Finding with_chains(Finding finding) const;
 
   /// "block 0, thread 5", with the indices too if the block has several dimensions.

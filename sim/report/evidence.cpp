@@ -1,6 +1,7 @@
 #include "sim/report/evidence.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "sim/report/race_sides.hpp"
@@ -82,11 +83,23 @@ RaceEvidence evidence_of(const Context& context, const Race& race) {
           .calls = calls_of(context, sides)};
 }
 
+/// That of the first race, or else of the last operation that has a line.
+Language language_of(const Context& context) {
+  const std::vector<Race>& races = context.run.checker.races();
+  if (!races.empty()) return context.legend.traits(races.front().later.site).language;
+  for (const Event& event : context.run.history.events | std::views::reverse) {
+    if (act_of(event) != Act::other) return context.legend.traits(event.request.site).language;
+  }
+  return Language::cuda;
+}
+
 }  // namespace
 
 Evidence evidence_of(const Context& context) {
   constexpr std::size_t kMostRaces = 64;
-  Evidence evidence{.widest_scope = context.topology().widest_scope(), .is_of_ptx = context.legend.is_of_ptx()};
+  Evidence evidence{.widest_scope = context.topology().widest_scope(),
+                    .is_of_ptx = context.legend.is_of_ptx(),
+                    .language = language_of(context)};
   std::set<std::string> seen_races;
   for (const Race& race : context.run.checker.races()) {
     const bool is_new = seen_races.insert(symptom_of(context.legend, race).fingerprint).second;

@@ -52,6 +52,7 @@ struct Evidence {
   std::vector<Witness> synchronization{};  ///< Each line that synchronizes, once.
   model::Scope widest_scope = model::Scope::device;
   bool is_of_ptx = false;
+  Language language = Language::cuda;
 };
 
 /// It needs the run's events.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "sim/report/async_faults.hpp"
+#include "sim/report/languages.hpp"
 
 namespace gridlock::sim {
 namespace {
@@ -164,7 +165,7 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "a `.noComplete` arrival completes mbarrier {element} ({counts})",
      "do not use `.noComplete` for the last arrival of a phase"},
     {Violation::mbarrier_parity_out_of_range, Class::misuse, "mbarrier-parity",
-     "a wait on mbarrier {element} is given parity {value}", "pass `phase & 1`"},
+     "a wait on mbarrier {element} is given parity {value}{rule}", "pass `phase & 1`"},
     {Violation::mbarrier_token_has_no_count, Class::misuse, "mbarrier-pending-count",
      "`pending_count` of a token that contains no count", "take the token from a `.noComplete` arrival"},
     {Violation::mbarrier_token_invalid, Class::misuse, "mbarrier-token",
@@ -172,6 +173,11 @@ constexpr auto kFaults = std::to_array<FaultWording>({
     {Violation::mbarrier_ordinary_access, Class::misuse, "mbarrier-ordinary-access",
      "an ordinary access to {element}, which is in use as an mbarrier",
      "`inval` the mbarrier before its memory is used for anything else"},
+    {Violation::spare_mbarrier_overwritten, Class::misuse, "mbarrier-ordinary-access",
+     "data overwrites mbarrier {element}, which was initialised but never used",
+     "do not initialise that mbarrier, or `inval` it before its memory is used for anything else"},
+    {Violation::overwritten_mbarrier_used, Class::misuse, "mbarrier-ordinary-access",
+     "mbarrier {element} is used after data has overwritten it", "give the mbarrier bytes of its own", "overwrites it"},
     {Violation::mbarrier_retired_under_copy, Class::misuse, "mbarrier-retired-under-copy",
      "mbarrier {element} is invalidated or initialised again while a copy will still signal it",
      "wait for the copy's phase first", "issued the copy"},
@@ -246,6 +252,10 @@ constexpr auto kFaults = std::to_array<FaultWording>({
      "commit the wgmma, and wait for its group with `wgmma.wait_group`, before its accumulator or A registers are "
      "touched",
      "issues the wgmma"},
+    {Violation::miscompiled_dot, Class::misuse, "miscompiled-dot",
+     "Triton's compiler does not wait long enough for a `tl.dot`, so the result on a GPU may be wrong{rule}",
+     "the fault is the compiler's, not your kernel's; to avoid it, launch the kernel with `num_stages=1`",
+     "issues the wgmma"},
     {Violation::wgmma_descriptor_invalid, Class::misuse, "wgmma-descriptor-invalid",
      "a wgmma's matrix descriptor is invalid{rule}",
      "build it from the operand's shared address, its two strides in units of 16 bytes, and its swizzle"},
@@ -289,6 +299,7 @@ const Event* origin_of(const Context& context, const Fault& fault) {
       return timeline.last(0, end, [&](const Event& event) { return timeline.mbarrier_of(event) == spot; });
     case Violation::mbarrier_too_many_arrivals: return timeline.last_init(spot, end);
     case Violation::mbarrier_ordinary_access:
+    case Violation::spare_mbarrier_overwritten:
       return timeline.last_init(
           {spot.block, spot.address.at(spot.address.offset / model::kMbarrierBytes * model::kMbarrierBytes)}, end);
     case Violation::cluster_arrived_twice:
@@ -347,6 +358,7 @@ Finding fault_finding(const Context& context, const Fault& fault) {
   const std::string action = issue != nullptr && fault.copy ? context.event(*issue) : "";
   if (fault.site != 0) culprit.notes.push_back(context.note(fault.site, action, is_placed ? "here" : "last seen here"));
   if (issue != nullptr) explain_pending_group(context, fault, *issue, finding);
+  explain_generated_code(context.legend, fault, finding);
   context.identify(finding, symptom_of(context.legend, fault), {fault.thread});
   return with_locations(std::move(finding));
 }

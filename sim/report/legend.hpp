@@ -42,6 +42,7 @@ class Legend {
   [[nodiscard]] virtual bool is_checked(ActorId /*actor*/) const { return true; }
 
   [[nodiscard]] virtual SiteTraits traits(SiteId /*site*/) const { return {}; }
+  [[nodiscard]] virtual Language language_at(const Location& /*line*/) const { return Language::cuda; }
 
   mutable SourceLines source_lines;
 };

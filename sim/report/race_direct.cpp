@@ -63,6 +63,10 @@ constexpr auto kIdioms = std::to_array<IdiomWording>({
      "every lane copies a word of the map, and nothing orders that after one lane's edit; this works only while the "
      "edit is compiled to a predicated instruction, so that the lanes do not diverge",
      "put `__syncwarp();` between the edits and `tensormap.cp_fenceproxy`"},
+    {"missing-proxy-fence",
+     "they are ordered, but the copy uses the async proxy and no proxy fence comes between them; gridlock tolerates "
+     "this race, because the first access only starts or ends an mbarrier, and production kernels rely on it",
+     "add `fence.proxy.async` between the mbarrier's `inval` and the copy"},
     {"unclear-volatile",
      "nothing orders them. That is fine if the volatile load polls a flag, but a race if it reads data, and gridlock "
      "cannot tell which it does",

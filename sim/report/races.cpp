@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "sim/report/languages.hpp"
 #include "sim/report/race_async.hpp"
 #include "sim/report/race_direct.hpp"
 #include "sim/report/race_host.hpp"
@@ -107,6 +108,7 @@ std::vector<Finding> report_races(const Context& context, bool warnings) {
   std::vector<Finding> findings;
   for (Diagnosis& each : kept) {
     const Race& race = *each.race;
+    explain_generated_code(context.legend, race, each.finding);
     context.identify(each.finding, symptom_of(context.legend, race),
                      {context.topology().owner_of(race.earlier.actor), race.later.thread});
     findings.push_back(with_locations(std::move(each.finding)));

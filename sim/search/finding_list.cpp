@@ -100,9 +100,8 @@ Finding* FindingList::try_fixes(const Attempts& attempts, const Failure& failure
   for (const Fix& candidate : candidates) {
     const std::optional<Fix> fix = trials.confirmed_part_of(candidate);
     if (!fix || fix->size() > kMostEditsToAdvise) continue;
-    if (Finding* const earlier = share_with_earlier_finding(finding, *fix, explanation.evidence.is_of_ptx))
-      return earlier;
-    advise_confirmed(finding, *fix, explanation.evidence.is_of_ptx);
+    if (Finding* const earlier = share_with_earlier_finding(finding, *fix, explanation.evidence)) return earlier;
+    advise_confirmed(finding, *fix, explanation.evidence);
     tried_.push_back({.finding = report_.explained.size(), .trials = std::move(trials), .confirmed = *fix});
     return nullptr;
   }
@@ -123,11 +122,11 @@ Finding* FindingList::try_fixes(const Attempts& attempts, const Failure& failure
 
 /// A hang suggests no fix by itself, but may go away with the race that another schedule shows. And a barrier one line
 /// further down may remove two races.
-Finding* FindingList::share_with_earlier_finding(const Finding& finding, const Fix& fix, bool is_of_ptx) {
+Finding* FindingList::share_with_earlier_finding(const Finding& finding, const Fix& fix, const Evidence& evidence) {
   for (Tried& earlier : tried_) {
     Finding& other = report_.explained[earlier.finding].finding;
     if (other.kernel != finding.kernel || earlier.has_others_folded_in || !earlier.trials.works_widely(fix)) continue;
-    advise_confirmed(other, fix, is_of_ptx);
+    advise_confirmed(other, fix, evidence);
     earlier.confirmed = fix;
     earlier.has_others_folded_in = true;
     return &other;

@@ -32,7 +32,7 @@ class FindingList {
   [[nodiscard]] Finding* finding_with_any_of(const std::set<std::string>& keys);
   Finding* try_fixes(const Attempts& attempts, const Failure& failure, const Explanation& explanation,
                      const std::set<std::string>& keys, Explained& explained);
-  Finding* share_with_earlier_finding(const Finding& finding, const Fix& fix, bool is_of_ptx);
+  Finding* share_with_earlier_finding(const Finding& finding, const Fix& fix, const Evidence& evidence);
 
   Target& target_;
   SearchReport& report_;

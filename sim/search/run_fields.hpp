@@ -56,7 +56,7 @@ GRIDLOCK_SERIALIZE(Symptom, kind, key, fingerprint, follows_another, focus)
 GRIDLOCK_SERIALIZE(Witness, act, lines, scope, is_uniform)
 GRIDLOCK_SERIALIZE(RaceEvidence, fingerprint, sides, apart, is_in_one_warp, is_across_domains, region, is_of_floats,
                    is_in_global_memory, calls)
-GRIDLOCK_SERIALIZE(Evidence, races, synchronization, widest_scope, is_of_ptx)
+GRIDLOCK_SERIALIZE(Evidence, races, synchronization, widest_scope, is_of_ptx, language)
 GRIDLOCK_SERIALIZE(LoggedAccess, thread, location, writes, who, note)
 GRIDLOCK_SERIALIZE(Explained, finding, place, log, is_shortest)
 GRIDLOCK_SERIALIZE(Variant, results, place, schedule)

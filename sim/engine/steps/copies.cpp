@@ -71,7 +71,8 @@ bool add_pieces(StepContext& step, const Lane& lane, op::Copy instruction, Addre
   const SiteId site = lane.thread.request.site;
   const auto add = [&](std::optional<std::int64_t> from, std::int64_t to, std::uint64_t bytes) {
     if (bytes == 0) return true;
-    const std::optional<Bytes> written = locate_data(step, lane, site, target.at(target.offset + to), bytes, 1);
+    const std::optional<Bytes> written =
+        locate_data(step, lane, site, target.at(target.offset + to), bytes, 1, !instruction.reduces);
     if (!written) return false;
     if (target.is_shared()) copy.place = written->place;
     Copy::Piece& piece =

@@ -80,7 +80,7 @@ void init_mbarrier(StepContext& step, const Lane& lane, const Bytes& word) {
   }
   if (!require_no_copy_on(step, lane, word)) return;
   const auto live = lane.block.mbarriers.find(word.address.key());
-  const bool is_live = live != lane.block.mbarriers.end();
+  const bool is_live = live != lane.block.mbarriers.end() && !live->second.overwriter;
   if (is_live)
     report_fault(step, lane,
                  {.violation = Violation::mbarrier_reinitialised, .warning = true, .address = word.address});
@@ -91,7 +91,8 @@ void init_mbarrier(StepContext& step, const Lane& lane, const Bytes& word) {
   write_bytes(step, word, bytes_of(0));
   word.change_flags(flag::mbarrier, 0);
   const Publications nothing{.writer = lane.thread.id, .size = model::kMbarrierBytes};
-  lane.block.mbarriers[word.address.key()] = {.counts = counts.value(), .open = nothing, .completed = nothing};
+  lane.block.mbarriers[word.address.key()] = {
+      .counts = counts.value(), .open = nothing, .completed = nothing, .is_spare = step.state.machine.runs_warps};
   if (step.logs) log_event(step, lane, {.mbarrier = counts.value()});
 }
 
@@ -138,11 +139,25 @@ void update_mbarrier(StepContext& step, const Lane& lane, const Bytes& word, op:
     log_event(step, lane, {.result = lane.thread.result, .mbarrier = after.value(), .completed_phase = completed});
 }
 
+// A compiler may extend a true parity bit with its sign. That works, because ptxas keeps only the lowest bit.
+std::uint64_t operand_of_wait(StepContext& step, const Lane& lane, const Bytes& word, MbarrierOp op) {
+  const std::uint64_t operand = lane.operands().value;
+  const bool is_minus_one = static_cast<std::int32_t>(operand) == -1;
+  if (!is_minus_one || !model::waits_on_parity(op) || !step.state.machine.runs_warps) return operand;
+  report_fault(step, lane,
+               {.violation = Violation::mbarrier_parity_out_of_range,
+                .warning = true,
+                .address = word.address,
+                .value = operand,
+                .text = "that is -1, which counts as 1 because ptxas keeps only the lowest bit"});
+  return 1;
+}
+
 void test_mbarrier(StepContext& step, const Lane& lane, const Bytes& word, op::Mbarrier instruction) {
   const MbarrierOp op = instruction.op;
   MbarrierState* mbarrier = live_mbarrier(step, lane, word, AccessKind::read);
   if (mbarrier == nullptr) return;
-  const std::uint64_t operand = lane.operands().value;
+  const std::uint64_t operand = operand_of_wait(step, lane, word, op);
   const model::Result<bool> passes = model::wait_passes(mbarrier->counts, op, operand);
   if (!passes.ok()) {
     halt(step, lane, {.violation = passes.violation(), .address = word.address, .value = operand});
@@ -184,13 +199,41 @@ std::optional<Bytes> locate_mbarrier(StepContext& step, const Lane& lane, Addres
 
 MbarrierState* live_mbarrier(StepContext& step, const Lane& lane, const Bytes& word, AccessKind kind) {
   auto& mbarriers = step.state.blocks[word.place].mbarriers;
-  if (const auto found = mbarriers.find(word.address.key()); found != mbarriers.end()) return &found->second;
+  if (const auto found = mbarriers.find(word.address.key()); found != mbarriers.end()) {
+    MbarrierState& mbarrier = found->second;
+    mbarrier.is_spare = false;
+    if (!mbarrier.overwriter) return &mbarrier;
+    halt(step, lane,
+         {.violation = Violation::overwritten_mbarrier_used,
+          .address = address_seen_by(step, lane, word),
+          .other = mbarrier.overwriter});
+    return nullptr;
+  }
   announce_mbarrier(step, lane, word, kind);
   const bool invalidated = (word.any_flags() & flag::invalidated) != 0;
   halt(step, lane,
        {.violation = invalidated ? Violation::mbarrier_invalidated : Violation::mbarrier_not_initialised,
         .address = address_seen_by(step, lane, word)});
   return nullptr;
+}
+
+void give_up_spare_mbarriers(StepContext& step, const Lane& lane, SiteId site, const Bytes& target) {
+  Block& owner = step.state.blocks[target.place];
+  Region& region = *owner.shared.find(target.address.region);
+  const std::int64_t end = target.address.offset + std::ssize(target.data);
+  const std::int64_t first = target.address.offset - ((target.address.offset + region.skew) % model::kMbarrierBytes);
+  for (std::int64_t offset = first; offset < end; offset += model::kMbarrierBytes) {
+    const auto found = owner.mbarriers.find(target.address.at(offset).key());
+    if (found == owner.mbarriers.end() || !std::exchange(found->second.is_spare, false)) continue;
+    found->second.overwriter = {.thread = lane.thread.id, .site = site};
+    const Bytes word = region.bytes_at(offset, model::kMbarrierBytes);
+    word.change_flags(flag::undefined, flag::mbarrier);
+    report_fault(step, lane,
+                 {.violation = Violation::spare_mbarrier_overwritten,
+                  .warning = true,
+                  .site = site,
+                  .address = address_seen_by(step, lane, word)});
+  }
 }
 
 bool require_own_mbarrier(StepContext& step, const Lane& lane, const Bytes& word) {

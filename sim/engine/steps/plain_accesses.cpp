@@ -5,6 +5,7 @@
 
 #include "sim/engine/steps/clusters.hpp"
 #include "sim/engine/steps/late_accesses.hpp"
+#include "sim/engine/steps/mbarriers.hpp"
 #include "sim/engine/steps/spins.hpp"
 #include "sim/engine/steps/threads.hpp"
 #include "sim/engine/steps/warps.hpp"
@@ -85,11 +86,13 @@ std::optional<Bytes> locate(StepContext& step, const Lane& lane, SiteId site, Ad
 }
 
 std::optional<Bytes> locate_data(StepContext& step, const Lane& lane, SiteId site, Address address, std::size_t size,
-                                 std::size_t alignment) {
+                                 std::size_t alignment, bool overwrites) {
   const std::optional<Bytes> bytes = locate(step, lane, site, address, size, alignment);
   if (!bytes || (lane.block.mbarriers.empty() && !address.names_peer()) || (bytes->any_flags() & flag::mbarrier) == 0) {
     return bytes;
   }
+  if (overwrites) give_up_spare_mbarriers(step, lane, site, *bytes);
+  if ((bytes->any_flags() & flag::mbarrier) == 0) return bytes;
   halt(step, lane, {.violation = Violation::mbarrier_ordinary_access, .site = site, .address = address});
   return std::nullopt;
 }
@@ -187,7 +190,8 @@ bool store_plainly(StepContext& step, Slot slot, SiteId site, Address address, s
                    std::size_t alignment, std::span<const Taint> taints) {
   const Lane lane = caught_up_lane_at(step, slot);
   if (step.state.machine.may_skip_overruns && skips_overrun(step, lane, site, address, value.size())) return true;
-  const std::optional<Bytes> target = locate_data(step, lane, site, address, value.size(), alignment);
+  const std::optional<Bytes> target =
+      locate_data(step, lane, site, address, value.size(), alignment, /*overwrites=*/true);
   if (!target) return false;
   // The idioms are those of CUDA's libraries. A C++ kernel is the user's own, so it must follow the rules strictly.
   announce_plain(step, lane, site, *target, AccessKind::write, step.state.machine.runs_warps && target->holds(value));

@@ -13,7 +13,7 @@ bool is_the_hosts(StepContext& step, const Bytes& bytes);
 std::optional<Bytes> locate(StepContext& step, const Lane& lane, SiteId site, Address address, std::size_t size,
                             std::size_t alignment, Extent extent = Extent::declared);
 std::optional<Bytes> locate_data(StepContext& step, const Lane& lane, SiteId site, Address address, std::size_t size,
-                                 std::size_t alignment);
+                                 std::size_t alignment, bool overwrites = false);
 [[nodiscard]] Access access_of(const StepContext& step, const Lane& lane, SiteId site, const Bytes& bytes,
                                AccessKind kind, std::optional<model::Scope> scope);
 void announce_access(StepContext& step, const Lane& lane, const Access& access, const Clock& clock);

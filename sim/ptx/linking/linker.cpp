@@ -127,6 +127,7 @@ Module link(std::vector<Module> units) {
     add_positions(unit, linked);
     linked.target = std::max(linked.target, unit.target);
     linked.is_for_debugging |= unit.is_for_debugging;
+    linked.is_from_nvvm |= unit.is_from_nvvm;
   }
   for (const auto& [function, unit] : functions) {
     relocators[unit].move(linked.functions.emplace_back(std::move(*function)));

@@ -3,6 +3,7 @@
 
 #include "sim/ptx/flow.hpp"
 #include "sim/ptx/matrix/matrix_step.hpp"
+#include "sim/ptx/sites.hpp"
 
 namespace gridlock::ptx {
 namespace {
@@ -11,6 +12,10 @@ constexpr std::uint32_t kNotWatched = ~std::uint32_t{0};
 
 bool is_wgmma(const Step& step) {
   return step.matrix != nullptr && step.matrix->action == MatrixStep::Action::start_wgmma;
+}
+
+bool is_wait(const Step& step) {
+  return step.matrix != nullptr && step.matrix->action == MatrixStep::Action::wait;
 }
 
 RegisterUse::Kind kind_of_use(const Step& step) {
@@ -75,15 +80,28 @@ RegisterUse use_by(const Step& step, const std::vector<std::uint32_t>& numbers) 
           .shape = is_wgmma(step) ? step.matrix->product.shape : model::MatrixShape{}};
 }
 
+/// Whether this is a wgmma with A in registers, whose wait comes from the same expression of Triton's. Where the user
+/// writes the wait, as in Gluon, it is a call of its own, in another line or column.
+bool is_pipelined_by_compiler(const Step& step, const Routine& routine, const Module& module) {
+  if (!is_wgmma(step) || step.matrix->a_is_shared) return false;
+  if (language_of(module, step.statement->position) != sim::Language::triton) return false;
+  const auto wait = std::find_if(routine.steps.begin() + (&step - routine.steps.data()), routine.steps.end(), is_wait);
+  if (wait == routine.steps.end() || wait->statement->position == kNoPosition) return false;
+  const SourcePosition& own = module.positions[step.statement->position];
+  const SourcePosition& other = module.positions[wait->statement->position];
+  return own.column != 0 && own.file == other.file && own.line == other.line && own.column == other.column;
+}
+
 }  // namespace
 
-void watch_wgmma_registers(Routine& routine) {
+void watch_wgmma_registers(Routine& routine, const Module& module) {
   if (std::ranges::none_of(routine.steps, is_wgmma)) return;
   const std::vector<std::uint32_t> numbers = number_registers(routine);
   std::multimap<std::uint32_t, Step> watches;
   for (const Step& step : routine.steps) {
     RegisterUse use = use_by(step, numbers);
     if (use.read.empty() && use.written.empty()) continue;
+    use.is_pipelined_by_compiler = is_pipelined_by_compiler(step, routine, module);
     const MatrixStep watch{.action = MatrixStep::Action::watch_registers, .use = std::move(use)};
     watches.emplace(&step - routine.steps.data(), Step{.kind = Step::Kind::matrix,
                                                        .guard_negated = step.guard_negated,

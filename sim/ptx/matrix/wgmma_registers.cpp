@@ -5,6 +5,8 @@
 namespace gridlock::ptx {
 namespace {
 
+constexpr const char* kOperandOverwritten = "its first operand is overwritten while it may still be read";
+
 const char* role_name(bool is_accumulator) {
   return is_accumulator ? "an accumulator" : "a register of A";
 }
@@ -13,8 +15,14 @@ WgmmaRegisters::Misuse tolerated(const char* why) {
   return {.violation = model::Violation::wgmma_register_in_use, .role = why, .only_warns = true};
 }
 
+WgmmaRegisters::Misuse miscompiled(const char* how, sim::SiteId wgmma) {
+  return {.violation = model::Violation::miscompiled_dot, .role = how, .other = wgmma, .only_warns = true};
+}
+
 void keep_worse(std::optional<WgmmaRegisters::Misuse>& kept, const std::optional<WgmmaRegisters::Misuse>& next) {
-  if (next && (!kept || kept->only_warns)) kept = next;
+  if (!next) return;
+  const bool is_slight = kept && kept->only_warns && kept->violation != model::Violation::miscompiled_dot;
+  if (!kept || is_slight || (kept->only_warns && !next->only_warns)) kept = next;
 }
 
 }  // namespace
@@ -47,6 +55,10 @@ std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note(std::uint32_t routine
 }
 
 WgmmaRegisters::Misuse WgmmaRegisters::in_use(const Register& reg) {
+  if (reg.is_pipelined_by_compiler) {
+    return miscompiled(reg.is_accumulator ? "its result is used before it is complete" : kOperandOverwritten,
+                       reg.wgmma.site);
+  }
   return {model::Violation::wgmma_register_in_use, role_name(reg.is_accumulator), reg.wgmma.site};
 }
 
@@ -55,7 +67,8 @@ WgmmaRegisters::Misuse WgmmaRegisters::in_use(const Register& reg) {
 std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::overwrite(Register& target, Register value) const {
   const bool is_owned = is_in_flight(target) && target.is_only_copy && !is_in_flight(value);
   if (is_owned && (target.is_accumulator || target.group > committed_at_last_wait_)) return in_use(target);
-  value.earlier_reader = is_owned ? Reader{target.group, target.wgmma.site} : target.earlier_reader;
+  value.earlier_reader =
+      is_owned ? Reader{target.group, target.wgmma.site, target.is_pipelined_by_compiler} : target.earlier_reader;
   target = value;
   if (!is_owned) return std::nullopt;
   return tolerated("a register of A is set early, which works only if ptxas delays that until after the next wait");
@@ -88,8 +101,10 @@ std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_access(Registers& all
   for (const std::uint32_t number : use.read) {
     Register& source = all[number];
     if (is_in_flight(source)) {
-      if (source.is_accumulator) return in_use(source);
-      misuse = tolerated("a register of A is read, which the PTX ISA forbids even though it changes nothing");
+      keep_worse(misuse,
+                 source.is_accumulator
+                     ? in_use(source)
+                     : tolerated("a register of A is read, which the PTX ISA forbids even though it changes nothing"));
     } else if (needs_fence && source.group != 0) {
       source.access = now;
     }
@@ -104,9 +119,11 @@ std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_operand(Register& reg
   const auto unfenced = [&](const Mark& mark) {
     return Misuse{model::Violation::wgmma_without_fence, role_name(next.is_accumulator), mark.site};
   };
-  if (reg.earlier_reader.group > finished_) {
+  const Reader reader = reg.earlier_reader;
+  const bool is_too_soon = reader.group > finished_;
+  if (is_too_soon && !reader.is_pipelined_by_compiler) {
     return Misuse{model::Violation::wgmma_register_in_use, "a register of A has been set for this wgmma already",
-                  reg.earlier_reader.site};
+                  reader.site};
   }
   const bool keeps_role = reg.is_accumulator == next.is_accumulator;
   if (is_in_flight(reg) && !keeps_role) return in_use(reg);
@@ -114,20 +131,25 @@ std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_operand(Register& reg
   const bool is_chained = keeps_role && (!next.is_accumulator || reg.shape == next.shape);
   if (!is_chained && is_unfenced(reg.wgmma)) return unfenced(reg.wgmma);
   reg = next;
-  return std::nullopt;
+  return is_too_soon ? std::optional(miscompiled(kOperandOverwritten, reader.site)) : std::nullopt;
 }
 
 std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_wgmma(Registers& all, const RegisterUse& use,
                                                                  sim::SiteId site) const {
   if (fences_ == 0) return Misuse{.violation = model::Violation::wgmma_without_fence, .role = role_name(true)};
-  Register next{.group = committed_ + 1, .wgmma = {fences_, site}, .shape = use.shape, .is_only_copy = true};
+  Register next{.group = committed_ + 1,
+                .wgmma = {fences_, site},
+                .shape = use.shape,
+                .is_pipelined_by_compiler = use.is_pipelined_by_compiler,
+                .is_only_copy = true};
+  std::optional<Misuse> misuse;
   for (const auto* numbers : {&use.read, &use.written}) {
     next.is_accumulator = numbers == &use.written;
     for (const std::uint32_t number : *numbers) {
-      if (const std::optional<Misuse> misuse = note_operand(all[number], next)) return misuse;
+      keep_worse(misuse, note_operand(all[number], next));
     }
   }
-  return std::nullopt;
+  return misuse;
 }
 
 }  // namespace gridlock::ptx

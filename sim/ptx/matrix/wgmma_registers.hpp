@@ -27,6 +27,7 @@ struct RegisterUse {
   std::vector<std::uint32_t> read{};
   std::vector<std::uint32_t> written{};
   model::MatrixShape shape{};
+  bool is_pipelined_by_compiler = false;  ///< Of a wgmma: its waits are not the user's.
 };
 
 class WgmmaRegisters {
@@ -54,6 +55,7 @@ class WgmmaRegisters {
   struct Reader {
     std::uint64_t group = 0;
     sim::SiteId site = 0;
+    bool is_pipelined_by_compiler = false;
   };
 
   struct Register {
@@ -63,6 +65,7 @@ class WgmmaRegisters {
     Reader earlier_reader{};
     model::MatrixShape shape{};
     bool is_accumulator = false;
+    bool is_pipelined_by_compiler = false;
     bool is_only_copy = false;  ///< Otherwise the value may live on elsewhere, and this may be overwritten.
   };
   using Registers = std::vector<Register>;

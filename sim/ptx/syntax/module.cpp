@@ -141,7 +141,9 @@ std::uint32_t position_of(const Module& module, const Function& function, const 
 }
 
 Module parse(std::string_view text, std::string name) {
-  Module module{.name = std::move(name)};
+  const std::string_view heading = text.substr(0, text.find(".version"));
+  Module module{.name = std::move(name),
+                .is_from_nvvm = heading.find("NVIDIA NVVM Compiler") != std::string_view::npos};
   syntax::Reading reading{.lexer = syntax::Lexer(text, module.name),
                           .module = module,
                           .variables = {"variables", kMaxVariables},

@@ -125,6 +125,7 @@ struct Module {
   std::string name{};                 ///< For messages.
   unsigned target = 0;                ///< 90 for sm_90 and sm_90a.
   bool is_for_debugging = false;      ///< As under nvcc's -G.
+  bool is_from_nvvm = false;          ///< NVIDIA's compiler wrote it, as for nvcc, NVRTC and Numba.
   std::vector<Variable> variables{};  ///< With the .global and .const variables that functions declare.
   std::vector<Function> functions{};
   std::map<unsigned, std::string> files{};

@@ -41,7 +41,7 @@ Ran run_ptx(const std::string& ptx, const Launch& launch, const std::vector<std:
 /// `body` finds its word of the output in %own, its index in %t, the address of 4 KB of shared memory in %tile and of
 /// its own 16 bytes there in %row, and a descriptor of that memory in %tiles. %d0 to %d3 are zero.
 Ran run(const std::string& body, unsigned threads, const std::string& directives = "",
-        const Options& options = {.schedules = 10}) {
+        const Options& options = {.schedules = 10}, const std::string& trailer = "") {
   const std::string ptx = fmt::format(R"(.version 8.0
 .target sm_90a
 .address_size 64
@@ -52,8 +52,9 @@ ld.param.u64 %out, [out]; mov.u32 %t, %tid.x; mad.wide.u32 %own, %t, 4, %out; mo
 mad.lo.u32 %row, %t, 16, %tile; bfe.u32 %r, %tile, 4, 14; cvt.u64.u32 %tiles, %r; or.b64 %tiles, %tiles, 0x1000080000;
 mov.b32 %d0, 0; mov.b32 %d1, 0; mov.b32 %d2, 0; mov.b32 %d3, 0;
 {}
-}})",
-                                      directives, body);
+}}
+{})",
+                                      directives, body, trailer);
   return run_ptx(ptx, {.block = threads}, {0}, std::max(threads, 256U), options);
 }
 
@@ -207,6 +208,33 @@ TEST(Wgmma, WhatTritonDoesWithTheRegistersOfAOnlyWarns) {
   EXPECT_THAT(run_warpgroup(too_soon), FindsOnly("wgmma-register-in-use"));
   std::erase(too_soon, '\n');
   EXPECT_THAT(run_warpgroup(too_soon), FindsOnly("wgmma-register-in-use")) << "on the line of the warning";
+}
+
+/// A product from column 20 of a line, and a wait from `column` that leaves it pending.
+std::string pipelined_product(const std::string& product, unsigned column) {
+  return fmt::format(".loc 1 5 20\n{}{}{}.loc 1 5 {}\n{}.loc 1 6 4\n", kFence, product, kCommit, column, wait(1));
+}
+
+Ran run_warpgroup_from(const std::string& file, const std::string& body) {
+  return run(kFilled + kLoadRows + body + wait(), 128, "", {.schedules = 2}, fmt::format(".file 1 \"{}\"", file));
+}
+
+TEST(Wgmma, AWaitThatTritonChoseIsBlamedOnTheCompiler) {
+  const std::string dot = pipelined_product(kWgmmaOfRegisters, 20);
+  EXPECT_THAT(run_warpgroup_from("k.py", dot + kStore), WarnsOnly("miscompiled-dot"));
+  const Ran overwritten = run_warpgroup_from("k.py", dot + kLoadRows + dot);
+  EXPECT_THAT(overwritten.findings, testing::IsEmpty());
+  EXPECT_THAT(codes_of(overwritten.warnings), testing::Contains("miscompiled-dot"));
+}
+
+TEST(Wgmma, AWaitThatTheUserChoseIsNot) {
+  for (const auto& [file, dot] : {std::pair("k.py", pipelined_product(kWgmmaOfRegisters, 8)),
+                                  std::pair("macro.cu", pipelined_product(kWgmmaOfRegisters, 20))}) {
+    EXPECT_THAT(run_warpgroup_from(file, dot + kStore), FindsOnly("wgmma-register-in-use")) << file;
+    EXPECT_THAT(run_warpgroup_from(file, fmt::format("{0}{1}{0}", dot, kLoadRows)), FindsOnly("wgmma-register-in-use"))
+        << file;
+  }
+  EXPECT_THAT(run_warpgroup_from("k.py", pipelined_product(wgmma(), 20) + kStore), FindsOnly("wgmma-register-in-use"));
 }
 
 TEST(Wgmma, ACopyOfARegisterIsInUseLikeTheOriginal) {

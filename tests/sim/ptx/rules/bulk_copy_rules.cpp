@@ -174,7 +174,34 @@ std::span<const Rule> bulk_copy_rules() {
        "IF_T0 mbarrier.init.shared.b64 [full], 1; EXPECT 16; END <<bar.sync 0;|>> @%t32 LOAD IF_T0 WAIT_FULL END",
        kTwoWarps},
       {"ALiveMbarrierIsNoOrdinaryMemory", "mbarrier-ordinary-access", "",
-       "INIT <<mbarrier.inval.shared.b64 [full];|>> st.shared.u64 [full], 0;"},
+       "INIT HAND_BACK <<mbarrier.inval.shared.b64 [empty];|>> st.shared.u64 [empty], 0;"},
+      {"OverwritingASpareMbarrierIsAWarning", "warning:mbarrier-ordinary-access", "never used",
+       "INIT <<mbarrier.inval.shared.b64 [full];|>> st.shared.u64 [full], 7; ld.shared.u32 %r, [full]; TRAP_UNLESS_7"},
+      {"ACopyMayOverwriteASpareMbarrierToo", "warning:mbarrier-ordinary-access|missing-proxy-fence", "never used",
+       "INIT <<|mbarrier.init.shared.b64 [tile+8], 1;>> EXPECT 16; LOAD WAIT_FULL ld.shared.u32 %r, [tile+8]; "
+       "TRAP_UNLESS_7"},
+      {"ASpareMbarrierMayNotBeRead", "mbarrier-ordinary-access", "", "INIT <<|ld.shared.u32 %r, [full];>>"},
+      {"AnOverwrittenMbarrierMayNotBeUsed", "mbarrier-ordinary-access", "overwrites it",
+       "INIT <<|st.shared.u32 [empty+4], 0;>> HAND_BACK"},
+      {"ACopyMayNotOverwriteItsOwnMbarrier", "mbarrier-ordinary-access", "overwrites it",
+       "mbarrier.init.shared.b64 [tile+16], 1; LOAD_TO [tile+<<0|16>>], [%global], 16, [tile+16]; "
+       "mbarrier.arrive.expect_tx.shared.b64 _, [tile+16], 16; "
+       "POLL mbarrier.try_wait.parity.shared.b64 %p, [tile+16], 0; AGAIN"},
+      {"ACopyOverAFormerMbarrierWithNoFenceIsAWarning", "warning:missing-proxy-fence", "starts or ends an mbarrier",
+       "INIT mbarrier.init.shared.b64 [tile], 1; mbarrier.inval.shared.b64 [tile]; <<PROXY_FENCE|>> EXPECT 16; LOAD "
+       "WAIT_FULL"},
+      {"ACopyOverWhatReplacedAnMbarrierNeedsAFence", "missing-proxy-fence", "",
+       "INIT mbarrier.init.shared.b64 [tile], 1; mbarrier.inval.shared.b64 [tile]; WRITE <<PROXY_FENCE|>> EXPECT 16; "
+       "LOAD WAIT_FULL"},
+      {"ACopyOverAFormerMbarrierFollowsItsInval", "missing-barrier|mbarrier-ordinary-access", "",
+       "@%t32 mbarrier.init.shared.b64 [tile], 1; INIT @%t32 mbarrier.inval.shared.b64 [tile]; "
+       "<<PROXY_FENCE bar.sync 0;|>> IF_T0 EXPECT 16; LOAD WAIT_FULL END",
+       kTwoWarps},
+      {"ParityMinusOneIsAWarningAndCountsAsOne", "warning:mbarrier-parity", "counts as 1",
+       "INIT mov.u32 %s, <<1|-1>>; mbarrier.test_wait.parity.shared.b64 %p, [empty], %s; @!%p trap; HAND_BACK "
+       "mbarrier.test_wait.parity.shared.b64 %p, [empty], %s; @%p trap;"},
+      {"NoOtherParityIsTolerated", "mbarrier-parity", "",
+       "INIT mov.u32 %s, <<1|3>>; mbarrier.test_wait.parity.shared.b64 %p, [empty], %s;"},
       {"ArrivalsMayBeLeftPendingButNotAwaited", "barrier-never-completes", "",
        "INIT @%t0 HAND_BACK IF_T32 bar.arrive 1, 96; END IF_T0 <<bar.arrive|bar.sync>> 1, 96; END", kTwoWarps},
 
