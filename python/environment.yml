@@ -1,4 +1,4 @@
-# What `./dev python` builds and tests the package in.
+# What `./dev python` builds and tests the package in. Triton's interpreter, which a benchmark runs, fails with NumPy 2.4.
 channels:
   - conda-forge
 dependencies:
@@ -6,7 +6,7 @@ dependencies:
   - cuda-version=13.0
   - triton=3.6.0=cuda130*
   - pytorch=*=cpu_generic*
-  - numpy
+  - numpy<2.4
   - pytest
   - hypothesis
   - nanobind=2

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import triton
 import triton.testing
+from triton._C.libtriton import nvidia
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 from triton.backends.nvidia.driver import ty_to_cpp
@@ -129,6 +130,20 @@ class Driver(DriverBase):
         """The simulator has none."""
 
 
+class CublasLt:
+    """Triton's tests take their expected products from it. `b` is transposed."""
+
+    def __init__(self, workspace: torch.Tensor) -> None:
+        pass
+
+    def matmul(self, a: torch.Tensor, b: torch.Tensor, out: torch.Tensor) -> None:
+        out.copy_(a.float() @ b.float().T)
+
+    def gemm(self, a: torch.Tensor, b: torch.Tensor, c: torch.Tensor, out: torch.Tensor, alpha: float,
+             beta: float) -> None:
+        out.copy_(torch.addmm(c.float(), a.float(), b.float().T, alpha=alpha, beta=beta))
+
+
 def run_once(fn: Callable[[], object], warmup: float = 0, rep: float = 0, grad_to_none: Sequence | None = None,
              quantiles: Sequence[float] | None = None, return_mode: str = "mean") -> float | list[float]:
     """Stands in for `do_bench`. The time is the simulator's work, so autotuning picks the same winner in every run."""
@@ -166,6 +181,7 @@ def install() -> None:
     # Counting them takes a process, so it waits until somebody asks.
     CompiledKernel.n_regs = property(_registers, lambda kernel, count: None)
     Autotuner.check_disk_cache = _tune_without_disk_cache
+    nvidia.cublas.CublasLt = CublasLt
     triton.testing.do_bench = run_once
     triton.testing.do_bench_cudagraph = lambda fn, rep=0, *args, **kwargs: run_once(fn, 0, rep, *args, **kwargs)
     triton.runtime.driver._default = Driver()

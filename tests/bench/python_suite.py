@@ -43,8 +43,9 @@ def pretend_that_the_cpu_is_cuda() -> None:
                 return torch.device("cuda") if function == torch.Tensor.device.__get__ else True
             if function == torch.Tensor.cuda:
                 return args[0]
-            kwargs = {**kwargs, "device": "cpu"} if kwargs and "device" in kwargs else kwargs or {}
-            return function(*("cpu" if isinstance(each, torch.device) else each for each in args), **kwargs)
+            if function == torch.Tensor.to:
+                args = tuple("cpu" if isinstance(each, torch.device) else each for each in args)
+            return function(*args, **{**kwargs, "device": "cpu"} if kwargs and "device" in kwargs else kwargs or {})
 
     def with_mode(function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **kwargs: Any) -> Any:

@@ -40,6 +40,18 @@ std::optional<unsigned> CompiledKernel::registers() const {
   return registers_;
 }
 
+std::shared_ptr<CodeStore> CompiledKernel::borrow_code() const {
+  const auto give_back = [this](CodeStore* code) {
+    const std::scoped_lock lock(idle_mutex_);
+    idle_code_.emplace_back(code);
+  };
+  const std::scoped_lock lock(idle_mutex_);
+  if (idle_code_.empty()) idle_code_.push_back(std::make_unique<CodeStore>());
+  CodeStore* const code = idle_code_.back().release();
+  idle_code_.pop_back();
+  return {code, give_back};
+}
+
 model::TensorMapBytes tensor_map_of(const TensorDescriptor& descriptor) {
   const std::size_t rank = descriptor.lengths.size();
   if (rank == 0 || rank > model::kMaxTensorRank || descriptor.strides.size() != rank || descriptor.box.size() != rank)

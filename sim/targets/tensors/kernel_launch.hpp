@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/tensor_map.hpp"
+#include "sim/device/code_store.hpp"
 #include "sim/targets/tensors/uses.hpp"
 
 namespace gridlock::sim::tensors {
@@ -25,6 +26,9 @@ class CompiledKernel {
   /// For each thread, as cuobjdump reads it from the cubin. Empty if it cannot. Any thread may ask.
   [[nodiscard]] std::optional<unsigned> registers() const;
 
+  /// A store for one run, in which earlier runs may have decoded the kernel. It comes back when it is released.
+  [[nodiscard]] std::shared_ptr<CodeStore> borrow_code() const;
+
   const std::string name;
   const KernelFiles files;
   const std::string ptx;
@@ -32,6 +36,8 @@ class CompiledKernel {
  private:
   mutable std::once_flag asked_;
   mutable std::optional<unsigned> registers_;
+  mutable std::mutex idle_mutex_;
+  mutable std::vector<std::unique_ptr<CodeStore>> idle_code_;
 };
 
 struct Parameter {

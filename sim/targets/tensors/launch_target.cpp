@@ -104,10 +104,13 @@ void LaunchTarget::complete(SearchReport& report) const {
 RunResult LaunchTarget::run_launches(const RunRequest& request) {
   constexpr std::uint64_t kBytesAsOneUnitOfWork = 256;
   const bool is_schedule_0 = request.wants_outcome && !request.explains;
+  const bool shares_code = launches_.size() == 1 && request.edits.empty();
   const HostServices services{.output = output_.exchange(nullptr),
                               .resources_of = [this](const ModuleText& module, const std::string& /*kernel*/,
                                                      unsigned /*compute_capability*/) { return resources_of(module); },
-                              .looks_at_results = false};
+                              .looks_at_results = false,
+                              .code = shares_code ? launches_.front().kernel->borrow_code() : nullptr,
+                              .keeps_code_between_runs = shares_code};
   RunResult result = run_in_process(request, services, [&](VirtualDevice& device) {
     if (is_schedule_0) device.watch_epochs([this](const DeviceContext& ended) { effects_ = effects_in(ended); });
     for (const Buffer& buffer : buffers_) {
