@@ -7,7 +7,7 @@ Operand = tuple[Storage, int, int, Sequence[int], Sequence[int], bool]
 
 version: str
 
-class InputError(ValueError): ...
+class InputError(RuntimeError): ...
 
 class Finding:
     kind: str

@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from gridlock import _native, scripts
+from gridlock import _native, libraries, scripts
 from gridlock.errors import Error, SetupError
 from gridlock.session import Session
 
@@ -50,6 +50,15 @@ class Checks:
 
     def pytest_report_header(self) -> str:
         return f"gridlock {_native.version}: simulating one {self.session.native.device.name}"
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        """Hypothesis's default deadline for an example suits a GPU, and not a simulator."""
+        if libraries.is_installed("hypothesis"):
+            from hypothesis import settings
+
+            settings.register_profile("gridlock", settings.default, deadline=None)
+            settings.load_profile("gridlock")
 
     def pytest_deselected(self) -> None:
         self.ran_everything = False

@@ -12,6 +12,7 @@ from gridlock import _native, torch_streams
 from gridlock.session import limits, refuse
 
 WARP_SIZE = 32
+CUDA_VERSION = "13.0"
 CpuGenerator = torch.Generator
 
 
@@ -171,4 +172,5 @@ def install() -> None:
     torch.cuda._lazy_init = _refuse_the_rest
     torch.Generator = Generator
     torch.compile = _compile
+    torch.version.cuda = torch.version.cuda or CUDA_VERSION
     _use_autocast_of_cpu()

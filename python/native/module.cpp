@@ -205,7 +205,7 @@ NB_MODULE(_native, module) {
   // Tensors and kernels in a module's variables outlive this one.
   nanobind::set_leak_warnings(false);
   module.attr("version") = GRIDLOCK_VERSION;
-  const nanobind::exception<gridlock::InputError> input_error(module, "InputError", PyExc_ValueError);
+  const nanobind::exception<gridlock::InputError> input_error(module, "InputError", PyExc_RuntimeError);
   gridlock::python::bind_reports(module);
   gridlock::python::bind_limits(module);
   gridlock::python::bind_streams(module);

@@ -126,7 +126,7 @@ class Manual(unittest.TestCase):
                         self.assertLessEqual({word for word in words if re.match(r"--\w", word)}, set(known.split()))
 
     def test_no_block_escapes_these_tests(self):
-        kinds = {"sh", "console", "sh card", "sh cluster", "sh checkout", "text", "json", *FILES_OF}
+        kinds = {"sh", "console", "console python", "sh card", "sh cluster", "sh checkout", "text", "json", *FILES_OF}
         self.assertEqual([block for page in PAGES for block in blocks_of(page) if block.kind not in kinds], [])
 
     def test_links_lead_to_files_and_headings(self):

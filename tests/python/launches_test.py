@@ -200,3 +200,18 @@ def test_a_kernel_that_waits_for_ever_is_a_hang():
 def test_a_cooperative_grid_must_fit():
     report = gridlock.check(lambda: count_kernel[(5000,)](one_integer(), launch_cooperative_grid=True))
     assert codes_of(report.findings) == ["cooperative-launch-too-large"]
+
+
+def test_a_launch_that_a_gpu_would_refuse_raises_an_ordinary_error():
+    with pytest.raises(RuntimeError, match="cannot launch"):
+        count_kernel[(1, 70000)](one_integer())
+
+
+@triton.jit
+def video_kernel(out):
+    tl.store(out, tl.inline_asm_elementwise("vadd.u32.u32.u32 $0, $1, $1;", "=r,r", [tl.program_id(0)], tl.int32,
+                                            is_pure=True, pack=1))
+
+
+def test_an_instruction_that_is_not_simulated_is_inconclusive():
+    assert "vadd" in gridlock.check(lambda: video_kernel[(1,)](one_integer())).inconclusive_reason

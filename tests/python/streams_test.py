@@ -4,6 +4,7 @@ import torch
 import triton
 import triton.language as tl
 from small_kernels import N, count_kernel, double
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 import gridlock
 
@@ -198,8 +199,37 @@ def dependent_double_kernel(out, source, WAITS: tl.constexpr, BLOCK: tl.constexp
 def test_a_dependent_launch_must_wait_for_the_kernel_before_it(waits):
     def body():
         source, middle, out = ones(), ones(), ones()
+        torch.cuda.synchronize()
         dependent_double_kernel[(1,)](middle, source, WAITS=waits, BLOCK=N, launch_pdl=True)
         dependent_double_kernel[(1,)](out, middle, WAITS=waits, BLOCK=N, launch_pdl=True)
         assert torch.equal(out, 4 * source)
 
     assert [finding.kind for finding in gridlock.check(body).findings] == ([] if waits else ["race"])
+
+
+@pytest.mark.parametrize("waits, is_newest", [(True, True), (False, True), (False, False)])
+def test_a_dependent_launch_must_wait_for_the_operator_before_it(waits, is_newest):
+    def body():
+        out, source = ones(), ones()
+        if not is_newest:
+            ones()
+        dependent_double_kernel[(1,)](out, source, WAITS=waits, BLOCK=N, launch_pdl=True)
+
+    assert codes(body) == (["missing-dependency-wait"] if is_newest and not waits else [])
+
+
+@triton.jit
+def copy_tile_kernel(out, source):
+    out.store([0, 0], source.load([0, 0]))
+
+
+@pytest.mark.parametrize("tensor, rows, expected", [
+    (0, slice(15, 17), ["unordered-streams"]), (1, slice(0, 1), ["unordered-streams"]), (0, slice(16, None), [])])
+def test_a_tensor_copy_is_part_of_what_a_launch_touches(tensor, rows, expected):
+    def body():
+        matrices = [ones(2 * N).view(32, 16) for _ in range(2)]
+        with side_stream():
+            copy_tile_kernel[(1,)](*(TensorDescriptor.from_tensor(matrix, [16, 16]) for matrix in matrices))
+        matrices[tensor][rows].zero_()
+
+    assert codes(body) == expected

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <charconv>
 
 #include "sim/base/files.hpp"
@@ -23,8 +24,15 @@ std::optional<unsigned> registers_in(std::string_view usage, const std::string& 
 
 }  // namespace
 
-CompiledKernel::CompiledKernel(std::string its_name, KernelFiles its_files)
-    : name(std::move(its_name)), files(std::move(its_files)), ptx(read_text_file(files.ptx, kMaxFileBytes)) {}
+CompiledKernel::CompiledKernel(std::string its_name, const KernelFiles& its_files)
+    : CompiledKernel(std::move(its_name), its_files, read_text_file(its_files.ptx, kMaxFileBytes)) {}
+
+CompiledKernel::CompiledKernel(std::string its_name, KernelFiles its_files, std::string its_ptx)
+    : name(std::move(its_name)), files(std::move(its_files)), ptx(std::move(its_ptx)) {}
+
+std::shared_ptr<const CompiledKernel> CompiledKernel::up_to_its_wait() const {
+  return std::make_shared<CompiledKernel>(name, files, boost::replace_all_copy(ptx, "griddepcontrol.wait", "exit"));
+}
 
 std::optional<unsigned> CompiledKernel::registers() const {
   std::call_once(asked_, [this] {

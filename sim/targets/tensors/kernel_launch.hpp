@@ -21,7 +21,11 @@ struct KernelFiles {
 class CompiledKernel {
  public:
   /// Throws InputError if the PTX cannot be read.
-  CompiledKernel(std::string its_name, KernelFiles its_files);
+  CompiledKernel(std::string its_name, const KernelFiles& its_files);
+  CompiledKernel(std::string its_name, KernelFiles its_files, std::string its_ptx);
+
+  /// The same, but each thread ends where it would wait for the kernel before it.
+  [[nodiscard]] std::shared_ptr<const CompiledKernel> up_to_its_wait() const;
 
   /// For each thread, as cuobjdump reads it from the cubin. Empty if it cannot. Any thread may ask.
   [[nodiscard]] std::optional<unsigned> registers() const;

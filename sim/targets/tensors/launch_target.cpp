@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "sim/check/subject.hpp"
 #include "sim/program/unwritten_bytes.hpp"
@@ -78,7 +77,7 @@ LaunchTarget::LaunchTarget(std::span<const KernelLaunch> launches, std::span<con
 // A test suite makes thousands of launches, and Hypothesis repeats a failing one many times. So each gets a small part
 // of a program's budget, and always the same: a launch's verdict must not depend on those before it.
 Budget LaunchTarget::budget() const {
-  return {.usual_work = 300'000,
+  return {.usual_work = 400'000,
           .fewest_schedules = 2,
           .few_schedules = 8,
           .work_for_a_few = 2'000'000,
@@ -86,19 +85,6 @@ Budget LaunchTarget::budget() const {
           .least_work_of_a_run = 50'000,
           .most_work_of_a_run_to_shrink = 500'000,
           .work_to_try_fixes = 2'000'000};
-}
-
-// The advice is in the terms of PTX or of CUDA C++, and Triton has neither fences nor `__syncthreads`.
-void LaunchTarget::complete(SearchReport& report) const {
-  static const std::map<std::string, std::string_view> in_triton{
-      {"missing-acquire", R"(give the atomic that sees the signal `sem="acquire"` or `sem="acq_rel"`)"},
-      {"missing-release", R"(give the atomic that signals `sem="release"` or `sem="acq_rel"`)"},
-      {"narrow-scope", R"(give the atomics `scope="gpu"`)"},
-      {"missing-barrier", "`tl.debug_barrier()` is the barrier between the threads of one program"}};
-  for (Finding& finding : report.findings) {
-    if (const auto advice = in_triton.find(finding.code); advice != in_triton.end())
-      finding.fix += fmt::format("\nin Triton, {}", advice->second);
-  }
 }
 
 RunResult LaunchTarget::run_launches(const RunRequest& request) {

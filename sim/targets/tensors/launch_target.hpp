@@ -31,7 +31,6 @@ class LaunchTarget final : public ProgramTarget {
                std::FILE* output);
 
   [[nodiscard]] Budget budget() const override;
-  void complete(SearchReport& report) const override;
 
   /// Empty if schedule 0 did not come to its end.
   [[nodiscard]] std::optional<LaunchEffects> take_effects() { return std::move(effects_); }

@@ -22,6 +22,7 @@ void note_lines(Role& role, const CallStack& lines, std::string text, std::strin
 
 std::string place_of(const User& user) {
   if (!user.position) return "on the host";
+  if (user.is_before_its_wait) return "launched to overlap the work before it";
   return user.position->stream == 0 ? "in the default stream" : "in a side stream";
 }
 
@@ -46,6 +47,10 @@ void explain(const StreamRace& race, Finding& finding) {
     finding.code = "unsynchronized-host";
     finding.why = "(1) is asynchronous, and the host does not wait for it before (2)";
     finding.fix = "call `synchronize()` on its stream or on an event, or `torch.cuda.synchronize()`, before (2)";
+  } else if (race.later.user->is_before_its_wait) {
+    finding.code = "missing-dependency-wait";
+    finding.why = "(2) is in a dependent launch, which may start before (1) is visible, and it has not waited yet";
+    finding.fix = "call `tl.extra.cuda.gdc_wait()` before (2), or launch without `launch_pdl`";
   } else if (race.is_after_free) {
     finding.code = "unordered-streams";
     finding.why = "(1) uses a tensor that has since been freed, and torch may give its memory to the tensor of (2)";

@@ -24,6 +24,20 @@ void add_result(SearchReport& report, RunResult result, const Options& options) 
   quote_sources(report, read_source_file);
 }
 
+User user_of(const KernelLaunch& launch, Position position) {
+  return {.call = {.name = launch.kernel->name, .lines = launch.lines}, .position = position, .is_kernel = true};
+}
+
+void check_use(Storage& storage, const std::string& name, const Use& use, const StreamOrder& order,
+               const Options& options, RunResult& result) {
+  for (Uses* uses : {&storage.uses, &storage.uses_of_freed_memory}) {
+    uses->forget_those_that_the_host_follows(order);
+    for (const Clash& clash : uses->clashes_with(use, order)) {
+      add_race({storage, name, clash, use, uses == &storage.uses_of_freed_memory}, options, result);
+    }
+  }
+}
+
 bool says_something(const RunResult& result) {
   return !result.findings.empty() || !result.warnings.empty() || result.suppressed != 0 || result.inconclusive_reason;
 }
@@ -31,20 +45,36 @@ bool says_something(const RunResult& result) {
 }  // namespace
 
 SearchReport TensorDevice::launch(const KernelLaunch& launch, Options& options, const Searcher& searcher) {
+  const model::DeviceLimits& limits = model::limits_of(options.device);
+  if (const std::optional<model::LaunchError> error = launch_error(limits, launch.shape))
+    throw InputError(fmt::format("cannot launch {}: {}", to_string(launch.shape), why_refused(*error, limits)));
+  SearchReport report;
+  try {
+    report = check_and_keep(launch, options, searcher);
+  } catch (const InputError& error) {
+    // A GPU would run it, so the fault is gridlock's, and the caller must not take it for an error of CUDA.
+    report = {{.verdict = Verdict::inconclusive, .seed = options.seed, .inconclusive_reason = error.what()}};
+  }
+  report.target = fmt::format("`{}`", launch.kernel->name);
+  report.launch = launch.shape;
+  return report;
+}
+
+SearchReport TensorDevice::check_and_keep(const KernelLaunch& launch, Options& options, const Searcher& searcher) {
   std::vector<Buffer> buffers = storages.reached_from(launch.parameters);
   LaunchTarget target({&launch, 1}, buffers, options, stdout);
   SearchReport report = searcher(target, options);
   if (report.clean() && launch.is_dependent) check_with_those_before(launch, buffers, options, searcher, report);
-  report.target = fmt::format("`{}`", launch.kernel->name);
-  report.launch = launch.shape;
   if (!report.clean()) return report;
   std::optional<LaunchEffects> effects = target.take_effects();
   if (!effects) {
     add_result(report, {.inconclusive_reason = "the launch did not come to its end, so it has no results"}, options);
     return report;
   }
+  RunResult races;
+  if (launch.is_dependent) check_with_operator_before(launch, buffers, options, races);
   PastLaunch done{.launch = launch, .buffers = std::move(buffers), .position = order.queue(launch.stream)};
-  RunResult races = keep_effects(done, std::move(*effects), options);
+  keep_effects(done, std::move(*effects), options, races);
   if (says_something(races)) add_result(report, std::move(races), options);
   remember(std::move(done));
   return report;
@@ -84,30 +114,54 @@ void TensorDevice::check_with_those_before(const KernelLaunch& launch, std::vect
   report = std::move(together);
 }
 
-/// Returns the races with other streams.
-RunResult TensorDevice::keep_effects(const PastLaunch& done, LaunchEffects effects, const Options& options) {
-  const auto user = std::make_shared<User>(User{.call = {.name = done.launch.kernel->name, .lines = done.launch.lines},
-                                                .position = done.position,
-                                                .is_kernel = true});
+/// On a GPU an operator is a kernel too. What the launch does before its wait is found by ending its threads there.
+void TensorDevice::check_with_operator_before(KernelLaunch launch, std::span<const Buffer> buffers, Options options,
+                                              RunResult& races) {
+  constexpr StreamId kEarlyPart = ~StreamId{0};
+  Moment before = order.record(launch.stream);
+  if (!newest_[launch.stream].empty() || order.host_follows({launch.stream, before[launch.stream]})) return;
+  --before[launch.stream];
+  StreamOrder early = order;
+  early.wait(kEarlyPart, before);
+  const auto user = std::make_shared<User>(user_of(launch, early.queue(kEarlyPart)));
+  user->is_before_its_wait = true;
+
+  launch.kernel = launch.kernel->up_to_its_wait();
+  options.fail_fast = false;
+  LaunchTarget target({&launch, 1}, buffers, options, nullptr);
+  target.run({.options = options, .wants_outcome = true});
+  std::optional<LaunchEffects> effects = target.take_effects();
+  if (!effects) throw InputError("what the dependent launch does before its wait could not be simulated");
+  for (std::size_t index = 0; index < buffers.size(); ++index) {
+    const Allocation& allocation = buffers[index].allocation;
+    for (Use& use : effects->buffers[index].uses) {
+      use.user = user;
+      if (const auto storage = storages.near(allocation.base))
+        check_use(*storage, allocation.name, use, early, options, races);
+    }
+  }
+}
+
+void TensorDevice::keep_effects(const PastLaunch& done, LaunchEffects effects, const Options& options,
+                                RunResult& races) {
+  const auto user = std::make_shared<User>(user_of(done.launch, done.position));
   for (std::size_t index = 0; index < done.buffers.size(); ++index) {
     for (Use& use : effects.buffers[index].uses) {
       use.user = user;
       if (use.is_atomic) user->atomics.emplace_back(done.buffers[index].allocation.base, use.bytes);
     }
   }
-  RunResult races;
   for (std::size_t index = 0; index < done.buffers.size(); ++index) {
     const Allocation& allocation = done.buffers[index].allocation;
     const std::shared_ptr<Storage> storage = storages.near(allocation.base);
     if (!storage) continue;
     for (Use& use : effects.buffers[index].uses) {
-      check(*storage, allocation.name, use, options, races);
+      check_use(*storage, allocation.name, use, order, options, races);
       storage->uses.add(done.position.stream, std::move(use));
     }
     if (std::optional<Contents>& contents = effects.buffers[index].contents) storage->set(std::move(*contents));
   }
   work_ += effects.work;
-  return races;
 }
 
 void TensorDevice::remember(PastLaunch done) {
@@ -129,7 +183,7 @@ std::optional<SearchReport> TensorDevice::operate(Call call, std::optional<Strea
     Storage& storage = *operand.storage;
     Use use{.bytes = ByteSet(operand.layout), .is_write = operand.is_write, .user = user};
     if (use.bytes.empty()) continue;
-    check(storage, "", use, options, result);
+    check_use(storage, "", use, order, options, result);
     if (use.is_write) {
       storage.define(use.bytes);
     } else if (const std::optional<std::uint64_t> offset = storage.first_unwritten(use.bytes)) {
@@ -141,16 +195,6 @@ std::optional<SearchReport> TensorDevice::operate(Call call, std::optional<Strea
   SearchReport report{{.schedules = 1, .seed = options.seed, .target = fmt::format("`{}`", user->call.name)}};
   add_result(report, std::move(result), options);
   return report;
-}
-
-void TensorDevice::check(Storage& storage, const std::string& name, const Use& use, const Options& options,
-                         RunResult& result) const {
-  for (Uses* uses : {&storage.uses, &storage.uses_of_freed_memory}) {
-    uses->forget_those_that_the_host_follows(order);
-    for (const Clash& clash : uses->clashes_with(use, order)) {
-      add_race({storage, name, clash, use, uses == &storage.uses_of_freed_memory}, options, result);
-    }
-  }
 }
 
 void TensorDevice::wait_on_host_for_all() {

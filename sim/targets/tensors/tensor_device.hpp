@@ -51,12 +51,13 @@ class TensorDevice {
     Position position{};
   };
 
+  SearchReport check_and_keep(const KernelLaunch& launch, Options& options, const Searcher& searcher);
   void check_with_those_before(const KernelLaunch& launch, std::vector<Buffer> buffers, Options& options,
                                const Searcher& searcher, SearchReport& report);
-  RunResult keep_effects(const PastLaunch& done, LaunchEffects effects, const Options& options);
+  void check_with_operator_before(KernelLaunch launch, std::span<const Buffer> buffers, Options options,
+                                  RunResult& races);
+  void keep_effects(const PastLaunch& done, LaunchEffects effects, const Options& options, RunResult& races);
   void remember(PastLaunch done);
-  void check(Storage& storage, const std::string& name, const Use& use, const Options& options,
-             RunResult& result) const;
 
   /// The newest launches of each stream, which a dependent launch may overlap.
   std::map<StreamId, std::vector<PastLaunch>> newest_;

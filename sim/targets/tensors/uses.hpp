@@ -28,6 +28,7 @@ struct User {
   Call call{};
   std::optional<Position> position{};  ///< The host has none.
   bool is_kernel = false;
+  bool is_before_its_wait = false;  ///< It is the part of a dependent launch that may overlap the work before it.
 
   /// What it has accessed atomically, by the address of each storage.
   std::vector<std::pair<Pointer, ByteSet>> atomics{};
