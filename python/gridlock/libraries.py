@@ -47,5 +47,5 @@ def simulate() -> None:
         raise SetupError("there is nothing to check kernels of: install Triton and torch")
     _require_triton()
     _require_torch()
-    for module in ("torch_cuda", "torch_functions", "triton_driver"):
+    for module in ("torch_cuda", "torch_memory", "torch_functions", "triton_driver"):
         import_module(f"gridlock.{module}").install()

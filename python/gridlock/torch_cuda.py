@@ -91,12 +91,13 @@ def _refuse_the_rest() -> NoReturn:
 
 
 def _compile(model: Any = None, **options: Any) -> Any:
-    """The refusal waits for a call, so that a module with a compiled function can still be imported."""
+    """The refusal of a function waits for its call, so that the file that has it can still be imported."""
     if model is None:
         return functools.partial(_compile, **options)
     if options.get("disable"):
         return model
-    return _refusing("torch.compile", "call the function itself, so that its own Triton kernels are checked")
+    refusal = _refusing("torch.compile", "call the function itself, so that its own Triton kernels are checked")
+    return refusal() if isinstance(model, torch.nn.Module) else refusal
 
 
 def _stand_ins() -> dict[str, object]:

@@ -13,7 +13,7 @@ from gridlock import torch_streams
 from gridlock.callers import user_lines
 from gridlock.session import Session, refuse
 from gridlock.torch_cuda import is_cuda
-from gridlock.torch_memory import Place, mark, memory_in, memory_of, operand, place_of, tensors_in
+from gridlock.torch_memory import Place, mark, memory_of, operand, place_of, tensors_in
 from gridlock.torch_operators import ALLOCATORS, Operators
 
 Handler = Callable[..., Any]
@@ -39,7 +39,8 @@ class Functions(TorchFunctionMode):
 @contextlib.contextmanager
 def in_python_code() -> Iterator[None]:
     """torch turns a mode off while it handles a call, but autograd and custom operators call back into user code."""
-    with torch._C._EnableTorchFunction(), Functions():
+    is_on = any(isinstance(mode, Functions) for mode in torch.overrides._get_current_function_mode_stack())
+    with torch._C._EnableTorchFunction(), contextlib.nullcontext() if is_on else Functions():
         yield
 
 
@@ -105,6 +106,22 @@ def _to(function: Any, tensor: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
     if device is not None and (is_cuda(device) or torch.device(device).type == "cpu"):
         return _moved(tensor, Place.DEVICE if is_cuda(device) else Place.HOST, **conversion)
     return _call(Tensor.to, tensor, device=device, **conversion)
+
+
+@handles(Tensor.type)
+def _type(function: Any, tensor: Tensor, /, dtype: Any = None, *args: Any, **kwargs: Any) -> Any:
+    if dtype is None:
+        return function(tensor).replace("torch.", "torch.cuda." if _is_on_device(tensor) else "torch.")
+    if isinstance(dtype, torch.dtype):
+        return _call(function, tensor, dtype, *args, **kwargs)
+    name = dtype if isinstance(dtype, str) else f"{dtype.__module__}.{dtype.__name__}"
+    return _moved(tensor, Place.DEVICE if ".cuda." in name else Place.HOST,
+                  dtype=getattr(torch, name.rpartition(".")[2]).dtype)
+
+
+@handles(torch.device)
+def _device(function: Any, /, *args: Any, **kwargs: Any) -> torch.device:
+    return function("cuda", *args) if args and type(args[0]) is int else function(*args, **kwargs)
 
 
 @handles(Tensor.cuda)
@@ -220,7 +237,7 @@ def _deepcopy(function: Any, tensor: Tensor, /, memo: dict) -> Tensor:
 
 def install() -> None:
     run_backward = torch.autograd._engine_run_backward
-    resize = torch.UntypedStorage.resize_
+    set_hooks = torch.autograd.graph.saved_tensors_hooks.__init__
 
     def backward(roots: tuple, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True  # noqa: F841
@@ -230,14 +247,11 @@ def install() -> None:
         with in_python_code():
             return run_backward(roots, *args, **kwargs)
 
-    def resize_storage(storage: torch.UntypedStorage, size: int) -> torch.UntypedStorage:
-        resize(storage, size)
-        if hasattr(storage, "gridlock_memory"):
-            memory_in(storage)  # No kernel may reach the old bytes.
-        return storage
+    def set_hooks_in_python(hooks: object, pack_hook: Callable, unpack_hook: Callable) -> None:
+        set_hooks(hooks, in_python_code()(pack_hook), in_python_code()(unpack_hook))
 
     torch.autograd._engine_run_backward = backward
-    torch.UntypedStorage.resize_ = resize_storage
+    torch.autograd.graph.saved_tensors_hooks.__init__ = set_hooks_in_python
     # Its parser would refuse a stand-in for a stream before any mode saw the call.
     Tensor.record_stream = _record_stream
     Functions().__enter__()

@@ -10,7 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from gridlock import torch_streams
 from gridlock.callers import user_lines
-from gridlock.session import Session
+from gridlock.session import Session, refuse
 from gridlock.torch_memory import Place, mark, operand, place_of, storage_of, tensors_in
 
 ALLOCATORS = {"empty", "empty_like", "empty_strided", "empty_permuted", "new_empty", "new_empty_strided"}
@@ -21,6 +21,7 @@ SHAPE_READERS = ALLOCATORS | {
     "_has_same_storage_numel", "sym_size", "sym_stride", "sym_numel", "sym_storage_offset",
 }
 COPIES = {"_to_copy", "copy_"}
+Key = torch._C.DispatchKey
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +30,12 @@ class Signature:
     written: tuple[tuple[int, str], ...]  # The position and the name of each argument that it writes.
     touches_arguments: bool
     tells_the_host: bool  # Its result, or that result's shape, depends on data.
+    is_composite: bool
+
+
+def _has_kernel(operator: Any, key: Any) -> bool:
+    name = operator.name()
+    return torch._C._dispatch_has_kernel(name) and torch._C._dispatch_has_kernel_for_dispatch_key(name, key)
 
 
 @functools.cache
@@ -38,7 +45,8 @@ def signature_of(operator: Any) -> Signature:
                     if argument.alias_info is not None and argument.alias_info.is_write)
     is_view = operator.is_view or torch.Tag.inplace_view in operator.tags
     depends_on_data = bool({torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(operator.tags))
-    return Signature(name, written, not is_view and name not in SHAPE_READERS, depends_on_data)
+    is_composite = _has_kernel(operator, Key.CompositeImplicitAutograd) and not _has_kernel(operator, Key.CPU)
+    return Signature(name, written, not is_view and name not in SHAPE_READERS, depends_on_data, is_composite)
 
 
 class Operators(TorchDispatchMode):
@@ -71,6 +79,9 @@ class Operators(TorchDispatchMode):
             places = [place_of(tensor) for tensor in inputs]
             if operator.namespace != "aten" and Place.DEVICE in places:
                 return self._run_custom(operator, args, kwargs)
+            if signature_of(operator).is_composite:  # Only under inference_mode are they not taken apart already.
+                with self:
+                    return operator._op_dk(Key.CompositeImplicitAutograd, *args, **kwargs)
             result = operator(*args, **kwargs)
             place = self._place_of_results(places)
             if place is not Place.HOST or any(each is not Place.HOST for each in places):
@@ -86,8 +97,7 @@ class Operators(TorchDispatchMode):
 
     def _run_custom(self, operator: Any, args: tuple, kwargs: dict) -> Any:
         """An operator from torch.library is Python code, which may launch kernels."""
-        keys = torch._C.DispatchKey
-        key = keys.CUDA if operator.has_kernel_for_dispatch_key(keys.CUDA) else keys.CPU
+        key = Key.CUDA if _has_kernel(operator, Key.CUDA) else Key.CPU
         with self._in_python_code(), self:
             return operator.redispatch(torch._C.DispatchKeySet(key), *args, **kwargs)
 
@@ -101,8 +111,9 @@ def _account_for(signature: Signature, args: tuple, kwargs: dict, inputs: list[t
         return
     lines = user_lines()
     for tensor in new if place is not Place.HOST else []:
-        if (storage := storage_of(tensor)) is not None:
-            mark(storage, place, signature.name, lines)
+        if (storage := storage_of(tensor)) is None:
+            refuse(f"CUDA tensors with the layout {tensor.layout}")
+        mark(storage, place, signature.name, lines)
     if signature.name in ALLOCATORS:
         return
     read, written = _arguments_used(signature, args, kwargs, inputs)

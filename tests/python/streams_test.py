@@ -9,6 +9,13 @@ from triton.tools.tensor_descriptor import TensorDescriptor
 import gridlock
 
 
+@pytest.fixture(params=[False, True], ids=["ordinary", "inference"])
+def either_mode(request):
+    """torch hands over other operators under inference_mode."""
+    with torch.inference_mode(request.param):
+        yield
+
+
 def codes(body):
     report = gridlock.check(body, allow_no_kernels=True)
     assert report.verdict != "inconclusive", report
@@ -38,7 +45,7 @@ def side_stream():
     (lambda side, source: torch.ones(1).cuda(), []),
     (lambda side, source: torch.cuda.current_stream().query(), []),
 ])
-def test_a_side_stream_must_wait_for_the_operator_that_made_its_input(order, expected):
+def test_a_side_stream_must_wait_for_the_operator_that_made_its_input(order, expected, either_mode):
     def body():
         out, source, side = ones(), ones(), torch.cuda.Stream()
         order(side, source)
@@ -53,13 +60,14 @@ def test_a_side_stream_must_wait_for_the_operator_that_made_its_input(order, exp
     (lambda out, source: out.cpu(), ["unordered-streams"]),
     (lambda out, source: out[N - 1].item(), ["unordered-streams"]),
     (lambda out, source: out + 1, ["unordered-streams"]),
+    (lambda out, source: out.view(2, N).t().reshape(-1), ["unordered-streams"]),
     (lambda out, source: source.zero_(), ["unordered-streams"]),
     (lambda out, source: torch.neg(ones(), out=source), ["unordered-streams"]),
     (lambda out, source: source + 1, []),
     (lambda out, source: out[N:].zero_(), []),
     (lambda out, source: (torch.zeros_like(out), out.view(2, N).t(), out.detach()), []),
 ])
-def test_an_operator_races_only_on_the_bytes_that_it_shares_with_a_kernel(use, expected):
+def test_an_operator_races_only_on_the_bytes_that_it_shares_with_a_kernel(use, expected, either_mode):
     def body():
         out, source = ones(2 * N), ones()
         with side_stream():

@@ -1,10 +1,12 @@
 """A CPU build of torch behaves as one with a GPU."""
 import copy
+import pickle
 import threading
 
 import numpy as np
 import pytest
 import torch
+import torch.utils.checkpoint
 from small_kernels import N, double
 
 import gridlock
@@ -41,6 +43,9 @@ def with_default_device():
     lambda: torch.cat([on_device(), on_device()]),
     lambda: torch.nn.functional.one_hot(on_device().long(), 5),
     lambda: copy.deepcopy(on_device()),
+    lambda: pickle.loads(pickle.dumps(on_device())),
+    lambda: torch.ones(2).type("torch.cuda.HalfTensor"),
+    lambda: torch.ones(2, device=torch.device(0)),
     lambda: torch.nn.Linear(2, 2).cuda().weight,
     lambda: torch.nn.Linear(2, 2).to(0).half().weight,
 ])
@@ -75,6 +80,17 @@ def test_gradients_lie_with_their_tensors():
     on_host, weights = torch.ones(4, requires_grad=True), on_device().requires_grad_()
     (on_host.cuda() * weights)[1:].cpu().sum().backward()
     assert (on_host.grad.is_cuda, weights.grad.is_cuda) == (False, True)
+
+
+def test_a_checkpoint_recomputes_on_the_device():
+    weights = on_device().requires_grad_()
+    torch.utils.checkpoint.checkpoint(torch.sin, weights, use_reentrant=False).sum().backward()
+    torch.testing.assert_close(weights.grad, weights.cos())
+
+
+def test_a_view_points_into_its_storage():
+    view = on_device()[1:]
+    assert view.data_ptr() == view.untyped_storage().data_ptr() + 4
 
 
 def test_an_optimizer_trains_a_module_under_autocast():
@@ -125,6 +141,7 @@ def launch_in_a_thread():
     (lambda: torch.cuda.max_memory_allocated(), "statistics"),
     (lambda: torch.cuda.cudart(), "`cudart`"),
     (lambda: np.from_dlpack(on_device()), "DLPack"),
+    (lambda: on_device().to_sparse(), "sparse"),
     (launch_in_a_thread, "more than one thread"),
 ])
 def test_what_cannot_be_simulated_is_inconclusive(use, reason):
