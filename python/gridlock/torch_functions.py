@@ -40,7 +40,8 @@ class Functions(TorchFunctionMode):
 def in_python_code() -> Iterator[None]:
     """torch turns a mode off while it handles a call, but autograd and custom operators call back into user code."""
     is_on = any(isinstance(mode, Functions) for mode in torch.overrides._get_current_function_mode_stack())
-    with torch._C._EnableTorchFunction(), contextlib.nullcontext() if is_on else Functions():
+    functions: contextlib.AbstractContextManager = contextlib.nullcontext() if is_on else Functions()
+    with torch._C._EnableTorchFunction(), functions:
         yield
 
 
@@ -225,6 +226,11 @@ def _repr(function: Any, tensor: Tensor, /, **kwargs: Any) -> str:
         return text
     torch_streams.current().synchronize()
     return f"{text[:-1]}, device='{torch_streams.DEVICE}')"
+
+
+@handles(Tensor.__format__)
+def _format(function: Any, tensor: Tensor, /, specification: str) -> str:
+    return _repr(repr, tensor) if tensor.dim() != 0 and not specification else function(tensor, specification)
 
 
 @handles(Tensor.__deepcopy__)
