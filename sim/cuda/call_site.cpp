@@ -22,6 +22,8 @@ namespace {
 constexpr std::size_t kMostFrames = 64;
 constexpr std::size_t kMostLines = 4;
 
+thread_local std::optional<CallStack> given_lines;
+
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
   Frames& frames = *static_cast<Frames*>(data);
   int is_interrupted = 0;
@@ -79,7 +81,12 @@ HostCall call_at(Frames frames, std::string function) {
 }
 
 HostCall call_from_here(std::string function) {
+  if (given_lines) return {.function = std::move(function), .locate = [lines = *given_lines] { return lines; }};
   return call_at(frames_from_here(), std::move(function));
+}
+
+void set_lines_of_calls(std::optional<CallStack> lines) {
+  given_lines = std::move(lines);
 }
 
 HostCall this_call() {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/base/call_stack.hpp"
 #include "sim/device/work.hpp"
 
 namespace gridlock::sim::cuda {
@@ -19,5 +20,8 @@ HostCall call_from_here(std::string function);
 
 /// The call that this thread is being served for.
 HostCall this_call();
+
+/// For an interpreter, whose stack says nothing of its program. It holds for this thread.
+void set_lines_of_calls(std::optional<CallStack> lines);
 
 }  // namespace gridlock::sim::cuda

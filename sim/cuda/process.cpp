@@ -134,15 +134,16 @@ void finish(bool flushes_output) {
   try {
     if (is_in_runtime() || is_in_host_function())
       end_process("the program exited from a host function that a stream was running");
-    if (process().inner != nullptr) end_process("the program exited in the middle of a check");
+    if (is_body_running()) end_process("the program exited in the middle of a `check_cuda`");
     const InRuntime in_runtime("exit");
     process().is_exiting = true;
     report_unread_refusals();
-    if (has_device()) await_all();
+    if (has_device() && !is_run_over()) await_all();
     if (flushes_output) flush_output();
     if (const ExitStatus status = deliver(result_so_far()); status != kClean) _exit(status);
   } catch (...) {
     stop_run_by_exception();
+    end_process();
   }
 }
 

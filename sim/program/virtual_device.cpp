@@ -306,6 +306,10 @@ WorkId VirtualDevice::last_work() const {
   return parts_->device.queue.last();
 }
 
+bool VirtualDevice::has_launched() const {
+  return parts_->device.launches != 0;
+}
+
 bool VirtualDevice::is_late() const {
   return parts_->runner.is_late();
 }

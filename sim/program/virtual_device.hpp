@@ -102,6 +102,7 @@ class VirtualDevice {
   [[nodiscard]] std::vector<WorkId> unawaited() const;
   [[nodiscard]] bool has_unawaited_work() const { return !unawaited().empty(); }
   [[nodiscard]] WorkId last_work() const;
+  [[nodiscard]] bool has_launched() const;
   [[nodiscard]] bool is_late() const;
   [[noreturn]] void end_for_lack_of_time();
 

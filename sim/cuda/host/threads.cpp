@@ -172,7 +172,8 @@ void move_threads_back() {
   for (const HostId id : ended) {
     actors.remove(id);
   }
-  const Clock known = actors.at(this_program_thread().outer_actor).past();
+  const HostId caller = this_program_thread().outer_actor;
+  const Clock known = actors.at(caller != kNoHost ? caller : kFirstHost).past();
   for (ProgramThread& thread : table.all) {
     thread.actor = std::exchange(thread.outer_actor, kNoHost);
     if (thread.actor == kNoHost) give_actor(actors, thread, known);

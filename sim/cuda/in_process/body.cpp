@@ -148,6 +148,10 @@ BodyEnding call_body(const std::function<bool()>& body, Deadline::Seconds time_l
   return {.is_overdue = body_call.is_overdue != 0};
 }
 
+bool is_body_running() {
+  return has_body;
+}
+
 bool can_leave_body() {
   return body_frame != 0 && !is_fork_of_device_user() && !has_thread_of_inner_run();
 }

@@ -22,6 +22,9 @@ struct BodyEnding {
 /// There must be an inner run. The runtime's lock is not held.
 BodyEnding call_body(const std::function<bool()>& body, Deadline::Seconds time_limit);
 
+/// On any thread.
+bool is_body_running();
+
 /// Whether this thread is in a body, and no thread that the body has started could be using its stack.
 bool can_leave_body();
 

@@ -28,7 +28,6 @@ InnerRuns::InnerRuns() {
     await_all();
     dismiss_serving_thread();
   });
-  set_aside(/*is_lent=*/true);
 }
 
 InnerRuns::~InnerRuns() {
@@ -49,6 +48,7 @@ void InnerRuns::set_aside(bool is_lent) {
 
 void InnerRuns::begin(const RunRequest& request, HostServices services) {
   const std::unique_lock lock = lock_runtime();
+  if (tables_.empty()) set_aside(/*is_lent=*/true);
   drop_run();
   forget_watched_pages();
   for (const TableAside& table : tables_) {
@@ -79,6 +79,7 @@ void InnerRuns::go_on(const RunRequest& request, HostServices services) {
   const std::unique_lock lock = lock_runtime();
   set_aside(/*is_lent=*/false);
   begin(request, std::move(services));
+  image_ = {};
 }
 
 void InnerRuns::drop_run() {

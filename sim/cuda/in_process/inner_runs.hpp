@@ -25,7 +25,7 @@ class InnerRuns {
   /// Runs the work that is still queued, if asked to and the run is not over.
   RunResult finish(bool runs_queued_work);
 
-  /// The run must be finished. Another begins with what it has left, and the process's own device is lost.
+  /// Instead of `begin`: a run starts with what the last one has left, and the process's own device is lost.
   void go_on(const RunRequest& request, HostServices services);
 
  private:
