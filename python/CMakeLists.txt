@@ -25,3 +25,9 @@ target_link_options(gridlock_python PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bs
 set_target_properties(gridlock_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/gridlock)
 install(TARGETS gridlock_python LIBRARY DESTINATION gridlock COMPONENT python EXCLUDE_FROM_ALL)
+
+# Numba's driver.
+if(TARGET gridlock_cudart)
+  add_dependencies(gridlock_python gridlock_cudart)
+  install(TARGETS gridlock_cudart LIBRARY DESTINATION gridlock COMPONENT python EXCLUDE_FROM_ALL)
+endif()

@@ -7,6 +7,7 @@ dependencies:
   - triton=3.6.0=cuda130*
   - pytorch=*=cpu_generic*
   - numpy<2.4
+  - numba-cuda=0.5
   - pytest
   - hypothesis
   - nanobind=2

@@ -1,5 +1,6 @@
 """`python -m gridlock script.py` checks an unchanged script."""
 import argparse
+import contextlib
 import enum
 import os
 import runpy
@@ -58,6 +59,8 @@ def main() -> Status:
     try:
         session = scripts.start(words, command[0])
         has_succeeded = run_script(command)
+        with contextlib.suppress(Error):
+            session.finish_queued_work()
         if not has_succeeded:
             session.native.add_doubt("the script failed, so the rest of it was not checked")
         report = session.report_of(session.native.finish(has_succeeded))

@@ -1,5 +1,6 @@
 """`pytest --gridlock`."""
 import argparse
+import contextlib
 from collections.abc import Generator
 from typing import Any
 
@@ -66,6 +67,8 @@ class Checks:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo) -> Generator[None, Any, pytest.TestReport]:
         """A test that has caught one of gridlock's exceptions fails with it after all."""
+        with contextlib.suppress(Error):
+            self.session.finish_queued_work()
         raised = self.session.raised
         if raised and (call.excinfo is None or call.excinfo.errisinstance(pytest.skip.Exception)):
             call.excinfo = pytest.ExceptionInfo.from_exception(raised[0])

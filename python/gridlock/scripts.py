@@ -13,7 +13,9 @@ def _words_of(options: dict[str, object]) -> list[str]:
 
 
 def start(words: Sequence[str], name: str) -> Session:
-    Session.current = Session(words, name)
+    if hasattr(Session, "current"):
+        Session.current.finish_queued_work()
+    Session(words, name).make_current()
     libraries.simulate()
     return Session.current
 
@@ -35,17 +37,20 @@ def check(body: Callable[[], object], /, **options: object) -> Report:
     if not hasattr(Session, "current"):
         enable()
     libraries.simulate()
-    outer, Session.current = Session.current, session
+    outer = Session.current
+    outer.finish_queued_work()
+    session.make_current()
     has_finished = False
     _native.wait_on_host_for_all()
     try:
         body()
+        session.finish_queued_work()
         has_finished = True
     except Error as error:
         if error not in session.raised:
             raise
     finally:
-        Session.current = outer
+        outer.make_current()
         _native.wait_on_host_for_all()
         outer.native.count_launches(session.native.launches)
     return session.report_of(session.native.finish(has_finished))

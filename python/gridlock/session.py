@@ -13,6 +13,9 @@ class Session:
     # The first session chooses it for the whole process, since compiled kernels are kept.
     device: ClassVar[_native.DeviceLimits | None] = None
 
+    # Once Numba is in use.
+    driver: ClassVar[_native.DriverCheck | None] = None
+
     def __init__(self, words: Sequence[str], name: str, draws: bool = False) -> None:
         """`words` are options of `gridlock run`, each as `--name` or `--name=value`."""
         try:
@@ -23,6 +26,17 @@ class Session:
             raise SetupError(f"this process already simulates the {Session.device.name}, and cannot change its device")
         Session.device = self.native.device
         self.raised: list[Error] = []  # The code under test may catch them.
+
+    def make_current(self) -> None:
+        Session.current = self
+        if Session.driver is not None:
+            Session.driver.use(self.native)
+
+    def finish_queued_work(self) -> None:
+        """Numba's launches run only when something waits for them."""
+        __tracebackhide__ = True  # noqa: F841
+        if Session.driver is not None:
+            self.settle(Session.driver.end_stretch(self.native))
 
     def settle(self, failure: _native.Report | None) -> None:
         """Raises the report of work that was not clean."""

@@ -9,6 +9,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <dlfcn.h>
+
 #include <bit>
 
 #include "python/native/session.hpp"
@@ -198,6 +200,37 @@ void bind_session(nb::module_& module) {
   });
 }
 
+struct DriverCheck {
+  sim::EmbeddedCheck* check = nullptr;
+};
+
+// Another thread may hold the runtime's lock while it waits for a host function that needs Python's.
+template <std::optional<sim::Stretch> (sim::EmbeddedCheck::*kEnd)()>
+std::optional<Report> add_stretch(const DriverCheck& driver, Session& session) {
+  return session.add_stretch([&] {
+    const nb::gil_scoped_release released;
+    return (driver.check->*kEnd)();
+  }());
+}
+
+void bind_driver(nb::module_& module) {
+  using Released = nb::call_guard<nb::gil_scoped_release>;
+  const auto make = [](DriverCheck* driver, const std::string& runtime) {
+    void* const library = dlopen(runtime.c_str(), RTLD_NOW);
+    void* const function = library != nullptr ? dlsym(library, sim::kEmbeddedCheckSymbol) : nullptr;
+    if (function == nullptr) throw InputError(dlerror());  // NOLINT(concurrency-mt-unsafe)
+    new (driver) DriverCheck{reinterpret_cast<sim::EmbeddedCheck* (*)()>(function)()};
+  };
+  const auto use = [](const DriverCheck& driver, const Session& session) { driver.check->use(session.options()); };
+  const auto begin = [](const DriverCheck& driver, const Lines& lines) { driver.check->begin_call(stack_of(lines)); };
+  nb::class_<DriverCheck>(module, "DriverCheck")
+      .def("__init__", make)
+      .def("use", use, Released())
+      .def("begin_call", begin, Released())
+      .def("end_call", add_stretch<&sim::EmbeddedCheck::end_call>)
+      .def("end_stretch", add_stretch<&sim::EmbeddedCheck::end_stretch>);
+}
+
 }  // namespace
 }  // namespace gridlock::python
 
@@ -212,4 +245,5 @@ NB_MODULE(_native, module) {
   gridlock::python::bind_storages(module);
   gridlock::python::bind_kernels(module);
   gridlock::python::bind_session(module);
+  gridlock::python::bind_driver(module);
 }

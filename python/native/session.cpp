@@ -110,6 +110,17 @@ std::optional<Report> Session::operate(sim::tensors::TensorDevice& device, sim::
   return report ? add(std::move(*report)) : std::nullopt;
 }
 
+std::optional<Report> Session::add_stretch(std::optional<sim::Stretch> stretch) {
+  if (!stretch) return std::nullopt;
+  sim::SearchReport& report = stretch->report;
+  launches_ += stretch->launches;
+  if (stretch->bad_input) report.inconclusive_reason = stretch->bad_input;
+  if (options_.exhaustive && stretch->launches != 0 && !report.inconclusive_reason)
+    report.inconclusive_reason = "an exhaustive search of Numba's launches is not supported";
+  sim::settle_verdict(report);
+  return add(std::move(report));
+}
+
 sim::SearchReport Session::search(sim::Target& target, Options& options) {
   sim::SearchReport first = sim::search(target);
   return update_ ? update_->search_to_the_end(std::move(first), target, options) : first;

@@ -10,6 +10,7 @@
 
 #include "cli/baseline_update.hpp"
 #include "cli/commands.hpp"
+#include "sim/program/embedded_check.hpp"
 #include "sim/program/launch_filter.hpp"
 #include "sim/targets/tensors/tensor_device.hpp"
 
@@ -35,6 +36,7 @@ class Session {
   std::optional<Report> operate(sim::tensors::TensorDevice& device, sim::tensors::Call call,
                                 std::optional<sim::tensors::StreamId> stream,
                                 const std::vector<sim::tensors::Operand>& operands);
+  std::optional<Report> add_stretch(std::optional<sim::Stretch> stretch);
 
   /// Something could not be checked, so the whole is inconclusive.
   void add_doubt(std::string reason);

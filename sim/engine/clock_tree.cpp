@@ -40,7 +40,8 @@ class Recycled {
   };
 
   static Spares& spares() {
-    [[gnu::tls_model("initial-exec")]] static thread_local Spares own;
+    // Not initial-exec: Python loads this code late, when the room for such variables may be used up.
+    static thread_local Spares own;
     return own;
   }
 

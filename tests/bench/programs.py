@@ -120,6 +120,15 @@ def with_host_checked(bench: Bench) -> None:
         bench.compare(f"refill {size}", beside, after, "<= 3")
 
 
+def in_process(bench: Bench) -> None:
+    """`gridlock run` and `check_cuda` with 2,000 schedules, and then ten times the calls"""
+    name = "in_process -std=c++20"
+    program = bench.built(name)
+    bench.compare("in_process", bench.check(name, schedules=2000), Command([program, "1", "2000"], ONE_CORE), "> 1")
+    many, few = (Command([program, calls, "2"], ONE_CORE) for calls in ("10000", "1000"))
+    bench.compare("in_process 10000, 1000", many, few, "<= 10, in the same memory")
+
+
 def on_two_cores(bench: Bench) -> None:
     """One job, and two jobs or two ranks"""
     if len(CORES) < 2:
@@ -143,6 +152,7 @@ PARTS: dict[str, Callable[[Bench], None]] = {
     "racecheck": beside_racecheck,
     "sizes": at_two_sizes,
     "host": with_host_checked,
+    "in-process": in_process,
     "cores": on_two_cores,
 }
 

@@ -14,6 +14,9 @@ class CheckInStretches final : public EmbeddedCheck {
     const std::unique_lock lock = lock_runtime();
     if (inner_run() != nullptr) finish();
     options_ = options;
+    options_.should_stop = {};
+    options_.on_progress = {};
+    options_.on_coverage = {};
     begin_stretch();
   }
 
@@ -72,8 +75,6 @@ class CheckInStretches final : public EmbeddedCheck {
       const std::optional<Time> start = call_start_;
       return start && std::chrono::steady_clock::now() - *start > options_.timeout;
     };
-    request.options.on_progress = {};
-    request.options.on_coverage = {};
     runs_.go_on(request, services_of_process());
     work_before_ = device().last_work();
   }
