@@ -221,7 +221,9 @@ void bind_driver(nb::module_& module) {
     if (function == nullptr) throw InputError(dlerror());  // NOLINT(concurrency-mt-unsafe)
     new (driver) DriverCheck{reinterpret_cast<sim::EmbeddedCheck* (*)()>(function)()};
   };
-  const auto use = [](const DriverCheck& driver, const Session& session) { driver.check->use(session.options()); };
+  const auto use = [](const DriverCheck& driver, const Session& session) {
+    driver.check->use(session.options_for_driver());
+  };
   const auto begin = [](const DriverCheck& driver, const Lines& lines) { driver.check->begin_call(stack_of(lines)); };
   nb::class_<DriverCheck>(module, "DriverCheck")
       .def("__init__", make)

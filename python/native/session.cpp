@@ -77,6 +77,13 @@ Session::Session(const std::vector<std::string>& words, std::string name, Device
       .proved = true, .seed = options_.seed, .target = std::move(name), .machine = sim::machine_options_of(options_)};
 }
 
+// Each schedule there is a fork of Python, which costs too much to go on with once the test has failed.
+Options Session::options_for_driver() const {
+  Options options = options_;
+  options.fail_fast |= !update_;
+  return options;
+}
+
 bool Session::writes_files() const {
   const cli::Outputs& outputs = command_.outputs;
   return update_ || !outputs.json_file.empty() || !outputs.html_file.empty() || !outputs.sarif_file.empty();

@@ -25,6 +25,7 @@ class Session {
   Session(const std::vector<std::string>& words, std::string name, Device default_device, bool draws);
 
   [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] Options options_for_driver() const;
   [[nodiscard]] std::uint64_t launches() const { return launches_; }
   [[nodiscard]] bool writes_files() const;
 
