@@ -9,6 +9,7 @@ dependencies:
   - numpy<2.4
   - numba-cuda=0.5
   - pytest
+  - pytest-xdist
   - hypothesis
   - nanobind=2
   - scikit-build-core

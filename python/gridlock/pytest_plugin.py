@@ -46,8 +46,7 @@ class Checks:
         self.session = session
         self.ran_everything = True
         self.has_expected_failure = False
-        self.launches_reported = 0
-        self.summary = ""
+        self.outcomes: list[tuple[bool, str]] = []  # Of each process that ran tests: whether it passes, and why.
 
     def pytest_report_header(self) -> str:
         return f"gridlock {_native.version}: simulating one {self.session.native.device.name}"
@@ -78,37 +77,44 @@ class Checks:
         if call.when == "teardown":
             _native.wait_on_host_for_all()
         report = yield
-        launches = self.session.native.launches
-        report.gridlock_launches, self.launches_reported = launches - self.launches_reported, launches
         self.ran_everything &= report.passed
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.has_expected_failure |= hasattr(report, "wasxfail")
-        if hasattr(report, "node"):  # It comes from a worker of pytest-xdist.
-            self.session.native.count_launches(getattr(report, "gridlock_launches", 0))
-            if report.failed:
-                self.session.native.add_doubt("a test failed in another process")
 
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        """A worker of pytest-xdist has ended."""
+        self.outcomes += getattr(node, "workeroutput", {}).get("gridlock", [])
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if session.config.option.collectonly or hasattr(session.config, "workerinput"):
+        if session.config.option.collectonly:
             return
-        native = self.session.native
-        try:
-            total = native.finish(self.ran_everything and session.exitstatus == pytest.ExitCode.OK)
-        except _native.InputError as error:
-            self.summary, session.exitstatus = f"error: {error}", pytest.ExitCode.USAGE_ERROR
-            return
-        self.summary = native.summary_of(total)
-        # A test that is expected to fail may have a finding, and then the verdict need not be clean.
-        is_accounted_for = self.has_expected_failure and native.launches != 0
-        if total.verdict != "clean" and not is_accounted_for and session.exitstatus == pytest.ExitCode.OK:
+        has_passed = session.exitstatus == pytest.ExitCode.OK
+        if not self.outcomes:
+            self.outcomes.append(self._finish(self.ran_everything and has_passed))
+        if hasattr(session.config, "workeroutput"):
+            session.config.workeroutput["gridlock"] = self.outcomes
+        # A fault has failed its test already. This is about checking nothing, which one worker of several may do.
+        elif has_passed and not any(passes for passes, _ in self.outcomes):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
+    def _finish(self, ran_everything: bool) -> tuple[bool, str]:
+        native = self.session.native
+        try:
+            total = native.finish(ran_everything)
+        except _native.InputError as error:
+            return False, f"error: {error}"
+        was_expected = self.has_expected_failure and native.launches != 0
+        return total.verdict == "clean" or was_expected, native.summary_of(total).rstrip()
+
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self.summary:
+        if self.outcomes:
             terminalreporter.section("gridlock")
-            terminalreporter.write_line(self.summary.rstrip())
+        for _, summary in self.outcomes:
+            terminalreporter.write_line(summary)
 
 
 def _is_shown(raised: list[Error], exception: BaseException | None) -> bool:

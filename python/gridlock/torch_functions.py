@@ -40,8 +40,9 @@ class Functions(TorchFunctionMode):
 def in_python_code() -> Iterator[None]:
     """torch turns a mode off while it handles a call, but autograd and custom operators call back into user code."""
     is_on = any(isinstance(mode, Functions) for mode in torch.overrides._get_current_function_mode_stack())
-    functions: contextlib.AbstractContextManager = contextlib.nullcontext() if is_on else Functions()
-    with torch._C._EnableTorchFunction(), functions:
+    with torch._C._EnableTorchFunction(), contextlib.ExitStack() as modes:
+        if not is_on:
+            modes.enter_context(Functions())
         yield
 
 

@@ -42,7 +42,7 @@ class Session {
   /// Something could not be checked, so the whole is inconclusive.
   void add_doubt(std::string reason);
 
-  /// For launches that another process has checked.
+  /// For launches that another session has checked, within this one.
   void count_launches(std::uint64_t count) { launches_ += count; }
 
   /// Writes the files that the options name, and returns the report of everything. Unless `ran_everything`, an updated

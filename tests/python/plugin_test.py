@@ -66,6 +66,13 @@ def test_a_run_that_launches_nothing_fails(project):
     result.stdout.fnmatch_lines(["inconclusive: no kernel ran*"])
 
 
+def test_each_worker_of_xdist_gives_its_verdict(project):
+    project.makepyfile(RACE + "def test_one_program(): launch(1)")
+    result = project.runpytest_subprocess("--gridlock", "-n2")
+    assert result.ret == pytest.ExitCode.OK
+    result.stdout.fnmatch_lines_random(["clean: *(1 launch)*", "inconclusive: no kernel ran*"])
+
+
 def test_without_its_flag_the_plugin_does_nothing(project):
     project.makepyfile("import sys\ndef test_imports(): assert 'torch' not in sys.modules")
     assert project.runpytest_subprocess().ret == pytest.ExitCode.OK
