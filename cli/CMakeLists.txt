@@ -8,7 +8,7 @@ target_link_libraries(gridlock_command_line PUBLIC gridlock_ptx_target PRIVATE C
 add_library(gridlock_commands OBJECT
   build.cpp checkable.cpp complete.cpp containment.cpp deliver.cpp diff.cpp
   diff_page.cpp exec.cpp explain.cpp fuzz.cpp fuzz_report.cpp interruption.cpp learn.cpp list.cpp litmus_diff.cpp
-  litmus_run.cpp main.cpp manual.cpp replay.cpp run.cpp run_parts.cpp target.cpp tool.cpp trace.cpp)
+  litmus_run.cpp main.cpp manual.cpp replay.cpp run.cpp run_parts.cpp serve_comparisons.cpp target.cpp tool.cpp trace.cpp)
 foreach(target gridlock_command_line gridlock_commands)
   gridlock_expose_folder(${target})
   gridlock_compile_by_folder(${target})

@@ -12,6 +12,7 @@
 #include "model/device.hpp"
 #include "sim/loader/variables.hpp"
 #include "sim/os/nvcc_flags.hpp"
+#include "sim/program/capture/launch_comparison.hpp"
 
 namespace gridlock::cli {
 namespace {
@@ -445,8 +446,9 @@ Command parse_arguments(int count, const char* const* words) {
   const CLI::App* explain_command = add_explain(app, explain);
   std::vector<std::string> own(words + 1, words + count);
   const std::string name = own.empty() ? "" : own.front();
-  // The build and the shells call these two, so the help leaves them out.
+  // The build, the shells and the runtime call these, so the help leaves them out.
   if (name == "--print-man-page") return ManualCommand{syntax_of_program(app)};
+  if (name == sim::kServeComparisons) return ServeComparisonsCommand{};
   if (name == "--complete") return CompleteCommand{syntax_of_program(app), {own.begin() + 1, own.end()}};
   if (name == "run") own = own_words(*run_command, own, run.target.nvcc_flags, &run.target.arguments);
   if (const auto dashes = std::ranges::find(own, "--"); name == "exec" && dashes != own.end()) {

@@ -131,9 +131,13 @@ struct CompleteCommand {
   std::vector<std::string> words;  ///< Those after `gridlock`, up to the one that is being typed.
 };
 
+/// Another process has started this one, to compare its launches with a GPU.
+struct ServeComparisonsCommand {};
+
 /// An ExitStatus alone: parsing has already printed the help, or what is wrong.
 using Command = std::variant<ExitStatus, RunCommand, ExecCommand, ToolCommand, BuildCommand, ReplayCommand, DiffCommand,
-                             FuzzCommand, ListCommand, ExplainCommand, LearnCommand, ManualCommand, CompleteCommand>;
+                             FuzzCommand, ListCommand, ExplainCommand, LearnCommand, ManualCommand, CompleteCommand,
+                             ServeComparisonsCommand>;
 
 Command parse_arguments(int count, const char* const* words);
 
@@ -150,6 +154,7 @@ ExitStatus execute(const ExplainCommand& command);
 ExitStatus execute(const LearnCommand& command);
 ExitStatus execute(const ManualCommand& command);
 ExitStatus execute(const CompleteCommand& command);
+ExitStatus execute(const ServeComparisonsCommand& command);
 
 inline ExitStatus execute(ExitStatus status) {
   return status;

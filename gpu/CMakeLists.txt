@@ -7,9 +7,12 @@ target_compile_options(gridlock_gpu PRIVATE -O1)
 target_link_libraries(gridlock_gpu PUBLIC gridlock_kernel_target ${CMAKE_DL_LIBS})
 
 add_library(gridlock_program_diff STATIC
-  compare/program_diff.cpp compare/program_identity.cpp compare/program_outcomes.cpp compare/program_recording.cpp)
+  compare/program_diff.cpp compare/program_identity.cpp compare/program_launches.cpp compare/program_outcomes.cpp
+  compare/program_recording.cpp
+  launches/compare_launches.cpp launches/comparison_server.cpp launches/gpu_launcher.cpp launches/launch_judge.cpp
+  launches/launch_recording.cpp launches/portable_launch.cpp launches/simulated_launch.cpp)
 gridlock_compile_by_folder(gridlock_program_diff)
-target_compile_options(gridlock_program_diff PRIVATE -Og)
+target_compile_options(gridlock_program_diff PRIVATE -O1)
 target_link_libraries(gridlock_program_diff PUBLIC gridlock_gpu gridlock_program_target)
 
 add_library(gridlock_litmus_diff STATIC

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <mutex>
 
 #include "gpu/compare/program_identity.hpp"
+#include "gpu/compare/program_launches.hpp"
 #include "gpu/compare/program_outcomes.hpp"
 #include "sim/base/deadline.hpp"
 #include "sim/base/files.hpp"
@@ -51,18 +53,21 @@ class ProgramDiff {
     }
     if (!no_gpu.empty()) return ended(Agreement::inconclusive, no_gpu);
     const ProgramIdentity identity = identify_build(build, request_.flags, arguments_);
-    if (!options_.recorded) {
-      recording_.program = identity;
-      run_on_gpu(program.input());
-      if (sim::is_interrupted(options_.search))
-        return ended(Agreement::inconclusive, sim::why_time_is_up(options_.search));
-      if (options_.record) save_program_recording(*options_.record, recording_);
-    } else if (recording_.program != identity) {
+    if (options_.recorded && recording_.program != identity) {
       return ended(
           Agreement::inconclusive,
           "the recording is stale: it was made with different source, flags or arguments; record it again on a GPU");
     }
+    if (!options_.recorded) {
+      recording_.program = identity;
+      run_on_gpu(program.input());
+    }
+    const sim::LaunchComparison launches = compare_buffers(program);
+    if (sim::is_interrupted(options_.search))
+      return ended(Agreement::inconclusive, sim::why_time_is_up(options_.search));
+    if (options_.record && !options_.recorded) save_program_recording(*options_.record, recording_);
     compare_outcomes(simulated_, recording_.runs, report_);
+    add_launches_to_report(launches, report_);
     return std::move(report_);
   }
 
@@ -112,14 +117,25 @@ class ProgramDiff {
   }
 
   void simulate(sim::BuiltProgram& program, const sim::Build& build) {
-    Options search = options_.search;
-    search.device = build.architecture.device;
+    search_.device = build.architecture.device;
     const auto start = std::chrono::steady_clock::now();
     report_.simulation =
-        sim::search_program([&](const sim::RunRequest& request) { return program.run(request); }, search);
+        sim::search_program([&](const sim::RunRequest& request) { return program.run(request); }, search_);
     simulated_for_ = std::chrono::steady_clock::now() - start;
     const std::string with_its_ptx = sim::read_source_file(build.executable).value_or("");
     simulated_.kernels_print = with_its_ptx.find(") vprintf") != std::string::npos;
+  }
+
+  sim::LaunchComparison compare_buffers(sim::BuiltProgram& program) {
+    const auto has_exited = [](const ProgramOutcome& run) { return run.ending.starts_with("exited"); };
+    if (!std::ranges::all_of(recording_.runs, has_exited)) return {};
+    const sim::RunResult run = program.run({.options = search_, .captures_launches = true});
+    if (const std::optional<std::string> doubt = sim::doubt_about_capture(run)) return {.failure = doubt};
+    try {
+      return compare_launches_of_program(sim::decode_launches(run.captured_launches), options_, recording_);
+    } catch (const GpuError& error) {
+      return {.failure = error.what()};
+    }
   }
 
   void run_on_gpu(sim::InputSpool& input) {
@@ -138,6 +154,7 @@ class ProgramDiff {
   sim::BuildRequest request_;
   const std::vector<std::string>& arguments_;
   const DiffOptions& options_;
+  Options search_ = options_.search;
   ProgramRecording recording_;
   std::mutex mutex_;
   SimulatedOutcomes simulated_;

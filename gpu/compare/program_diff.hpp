@@ -1,4 +1,4 @@
-// `diff` of a whole program: simulate first, launch only what is safe, then compare output and exit status.
+// `diff` of a whole program: simulate first, launch only what is safe, then compare output, exit status and buffers.
 #pragma once
 
 #include <string>

@@ -5,7 +5,7 @@
 namespace gridlock::gpu {
 namespace {
 
-constexpr sim::FileFormat kProgramRecordingFormat{.kind = "program recording", .version = 1};
+constexpr sim::FileFormat kProgramRecordingFormat{.kind = "program recording", .version = 2};
 
 }  // namespace
 
@@ -21,8 +21,10 @@ void save_program_recording(const std::filesystem::path& path, const ProgramReco
   json.update(json_of(recording.gpu));
   json["compiler"] = recording.compiler;
   json["runs"] = std::move(runs);
+  json["launches"] = launch_diff::json_of_launches(recording.launches.value_or(launch_diff::RecordedLaunches{}));
   const std::string text = sim::json_text(json);
-  if (text.size() > sim::kMaxFileBytes) throw InputError("the program prints too much to record; lower --runs");
+  if (text.size() > sim::kMaxFileBytes)
+    throw InputError("the program's output and buffers are too large to record; lower --runs");
   sim::write_file(path, text);
 }
 
@@ -37,6 +39,7 @@ ProgramRecording load_program_recording(const std::filesystem::path& path) {
       recording.runs.push_back({.ending = run.at("ending"), .output = run.at("output")});
     }
     if (recording.runs.empty()) throw InputError("it contains no runs");
+    if (json.at("format") != 1) recording.launches = launch_diff::launches_in(json.at("launches"));
   });
   return recording;
 }

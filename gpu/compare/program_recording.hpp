@@ -2,10 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "gpu/compare/recording.hpp"
+#include "gpu/launches/launch_recording.hpp"
 
 namespace gridlock::gpu {
 
@@ -22,6 +24,7 @@ struct ProgramRecording {
   GpuIdentity gpu;
   std::string compiler;
   std::vector<ProgramOutcome> runs;
+  std::optional<launch_diff::RecordedLaunches> launches;  ///< Format 1 has none.
 };
 
 // Both throw InputError.

@@ -43,6 +43,7 @@ constexpr int kComputeCapabilityMajor = 75;
 constexpr int kComputeCapabilityMinor = 76;
 constexpr int kMaxDynamicSharedBytes = 8;
 constexpr int kRegisterCount = 4;
+constexpr int kStackSizeLimit = 0;
 constexpr int kInputIsPtx = 1;
 constexpr int kErrorLog = 5;
 constexpr int kErrorLogBytes = 6;

@@ -24,6 +24,7 @@ class CodeStore {
   };
 
   CodeStore();
+  explicit CodeStore(Pointer first_variable) : next_address_(first_variable) {}
 
   /// Its variables get the addresses that they will have on every device. Throws InputError for PTX that is not valid.
   ModuleId add(const ModuleText& text, std::string name);

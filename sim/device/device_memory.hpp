@@ -45,6 +45,7 @@ class DeviceMemory {
   /// Adds its region to `space`. Throws sim::Unsupported past a limit.
   Pointer allocate(Allocation allocation, AddressSpace& space);
   void free(RegionId region, HostCall call, AddressSpace& space);
+  void allocate_from(Pointer first) { next_ = first; }
 
   /// Freed device memory is there again, undefined, as at each launch of a graph that allocates it.
   void revive(RegionId region, AddressSpace& space);

@@ -8,6 +8,7 @@ namespace gridlock::sim {
 void Launches::start(WorkId id, const work::Kernel& kernel) {
   device_.begin_epoch_if_all_is_ordered();
   device_.queue.start(id);
+  device_.supervisor.on_launch(kernel, device_.queue.at(id).call);
   const ptx::Program& program = device_.modules.program(kernel.kernel);
   const Launch& launch = kernel.launch;
   // Counting registers takes ptxas, so the worst is assumed until that holds a block back.

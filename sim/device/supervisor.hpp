@@ -26,6 +26,9 @@ class Supervisor {
   /// The current epoch is about to be dropped.
   virtual void on_epoch_end() = 0;
 
+  /// This kernel has yet to take its first step.
+  virtual void on_launch(const work::Kernel& kernel, const HostCall& call) = 0;
+
   /// The running kernels cannot finish. True if the program is to go on without them.
   virtual bool gives_up_kernels(Ending ending) = 0;
 

@@ -7,7 +7,7 @@
 namespace gridlock::sim {
 namespace {
 
-constexpr int kChannelVersion = 7;
+constexpr int kChannelVersion = 8;
 constexpr std::ptrdiff_t kRecordsBeforeAnswers = 2;
 
 LiveState* map_live_state(int descriptor) {

@@ -5,6 +5,7 @@
 #include "sim/base/unsupported.hpp"
 #include "sim/check/subject.hpp"
 #include "sim/device/device_image.hpp"
+#include "sim/program/capture/launch_capture.hpp"
 #include "sim/program/launch_searches.hpp"
 #include "sim/program/literal_launches.hpp"
 #include "sim/report/suppressions.hpp"
@@ -59,6 +60,10 @@ struct VirtualDevice::Parts final : Supervisor {
     if (!is_last && !stops_at_fault && epochs_after_a_fault < kMostEpochsAfterAFault) return;
     is_over = true;
     throw RunOver{};
+  }
+
+  void on_launch(const work::Kernel& kernel, const HostCall& call) override {
+    if (request.captures_launches) capture.add(kernel, call);
   }
 
   bool gives_up_kernels(Ending ending) override {
@@ -163,6 +168,7 @@ struct VirtualDevice::Parts final : Supervisor {
   LaunchSearches searches{
       request, {device, runner, scheduling, record}, [this](const RunRequest& asked) { return run_epoch(asked); }};
   std::function<void(const DeviceContext&)> look_at_epoch;
+  LaunchCapture capture{device, record.legend};
   std::optional<std::uint64_t> started_epoch;
   std::uint64_t epochs_after_a_fault = 0;
   std::size_t unfinished_host_functions = 0;
@@ -235,6 +241,10 @@ Pointer VirtualDevice::allocate(Allocation allocation) {
   const Pointer base = parts_->recording_the_end([&] { return device.allocate(std::move(allocation)); });
   if (device.memory.at(region).kind == MemoryKind::managed) device.state().global.find(region)->leave_unwritten();
   return base;
+}
+
+void VirtualDevice::allocate_from(Pointer first) {
+  parts_->device.memory.allocate_from(first);
 }
 
 void VirtualDevice::bar_devices(Pointer base, std::uint32_t devices) {
@@ -429,7 +439,9 @@ std::size_t VirtualDevice::news_mark() const {
 }
 
 RunResult VirtualDevice::finish() {
-  return parts_->record.result();
+  RunResult result = parts_->record.result();
+  if (parts_->request.captures_launches) result.captured_launches = encode_launches(parts_->capture.launches());
+  return result;
 }
 
 RunResult run_in_process(const RunRequest& request, const HostServices& services,

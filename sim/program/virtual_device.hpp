@@ -63,6 +63,9 @@ class VirtualDevice {
   /// managed memory also starts undefined.
   Pointer allocate(Allocation allocation);
 
+  /// Allocations will lie from this address on. Call it before there are any.
+  void allocate_from(Pointer first);
+
   /// From now on, a kernel on a device whose bit is set faults if it touches the allocation at `base`.
   void bar_devices(Pointer base, std::uint32_t devices);
 

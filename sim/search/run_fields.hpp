@@ -71,18 +71,19 @@ GRIDLOCK_SERIALIZE(ProofProgress, is_deterministic, gap, searched, coverage, why
 template <class Archive>
 void serialize(Archive& archive, RunRequest& request) {
   auto& [options, place, logs_schedule, wants_outcome, explains, explains_staleness, focus, search, in_place, edits,
-         first_fingerprint, logs_order, worker, is_unwanted, watch] = request;
+         first_fingerprint, logs_order, captures_launches, worker, is_unwanted, watch] = request;
   archive(options, place, logs_schedule, wants_outcome, explains, explains_staleness, focus, search, in_place, edits,
-          first_fingerprint, logs_order);
+          first_fingerprint, logs_order, captures_launches);
 }
 
 template <class Archive>
 void serialize(Archive& archive, RunResult& result) {
   auto& [symptoms, findings, warnings, assumptions, suppressed, unchecked, variants, in_place, results,
-         inconclusive_reason, bad_input, out_of_time, pending, is_unsupported, order, outcome, cost, log, clues,
-         proof] = result;
+         inconclusive_reason, bad_input, out_of_time, pending, is_unsupported, order, outcome, cost, log, clues, proof,
+         captured_launches] = result;
   archive(symptoms, findings, warnings, assumptions, suppressed, unchecked, variants, in_place, results,
-          inconclusive_reason, bad_input, out_of_time, pending, is_unsupported, order, cost, log, clues, proof);
+          inconclusive_reason, bad_input, out_of_time, pending, is_unsupported, order, cost, log, clues, proof,
+          captured_launches);
 }
 
 }  // namespace sim

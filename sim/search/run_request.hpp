@@ -51,6 +51,7 @@ struct RunRequest {
   std::vector<Edit> edits{};
   std::string first_fingerprint{};  ///< Of the finding to put first, and so to draw.
   bool logs_order = false;          ///< Fill `RunLog::strong_accesses`.
+  bool captures_launches = false;   ///< Fill `RunResult::captured_launches`.
 
   // The rest does not cross to another process.
 

@@ -119,6 +119,7 @@ struct RunResult {
   RunLog log{};
   FailureClues clues{};
   ProofProgress proof{};
+  std::string captured_launches{};  ///< A program's CapturedLaunches, encoded. The search makes no use of them.
 
   [[nodiscard]] bool fails() const;
 

@@ -70,6 +70,7 @@ bool reads_recording(std::string_view bytes) {
   const auto read_observations = [](const sim::Json& json) { gpu::observations_of(kTest, json); };
   return is_accepted([&] { gpu::load_recording(file.path); }) ||
          is_accepted([&] { gpu::load_program_recording(file.path); }) ||
+         is_accepted([&] { launch_diff::load_launch_recording(file.path); }) ||
          is_accepted([&] { fuzz::load_recording(file.path); }) ||
          is_accepted([&] { sim::read_json_file(file.path, {"litmus recording", 1}, read_observations); });
 }

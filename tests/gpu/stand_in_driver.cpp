@@ -146,6 +146,14 @@ cu::Result cuFuncGetAttribute(int* value, int /*attribute*/, Kernel* /*kernel*/)
   return cu::kSuccess;
 }
 
+cu::Result cuFuncSetAttribute(Kernel* /*kernel*/, int /*attribute*/, int /*value*/) {
+  return cu::kSuccess;
+}
+
+cu::Result cuMemFree_v2(cu::DevicePointer /*address*/) {
+  return cu::kSuccess;
+}
+
 cu::Result cuMemAlloc_v2(void** address, std::size_t bytes) {
   constexpr std::size_t kAlignment = 256;
   arena.resize(bytes + kAlignment);

@@ -16,7 +16,8 @@ RunResult BodyTarget::run_body(const RunRequest& request) {
   HostServices services = services_of_process();
   services.can_take_snapshots = false;
   services.keeps_code_between_runs = true;
-  if (request.place.index != 0 || request.logs_schedule || !request.edits.empty()) services.output = nullptr;
+  if (request.place.index != 0 || request.logs_schedule || request.captures_launches || !request.edits.empty())
+    services.output = nullptr;
   if (!request.edits.empty()) services.code = services.code->copy();
   runs_.begin(request, std::move(services));
   const BodyEnding ending = call_body(body_, request.options.timeout);

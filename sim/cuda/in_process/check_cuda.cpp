@@ -4,6 +4,7 @@
 #include "sim/cuda/call_site.hpp"
 #include "sim/cuda/host/threads.hpp"
 #include "sim/cuda/in_process/body_target.hpp"
+#include "sim/cuda/in_process/diff_switch.hpp"
 #include "sim/device/work_policy.hpp"
 #include "sim/report/sources.hpp"
 
@@ -33,6 +34,7 @@ Report check_body(const std::function<bool()>& body, const Options& options) {
   BodyTarget target(body, options, call_from_here("check_cuda"));
   try {
     SearchReport report = options.schedule ? replay_body(target) : search(target);
+    compare_with_gpu_if_asked(target, report);
     report.target = "`check_cuda`";
     shorten_paths(report);
     return report;
