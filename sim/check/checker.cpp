@@ -140,7 +140,7 @@ void Checker::on_access(const Access& access, const Clock& clock) {
                 .lacks_only_proxy_fence = conflict.lacks_only_proxy_fence,
                 .precedes_wait = conflict.precedes_wait,
                 .idiom = conflict.idiom};
-      race.idiom = idiom_by_source(topology_, race, sources_of(race));
+      race.idiom = idiom_by_source(topology_, race, sources_of(race), clock);
       if (race.idiom == Idiom::none && advice_.may_be_ordered_unseen && advice_.may_be_ordered_unseen(race)) {
         race.idiom = Idiom::unclear_host_order;
       }

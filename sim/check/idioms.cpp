@@ -14,6 +14,12 @@ bool may_take_stage_back(const Topology& topology, ActorId wgmma, const Access& 
          topology.owner_of(wgmma) / model::kWarpgroupSize != later.thread / model::kWarpgroupSize;
 }
 
+/// Whether this is the write of a bulk store, and `clock` follows a `wait_group.read` for that store.
+bool is_awaited_as_read(const Topology& topology, const Record& write, const Clock& clock) {
+  return topology.agent_of(write.actor) == Agent::bulk_store_write &&
+         clock.seen.knows(topology.actor_for(Agent::bulk_store_read, topology.owner_of(write.actor)), write.tick);
+}
+
 }  // namespace
 
 Idiom idiom_by_partial_order(const Topology& topology, const EarlierAccess& earlier, const Access& later,
@@ -59,7 +65,8 @@ Idiom idiom_by_values(const Topology& topology, const UnorderedPair& pair) {
   return crosses_blocks && is_in(access.heard) ? Idiom::relaxed_handoff : Idiom::none;
 }
 
-Idiom idiom_by_source(const Topology& topology, const Race& race, const std::optional<RaceSources>& sources) {
+Idiom idiom_by_source(const Topology& topology, const Race& race, const std::optional<RaceSources>& sources,
+                      const Clock& clock) {
   if (!sources) return race.idiom == Idiom::relaxed_handoff ? Idiom::none : race.idiom;
   const SiteTraits& earlier = sources->earlier;
   const SiteTraits& later = sources->later;
@@ -68,8 +75,12 @@ Idiom idiom_by_source(const Topology& topology, const Race& race, const std::opt
   if (race.idiom != Idiom::none && (race.idiom != Idiom::relaxed_handoff || earlier.is_used_before_barrier)) {
     return race.idiom;
   }
-  if (race.lacks_only_proxy_fence && earlier.starts_or_ends_mbarrier && race.later.kind == AccessKind::write) {
-    return Idiom::former_mbarrier;
+  if (race.lacks_only_proxy_fence && race.later.kind == AccessKind::write && race.address.is_shared()) {
+    if (earlier.starts_or_ends_mbarrier) return Idiom::former_mbarrier;
+    if (earlier.is_guarded_map_edit && race.earlier.is_write()) return Idiom::former_map;
+  }
+  if (earlier.language == Language::triton && is_awaited_as_read(topology, race.earlier, clock)) {
+    return Idiom::half_awaited_store;
   }
   if ((earlier.seeds_compare_and_swap && race.later.scope) ||
       (later.seeds_compare_and_swap && race.earlier.is_strong())) {

@@ -28,6 +28,8 @@ enum class Idiom : std::uint8_t {
   sibling_wgmma,          ///< One warp waited for a wgmma, and released its operands for the whole warpgroup.
   guarded_map_edit,       ///< One lane edits a tensor map with no branch, and its warp copies the map at once.
   former_mbarrier,        ///< A bulk copy overwrites the bytes of an mbarrier that is over, with no proxy fence.
+  former_map,             ///< The same for the bytes in which one lane built a tensor map.
+  half_awaited_store,     ///< Triton waits only until a bulk store has read its source, and its users cannot do more.
   unclear_volatile,       ///< A volatile load may be a poll, or of data. This one also makes the verdict inconclusive.
   unclear_host_order,     ///< Threads of the host may have synchronized unseen. So does this one.
 };
@@ -62,6 +64,7 @@ struct RaceSources {
 
 /// The final classification of a race. `race.idiom` is the result of the functions above. A C++ kernel has no
 /// `sources`.
-Idiom idiom_by_source(const Topology& topology, const Race& race, const std::optional<RaceSources>& sources);
+Idiom idiom_by_source(const Topology& topology, const Race& race, const std::optional<RaceSources>& sources,
+                      const Clock& clock);
 
 }  // namespace gridlock::sim

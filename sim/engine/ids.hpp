@@ -27,7 +27,7 @@ struct SiteTraits {
   bool is_used_before_barrier = false;   ///< A load, and the barrier is the one before the next strong store.
   bool seeds_compare_and_swap = false;   ///< A load whose value a compare-and-swap of the same address expects.
   bool is_widened = false;               ///< A strong access to the word that holds a narrower variable.
-  bool is_guarded_map_edit = false;      ///< A `tensormap.replace` under a predicate, which needs no branch.
+  bool is_guarded_map_edit = false;      ///< A store to a tensor map under a predicate, which needs no branch.
   bool can_move_to_start = false;        ///< A read-only load whose address needs no ordinary load.
   bool copies_map = false;               ///< The load of a `tensormap.cp_fenceproxy`.
   bool starts_or_ends_mbarrier = false;  ///< `mbarrier.init` or `mbarrier.inval`.

@@ -47,7 +47,10 @@ struct Influence {
 Influence find_what_matters(Routine& routine, const std::vector<BasicBlock>& blocks);
 
 /// Sets `Step::traits` and `Step::shuffles_acquired_value`.
-void find_idioms(Routine& routine, const Dataflow& flow);
+void find_idioms(Routine& routine, const Dataflow& flow, const Module& module);
+
+/// Whether both have one line and column of the source.
+bool are_from_one_expression(const Module& module, const Step& first, const Step& second);
 
 /// Sets `Step::role` and `Step::is_returned`, and the role in the Usage of each strong access.
 void find_roles(Routine& routine, const Dataflow& flow);

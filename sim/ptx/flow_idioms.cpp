@@ -92,9 +92,32 @@ void find_miscompilation(Step& step, const sim::op::Atomic& atomic, const Datafl
   }
 }
 
+/// The expression that builds a tensor map first clears its bytes, with an ordinary store.
+void find_map_clearings(Routine& routine, const Module& module) {
+  Step* store = nullptr;
+  for (Step& step : routine.steps) {
+    if (step.kind != Step::Kind::store) continue;
+    if (step.traits.is_guarded_map_edit && store != nullptr && are_from_one_expression(module, *store, step)) {
+      store->traits.is_guarded_map_edit = true;
+    }
+    store = step.guard != kNoReg ? &step : nullptr;
+  }
+}
+
 }  // namespace
 
-void find_idioms(Routine& routine, const Dataflow& flow) {
+bool are_from_one_expression(const Module& module, const Step& first, const Step& second) {
+  const auto has_position = [](const Step& step) {
+    return step.statement != nullptr && step.statement->position != kNoPosition;
+  };
+  if (!has_position(first) || !has_position(second)) return false;
+  const SourcePosition& own = module.positions[first.statement->position];
+  const SourcePosition& other = module.positions[second.statement->position];
+  return own.column != 0 && own.file == other.file && own.line == other.line && own.column == other.column;
+}
+
+void find_idioms(Routine& routine, const Dataflow& flow, const Module& module) {
+  find_map_clearings(routine, module);
   find_acquired_shuffles(routine);
   find_uses_before_barriers(routine);
   for (Step& step : routine.steps) {

@@ -161,7 +161,7 @@ void arrange(Routine& routine, Program& program) {
   order_blocks(routine.steps);
   const Dataflow flow(routine, program);
   find_roles(routine, flow);
-  find_idioms(routine, flow);
+  find_idioms(routine, flow, *program.module);
   if (program.has_narrow_gaps) find_homes(routine, program);
   let_accesses_be_late(routine, program);
   const std::vector<BasicBlock> blocks = blocks_of(routine.steps);

@@ -67,6 +67,15 @@ constexpr auto kIdioms = std::to_array<IdiomWording>({
      "they are ordered, but the copy uses the async proxy and no proxy fence comes between them; gridlock tolerates "
      "this race, because the first access only starts or ends an mbarrier, and production kernels rely on it",
      "add `fence.proxy.async` between the mbarrier's `inval` and the copy"},
+    {"missing-proxy-fence",
+     "they are ordered, but the copy uses the async proxy and no proxy fence comes between them; gridlock tolerates "
+     "this race, because the first access only builds a tensor map, and production kernels rely on it",
+     "add `fence.proxy.async` between `tensormap.cp_fenceproxy` and the copy"},
+    {"miscompiled-store",
+     "Triton's compiler waits only until a descriptor's store has read its data, and not until it has written it, so "
+     "the result on a GPU may be wrong",
+     "the fault is the compiler's, not your kernel's; to avoid it, use `tl.store` for data that the same launch "
+     "accesses again"},
     {"unclear-volatile",
      "nothing orders them. That is fine if the volatile load polls a flag, but a race if it reads data, and gridlock "
      "cannot tell which it does",

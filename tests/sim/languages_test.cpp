@@ -1,4 +1,5 @@
-// Advice for a kernel in Python uses the names of Triton or Numba, whichever wrote its PTX.
+// Advice for a kernel in Python uses the names of Triton or Numba, whichever wrote its PTX. What only
+// Triton's compiler can change is a warning.
 #include <fmt/core.h>
 
 #include "sim/program/program_target.hpp"
@@ -24,16 +25,17 @@ Report check(std::string_view heading, const std::vector<std::string>& lines, Ba
     body += fmt::format(".loc 1 {} 4\n{}\n", index + 1, lines[index]);
   }
   const std::string ptx = fmt::format(R"({}
-.version 8.0 .target sm_90 .address_size 64
+.version 8.3 .target sm_90a .address_size 64
 .entry kernel(.param .u64 data) {{
 .reg .pred %first, %early, %p; .reg .b32 %r; .reg .b64 %data; .shared .b32 word;
+.shared .align 128 .b8 tile[128]; .shared .b64 full;
 ld.param.u64 %data, [data]; mov.u32 %r, %tid.x; setp.eq.u32 %first, %r, 0;
 mov.u32 %r, %ctaid.x; setp.eq.u32 %early, %r, 0;
 {}}}
 .file 1 "k.py"
 )",
                                       heading, body);
-  launch.arguments = {"buf:8"};
+  launch.arguments = {"buf:128"};
   const BareProgram program(ptx, "k.ptx", launch);
   return search_program([&](const RunRequest& request) { return program.run(request, {}); },
                         {.schedules = 10, .jobs = 1, .tries_fixes = tries_fixes});
@@ -83,6 +85,34 @@ TEST(Languages, AWarningAboutTritonsOwnCodeAsksForNoChange) {
   const Report report = check(kTriton, {"st.shared.u32 [word], 1;"});
   ASSERT_THAT(report, WarnsOnly("same-value-writes"));
   EXPECT_THAT(report.warnings.front().fix, StartsWith("nothing in your kernel"));
+}
+
+const std::string kBulkStore =
+    "@%first st.shared.v4.b32 [tile], {1, 2, 3, 4}; fence.proxy.async; "
+    "@%first cp.async.bulk.global.shared::cta.bulk_group [%data], [tile], 16; "
+    "cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;";
+
+TEST(Languages, AStoreThatTritonOnlyHalfAwaitsIsBlamedOnTheCompiler) {
+  EXPECT_THAT(check(kTriton, {kBulkStore, "bar.sync 0;", kLoad}), WarnsOnly("miscompiled-store"));
+  EXPECT_THAT(check(kNumba, {kBulkStore, "bar.sync 0;", kLoad}), FindsOnly("copy-not-awaited"));
+}
+
+TEST(Languages, AStoreThatAFullWaitWouldNotOrderIsStillAFinding) {
+  EXPECT_EQ(check(kTriton, {kBulkStore, kLoad}, {.block = "64"}, false).verdict, Verdict::findings);
+  EXPECT_EQ(check(kTriton, {kBulkStore, "bar.sync 0;", kLoad}, {.grid = "2"}, false).verdict, Verdict::findings);
+}
+
+TEST(Languages, ACopyMayOverwriteAMapWithNoFenceButNoOtherData) {
+  const std::string store = "@%first st.shared.b32 [tile+124], 0;";
+  const std::string edit = "@%first tensormap.replace.tile.rank.shared::cta.b1024.b32 [tile], 1;";
+  const std::string copy =
+      "mbarrier.init.shared.b64 [full], 1; mbarrier.arrive.expect_tx.shared.b64 _, [full], 128; "
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [tile], [%data], 128, [full]; "
+      "poll: mbarrier.try_wait.parity.shared.b64 %p, [full], 0; @!%p bra poll;";
+  const Report built = check(kTriton, {store + edit, copy}, {.block = "1"});
+  EXPECT_TRUE(built.clean()) << to_string(built);
+  EXPECT_THAT(codes_of(built.warnings), testing::Contains("missing-proxy-fence"));
+  EXPECT_THAT(check(kTriton, {store, edit, copy}, {.block = "1"}), FindsOnly("missing-proxy-fence"));
 }
 
 }  // namespace

@@ -19,11 +19,24 @@ bool would_write(StepContext& step, const Copy& copy, const Copy::Piece& piece, 
   return source && std::ranges::equal(source->data, values);
 }
 
-/// Whether `other` makes the same moves. Once it has read them, their sources may have been written again.
+/// Whether `other` makes the same moves, or is the same bulk store from another buffer with equal contents. Once it has
+/// read its sources, they may have been written again.
 bool repeats_copy(StepContext& step, const Copy& copy, std::span<const Copy::Piece> pieces, const Copy& other) {
   if (other.agent != copy.agent || other.pieces.empty() || other.request.as<op::Copy>()->reduces) return false;
-  const auto found = std::ranges::search(other.pieces, pieces);
-  if (found.empty() || !other.has_read) return !found.empty();
+  const bool sources_may_differ = copy.agent == Agent::bulk_store_write && other.request.site == copy.request.site;
+  const auto found =
+      std::ranges::search(other.pieces, pieces, [&](const Copy::Piece& first, const Copy::Piece& second) {
+        return first == second || (sources_may_differ && first.target == second.target && first.bytes == second.bytes);
+      });
+  if (found.empty()) return false;
+  if (!other.has_read) {
+    return std::ranges::equal(found, pieces, [&](const Copy::Piece& earlier, const Copy::Piece& piece) {
+      if (earlier == piece) return true;
+      if (!earlier.source) return false;
+      const std::optional<Bytes> source = bytes_of_piece(step, other.source_place, *earlier.source, earlier.bytes);
+      return source && would_write(step, copy, piece, source->data);
+    });
+  }
   std::size_t start = 0;
   for (const Copy::Piece& piece : std::ranges::subrange(other.pieces.begin(), found.begin())) {
     start += piece.bytes;

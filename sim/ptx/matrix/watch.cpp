@@ -86,10 +86,13 @@ bool is_pipelined_by_compiler(const Step& step, const Routine& routine, const Mo
   if (!is_wgmma(step) || step.matrix->a_is_shared) return false;
   if (language_of(module, step.statement->position) != sim::Language::triton) return false;
   const auto wait = std::find_if(routine.steps.begin() + (&step - routine.steps.data()), routine.steps.end(), is_wait);
-  if (wait == routine.steps.end() || wait->statement->position == kNoPosition) return false;
-  const SourcePosition& own = module.positions[step.statement->position];
-  const SourcePosition& other = module.positions[wait->statement->position];
-  return own.column != 0 && own.file == other.file && own.line == other.line && own.column == other.column;
+  return wait != routine.steps.end() && are_from_one_expression(module, step, *wait);
+}
+
+/// Triton adds up a dot's partial sums between its wgmmas, if `max_num_imprecise_acc` asks for that.
+bool is_part_of_dot(const Step& step, const Step* wgmma, const Module& module) {
+  return wgmma != nullptr && are_from_one_expression(module, step, *wgmma) &&
+         language_of(module, step.statement->position) == sim::Language::triton;
 }
 
 }  // namespace
@@ -98,10 +101,13 @@ void watch_wgmma_registers(Routine& routine, const Module& module) {
   if (std::ranges::none_of(routine.steps, is_wgmma)) return;
   const std::vector<std::uint32_t> numbers = number_registers(routine);
   std::multimap<std::uint32_t, Step> watches;
+  const Step* last_wgmma = nullptr;
   for (const Step& step : routine.steps) {
+    if (is_wgmma(step)) last_wgmma = &step;
     RegisterUse use = use_by(step, numbers);
     if (use.read.empty() && use.written.empty()) continue;
     use.is_pipelined_by_compiler = is_pipelined_by_compiler(step, routine, module);
+    use.is_part_of_dot = is_part_of_dot(step, last_wgmma, module);
     const MatrixStep watch{.action = MatrixStep::Action::watch_registers, .use = std::move(use)};
     watches.emplace(&step - routine.steps.data(), Step{.kind = Step::Kind::matrix,
                                                        .guard_negated = step.guard_negated,

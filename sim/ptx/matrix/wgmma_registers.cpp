@@ -100,7 +100,9 @@ std::optional<WgmmaRegisters::Misuse> WgmmaRegisters::note_access(Registers& all
   std::optional<Misuse> misuse;
   for (const std::uint32_t number : use.read) {
     Register& source = all[number];
-    if (is_in_flight(source)) {
+    if (is_in_flight(source) && source.is_accumulator && use.is_part_of_dot) {
+      keep_worse(misuse, tolerated("a partial sum is read, which works only because ptxas then waits for each wgmma"));
+    } else if (is_in_flight(source)) {
       keep_worse(misuse,
                  source.is_accumulator
                      ? in_use(source)

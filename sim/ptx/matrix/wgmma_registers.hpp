@@ -28,6 +28,7 @@ struct RegisterUse {
   std::vector<std::uint32_t> written{};
   model::MatrixShape shape{};
   bool is_pipelined_by_compiler = false;  ///< Of a wgmma: its waits are not the user's.
+  bool is_part_of_dot = false;            ///< The compiler made it from the same expression as the last wgmma.
 };
 
 class WgmmaRegisters {

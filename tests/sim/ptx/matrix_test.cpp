@@ -227,6 +227,14 @@ TEST(Wgmma, AWaitThatTritonChoseIsBlamedOnTheCompiler) {
   EXPECT_THAT(codes_of(overwritten.warnings), testing::Contains("miscompiled-dot"));
 }
 
+TEST(Wgmma, OnlyTritonsDotItselfMayReadItsPartialSums) {
+  const std::string issued = ".loc 1 5 20\n" + kFence + wgmma();
+  const std::string added = "add.f32 %r, %d0, %d1;\n" + kCommit;
+  EXPECT_THAT(run_warpgroup_from("k.py", issued + added), WarnsOnly("wgmma-register-in-use"));
+  EXPECT_THAT(run_warpgroup_from("k.py", issued + ".loc 1 5 30\n" + added), FindsOnly("wgmma-register-in-use"));
+  EXPECT_THAT(run_warpgroup_from("macro.cu", issued + added), FindsOnly("wgmma-register-in-use"));
+}
+
 TEST(Wgmma, AWaitThatTheUserChoseIsNot) {
   for (const auto& [file, dot] : {std::pair("k.py", pipelined_product(kWgmmaOfRegisters, 8)),
                                   std::pair("macro.cu", pipelined_product(kWgmmaOfRegisters, 20))}) {

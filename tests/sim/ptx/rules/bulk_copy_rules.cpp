@@ -48,6 +48,18 @@ std::span<const Rule> bulk_copy_rules() {
        "",
        "@%t0 WRITE PROXY_FENCE bar.sync 0; <<@%t0|>> STORE BULK_WAIT",
        {.block = 3}},
+      {"StoresFromTwoBuffersRaceUnlessTheirValuesAreEqual",
+       "copy-not-awaited|missing-barrier",
+       "",
+       "mov.u32 %own, tile; mad.lo.u32 %own, %t, 16, %own; st.shared.v4.u32 [%own], {1,2,3,%t}; PROXY_FENCE "
+       "<<@%t0|>> cp.async.bulk.global.shared::cta.bulk_group [%global], [%own], 16; BULK_WAIT",
+       {.block = 2}},
+      {"EqualStoresFromTwoBuffersGetAWarning",
+       "warning:same-value-writes",
+       "",
+       "mov.u32 %own, tile; mad.lo.u32 %own, %t, 16, %own; st.shared.v4.u32 [%own], {1,2,3,4}; PROXY_FENCE "
+       "<<@%t0|>> cp.async.bulk.global.shared::cta.bulk_group [%global], [%own], 16; BULK_WAIT",
+       {.block = 2}},
       {"AStoreOfNewValuesRepeatsNothing", "copy-not-awaited", "`.read`",
        "mov.u32 %r, 0; { pass: st.shared.v4.u32 [tile], {%r,%r,%r,%r}; PROXY_FENCE STORE <<BULK_WAIT|BULK_WAIT_READ>> "
        "add.u32 %r, %r, 1; setp.ne.u32 %p, %r, 2; @%p bra pass; }"},
