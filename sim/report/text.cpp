@@ -191,8 +191,10 @@ std::string machine_in_code(const MachineOptions& machine) {
 }
 
 /// Long schedules are repeated by their seed, which is shorter to type.
-std::string replay_in_code(const Report& report, const Schedule& schedule) {
+std::string replay_in_code(const Report& report, const Finding& finding) {
   constexpr std::size_t kMostTurns = 200;
+  if (finding.code == "disagreement") return "check the same input, with GRIDLOCK_DIFF set as it is now";
+  const Schedule& schedule = finding.schedule;
   const std::string machine = machine_in_code(report.machine);
   if (schedule.turns.size() + schedule.block_starts.size() + schedule.host_calls.size() > kMostTurns) {
     return fmt::format("check again with {}{}`.seed = {}`, or with `.schedule = finding.schedule`", machine,
@@ -270,7 +272,7 @@ std::string_view to_string(FindingClass kind) {
 std::string to_string(const Report& report) {
   sim::TextStyle style;
   for (const Finding& finding : report.findings) {
-    style.replays.push_back(sim::replay_in_code(report, finding.schedule));
+    style.replays.push_back(sim::replay_in_code(report, finding));
   }
   return sim::render_text(report, style);
 }
