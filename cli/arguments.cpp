@@ -13,6 +13,7 @@
 #include "sim/loader/variables.hpp"
 #include "sim/os/nvcc_flags.hpp"
 #include "sim/program/capture/launch_comparison.hpp"
+#include "sim/program/program_target.hpp"
 
 namespace gridlock::cli {
 namespace {
@@ -123,7 +124,7 @@ void add_device_option(CLI::App& command, std::optional<Device>& device) {
 void add_machine_options(CLI::App& command, Options& options) {
   add_number_function<unsigned>(
       command, "--gpus", [&options](unsigned count) { options.gpus = count; }, 1,
-      "How many devices a program finds, all with peer access (default: 1)", kMostGpus);
+      "How many devices a program finds, all with peer access (default: 1)", sim::kMostGpus);
   add_choice<MemoryModel>(
       command, "--memory", options.memory, {kMemoryModels.begin(), kMemoryModels.end()},
       "The memory model: ptx lets an atomic or volatile load return a stale value, and sc does not (default: ptx)");

@@ -10,8 +10,6 @@
 
 namespace gridlock::cli {
 
-constexpr unsigned kMostGpus = 16;
-
 template <class Value, std::size_t kCount>
 using Names = std::array<std::pair<std::string_view, Value>, kCount>;
 

@@ -10,6 +10,7 @@
 #include "model/device.hpp"
 #include "sim/base/files.hpp"
 #include "sim/os/architecture.hpp"
+#include "sim/program/program_target.hpp"
 #include "sim/targets/kernel/kernel_file.hpp"
 
 namespace gridlock::cli {
@@ -142,7 +143,7 @@ void read_fourth_format(const Json& json, Trace& trace) {
 
 void read_fifth_format(const Json& json, Trace& trace) {
   read_fourth_format(json, trace);
-  trace.options.gpus = static_cast<unsigned>(sim::whole_number(json.at("gpus"), kMostGpus));
+  trace.options.gpus = static_cast<unsigned>(sim::whole_number(json.at("gpus"), sim::kMostGpus));
   if (trace.options.gpus == 0) throw InputError("it names no device");
 }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "sim/cuda/host/entry.hpp"
+#include "sim/cuda/host/host_functions.hpp"
 #include "sim/cuda/host/shared_pages.hpp"
 #include "sim/cuda/host/threads.hpp"
 #include "sim/cuda/host_findings.hpp"
@@ -39,8 +40,6 @@ bool report_forbidden_touch(int signal, const siginfo_t& cause) {
   runtime_lock().lock();
   if (!is_run_over() && !report_forbidden_touch(signal, cause))
     report_end_of_body("program-crashed", fmt::format("crashed with SIG{}", sigabbrev_np(signal)));
-  alarm(0);
-  std::signal(SIGALRM, SIG_DFL);
   fatal_signal = 0;
   jump_out_of_body();
 }
@@ -51,7 +50,7 @@ void report_crash(int signal, const siginfo_t& cause) {
         fmt::format("SIG{} was raised inside {}: a host pointer given to the runtime is invalid, or gridlock has a bug",
                     sigabbrev_np(signal), current_function()));
   }
-  if (signal == SIGABRT && has_several_threads() && !shared_pages().empty()) {
+  if (signal == SIGABRT && !is_in_host_function() && has_several_threads() && !shared_pages().empty()) {
     end_process(
         "the program aborted, perhaps because a thread waited on a lock in a page of pinned, managed or registered "
         "memory, "
@@ -66,10 +65,10 @@ void report_crash(int signal, const siginfo_t& cause) {
 void on_crash(int signal, siginfo_t* cause, void* /*context*/) {
   if (fatal_signal == 0) {
     fatal_signal = signal;
-    std::signal(SIGALRM, die_by_fatal_signal);
-    alarm(kSecondsToReport);
     try {
       if (can_leave_body() && !is_in_simulator()) leave_crashed_body(signal, *cause);
+      std::signal(SIGALRM, die_by_fatal_signal);
+      alarm(kSecondsToReport);
       if (has_device() && !is_fork_of_device_user()) {
         runtime_lock().lock();
         stop_following();

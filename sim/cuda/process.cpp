@@ -211,10 +211,15 @@ HostServices services_of_process() {
       .resources_of = ask_ptxas, .can_take_snapshots = true, .on_finding = send_interim_result, .code = process().code};
 }
 
+unsigned gpus_of_process() {
+  return process().request.options.gpus;
+}
+
 void note_inner_check(std::uint64_t launches) {
   constexpr Cover kCheckedByProgram = approximated("the program calls `check_cuda`, and judges those reports itself");
   process().inner_launches += launches;
   device().note(kCheckedByProgram);
+  device().add_unchecked(kCheckedByProgram.gap);
 }
 
 const Options& run_options() {

@@ -27,6 +27,7 @@ bool is_run_over();
 
 /// What the process's own device has, its store of code included.
 HostServices services_of_process();
+unsigned gpus_of_process();
 
 /// The program has made a check of its own, and judges the result by itself.
 void note_inner_check(std::uint64_t launches);

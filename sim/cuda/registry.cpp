@@ -61,6 +61,8 @@ Registry& registry() {
 struct Loads {
   std::map<unsigned, ModuleId> on_device{};
   std::optional<ModuleId> first{};  ///< It has the managed variables, which all devices share.
+  unsigned capability = 0;
+  std::size_t code_hash = 0;
 };
 
 std::map<const SourceModule*, Loads> module_loads;
@@ -156,6 +158,8 @@ ModuleId load_module(SourceModule& module) {
   loads.on_device[current_device()] = id;
   if (!loads.first) {
     loads.first = id;
+    loads.capability = device().limits().compute_capability;
+    loads.code_hash = std::hash<std::string>()(module.code.ptx);
     bind_managed_variables(module, id);
   }
   return id;
@@ -164,6 +168,20 @@ ModuleId load_module(SourceModule& module) {
 void load_managed_variables() {
   for (SourceModule& module : registry().modules) {
     if (!module.managed.empty() && module.fatbin_wrapper != nullptr) load_module(module);
+  }
+}
+
+void require_loaded_code_to_suit_device() {
+  const model::DeviceLimits& limits = device().limits();
+  for (const auto& [module, loads] : module_loads) {
+    if (loads.on_device.empty() || loads.capability == limits.compute_capability) continue;
+    const std::optional<DeviceCode> code = module->fatbin_wrapper != nullptr
+                                               ? code_in_image(module->fatbin_wrapper, limits.compute_capability)
+                                               : std::nullopt;
+    if (code && std::hash<std::string>()(code->ptx) == loads.code_hash) continue;
+    device().refuse(fmt::format(
+        "a check on the {}, after a launch or a variable outside any check has loaded code that is only for sm_{},",
+        limits.name, loads.capability));
   }
 }
 

@@ -31,6 +31,9 @@ ModuleId load_module(SourceModule& module);
 /// nvcc's code asks for their addresses only once, so they must not belong to an inner run.
 void load_managed_variables();
 
+/// For an inner run, which keeps what is loaded although its device may be of another kind. Otherwise it ends the run.
+void require_loaded_code_to_suit_device();
+
 /// Its kernels can no longer be launched.
 void unregister_kernel(const void* host_function);
 

@@ -25,12 +25,11 @@ struct RunTable {
 template <class Access, class Start>
 RunTable run_table(Access table, Start start) {
   return RunTable([=] {
-    auto& current = table();
-    using Table = std::remove_reference_t<decltype(current)>;
-    const auto first = std::make_shared<const Table>(start(std::as_const(current)));
-    const auto original = std::make_shared<Table>(std::move(current));
-    return TableAside{.start_anew = [&current, first] { current = *first; },
-                      .put_back = [&current, original] { current = std::move(*original); }};
+    using Table = std::remove_reference_t<decltype(table())>;
+    const auto first = std::make_shared<const Table>(start(std::as_const(table())));
+    const auto original = std::make_shared<Table>(std::move(table()));
+    return TableAside{.start_anew = [table, first] { table() = *first; },
+                      .put_back = [table, original] { table() = std::move(*original); }};
   });
 }
 

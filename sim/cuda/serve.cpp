@@ -78,7 +78,8 @@ bool only_releases(std::string_view function) {
 cudaError_t answer_once_over(std::string_view function) {
   if (only_releases(function) || std::uncaught_exceptions() != 0) return cudaSuccess;
   unwind_body();
-  return cudaErrorLaunchFailure;
+  const bool may_be_in_destructor = can_leave_body() && function.ends_with("Synchronize");
+  return may_be_in_destructor ? cudaSuccess : cudaErrorLaunchFailure;
 }
 
 }  // namespace

@@ -9,6 +9,8 @@
 
 namespace gridlock::sim {
 
+constexpr unsigned kMostGpus = 16;
+
 /// Runs one schedule. Its first call comes alone; later ones may come from several threads at once.
 using ProgramRun = std::function<RunResult(const RunRequest&)>;
 

@@ -14,7 +14,7 @@ struct Names {
 };
 
 // Each starts a quotation of code, so that no variable's name matches. The fences of other scopes only add a suffix.
-constexpr auto kNames = std::to_array<Names>({
+constexpr auto kNamesInLanguages = std::to_array<Names>({
     {"`__syncthreads", "`cuda.syncthreads", "`tl.debug_barrier"},
     {"`__syncwarp", "`cuda.syncwarp", "`tl.debug_barrier"},
     {"`__threadfence", "`cuda.threadfence", "`__threadfence"},
@@ -26,7 +26,7 @@ constexpr auto kNames = std::to_array<Names>({
 
 std::string with_names_of(Language language, std::string text) {
   if (language == Language::cuda) return text;
-  for (const Names& names : kNames) {
+  for (const Names& names : kNamesInLanguages) {
     boost::replace_all(text, names.cuda, language == Language::numba ? names.numba : names.triton);
   }
   return text;

@@ -201,7 +201,7 @@ std::string replay_in_code(const Report& report, const Finding& finding) {
                        report.coverage ? "`.exhaustive = true`, " : "", report.seed);
   }
   const std::string input =
-      report.target.empty() ? fmt::format("launch `{}`", to_string(report.launch)) : "the same input";
+      report.target.empty() ? fmt::format("launch `{}`", to_string(report.launch)) : "the same input and options,";
   return fmt::format(
       "check with {}{} and `.schedule = gridlock::Schedule::parse(\"{}\")`; add `.steps = true` to watch it", machine,
       input, to_string(schedule));

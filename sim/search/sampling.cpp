@@ -167,6 +167,7 @@ class Sampler {
 
   void take_first(RunResult& first) {
     sample_.first_steps = first.cost.steps;
+    sample_.has_first_failed = first.fails();
     if (auto outcome = std::exchange(first.outcome, std::nullopt)) sample_.report.outcome = std::move(*outcome);
     if (options_.steps || options_.picture) describe_run(first.log, sample_.report);
     if (first.in_place) {

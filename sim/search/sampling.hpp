@@ -16,6 +16,7 @@ struct Sample {
   bool is_searched_in_place = false;
   bool gave_up = false;  ///< Time ran out, or something is not supported.
   std::uint64_t first_steps = 0;
+  bool has_first_failed = false;
 
   /// Keeps a Failure for each epoch in which it has symptoms that are new.
   void add_failures(const Attempt& attempt, const std::optional<Schedule>& schedule);

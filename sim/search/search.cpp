@@ -69,7 +69,9 @@ class Search {
     FindingList findings(target_, report_);
     for (Failure& failure : failures_) {
       if (!findings.has_news(failure)) continue;
-      if (std::optional<std::string> doubt = only ? std::nullopt : doubt_about_restart(attempts_, failure)) {
+      const bool has_passed_once = !only && !sample_.has_first_failed;
+      if (std::optional<std::string> doubt =
+              !has_passed_once ? std::nullopt : doubt_about_restart(attempts_, failure)) {
         report_.inconclusive_reason = std::move(doubt);
         continue;
       }

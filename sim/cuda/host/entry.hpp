@@ -31,17 +31,21 @@ int join_from_runtime(pthread_t thread, void** result);
 void on_entering_runtime();
 void on_leaving_runtime();
 
-/// Runs `body` in the runtime, outside any call of CUDA's. An exception ends the run.
+/// Runs `body` in the runtime, outside any call of CUDA's. An exception ends the run. The lock must be held once, as a
+/// pause gives it up only once.
 template <class Body>
-void enter(std::string_view what, const Body& body) {
-  const std::unique_lock lock = lock_runtime_unless_joined();
-  if (!lock) return;
+void enter_with_lock(std::string_view what, const Body& body) {
   const InRuntime in_runtime(what);
   try {
     body();
   } catch (...) {
     stop_run_by_exception();
   }
+}
+
+template <class Body>
+void enter(std::string_view what, const Body& body) {
+  if (const std::unique_lock lock = lock_runtime_unless_joined()) enter_with_lock(what, body);
 }
 
 /// Lets other threads into the runtime, until one of them calls `wake_paused` or the time is up.

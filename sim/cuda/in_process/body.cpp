@@ -1,9 +1,9 @@
 #include "sim/cuda/in_process/body.hpp"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <csetjmp>
 #include <csignal>
@@ -22,13 +22,11 @@
 namespace gridlock::sim::cuda {
 namespace {
 
-/// It is no std::exception, so that few handlers catch it.
 struct BodyStopped {};
 
 struct BodyCall {
   sigjmp_buf way_out{};
   timer_t timer{};
-  std::terminate_handler earlier_on_terminate = nullptr;
   struct sigaction earlier_on_timer{};
   volatile std::sig_atomic_t is_overdue = 0;
 };
@@ -73,13 +71,22 @@ void on_timer(int /*signal*/, siginfo_t* /*cause*/, void* context) {
   jump_out_of_body();
 }
 
-/// BodyStopped has met a function that may not throw.
-void on_terminate() {
-  if (can_leave_body() && abi::__cxa_current_exception_type() == &typeid(BodyStopped)) {
-    abi::__cxa_end_catch();
-    jump_out_of_body();
-  }
-  body_call.earlier_on_terminate();
+extern "C" _Unwind_Reason_Code __gxx_personality_v0(int version, _Unwind_Action actions, _Unwind_Exception_Class kind,
+                                                    _Unwind_Exception* exception, _Unwind_Context* context);
+
+/// Asks each frame of the body, as a throw first does, whether it would stop an exception of an unknown type. Those
+/// that do are destructors, other `noexcept` functions, and `catch (...)`.
+bool can_be_unwound() {
+  bool is_stopped = false;
+  const auto ask = [](_Unwind_Context* context, void* answer) {
+    if (is_beyond_body(_Unwind_GetCFA(context))) return _URC_END_OF_STACK;
+    _Unwind_Exception foreign{};
+    if (__gxx_personality_v0(1, _UA_SEARCH_PHASE, 0, &foreign, context) == _URC_CONTINUE_UNWIND) return _URC_NO_REASON;
+    *static_cast<bool*>(answer) = true;
+    return _URC_END_OF_STACK;
+  };
+  _Unwind_Backtrace(ask, &is_stopped);
+  return !is_stopped;
 }
 
 /// The usual macro for checking a call's result does this.
@@ -104,7 +111,6 @@ class WaysOut {
     action.sa_sigaction = on_timer;
     action.sa_flags = SA_SIGINFO | SA_NODEFER;
     sigaction(timer_signal(), &action, &body_call.earlier_on_timer);
-    body_call.earlier_on_terminate = std::set_terminate(on_terminate);
     body_call.is_overdue = 0;
     set_timer(time_limit + kTimeToAnswer);
     has_body = true;
@@ -119,17 +125,22 @@ class WaysOut {
     has_body = false;
     timer_delete(body_call.timer);
     sigaction(timer_signal(), &body_call.earlier_on_timer, nullptr);
-    std::set_terminate(body_call.earlier_on_terminate);
   }
 };
+
+/// Its frame is the last that counts as the body's, so it must catch nothing.
+[[gnu::noinline]] bool run_in_own_frame(const std::function<bool()>& body) {
+  body_frame = pointer_of(__builtin_frame_address(0));
+  const bool has_passed = body();
+  body_frame = 0;
+  return has_passed;
+}
 
 [[gnu::noinline]] BodyEnding enter_body(const std::function<bool()>& body) {
   BodyEnding ending;
   try {
     const AsOwnThread as_programs(false);
-    body_frame = pointer_of(__builtin_frame_address(0));
-    ending.has_returned_false = !body();
-    body_frame = 0;
+    ending.has_returned_false = !run_in_own_frame(body);
   } catch (const BodyStopped&) {
     body_frame = 0;
   } catch (...) {
@@ -157,7 +168,7 @@ bool can_leave_body() {
 }
 
 void unwind_body() {
-  if (can_leave_body()) throw BodyStopped{};
+  if (can_leave_body() && can_be_unwound()) throw BodyStopped{};
 }
 
 void jump_out_of_body() {

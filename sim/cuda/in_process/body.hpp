@@ -28,7 +28,7 @@ bool is_body_running();
 /// Whether this thread is in a body, and no thread that the body has started could be using its stack.
 bool can_leave_body();
 
-/// Throws if `can_leave_body`.
+/// Throws if `can_leave_body`, and nothing in the body would stop the exception.
 void unwind_body();
 
 /// It needs `can_leave_body`, and gives up the runtime's lock.

@@ -1,5 +1,6 @@
 #include "sim/cuda/in_process/body_target.hpp"
 
+#include "sim/cuda/host/entry.hpp"
 #include "sim/cuda/in_process/body.hpp"
 #include "sim/program/failed_checks.hpp"
 #include "sim/program/program_legend.hpp"
@@ -19,8 +20,14 @@ RunResult BodyTarget::run_body(const RunRequest& request) {
   if (request.place.index != 0 || request.logs_schedule || request.captures_launches || !request.edits.empty())
     services.output = nullptr;
   if (!request.edits.empty()) services.code = services.code->copy();
+  std::unique_lock lock = lock_runtime();
   runs_.begin(request, std::move(services));
-  const BodyEnding ending = call_body(body_, request.options.timeout);
+  BodyEnding ending;
+  if (!is_run_over()) {
+    lock.unlock();
+    ending = call_body(body_, request.options.timeout);
+    lock.lock();
+  }
   const bool was_stopped = is_run_over();
   RunResult result = runs_.finish(/*runs_queued_work=*/!ending.is_overdue);
   if (ending.is_overdue && !was_stopped) {

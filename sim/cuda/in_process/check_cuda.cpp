@@ -1,6 +1,8 @@
 // The function behind `gridlock::check_cuda`.
 #include "gridlock/cuda.hpp"
 
+#include <fmt/core.h>
+
 #include "sim/cuda/call_site.hpp"
 #include "sim/cuda/host/threads.hpp"
 #include "sim/cuda/in_process/body_target.hpp"
@@ -28,8 +30,12 @@ SearchReport replay_body(BodyTarget& target) {
   return *std::move(kept);
 }
 
-Report check_body(const std::function<bool()>& body, const Options& options) {
+Report check_body(const std::function<bool()>& body, Options options) {
+  if (options.gpus == 0 || options.gpus > kMostGpus)
+    throw InputError(fmt::format("`gpus` must be from 1 to {}", kMostGpus));
   if (options.invariant) throw InputError("`check_cuda` takes no invariant: let the body return false instead");
+  // Memory and streams from before the check may be on any of the devices that the process has.
+  options.gpus = std::max(options.gpus, gpus_of_process());
   const AsOwnThread own;
   BodyTarget target(body, options, call_from_here("check_cuda"));
   try {

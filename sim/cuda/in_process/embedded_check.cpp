@@ -30,11 +30,18 @@ class CheckInStretches final : public EmbeddedCheck {
     set_lines_of_calls(std::nullopt);
     const std::unique_lock lock = lock_runtime();
     call_start_ = std::nullopt;
-    return is_due() ? end_stretch() : std::nullopt;
+    return is_due() ? turn_over() : std::nullopt;
   }
 
   std::optional<Stretch> end_stretch() override {
     const std::unique_lock lock = lock_runtime();
+    return turn_over();
+  }
+
+ private:
+  using Time = std::chrono::steady_clock::time_point;
+
+  std::optional<Stretch> turn_over() {
     if (!is_run_over() && !has_queued_work() && device().news_mark() == 0) return std::nullopt;
     RunResult result = finish();
     begin_stretch();
@@ -45,9 +52,6 @@ class CheckInStretches final : public EmbeddedCheck {
       result.unchecked.emplace_back("other schedules gave other results, which the program was not shown");
     return Stretch{report_of_only_run(result, options_, "the driver's work"), result.cost.launches, result.bad_input};
   }
-
- private:
-  using Time = std::chrono::steady_clock::time_point;
 
   void start_clock() { call_start_ = std::chrono::steady_clock::now(); }
   [[nodiscard]] bool has_queued_work() const { return device().last_work() != work_before_; }

@@ -14,16 +14,18 @@ namespace {
 
 constexpr std::string_view kCheckCuda = "check_cuda";
 
+bool is_device_set_aside = false;
+
 }  // namespace
 
 InnerRuns::InnerRuns() {
   if (is_fork_of_device_user()) throw InputError("a fork cannot use CUDA once its parent has");
   const std::unique_lock lock = lock_runtime();
-  if (inner_run() != nullptr || is_in_runtime() || is_in_host_function()) {
+  if (is_in_runtime() || is_in_host_function() || std::exchange(is_device_set_aside, true)) {
     throw InputError("`check_cuda` cannot be called while another check runs, or from a host function");
   }
   device();
-  enter(kCheckCuda, [] {
+  enter_with_lock(kCheckCuda, [] {
     load_managed_variables();
     await_all();
     dismiss_serving_thread();
@@ -36,7 +38,8 @@ InnerRuns::~InnerRuns() {
   for (const TableAside& table : tables_) {
     table.put_back();
   }
-  enter(kCheckCuda, [this] { note_inner_check(launches_); });
+  enter_with_lock(kCheckCuda, [this] { note_inner_check(launches_); });
+  is_device_set_aside = false;
 }
 
 void InnerRuns::set_aside(bool is_lent) {
@@ -47,7 +50,6 @@ void InnerRuns::set_aside(bool is_lent) {
 }
 
 void InnerRuns::begin(const RunRequest& request, HostServices services) {
-  const std::unique_lock lock = lock_runtime();
   if (tables_.empty()) set_aside(/*is_lent=*/true);
   drop_run();
   forget_watched_pages();
@@ -58,25 +60,23 @@ void InnerRuns::begin(const RunRequest& request, HostServices services) {
   run_->device.start_from(image_);
   inner_run() = run_.get();
   move_threads_to_inner_run();
-  enter(kCheckCuda, [] {});
+  enter_with_lock(kCheckCuda, require_loaded_code_to_suit_device);
 }
 
 RunResult InnerRuns::finish(bool runs_queued_work) {
-  const std::unique_lock lock = lock_runtime();
-  enter(kCheckCuda, [&] {
+  enter_with_lock(kCheckCuda, [&] {
     if (is_run_over() || !runs_queued_work) return;
     report_unread_refusals();
     await_all();
   });
   stop_run();
-  enter(kCheckCuda, dismiss_serving_thread);
+  enter_with_lock(kCheckCuda, dismiss_serving_thread);
   RunResult result = std::exchange(run_->result, RunResult{}).value_or(RunResult{});
   launches_ += result.cost.launches;
   return result;
 }
 
 void InnerRuns::go_on(const RunRequest& request, HostServices services) {
-  const std::unique_lock lock = lock_runtime();
   set_aside(/*is_lent=*/false);
   begin(request, std::move(services));
   image_ = {};

@@ -10,10 +10,10 @@
 
 namespace gridlock::sim::cuda {
 
-/// All of it is for one thread, which does not hold the runtime's lock.
+/// Making and destroying it take the runtime's lock. For the rest, the caller holds that once.
 class InnerRuns {
  public:
-  /// Waits for the work that is queued. Throws InputError during another inner run.
+  /// Waits for the work that is queued. Throws InputError if there is another such object.
   InnerRuns();
   InnerRuns(const InnerRuns&) = delete;
   InnerRuns& operator=(const InnerRuns&) = delete;

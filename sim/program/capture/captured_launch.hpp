@@ -55,8 +55,8 @@ CapturedLaunches decode_launches(const std::string& bytes);
 /// Calls `visit` with the offset of each word of `size` bytes at `base` that is aligned as a pointer must be.
 template <class Visit>
 void for_each_aligned_word(std::uint64_t base, std::size_t size, const Visit& visit) {
-  constexpr std::size_t kWord = sizeof(std::uint64_t);
-  for (std::size_t offset = -base % kWord; offset + kWord <= size; offset += kWord) {
+  constexpr std::size_t kPointerBytes = sizeof(std::uint64_t);
+  for (std::size_t offset = -base % kPointerBytes; offset + kPointerBytes <= size; offset += kPointerBytes) {
     visit(offset);
   }
 }

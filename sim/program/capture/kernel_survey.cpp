@@ -10,7 +10,7 @@
 namespace gridlock::sim {
 namespace {
 
-bool has_qualifier(const ptx::Statement& statement, std::string_view dotted) {
+bool is_qualified_by(const ptx::Statement& statement, std::string_view dotted) {
   return (statement.mnemonic + '.').find(std::string(dotted) + '.') != std::string::npos;
 }
 
@@ -56,8 +56,8 @@ class Surveyor {
   void add_statement(const ptx::Statement& statement) {
     statement_ = &statement;
     text_ += '\n' + statement.mnemonic;
-    survey_.approximates |= has_qualifier(statement, ".approx") || has_qualifier(statement, ".full");
-    if (has_qualifier(statement, ".tensor") || statement.mnemonic.find("tensormap") != std::string::npos)
+    survey_.approximates |= is_qualified_by(statement, ".approx") || is_qualified_by(statement, ".full");
+    if (is_qualified_by(statement, ".tensor") || statement.mnemonic.find("tensormap") != std::string::npos)
       survey_.obstacle = "it uses a tensor map, whose bytes are different on a GPU";
     const auto is_register = [](const ptx::Operand& operand) { return operand.kind == ptx::Operand::Kind::reg; };
     if (is_call() && std::ranges::any_of(statement.operands, is_register)) refuse_function_pointer();
@@ -71,12 +71,12 @@ class Surveyor {
   }
 
   void add_operand(const ptx::Operand& operand, const ptx::Operand* whole = nullptr) {
-    using Kind = ptx::Operand::Kind;
+    using OperandKind = ptx::Operand::Kind;
     text_ +=
         fmt::format(" ({} {} {} {}", static_cast<int>(operand.kind), operand.negated, operand.index, operand.value);
-    if (operand.kind == Kind::special) text_ += operand.name;
-    if (operand.kind == Kind::symbol) add_symbol(operand.symbol);
-    if (operand.kind == Kind::symbol && operand.symbol.kind == ptx::Symbol::Kind::function_variable)
+    if (operand.kind == OperandKind::special) text_ += operand.name;
+    if (operand.kind == OperandKind::symbol) add_symbol(operand.symbol);
+    if (operand.kind == OperandKind::symbol && operand.symbol.kind == ptx::Symbol::Kind::function_variable)
       note_use_of_parameter(operand, whole);
     std::ranges::for_each(operand.parts, [&](const ptx::Operand& part) { add_operand(part, &operand); });
     text_ += ')';

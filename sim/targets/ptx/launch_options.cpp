@@ -17,7 +17,7 @@
 namespace gridlock::sim {
 namespace {
 
-using Bytes = std::vector<std::byte>;
+using ArgumentBytes = std::vector<std::byte>;
 using ElementKind = detail::Element::Kind;
 
 std::optional<std::uint64_t> decimal_or_hex(std::string_view text) {
@@ -26,13 +26,13 @@ std::optional<std::uint64_t> decimal_or_hex(std::string_view text) {
 }
 
 template <class Number>
-Bytes first_bytes_of(Number number, std::size_t count) {
+ArgumentBytes first_bytes_of(Number number, std::size_t count) {
   const auto bytes = std::as_bytes(std::span(&number, 1)).first(count);
   return {bytes.begin(), bytes.end()};
 }
 
 struct PlainValue {
-  Bytes bytes;
+  ArgumentBytes bytes;
   ElementKind kind;
 };
 
@@ -58,7 +58,7 @@ PlainValue float_value(std::string_view text) {
 }
 
 PlainValue hex_value(std::string_view text) {
-  Bytes bytes;
+  ArgumentBytes bytes;
   for (std::size_t at = 0; at == 0 || at < text.size(); at += 2) {
     const auto byte = ptx::number_in<std::uint8_t>(text.substr(at, 2), 16);
     if (!byte || text.size() % 2 != 0) throw InputError("expected two hex digits for each byte, lowest address first");
@@ -131,7 +131,7 @@ void add_argument(std::string_view word, std::uint64_t size, std::uint64_t& byte
   const auto require_size = [&](std::string_view what, std::uint64_t bytes) {
     if (bytes != size) throw InputError(fmt::format("{} has {} bytes, but the parameter has {}", what, bytes, size));
   };
-  const auto add_buffer = [&](detail::BufferData buffer, Bytes holder) {
+  const auto add_buffer = [&](detail::BufferData buffer, ArgumentBytes holder) {
     buffer.name = fmt::format("arg {}", arguments.parameters.size());
     arguments.parameters.push_back({.buffer = arguments.buffers.size(), .bytes = std::move(holder)});
     arguments.buffers.push_back(std::make_shared<const detail::BufferData>(std::move(buffer)));

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <gridlock/cuda.hpp>
 #include <gridlock/gtest.hpp>
+#include <mutex>
 #include <stdexcept>
 #include <thread>
 
@@ -69,7 +70,8 @@ TEST_F(CheckCuda, ARaceIsExplainedAndItsFixIsTried) {
   const Report report = check_cuda(races);
   ASSERT_THAT(report, HasFinding("missing-barrier"));
   EXPECT_TRUE(report.findings[0].fix_confirmed);
-  EXPECT_THAT(to_string(report), AllOf(HasSubstr("kernels.cu:"), HasSubstr("the same input and `.schedule")));
+  EXPECT_THAT(to_string(report),
+              AllOf(HasSubstr("kernels.cu:"), HasSubstr("the same input and options, and `.schedule")));
   EXPECT_THAT(check_cuda(races), HasFinding("missing-barrier")) << "the fix was left in the kernel";
   EXPECT_THAT(check_cuda(races, {.baseline = {report.findings[0].fingerprint}}), IsClean());
 }
@@ -87,6 +89,11 @@ TEST_F(CheckCuda, OnlyASearchOfEveryScheduleProvesAtomics) {
   const auto body = [] { take_tickets(Ints().get(), 3); };
   EXPECT_THAT(check_cuda(body), AllOf(IsClean(), testing::Not(IsProved())));
   EXPECT_THAT(check_cuda(body, {.exhaustive = true}), IsProved());
+  const auto always_fails = [&] {
+    body();
+    return false;
+  };
+  EXPECT_THAT(check_cuda(always_fails, {.exhaustive = true}), HasFinding("failed-assertion"));
 }
 
 TEST_F(CheckCuda, TheBodyStopsAtAFaultAndIsUnwound) {
@@ -114,11 +121,36 @@ TEST_F(CheckCuda, TheBodyStopsAtAFaultAndIsUnwound) {
 TEST_F(CheckCuda, AFaultMayShowInADestructorOrAfterTheBody) {
   EXPECT_THAT(check_cuda([] { wait_for_flag(Ints().get()); }, kQuick), HasFinding(FindingClass::hang));
   EXPECT_THAT(check_cuda(trap, kQuick), HasFinding("trap"));
-  const auto may_not_throw = []() noexcept {
-    trap();
-    cudaDeviceSynchronize();
+  struct WaitsAtItsEnd {
+    ~WaitsAtItsEnd() { EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess); }
   };
-  EXPECT_THAT(check_cuda(may_not_throw, kQuick), HasFinding("trap"));
+  std::mutex mutex;
+  const auto waits_in_destructor = [&] {
+    const std::scoped_lock lock(mutex);
+    const WaitsAtItsEnd waits;
+    trap();
+  };
+  EXPECT_THAT(check_cuda(waits_in_destructor, kQuick), HasFinding("trap"));
+  EXPECT_TRUE(std::unique_lock(mutex, std::try_to_lock).owns_lock());
+}
+
+TEST_F(CheckCuda, AHostFunctionMayStillBeQueuedAtEitherEnd) {
+  int calls = 0;
+  const auto queue = [&] { cudaLaunchHostFunc(nullptr, [](void* count) { ++*static_cast<int*>(count); }, &calls); };
+  queue();
+  const auto body = [&] {
+    const bool has_passed = adds_one();
+    queue();
+    return has_passed;
+  };
+  EXPECT_THAT(check_cuda(body, {.schedules = 2}), IsClean());
+  EXPECT_EQ(calls, 3);
+}
+
+TEST_F(CheckCuda, CodeThatWasLoadedForAnotherDeviceIsNotPassedOffAsThisOnes) {
+  EXPECT_TRUE(adds_one());
+  EXPECT_THAT(check_cuda(adds_one, {.device = Device::t4}).inconclusive_reason.value_or(""), HasSubstr("sm_90"));
+  EXPECT_THROW(std::ignore = check_cuda(adds_one, {.gpus = 0}), InputError);
 }
 
 TEST_F(CheckCuda, ACrashOrAnExitOfTheBodyIsAFinding) {
