@@ -20,6 +20,21 @@ bool is_awaited_as_read(const Topology& topology, const Record& write, const Clo
          clock.seen.knows(topology.actor_for(Agent::bulk_store_read, topology.owner_of(write.actor)), write.tick);
 }
 
+/// A copy overwrites what served the copies before it.
+Idiom idiom_of_reused_bytes(const Race& race, const SiteTraits& earlier) {
+  if (!race.lacks_only_proxy_fence || race.later.kind != AccessKind::write || !race.address.is_shared())
+    return Idiom::none;
+  if (earlier.starts_or_ends_mbarrier) return Idiom::former_mbarrier;
+  return earlier.is_guarded_map_edit && race.earlier.is_write() ? Idiom::former_map : Idiom::none;
+}
+
+bool are_weak_shared_stores(const Topology& topology, const Race& race) {
+  const bool is_of_threads = !race.later.copy && topology.is_thread(race.earlier.actor);
+  const bool are_weak_stores = race.earlier.kind == AccessKind::write && !race.earlier.is_strong() &&
+                               race.later.kind == AccessKind::write && !race.later.scope;
+  return race.address.is_shared() && is_of_threads && are_weak_stores;
+}
+
 }  // namespace
 
 Idiom idiom_by_partial_order(const Topology& topology, const EarlierAccess& earlier, const Access& later,
@@ -75,10 +90,7 @@ Idiom idiom_by_source(const Topology& topology, const Race& race, const std::opt
   if (race.idiom != Idiom::none && (race.idiom != Idiom::relaxed_handoff || earlier.is_used_before_barrier)) {
     return race.idiom;
   }
-  if (race.lacks_only_proxy_fence && race.later.kind == AccessKind::write && race.address.is_shared()) {
-    if (earlier.starts_or_ends_mbarrier) return Idiom::former_mbarrier;
-    if (earlier.is_guarded_map_edit && race.earlier.is_write()) return Idiom::former_map;
-  }
+  if (const Idiom reuse = idiom_of_reused_bytes(race, earlier); reuse != Idiom::none) return reuse;
   if (earlier.language == Language::triton && is_awaited_as_read(topology, race.earlier, clock)) {
     return Idiom::half_awaited_store;
   }
@@ -93,10 +105,7 @@ Idiom idiom_by_source(const Topology& topology, const Race& race, const std::opt
   const bool is_one_warp = race.earlier.actor / model::kWarpSize == race.later.thread / model::kWarpSize;
   if (earlier.is_guarded_map_edit && later.copies_map && is_one_warp) return Idiom::guarded_map_edit;
   if (sources->is_in_reserved_memory) return Idiom::reserved_memory;
-  const bool is_of_threads = !race.later.copy && topology.is_thread(race.earlier.actor);
-  const bool are_weak_stores = race.earlier.kind == AccessKind::write && !race.earlier.is_strong() &&
-                               race.later.kind == AccessKind::write && !race.later.scope;
-  return race.address.is_shared() && is_of_threads && are_weak_stores ? Idiom::unread_stores : Idiom::none;
+  return are_weak_shared_stores(topology, race) ? Idiom::unread_stores : Idiom::none;
 }
 
 }  // namespace gridlock::sim

@@ -55,6 +55,9 @@ bool are_from_one_expression(const Module& module, const Step& first, const Step
 /// Sets `Step::role` and `Step::is_returned`, and the role in the Usage of each strong access.
 void find_roles(Routine& routine, const Dataflow& flow);
 
+/// Sets `Step::idle_threads`.
+void find_idle_loads(Routine& routine, const Dataflow& flow, const Module& module);
+
 /// Sets `Step::home`.
 void find_homes(Routine& routine, const Program& program);
 

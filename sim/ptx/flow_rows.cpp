@@ -162,6 +162,7 @@ void arrange(Routine& routine, Program& program) {
   const Dataflow flow(routine, program);
   find_roles(routine, flow);
   find_idioms(routine, flow, *program.module);
+  find_idle_loads(routine, flow, *program.module);
   if (program.has_narrow_gaps) find_homes(routine, program);
   let_accesses_be_late(routine, program);
   const std::vector<BasicBlock> blocks = blocks_of(routine.steps);

@@ -136,6 +136,9 @@ bool Interpreter::execute(const Step& step, LaneMask active) {
       read_special(step, active);
       return true;
     case Step::Kind::load:
+      if (step.idle_threads != 0) active &= ~harmless_idle_lanes(step, active);
+      if (active != 0) access(step, active);
+      return true;
     case Step::Kind::store: access(step, active); return true;
     case Step::Kind::pending_count: count_pending(step, active); return true;
     case Step::Kind::matrix: return run_matrix_step(step, active);

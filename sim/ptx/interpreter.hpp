@@ -112,6 +112,7 @@ class Interpreter final : public sim::FrontEnd {
   void judge_global_store(unsigned lane, const Step& step, sim::Taint& taint);
   bool store_lane(unsigned lane, const Step& step, Target target, std::span<const Value> values, std::size_t size);
   void access(const Step& step, LaneMask lanes);
+  LaneMask harmless_idle_lanes(const Step& load, LaneMask lanes);
   LaneMask access_together(const Step& step, LaneMask lanes);
   LaneMask load_parameter(const Step& step, LaneMask lanes);
   void access_alone(unsigned lane, const Step& step);

@@ -107,6 +107,22 @@ void Interpreter::find_addresses(const Step& step, LaneMask lanes) {
   model::for_each_lane(lanes, [&](unsigned lane) { addresses_[lane] += warp_->stacks[lane].base; });
 }
 
+// A bad address is a fault even if the value is dropped.
+model::LaneMask Interpreter::harmless_idle_lanes(const Step& load, LaneMask lanes) {
+  const std::uint64_t size = bytes_of(load.type) * load.results.size();
+  warp_->asked_thread_index = true;
+  find_addresses(load, lanes);
+  LaneMask harmless = 0;
+  model::for_each_lane(lanes, [&](unsigned lane) {
+    if ((sim::rank_of(warp_->first_thread + lane) & load.idle_threads) == 0) return;
+    const std::uint64_t address = addresses_[lane];
+    const Window* window = around_.global.nearest(address);
+    if (window != nullptr && window->holds(address) && window->holds(address + size - 1) && address % size == 0)
+      harmless |= model::kBitOfLane[lane];
+  });
+  return harmless;
+}
+
 const Window* Interpreter::window_of(Target target, const Step* access) const {
   if (target.space == Space::global) return around_.global.nearest(target.address);
   const std::vector<Window>& windows = warp_->grid->shared;
