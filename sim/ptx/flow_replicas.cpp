@@ -27,7 +27,8 @@ ThreadBits bits_held_by(Reg reg, const Dataflow& flow, int depth = 0) {
   const Step* writer = unguarded_writer(reg, flow);
   if (writer == nullptr || depth == kDeepestExpression) return 0;
   if (writer->kind == Step::Kind::special) return writer->special == Special::tid_x ? kAllThreadBits : 0;
-  if (computes(*writer, "mov.") && writer->sources.size() == 1) return bits_held_by(writer->sources[0], flow, depth + 1);
+  if (computes(*writer, "mov.") && writer->sources.size() == 1)
+    return bits_held_by(writer->sources[0], flow, depth + 1);
   if (!computes(*writer, "and.b32") || is_register(writer->sources[1])) return 0;
   return bits_held_by(writer->sources[0], flow, depth + 1) & flow.constant(writer->sources[1]);
 }

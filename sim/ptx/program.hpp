@@ -101,7 +101,7 @@ struct Step {
   // Found by looking at the whole function.
   sim::SiteTraits traits{};
   bool shuffles_acquired_value = false;
-  std::uint16_t idle_threads = 0;  ///< A thread with any of these bits in its index skips this load, as it drops the value.
+  std::uint16_t idle_threads = 0;      ///< A thread with any of these bits in its index drops what it loads.
   bool matters = false;                ///< Its result can affect memory, an address or where the thread goes.
   bool steers_a_loop = false;          ///< It can do so before the function's last loop is over.
   model::Role role{};                  ///< Of a strong access, or of a call that returns what one has read.
