@@ -60,6 +60,7 @@ class Kernel:
 class Session:
     device: DeviceLimits
     launches: int
+    has_checked_a_launch: bool
     writes_files: bool
     def __init__(self, words: Sequence[str], name: str, device: DeviceLimits | None, draws: bool) -> None: ...
     def launch(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from numba import config
-from numba.cuda.cudadrv.driver import USE_NV_BINDING, CudaAPIError, Driver, driver
+from numba.cuda.cudadrv.driver import USE_NV_BINDING, Context, CudaAPIError, Driver, driver
 from numba.cuda.dispatcher import CUDADispatcher
 
 from gridlock import _native
@@ -46,6 +46,17 @@ def _check_driver_calls(check: _native.DriverCheck) -> None:
     Driver._ctypes_wrap_fn = bind_checked
 
 
+def _finish_work_before_reset() -> None:
+    """A finding in the middle of one would leave a context that is neither open nor closed."""
+    reset = Context.reset
+
+    def finish_and_reset(self: Context) -> None:
+        Session.current.finish_queued_work()
+        reset(self)
+
+    Context.reset = finish_and_reset
+
+
 def _compile_with_lines() -> None:
     make = CUDADispatcher.__init__
 
@@ -67,4 +78,5 @@ def install() -> None:
     Session.driver = _native.DriverCheck(str(RUNTIME))
     Session.driver.use(Session.current.native)
     _check_driver_calls(Session.driver)
+    _finish_work_before_reset()
     _compile_with_lines()

@@ -107,7 +107,7 @@ class Checks:
             total = native.finish(ran_everything)
         except _native.InputError as error:
             return False, f"error: {error}"
-        was_expected = self.has_expected_failure and native.launches != 0
+        was_expected = self.has_expected_failure and native.has_checked_a_launch
         return total.verdict == "clean" or was_expected, native.summary_of(total).rstrip()
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:

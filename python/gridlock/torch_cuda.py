@@ -130,6 +130,7 @@ def _stand_ins() -> dict[str, object]:
         "mem_get_info": _returning((limits().memory_bytes, limits().memory_bytes)),
         "synchronize": lambda device=None: _native.wait_on_host_for_all(),
         "Stream": torch_streams.Stream,
+        "ExternalStream": _refusing("streams from outside torch"),
         "Event": torch_streams.Event,
         "current_stream": torch_streams.current,
         "default_stream": _returning(torch_streams.DEFAULT),

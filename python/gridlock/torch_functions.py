@@ -11,10 +11,10 @@ from torch.overrides import TorchFunctionMode
 
 from gridlock import torch_streams
 from gridlock.callers import user_lines
-from gridlock.session import Session, refuse
+from gridlock.session import refuse
 from gridlock.torch_cuda import is_cuda
-from gridlock.torch_memory import Place, mark, memory_of, operand, place_of, tensors_in
-from gridlock.torch_operators import ALLOCATORS, Operators
+from gridlock.torch_memory import Place, mark, memory_of, place_of, tensors_in
+from gridlock.torch_operators import ALLOCATORS, Operators, read_on_host
 
 Handler = Callable[..., Any]
 
@@ -82,6 +82,21 @@ def _empty(function: Any, /, *args: Any, **kwargs: Any) -> Tensor:
     return tensor
 
 
+@handles(Tensor.new)
+def _new(function: Any, tensor: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
+    has_only_sizes = all(isinstance(each, (int, torch.Size)) for each in args)
+    return (_empty if has_only_sizes else _call)(function, tensor, *args, **kwargs)
+
+
+@handles(torch._C._nn.one_hot)
+def _one_hot(function: Any, tensor: Tensor, /, num_classes: int = -1) -> Tensor:
+    """The CPU's version reads the least and the greatest index, which on a GPU would be waits."""
+    if num_classes < 0 or not _is_on_device(tensor):
+        return _call(function, tensor, num_classes)
+    zeros = _call(Tensor.new_zeros, tensor, (*tensor.shape, num_classes))
+    return _call(Tensor.scatter_, zeros, -1, tensor.unsqueeze(-1), 1)
+
+
 def _moved(tensor: Tensor, place: Place, non_blocking: bool = False, **conversion: Any) -> Tensor:
     __tracebackhide__ = True  # noqa: F841
     was_on_device = _is_on_device(tensor)
@@ -143,6 +158,8 @@ def _cpu(function: Any, tensor: Tensor, /, **kwargs: Any) -> Tensor:
 @handles(torch.tensor, torch.as_tensor, torch.asarray, Tensor.new_tensor)
 def _from_data(function: Any, /, *args: Any, **kwargs: Any) -> Tensor:
     """These fill a tensor where no operator shows it, so it is made first and moved afterwards."""
+    for element in tensors_in([each for each in args if not isinstance(each, Tensor)]):
+        read_on_host(function.__name__, element)
     place = _take_place(function, kwargs)
     if place is None and function == Tensor.new_tensor and _is_on_device(args[0]):
         place = Place.DEVICE
@@ -208,8 +225,7 @@ def _read_on_host(function: Any, tensor: Tensor, /, *args: Any, **kwargs: Any) -
         raise TypeError("can't convert cuda:0 device type tensor to numpy. Use Tensor.cpu() to copy the tensor to host "
                         "memory first.")
     if place_of(tensor) is Place.PINNED:
-        session = Session.current
-        session.settle(session.native.operate(function.__name__, user_lines(), None, [operand(tensor, False)]))
+        read_on_host(function.__name__, tensor)
     return function(_moved(tensor.detach(), Place.HOST) if _is_on_device(tensor) else tensor, *args, **kwargs)
 
 
@@ -222,10 +238,10 @@ def _export(function: Any, tensor: Tensor, /, **kwargs: Any) -> Any:
 
 @handles(Tensor.__repr__)
 def _repr(function: Any, tensor: Tensor, /, **kwargs: Any) -> str:
+    read_on_host("print", tensor)
     text = function(tensor, **kwargs)
     if not _is_on_device(tensor):
         return text
-    torch_streams.current().synchronize()
     return f"{text[:-1]}, device='{torch_streams.DEVICE}')"
 
 

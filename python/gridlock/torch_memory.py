@@ -5,6 +5,7 @@ import torch
 
 from gridlock import _native, torch_streams
 from gridlock.callers import user_lines
+from gridlock.session import Session
 
 Lines = list[tuple[str, int]]
 _host_address = torch._C.StorageBase.data_ptr
@@ -64,7 +65,10 @@ def _address(storage: torch.UntypedStorage) -> int:
 def _location_to_save(storage: torch.UntypedStorage) -> str | None:
     if getattr(storage, "gridlock_place", None) is not Place.DEVICE:
         return None
-    torch_streams.current().synchronize()
+    stream, session = torch_streams.current(), Session.current
+    whole = memory_in(storage), 0, 1, (storage.nbytes(),), (1,), False
+    session.settle(session.native.operate("save", user_lines(), stream.cuda_stream, [whole]))
+    stream.synchronize()
     return str(torch_streams.DEVICE)
 
 

@@ -21,6 +21,11 @@ SHAPE_READERS = ALLOCATORS | {
     "_has_same_storage_numel", "sym_size", "sym_stride", "sym_numel", "sym_storage_offset",
 }
 COPIES = {"_to_copy", "copy_"}
+# In place, but they do not use what was there.
+OVERWRITERS = {
+    "copy_", "fill_", "zero_", "fill_diagonal_", "index_put_", "_index_put_impl_", "index_copy_", "index_fill_", "put_",
+    "scatter_", "masked_fill_", "masked_scatter_", "tril_", "triu_", "_foreach_copy_", "_foreach_zero_",
+}
 Key = torch._C.DispatchKey
 
 
@@ -29,6 +34,7 @@ class Signature:
     name: str
     written: tuple[tuple[int, str], ...]  # The position and the name of each argument that it writes.
     touches_arguments: bool
+    reads_what_it_writes: bool
     tells_the_host: bool  # Its result, or that result's shape, depends on data.
     is_composite: bool
 
@@ -46,7 +52,8 @@ def signature_of(operator: Any) -> Signature:
     is_view = operator.is_view or torch.Tag.inplace_view in operator.tags
     depends_on_data = bool({torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(operator.tags))
     is_composite = _has_kernel(operator, Key.CompositeImplicitAutograd) and not _has_kernel(operator, Key.CPU)
-    return Signature(name, written, not is_view and name not in SHAPE_READERS, depends_on_data, is_composite)
+    updates = name.endswith("_") and name not in OVERWRITERS and torch.Tag.nondeterministic_seeded not in operator.tags
+    return Signature(name, written, not is_view and name not in SHAPE_READERS, updates, depends_on_data, is_composite)
 
 
 class Operators(TorchDispatchMode):
@@ -129,17 +136,36 @@ def _account_for(signature: Signature, args: tuple, kwargs: dict, inputs: list[t
         stream.synchronize()
 
 
+def read_on_host(name: str, tensor: torch.Tensor) -> None:
+    """For a read that no operator shows."""
+    __tracebackhide__ = True  # noqa: F841
+    if place_of(tensor) is Place.HOST:
+        return
+    stream = torch_streams.current() if place_of(tensor) is Place.DEVICE else None
+    number = stream.cuda_stream if stream is not None else None
+    session = Session.current
+    session.settle(session.native.operate(name, user_lines(), number, [operand(tensor, False)]))
+    if stream is not None:
+        stream.synchronize()
+
+
 def _arguments_used(signature: Signature, args: tuple, kwargs: dict,
                     inputs: list[torch.Tensor]) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
-    """Those that it only reads, and those that it writes."""
+    """Those that it reads, and those that it writes."""
     if not signature.touches_arguments:
         return [], []
     written = tensors_in([args[index] if index < len(args) else kwargs.get(name) for index, name in signature.written])
+    if signature.name == "native_batch_norm" and args[5]:  # Its schema does not say that training changes these.
+        return inputs, tensors_in(args[3:5])
+    if signature.reads_what_it_writes:
+        return inputs, written
     return [tensor for tensor in inputs if not any(tensor is each for each in written)], written
 
 
 def _blocks_the_host(signature: Signature, args: tuple, kwargs: dict, read: list[torch.Tensor],
                      written: list[torch.Tensor]) -> bool:
+    if kwargs.get("output_size") is not None:
+        return False
     if signature.name == "index":
         return any(index.dtype == torch.bool for index in tensors_in(args[1]))
     if signature.name not in COPIES or all(place_of(tensor) is Place.DEVICE for tensor in read + written):

@@ -183,6 +183,7 @@ void bind_session(nb::module_& module) {
       .def("__init__", make, nb::arg("words"), nb::arg("name"), nb::arg("device").none(), nb::arg("draws"))
       .def_prop_ro("device", [](const Session& session) { return model::limits_of(session.options().device); })
       .def_prop_ro("launches", &Session::launches)
+      .def_prop_ro("has_checked_a_launch", &Session::has_checked_a_launch)
       .def_prop_ro("writes_files", &Session::writes_files)
       .def("launch", launch)
       .def("operate", operate, nb::arg("name"), nb::arg("lines"), nb::arg("stream").none(), nb::arg("operands"))

@@ -27,6 +27,7 @@ class Session {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] Options options_for_driver() const;
   [[nodiscard]] std::uint64_t launches() const { return launches_; }
+  [[nodiscard]] bool has_checked_a_launch() const { return launches_ != 0 && !filter_.has_admitted_none(); }
   [[nodiscard]] bool writes_files() const;
 
   /// `is_interrupted` is asked ten times a second, on the caller's thread.

@@ -77,15 +77,15 @@ Frames frames_from_here() {
 }
 
 HostCall call_at(Frames frames, std::string function) {
+  if (given_lines) return {.function = std::move(function), .locate = [lines = *given_lines] { return lines; }};
   return {.function = std::move(function), .locate = [frames = std::move(frames)] { return lines_of(frames); }};
 }
 
 HostCall call_from_here(std::string function) {
-  if (given_lines) return {.function = std::move(function), .locate = [lines = *given_lines] { return lines; }};
   return call_at(frames_from_here(), std::move(function));
 }
 
-void set_lines_of_calls(std::optional<CallStack> lines) {
+void set_lines_of_calls(CallStack lines) {
   given_lines = std::move(lines);
 }
 

@@ -22,6 +22,6 @@ HostCall call_from_here(std::string function);
 HostCall this_call();
 
 /// For an interpreter, whose stack says nothing of its program. It holds for this thread.
-void set_lines_of_calls(std::optional<CallStack> lines);
+void set_lines_of_calls(CallStack lines);
 
 }  // namespace gridlock::sim::cuda

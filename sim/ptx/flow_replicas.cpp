@@ -52,12 +52,21 @@ bool is_tritons_global_load(const Step& step, const Module& module) {
          language_of(module, step.statement->position) == sim::Language::triton;
 }
 
+/// The bits that a lane may have although a lane with none of `idle` takes its value.
+ThreadBits bits_crossed_by(const Step& shuffle, model::CollectiveOp op, ThreadBits idle, const Dataflow& flow) {
+  constexpr unsigned kLaneBits = model::kWarpSize - 1;
+  const Reg selector = shuffle.sources[2];
+  if (op == model::CollectiveOp::shuffle_xor && !is_register(selector)) return flow.constant(selector) & kLaneBits;
+  const bool are_last_lanes_idle = std::has_single_bit(model::kWarpSize - (idle & kLaneBits));
+  return op == model::CollectiveOp::shuffle_up && are_last_lanes_idle ? 0 : kLaneBits;
+}
+
 /// The threads in which the step's inputs make no difference, given those in which its results make none.
 ThreadBits idle_threads_of(const Step& step, ThreadBits of_results, const Dataflow& flow, const Module& module) {
   if (only_computes(step)) return of_results;
   if (is_tritons_global_load(step, module)) return step.idle_threads;
   if (const auto* collective = std::get_if<sim::op::Collective>(&step.operation))
-    return model::is_shuffle(collective->op) ? of_results & kAllThreadBits & ~(model::kWarpSize - 1) : 0;
+    return model::is_shuffle(collective->op) ? of_results & kAllThreadBits & ~bits_crossed_by(step, collective->op, of_results, flow) : 0;
   return step.guard_negated ? 0 : threads_failing(step.guard, flow);
 }
 

@@ -119,6 +119,15 @@ def test_an_empty_tensor_is_undefined_until_it_is_written():
     assert codes_of(gridlock.check(lambda: body(N - 1)).findings) == ["uninitialised-read"]
 
 
+@pytest.mark.parametrize("make, expected", [
+    (lambda: torch.empty(N, device="cuda").add_(1), ["unwritten-bytes-copied"]),
+    (lambda: torch.ones(1, device="cuda").new(N) + 1, ["unwritten-bytes-copied"]),
+    (lambda: torch.empty(N, device="cuda").normal_(), []),
+])
+def test_an_operator_in_place_reads_its_tensor_unless_it_fills_it(make, expected):
+    assert codes_of(gridlock.check(make, allow_no_kernels=True).warnings) == expected
+
+
 def test_reading_what_a_kernel_left_unwritten_is_a_warning():
     def body(read):
         out = torch.empty(2 * N, device="cuda")

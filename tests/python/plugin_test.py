@@ -36,6 +36,18 @@ def test_every_bug_in_the_suite_fails_at_a_blamed_line_and_the_rest_passes(proje
             assert not problems, test.get("name")
 
 
+def test_an_expected_failure_does_not_excuse_checking_nothing(project):
+    project.makepyfile(RACE + """
+def test_race():
+    launch(2)
+
+@pytest.mark.xfail
+def test_unrelated():
+    assert False
+""")
+    assert project.runpytest_subprocess("--gridlock", "--gridlock-kernel-name=typo").ret == pytest.ExitCode.TESTS_FAILED
+
+
 def test_a_test_cannot_hide_a_finding_or_a_refusal(project):
     project.makepyfile(RACE + """
 def test_catches():

@@ -14,9 +14,14 @@ def double_in_place(values, count, BLOCK: tl.constexpr):
 
 
 @triton.jit
-def normalize_in_place(values):
-    row = tl.load(values + tl.arange(0, 32))
-    tl.store(values + tl.arange(0, 32), row / tl.sum(row))
+def normalize_in_place(values, BLOCK: tl.constexpr):
+    row = tl.load(values + tl.arange(0, BLOCK))
+    tl.store(values + tl.arange(0, BLOCK), row / tl.sum(row))
+
+
+@triton.jit
+def scan_in_place(values, BLOCK: tl.constexpr):
+    tl.store(values + tl.arange(0, BLOCK), tl.cumsum(tl.load(values + tl.arange(0, BLOCK))))
 
 
 @triton.jit
@@ -52,10 +57,12 @@ def test_a_change_in_place_is_no_race(block):
     assert torch.equal(values, 2 * ones(70))
 
 
-def test_nor_is_one_that_needs_a_sum_within_a_warp():
-    values = ones(32)
-    normalize_in_place[(1,)](values)
-    assert torch.equal(values, ones(32) / 32)
+@pytest.mark.parametrize("block", [8, 32])
+def test_nor_is_one_that_needs_a_sum_or_a_scan_within_a_warp(block):
+    values = ones(block)
+    normalize_in_place[(1,)](values, BLOCK=block)
+    scan_in_place[(1,)](values, BLOCK=block)
+    assert torch.equal(values, (ones(block) / block).cumsum(0))
 
 
 def test_a_scalar_races_only_if_another_thread_uses_it():

@@ -1,4 +1,6 @@
 """Races between streams, torch's operators and the host."""
+import io
+
 import pytest
 import torch
 import triton
@@ -35,6 +37,8 @@ def side_stream():
 @pytest.mark.parametrize("order, expected", [
     (lambda side, source: None, ["unordered-streams"]),
     (lambda side, source: source.sum(), ["unordered-streams"]),
+    (lambda side, source: torch.nn.functional.one_hot(source.long(), 4), ["unordered-streams"]),
+    (lambda side, source: source.repeat_interleave(source.long(), output_size=N), ["unordered-streams"]),
     (lambda side, source: source.to("cpu", non_blocking=True), ["unordered-streams"]),
     (lambda side, source: side.wait_event(torch.cuda.Event()), ["unordered-streams"]),
     (lambda side, source: side.wait_stream(torch.cuda.current_stream()), []),
@@ -60,6 +64,11 @@ def test_a_side_stream_must_wait_for_the_operator_that_made_its_input(order, exp
     (lambda out, source: out.cpu(), ["unordered-streams"]),
     (lambda out, source: out[N - 1].item(), ["unordered-streams"]),
     (lambda out, source: out + 1, ["unordered-streams"]),
+    (lambda out, source: repr(out), ["unordered-streams"]),
+    (lambda out, source: torch.tensor([out[0], out[1]]), ["unordered-streams"]),
+    (lambda out, source: torch.save(out, io.BytesIO()), ["unordered-streams"]),
+    (lambda out, source: torch.batch_norm(ones(2 * N).view(2, N), None, None, source, ones(), True, 0.1, 1e-5, False),
+     ["unordered-streams"]),
     (lambda out, source: out.view(2, N).t().reshape(-1), ["unordered-streams"]),
     (lambda out, source: source.zero_(), ["unordered-streams"]),
     (lambda out, source: torch.neg(ones(), out=source), ["unordered-streams"]),

@@ -27,7 +27,7 @@ class CheckInStretches final : public EmbeddedCheck {
   }
 
   std::optional<Stretch> end_call() override {
-    set_lines_of_calls(std::nullopt);
+    set_lines_of_calls({});
     const std::unique_lock lock = lock_runtime();
     call_start_ = std::nullopt;
     return is_due() ? turn_over() : std::nullopt;

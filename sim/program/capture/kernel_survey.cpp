@@ -35,6 +35,7 @@ class Surveyor {
     for (const std::uint32_t index : functions_) {
       add_function(module_.functions[index]);
     }
+    survey_.approximates &= !has_other_floats_;
     survey_.code_hash = checksum(text_);
     return std::move(survey_);
   }
@@ -57,6 +58,9 @@ class Surveyor {
     statement_ = &statement;
     text_ += '\n' + statement.mnemonic;
     survey_.approximates |= is_qualified_by(statement, ".approx") || is_qualified_by(statement, ".full");
+    for (const std::string_view type : {"f16", "f64", "e4m3", "e5m2"}) {
+      has_other_floats_ |= statement.mnemonic.find(type) != std::string::npos;
+    }
     if (is_qualified_by(statement, ".tensor") || statement.mnemonic.find("tensormap") != std::string::npos)
       survey_.obstacle = "it uses a tensor map, whose bytes are different on a GPU";
     const auto is_register = [](const ptx::Operand& operand) { return operand.kind == ptx::Operand::Kind::reg; };
@@ -75,6 +79,8 @@ class Surveyor {
     text_ +=
         fmt::format(" ({} {} {} {}", static_cast<int>(operand.kind), operand.negated, operand.index, operand.value);
     if (operand.kind == OperandKind::special) text_ += operand.name;
+    if (operand.kind == OperandKind::special && operand.name.ends_with("smid"))
+      survey_.obstacle = "it asks which multiprocessor it runs on, so no schedule shows what it would do on a GPU";
     if (operand.kind == OperandKind::symbol) add_symbol(operand.symbol);
     if (operand.kind == OperandKind::symbol && operand.symbol.kind == ptx::Symbol::Kind::function_variable)
       note_use_of_parameter(operand, whole);
@@ -142,6 +148,7 @@ class Surveyor {
   std::vector<std::uint32_t> named_;  ///< The module's variables, in the order in which the code first names them.
   std::string text_;
   KernelSurvey survey_;
+  bool has_other_floats_ = false;
 };
 
 }  // namespace

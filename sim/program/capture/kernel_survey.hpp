@@ -14,7 +14,7 @@ struct KernelSurvey {
   std::string code_hash{};
 
   std::string obstacle{};  ///< Why a copy of its arguments and buffers would be of no use to a GPU, if so.
-  bool approximates = false;
+  bool approximates = false;  ///< And has only 32-bit floats, so that its results can be compared as those.
 
   std::vector<std::uint32_t> variables{};            ///< The global and constant ones that it names, except literals.
   std::vector<std::vector<bool>> parameter_bytes{};  ///< For each parameter, which bytes it can read.

@@ -7,6 +7,7 @@ namespace gridlock::sim::tensors {
 ByteSet::ByteSet(const Layout& layout) {
   if (std::ranges::count(layout.lengths, 0) != 0) return;
   std::vector<Repeat> axes;
+  axes.reserve(layout.lengths.size());
   for (std::size_t axis = 0; axis < layout.lengths.size(); ++axis) {
     axes.push_back({.stride = layout.strides.at(axis) * layout.element_bytes, .count = layout.lengths[axis]});
   }

@@ -42,6 +42,7 @@ work::Kernel kernel_work(VirtualDevice& device, const KernelLaunch& launch) {
   if (!kernel) throw InputError(fmt::format("{} has no kernel `{}`", compiled.files.ptx, compiled.name));
   work::Kernel work{.kernel = *kernel, .launch = launch.shape};
   std::vector<std::uint64_t> sizes;
+  sizes.reserve(launch.parameters.size());
   for (const Parameter& parameter : launch.parameters) {
     sizes.push_back(work.arguments.emplace_back(parameter.bytes).size());
   }
