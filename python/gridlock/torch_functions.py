@@ -84,8 +84,9 @@ def _empty(function: Any, /, *args: Any, **kwargs: Any) -> Tensor:
 
 @handles(Tensor.new)
 def _new(function: Any, tensor: Tensor, /, *args: Any, **kwargs: Any) -> Tensor:
-    has_only_sizes = all(isinstance(each, (int, torch.Size)) for each in args)
-    return (_empty if has_only_sizes else _call)(function, tensor, *args, **kwargs)
+    if all(isinstance(each, (int, torch.Size)) for each in args):
+        return _empty(function, tensor, *args, **kwargs)
+    return _call(function, tensor, *args, **kwargs)
 
 
 @handles(torch._C._nn.one_hot)
