@@ -15,8 +15,8 @@ namespace {
 
 enum class Precision : std::uint8_t { exact, approximate };
 
-/// PTX does not say what type a buffer has. Integers up to 400 million, and small negative ones, are tiny or NaN as floats, so they never
-/// count as close.
+/// PTX does not say what type a buffer has. Integers up to 400 million, and small negative ones, are tiny or NaN as
+/// floats, so they never count as close.
 bool are_close_floats(const std::string& first, const std::string& second, std::size_t offset) {
   constexpr float kRelativeError = 0x1p-16F;
   constexpr float kLeastMagnitude = 0x1p-79F;
@@ -26,7 +26,8 @@ bool are_close_floats(const std::string& first, const std::string& second, std::
   };
   const float one = float_in(first);
   const float other = float_in(second);
-  return std::isfinite(one) && std::abs(one) >= kLeastMagnitude && std::abs(one - other) <= kRelativeError * std::abs(one);
+  return std::isfinite(one) && std::abs(one) >= kLeastMagnitude &&
+         std::abs(one - other) <= kRelativeError * std::abs(one);
 }
 
 /// The offset of the first byte that differs. It is 0 if the GPU's bytes were not kept.

@@ -66,7 +66,9 @@ ThreadBits idle_threads_of(const Step& step, ThreadBits of_results, const Datafl
   if (only_computes(step)) return of_results;
   if (is_tritons_global_load(step, module)) return step.idle_threads;
   if (const auto* collective = std::get_if<sim::op::Collective>(&step.operation))
-    return model::is_shuffle(collective->op) ? of_results & kAllThreadBits & ~bits_crossed_by(step, collective->op, of_results, flow) : 0;
+    return model::is_shuffle(collective->op)
+               ? of_results & kAllThreadBits & ~bits_crossed_by(step, collective->op, of_results, flow)
+               : 0;
   return step.guard_negated ? 0 : threads_failing(step.guard, flow);
 }
 

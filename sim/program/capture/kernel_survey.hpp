@@ -13,7 +13,7 @@ struct KernelSurvey {
   /// Of the kernel and the functions that it can call. Names, paths and the module's other kernels do not count.
   std::string code_hash{};
 
-  std::string obstacle{};  ///< Why a copy of its arguments and buffers would be of no use to a GPU, if so.
+  std::string obstacle{};     ///< Why a copy of its arguments and buffers would be of no use to a GPU, if so.
   bool approximates = false;  ///< And has only 32-bit floats, so that its results can be compared as those.
 
   std::vector<std::uint32_t> variables{};            ///< The global and constant ones that it names, except literals.
