@@ -137,7 +137,7 @@ def on_two_cores(bench: Bench) -> None:
     has_mpi = shutil.which("mpirun") and (bench.gridlock.parents[1] / "lib/libgridlock_mpi.so").exists()
     works: list[tuple[str, list[str | Path]]] = [
         ("a kernel", ["run", "counter-barrier/correct", "--schedules", "10000"]),
-        ("a program", ["run", bench.built("reduce"), "--schedules", "150"]),
+        ("a program", ["run", bench.built("in_process -std=c++20"), "--schedules", "5000"]),
         ("fuzz", ["fuzz", "--no-card", "--programs", "1000", "--checkpoint", bench.scratch / "checkpoint"]),
     ]
     for label, words in works:
