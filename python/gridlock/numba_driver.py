@@ -1,4 +1,5 @@
 """Gives Numba gridlock's runtime as its CUDA driver."""
+import contextlib
 import ctypes
 import functools
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from numba.cuda.dispatcher import CUDADispatcher
 
 from gridlock import _native
 from gridlock.callers import user_lines
-from gridlock.errors import SetupError
+from gridlock.errors import Error, SetupError
 from gridlock.session import Session
 
 RUNTIME = Path(_native.__file__).with_name("libgridlock_cudart.so")
@@ -47,11 +48,12 @@ def _check_driver_calls(check: _native.DriverCheck) -> None:
 
 
 def _finish_work_before_reset() -> None:
-    """A finding in the middle of one would leave a context that is neither open nor closed."""
+    """An exception in the middle of one would leave a context that is neither open nor closed."""
     reset = Context.reset
 
     def finish_and_reset(self: Context) -> None:
-        Session.current.finish_queued_work()
+        with contextlib.suppress(Error):  # The session keeps it, so the test still fails.
+            Session.current.finish_queued_work()
         reset(self)
 
     Context.reset = finish_and_reset

@@ -59,9 +59,16 @@ def test_check_reports():
 def test_memory_from_before_is_kept():
     add_one[1, 1](kept)
     assert kept.copy_to_host()[0] == 1
+
+def test_closes_after_a_fault():
+    add_one[1, 2](zeros(1))
+    cuda.close()
+
+def test_opens_again():
+    assert zeros(1).copy_to_host()[0] == 0
 """)
     result = project.runpytest_subprocess("--gridlock", "-rN", "--disable-warnings")
-    result.assert_outcomes(passed=2, failed=6)
+    result.assert_outcomes(passed=3, failed=7)
     result.stdout.re_match_lines([
         r"_+ test_never_waits", r".*error\[out-of-bounds\]", r".*add_one\[1, 2\]\(zeros\(1\)\)",
         r"_+ test_same_fault_again", r".*error\[out-of-bounds\]",
