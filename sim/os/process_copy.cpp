@@ -1,6 +1,5 @@
 #include "sim/os/process_copy.hpp"
 
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -8,41 +7,10 @@
 #include <array>
 #include <csignal>
 
+#include "sim/os/message_socket.hpp"
+
 namespace gridlock::sim {
 namespace {
-
-/// It tells a message that is whole from one whose sender died.
-constexpr char kEndOfMessage = '.';
-
-// Other copies may hold this socket too, so only a shutdown ends the message.
-void send_message(int socket, std::string message) {
-  message += kEndOfMessage;
-  for (std::string_view left = message; !left.empty();) {
-    const ssize_t count = send(socket, left.data(), left.size(), MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR) return;
-    if (count > 0) left.remove_prefix(count);
-  }
-  shutdown(socket, SHUT_WR);
-}
-
-std::optional<std::string> receive_message(int socket, const StopCondition& should_stop) {
-  constexpr int kTickMilliseconds = 20;
-  std::string message;
-  std::array<char, 16384> chunk{};
-  while (true) {
-    pollfd awaited{.fd = socket, .events = POLLIN, .revents = 0};
-    if (poll(&awaited, 1, should_stop ? kTickMilliseconds : -1) <= 0) {
-      if (should_stop && should_stop()) return std::nullopt;
-      continue;
-    }
-    const ssize_t count = read(socket, chunk.data(), chunk.size());
-    if (count == 0 || (count < 0 && errno != EINTR)) break;
-    if (count > 0) message.append(chunk.data(), count);
-  }
-  if (!message.ends_with(kEndOfMessage)) return std::nullopt;
-  message.pop_back();
-  return message;
-}
 
 // `_exit`, because the original's exit handlers and buffers are not the copy's to run and flush.
 [[noreturn]] void answer_and_exit(int socket, const ProcessCopy::Answer& answer) {
@@ -52,8 +20,8 @@ std::optional<std::string> receive_message(int socket, const StopCondition& shou
     std::signal(signal, SIG_DFL);
   }
   try {
-    if (const std::optional<std::string> question = receive_message(socket, {}))
-      send_message(socket, answer(*question));
+    const MessageSocket own_end(socket, {});
+    if (const std::optional<std::string> question = own_end.receive()) std::ignore = own_end.send(answer(*question));
   } catch (...) {
     _exit(1);
   }
@@ -81,8 +49,8 @@ ProcessCopy::~ProcessCopy() {
 }
 
 std::optional<std::string> ProcessCopy::ask(const std::string& question, const StopCondition& should_stop) {
-  send_message(socket_.get(), question);
-  return receive_message(socket_.get(), should_stop);
+  const MessageSocket socket(socket_.get(), should_stop);
+  return socket.send(question) ? socket.receive() : std::nullopt;
 }
 
 }  // namespace gridlock::sim

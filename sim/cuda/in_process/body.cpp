@@ -17,6 +17,7 @@
 #include "sim/cuda/memory.hpp"
 #include "sim/cuda/process.hpp"
 #include "sim/cuda/serve.hpp"
+#include "sim/program/program_legend.hpp"
 #include "sim/report/findings.hpp"
 
 namespace gridlock::sim::cuda {
@@ -187,8 +188,7 @@ void hurry_body() {
 
 void report_end_of_body(std::string code, const std::string& how) {
   Role role{.who = "the host"};
-  const std::vector<Location> lines = call_from_here({}).locate();
-  if (!lines.empty()) role.notes.push_back({.location = lines.front(), .text = "ends here"});
+  add_note(role.notes, call_from_here({}), "ends here");
   device().add_finding(with_locations({.kind = FindingClass::assertion,
                                        .code = std::move(code),
                                        .message = "the body of `check_cuda` " + how,

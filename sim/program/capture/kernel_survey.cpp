@@ -5,14 +5,11 @@
 #include <algorithm>
 
 #include "sim/base/files.hpp"
+#include "sim/ptx/edits/editor.hpp"
 #include "sim/ptx/reach.hpp"
 
 namespace gridlock::sim {
 namespace {
-
-bool is_qualified_by(const ptx::Statement& statement, std::string_view dotted) {
-  return (statement.mnemonic + '.').find(std::string(dotted) + '.') != std::string::npos;
-}
 
 /// How many bytes an `ld.param` reads. Empty for any other statement.
 std::optional<std::uint64_t> parameter_bytes_loaded_by(const ptx::Statement& statement) {
@@ -57,11 +54,11 @@ class Surveyor {
   void add_statement(const ptx::Statement& statement) {
     statement_ = &statement;
     text_ += '\n' + statement.mnemonic;
-    survey_.approximates |= is_qualified_by(statement, ".approx") || is_qualified_by(statement, ".full");
+    survey_.approximates |= ptx::has_qualifier(statement, "approx") || ptx::has_qualifier(statement, "full");
     for (const std::string_view type : {"f16", "f64", "e4m3", "e5m2"}) {
       has_other_floats_ |= statement.mnemonic.find(type) != std::string::npos;
     }
-    if (is_qualified_by(statement, ".tensor") || statement.mnemonic.find("tensormap") != std::string::npos)
+    if (ptx::has_qualifier(statement, "tensor") || statement.mnemonic.find("tensormap") != std::string::npos)
       survey_.obstacle = "it uses a tensor map, whose bytes are different on a GPU";
     const auto is_register = [](const ptx::Operand& operand) { return operand.kind == ptx::Operand::Kind::reg; };
     if (is_call() && std::ranges::any_of(statement.operands, is_register)) refuse_function_pointer();
